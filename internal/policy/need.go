@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"example.com/remit/rawx"
+	"example.com/remit/rebac"
+)
+
+// Need is one thing that a call requires. Exactly one of AnyOf, Resource,
+// Command and Refusal is set. Needs are logged, and are enough to decide the
+// call again.
+type Need struct {
+	// AnyOf is met by holding any one of these permissions.
+	AnyOf rebac.Requirement `json:"relation,omitempty"`
+
+	// Capabilities are required on Resource.
+	Capabilities rawx.Capabilities `json:"capabilities,omitempty"`
+	Resource     rawx.Resource     `json:"resource,omitzero"`
+	// Tree extends the need from a folder to the files that the call reaches below it.
+	Tree *Tree `json:"tree,omitempty"`
+	// Suspected marks a resource that the call only might touch, such as an
+	// operand of an unknown program. It is held against `never` and
+	// self-protection, and needs no grant.
+	Suspected bool `json:"suspected,omitempty"`
+
+	// Command is a program run, for `never.commands` and `confirm.commands` to match.
+	Command *Command `json:"command,omitempty"`
+
+	// Refusal is why no policy can permit the call.
+	Refusal Refusal `json:"refusal,omitempty"`
+
+	// Cause tells why action or execute is needed.
+	Cause Cause `json:"cause,omitempty"`
+	// Word is the piece of the call, as written, that gave rise to the need.
+	Word string `json:"word,omitempty"`
+	// Note explains the need to a person, where Cause and Word do not. A Refusal always has one.
+	Note string `json:"note,omitempty"`
+}
+
+// Refusal is a kind of call that is denied in every mode.
+type Refusal string
+
+const (
+	// Unreadable is a call that cannot be parsed or resolved, or is past a limit.
+	Unreadable Refusal = "unreadable"
+	// Spoofing is a change to a REMIT_* or RAVI_* variable.
+	Spoofing Refusal = "spoofing"
+)
+
+// Cause is why a call needs action or execute.
+type Cause string
+
+// The causes.
+const (
+	ProjectCode    Cause = "project code"
+	UnknownProgram Cause = "unknown program"
+	UnknownOption  Cause = "unknown option"
+	UnknownPath    Cause = "unknown path"
+	UnknownSyntax  Cause = "unknown syntax"
+	InlineCode     Cause = "inline code"
+)
+
+// Relation returns the need to hold any one of the permissions.
+func Relation(anyOf ...rebac.Permission) Need { return Need{AnyOf: anyOf} }
+
+// Access returns the need for capabilities on a resource.
+func Access(capabilities rawx.Capabilities, resource rawx.Resource) Need {
+	return Need{Capabilities: capabilities, Resource: resource}
+}
+
+// Refuse returns the need of a call that Remit could not make sense of.
+func Refuse(err error) Need { return Need{Refusal: Unreadable, Note: err.Error()} }
+
+// Command is a parsed run of a program.
+type Command struct {
+	// Program is the program's base name.
+	Program string `json:"program"`
+	// Subcommand holds the words that select what it does, as in "stash drop",
+	// with aliases in their usual spelling. It is empty for an unknown program.
+	Subcommand []string `json:"subcommand,omitempty"`
+	// Options holds every spelling of every option given, without values: -f brings --force with it.
+	Options []string `json:"options,omitempty"`
+	// Operands holds the remaining words, and the options' values, in order.
+	Operands []string `json:"operands,omitempty"`
+	// Open is set when some word cannot be known, and so may be any option or operand.
+	Open bool `json:"open,omitempty"`
+}
