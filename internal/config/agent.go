@@ -1,0 +1,116 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+	"example.com/remit/rebac"
+)
+
+func (r *reader) agent(id, body *yaml.Node) Agent {
+	agent := Agent{ID: id.Value}
+	r.accept(id, validateAgentID(agent.ID))
+
+	held := map[rebac.Permission]bool{}
+	permit := func(source permissionSource) func(string) error {
+		return func(text string) error {
+			permissions, err := validated(source(text))
+			r.work += len(permissions)
+			for _, permission := range permissions {
+				if !held[permission] {
+					held[permission] = true
+					agent.Permissions = append(agent.Permissions, permission)
+				}
+			}
+			return err
+		}
+	}
+	if agent.ID == superadminID {
+		agent.Permissions = append(agent.Permissions, rebac.Superadmin())
+	}
+
+	rules := &agent.Rules
+	r.object(body, keys{
+		"mode":            choice(r, "mode", &rules.Mode, policy.Enforce, policy.Ask, policy.Observe),
+		"sandbox":         r.flag(&rules.Sandbox),
+		"templates":       r.texts(permit(template)),
+		"toolgroups":      r.texts(permit(on(rebac.Use, rebac.ToolGroup))),
+		"tools":           r.texts(permit(tool)),
+		"executables":     r.texts(permit(executableFrom(filepath.Dir(r.path)))),
+		"groups":          r.texts(permit(on(rebac.Execute, rebac.Group))),
+		"contactScope":    r.text(permit(contactScope)),
+		"allowedSessions": r.texts(permit(on(rebac.Access, rebac.Session))),
+		"grants":          func(n *yaml.Node) { rules.Grants = r.grants(n) },
+		"never": func(n *yaml.Node) {
+			r.object(n, keys{
+				"paths":    r.collect(&rules.Never.Paths, pathPattern),
+				"except":   r.collect(&rules.Never.Except, pathPattern),
+				"hosts":    r.collect(&rules.Never.Hosts, hostPattern),
+				"commands": r.collect(&rules.Never.Commands, commandPattern),
+			})
+		},
+		"confirm": func(n *yaml.Node) {
+			r.object(n, keys{
+				"commands": r.collect(&rules.Confirm.Commands, commandPattern),
+				"writes":   r.collect(&rules.Confirm.Writes, pathPattern),
+			})
+		},
+	})
+	return agent
+}
+
+func validateAgentID(id string) error {
+	if bare, isPrefixed := strings.CutPrefix(id, "agent:"); isPrefixed {
+		return fmt.Errorf("an agent is listed under its id alone: write %q", bare)
+	}
+	_, err := rebac.ParseSubject("agent:" + id)
+	return err
+}
+
+func (r *reader) grants(n *yaml.Node) (grants []policy.Grant) {
+	lines := map[string]int{}
+	r.list(n, func(item *yaml.Node) {
+		grant := r.grant(item)
+		switch {
+		case grant.ID == "" && (item.Kind == yaml.MappingNode || isNull(item)):
+			r.fail(item, "this grant has no id: add one, such as id: project")
+		case grant.ID != "" && lines[grant.ID] != 0:
+			r.fail(item, "the grant on line %d already has the id %q: rename one of them", lines[grant.ID], grant.ID)
+		default:
+			lines[grant.ID] = item.Line
+		}
+		grants = append(grants, grant)
+	})
+	return grants
+}
+
+func (r *reader) grant(n *yaml.Node) (grant policy.Grant) {
+	r.object(n, keys{
+		"id":        r.text(func(id string) error { grant.ID = id; return nil }),
+		"when":      choice(r, "condition", &grant.When, policy.Sandboxed),
+		"hosts":     r.scope(&grant.Hosts, hostPattern),
+		"paths":     r.scope(&grant.Paths, pathPattern),
+		"endpoints": r.scope(&grant.Endpoints, endpointPattern),
+		"allowed": r.texts(func(name string) error {
+			capability, err := rawx.ParseCapabilities(name)
+			grant.Allowed |= capability
+			return err
+		}),
+	})
+	return grant
+}
+
+func (r *reader) scope(scope *rawx.Scope, parse func(string) (string, error)) func(*yaml.Node) {
+	return func(n *yaml.Node) {
+		if n.Kind != yaml.MappingNode {
+			r.fail(n, "a grant's patterns go under allow or deny: write {allow: [...]}")
+			return
+		}
+		r.object(n, keys{"allow": r.collect(&scope.Allow, parse), "deny": r.collect(&scope.Deny, parse)})
+	}
+}

@@ -1,0 +1,105 @@
+// Package config reads policy files: remit.yaml, or the same in JSON.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v4"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// MaxSize is the size in bytes of the largest policy file.
+const MaxSize = 8 << 20
+
+// File is a policy file that has been read and found sound.
+type File struct {
+	// Path is absolute, with the links in its folder resolved.
+	Path    string
+	Content []byte
+	// Agents are in the order of the file.
+	Agents []Agent
+}
+
+// Agent is what a policy file says of one agent.
+type Agent struct {
+	ID string
+	// Permissions holds each permission once.
+	Permissions []rebac.Permission
+	Rules       policy.Rules
+}
+
+// Load reads and parses the policy file at path.
+func Load(path string) (*File, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("finding the policy file: %w", err)
+	}
+	content, err := readHead(absolute, MaxSize+1)
+	if err != nil {
+		return nil, fmt.Errorf("reading the policy file: %w", err)
+	}
+	// The file itself may be a link to a shared one; "./" still means the folder it is linked into.
+	folder, err := filepath.EvalSymlinks(filepath.Dir(absolute))
+	if err != nil {
+		return nil, fmt.Errorf("finding the policy file's folder: %w", err)
+	}
+	return Parse(filepath.Join(folder, filepath.Base(absolute)), content)
+}
+
+func readHead(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// Parse parses content as the policy file at the absolute path, without
+// touching the file system. Its error joins a [*Problem] for each mistake.
+func Parse(path string, content []byte) (*File, error) {
+	if len(content) > MaxSize {
+		return nil, &Problem{Path: path, Message: fmt.Sprintf("a policy file may hold %d MiB at most: split it", MaxSize>>20)}
+	}
+	file := &File{Path: path, Content: content}
+	r := &reader{path: path}
+	if root := r.document(content); root != nil {
+		r.object(root, keys{
+			"agents": func(n *yaml.Node) {
+				r.pairs(n, func(id, body *yaml.Node) { file.Agents = append(file.Agents, r.agent(id, body)) })
+			},
+		})
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// document returns the root of the file's one YAML document, or nil if there is none.
+func (r *reader) document(content []byte) (root *yaml.Node) {
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			r.problems = append(r.problems, syntaxProblem(r.path, content, err))
+			return nil
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case root != nil:
+			r.fail(&document, "a second document starts here: remove the --- and list every agent under one agents key")
+			return root
+		default:
+			root = document.Content[0]
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"example.com/remit/rawx"
+)
+
+func hostPattern(text string) (string, error) { return rawx.ParsePattern(rawx.Host, text) }
+
+func endpointPattern(text string) (string, error) { return rawx.ParsePattern(rawx.Endpoint, text) }
+
+// pathPattern returns a clean pattern that is absolute or starts with "./",
+// "../" or "~/". It refuses what would silently match nothing, since a deny
+// that matches nothing protects nothing.
+func pathPattern(text string) (string, error) {
+	// As in .gitignore, "dir/" means the folder with all that is in it.
+	if strings.HasSuffix(text, "/") {
+		text += "**"
+	}
+	if _, err := rawx.ParsePattern(rawx.Path, text); err != nil {
+		return "", err
+	}
+	first, rest, _ := strings.Cut(text, "/")
+	switch {
+	case first == "":
+		return path.Clean(text), nil
+	case first == "~" && path.Clean("./"+rest) == ".":
+		return "~/", nil
+	case first == "~":
+		return "~/" + path.Clean("./"+rest), nil
+	case first[0] == '~' || first[0] == '$':
+		return "", fmt.Errorf("%q: only ~/ is expanded: write ~/ for your home, ./ for the policy file's folder, or the full path", text)
+	case first[0] == '!':
+		return "", fmt.Errorf("%q: there is no negation with !: use deny or except", text)
+	}
+	switch clean := path.Clean(text); {
+	case clean == "." || clean == "..":
+		return clean + "/", nil
+	case strings.HasPrefix(clean, "../"):
+		return clean, nil
+	default:
+		return "./" + clean, nil
+	}
+}
+
+func commandPattern(text string) (string, error) {
+	words := strings.Fields(text)
+	for _, word := range words {
+		if word == "|" || word == "||" || word == "&&" || strings.HasSuffix(word, ";") {
+			return "", fmt.Errorf("%q: a rule matches one program with its words: give each command its own item", text)
+		}
+	}
+	if strings.HasPrefix(words[0], "-") {
+		return "", fmt.Errorf("%q: start the rule with the program's name", text)
+	}
+	return strings.Join(words, " "), nil
+}

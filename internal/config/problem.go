@@ -1,0 +1,99 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Problem is one mistake in a policy file.
+type Problem struct {
+	Path string
+	// Line and Column count from 1. They are 0 for a problem with the whole file.
+	Line, Column int
+	// Message says what is wrong and, where that can be told, how to fix it.
+	Message string
+}
+
+func (p *Problem) Error() string {
+	if p.Line == 0 {
+		return p.Path + ": " + p.Message
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", p.Path, p.Line, p.Column, p.Message)
+}
+
+// syntaxProblem words the parser's error for someone who writes policies, not YAML parsers.
+func syntaxProblem(path string, content []byte, err error) *Problem {
+	cause, isPlaced := errors.AsType[*yaml.LoadError](err)
+	if !isPlaced {
+		return &Problem{Path: path, Message: err.Error()}
+	}
+	problem := &Problem{path, cause.Mark.Line, cause.Mark.Column, cause.Message}
+	says := func(text string) bool { return strings.Contains(cause.Message, text) }
+	switch {
+	case cause.Stage == yaml.ReaderStage:
+		problem.Line = 1 + bytes.Count(content[:min(cause.Mark.Index, len(content))], []byte("\n"))
+		problem.Column = 1
+		problem.Message += ": save the file as UTF-8 text"
+	case says("unknown anchor"):
+		_, name, _ := strings.Cut(strings.TrimSuffix(cause.Message, "' referenced"), "'")
+		problem.Message = fmt.Sprintf("YAML takes a leading * for a reference to an anchor: put the pattern in quotes, as %q", "*"+name)
+	case cause.ContextMsg == "while scanning an alias":
+		problem.Message = `YAML takes a leading * for a reference to an anchor: put the pattern in quotes, as "*"`
+	case says("tab character"):
+		problem.Message = "a tab cannot indent YAML: use spaces"
+	case says("cannot start any token"):
+		problem.Message = "YAML does not allow this character here: indent with spaces, never a tab, and put a value that starts with @, % or ` in quotes"
+	case says("expected ',' or"):
+		problem.Message += fmt.Sprintf(": close the bracket opened on line %d, and put a value that holds [ ] { } or a comma in quotes", cause.ContextMark.Line)
+	case says("escape"):
+		problem.Message += ": put a value that holds a backslash in single quotes"
+	case says("mapping values are not allowed"), says("expected key"), says("expected '-'"), says("expected ':'"):
+		problem.Message += ": check the indentation, that a space follows each key's colon, and that a value holding a colon is in quotes"
+	}
+	return problem
+}
+
+// nearest returns the candidate that word is most likely a slip for, or "".
+func nearest(word string, candidates []string) string {
+	word = strings.ToLower(word)
+	best, bound := "", 2+len(word)/4
+	for _, candidate := range candidates {
+		if len(word) > 2*len(candidate)+bound {
+			continue
+		}
+		if distance := editDistance(word, strings.ToLower(candidate)); distance < bound {
+			best, bound = candidate, distance
+		}
+	}
+	return best
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// advice names the choice that word was probably meant to be, or else all of them.
+func advice(word string, choices []string) string {
+	if meant := nearest(word, choices); meant != "" {
+		return fmt.Sprintf("did you mean %q?", meant)
+	}
+	return "use " + strings.Join(choices, ", ")
+}
