@@ -16,6 +16,9 @@ const (
 	WouldDeny Verdict = "would-deny"
 )
 
+// Passes reports whether Remit lets the call go on without a person's yes.
+func (v Verdict) Passes() bool { return v == Allow || v == WouldDeny }
+
 // Decision is a verdict and the rules behind it.
 type Decision struct {
 	Verdict Verdict `json:"verdict"`
@@ -26,34 +29,4 @@ type Decision struct {
 	Grants    []string           `json:"grants,omitempty"`
 	// Objections lists every need that was not met.
 	Objections []Objection `json:"objections,omitempty"`
-}
-
-// Ground is the part of the policy that an objection rests on.
-type Ground string
-
-// The grounds, in the order in which the decision consults them.
-const (
-	Refused         Ground = "refused"
-	SelfProtection  Ground = "self-protection"
-	NeverRule       Ground = "never"
-	MissingRelation Ground = "relation"
-	MissingGrant    Ground = "grant"
-	ConfirmRule     Ground = "confirm"
-)
-
-// IsFinal reports whether objections on this ground deny in every mode.
-func (g Ground) IsFinal() bool { return g == Refused || g == SelfProtection || g == NeverRule }
-
-// Objection is one unmet need.
-type Objection struct {
-	Ground Ground `json:"ground"`
-	// Need is the position of the need among the call's needs.
-	Need int `json:"need"`
-	// Denied is what was refused: "tool:Bash", "path:/app/.env", "command:git push".
-	Denied string `json:"denied"`
-	// Message is the line "Permission denied: agent:ID requires … on …".
-	Message string `json:"message"`
-	Reason  string `json:"reason"`
-	// Fix is the narrowest command that would permit it, if any would.
-	Fix string `json:"fix,omitempty"`
 }

@@ -2,7 +2,11 @@
 // enforcement point asks of it. Nothing here does I/O or reads the clock.
 package policy
 
-import "example.com/remit/rawx"
+import (
+	"slices"
+
+	"example.com/remit/rawx"
+)
 
 // Mode says what becomes of a call that the policy does not permit.
 type Mode string
@@ -26,6 +30,29 @@ type Rules struct {
 	Confirm Confirm `json:"confirm,omitzero"`
 }
 
+// GrantsThatApply returns the grants whose condition holds.
+func (r Rules) GrantsThatApply(confined bool) []rawx.Grant {
+	grants := make([]rawx.Grant, 0, len(r.Grants))
+	for _, grant := range r.Grants {
+		if grant.When == "" || grant.When == Sandboxed && confined {
+			grants = append(grants, grant.Grant)
+		}
+	}
+	return grants
+}
+
+// MapPaths returns the rules with each list of path patterns replaced: by
+// opening if it lets something through, by closing if it holds something back.
+func (r Rules) MapPaths(opening, closing func(patterns []string) []string) Rules {
+	r.Grants = slices.Clone(r.Grants)
+	for i, grant := range r.Grants {
+		r.Grants[i].Paths = rawx.Scope{Allow: opening(grant.Paths.Allow), Deny: closing(grant.Paths.Deny)}
+	}
+	r.Never.Paths, r.Never.Except = closing(r.Never.Paths), opening(r.Never.Except)
+	r.Confirm.Writes = closing(r.Confirm.Writes)
+	return r
+}
+
 // Grant is a RAWX grant that may be conditional.
 type Grant struct {
 	rawx.Grant
@@ -45,6 +72,25 @@ type Never struct {
 	Except   []string `json:"except,omitempty"`
 	Hosts    []string `json:"hosts,omitempty"`
 	Commands []string `json:"commands,omitempty"`
+}
+
+// Covers returns the pattern, if any, that forbids a host or path. Each name
+// of a path stands alone, so a link with an excepted name opens nothing.
+func (n Never) Covers(resource rawx.Resource) (pattern string, found bool) {
+	switch resource.Kind {
+	case rawx.Host:
+		if i := slices.IndexFunc(n.Hosts, resource.Matches); i >= 0 {
+			return n.Hosts[i], true
+		}
+	case rawx.Path:
+		for _, name := range append([]string{resource.Name}, resource.Aliases...) {
+			file := rawx.Resource{Kind: rawx.Path, Name: name, FoldCase: resource.FoldCase}
+			if i := slices.IndexFunc(n.Paths, file.MatchesAnyName); i >= 0 && !slices.ContainsFunc(n.Except, file.Matches) {
+				return n.Paths[i], true
+			}
+		}
+	}
+	return "", false
 }
 
 // Confirm lists what a person must agree to each time, though it is permitted.

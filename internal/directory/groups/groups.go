@@ -1,0 +1,114 @@
+// Package groups judges `remit …` and `ravi …` command lines as command groups.
+// The hook asks it about commands that it sees, and the CLI about itself.
+package groups
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// Unknown stands for a word whose value cannot be known. No real argument holds a NUL.
+const Unknown = "\x00"
+
+// Needs returns what running program ("remit", "remit-hook" or "ravi") with these arguments requires.
+func Needs(caller rebac.Caller, program string, args []string) []policy.Need {
+	var needs []policy.Need
+	for _, requirement := range requirements(caller, program, args) {
+		if len(requirement) > 0 {
+			needs = append(needs, policy.Relation(requirement...))
+		}
+	}
+	return needs
+}
+
+func superadmin() []rebac.Requirement { return []rebac.Requirement{{rebac.Superadmin()}} }
+
+func requirements(caller rebac.Caller, program string, args []string) []rebac.Requirement {
+	if program == "remit-hook" {
+		return superadmin()
+	}
+	if asksForHelp(args) {
+		return nil
+	}
+	line, understood := parse(args)
+	if !understood {
+		return superadmin()
+	}
+	if program == "remit" {
+		switch line.standing(caller) {
+		case open:
+			return nil
+		case restricted:
+			return superadmin()
+		case governed:
+		}
+	}
+	var all []rebac.Requirement
+	for _, operand := range line.firstOperands() {
+		command := rebac.Command{Group: line.group, Subcommand: line.subcommand, Operand: operand}
+		for _, requirement := range caller.RunCommand(command) {
+			if !slices.ContainsFunc(all, func(r rebac.Requirement) bool { return slices.Equal(r, requirement) }) {
+				all = append(all, requirement)
+			}
+		}
+	}
+	return all
+}
+
+// asksForHelp is strict, because after another option "--help" may be a value.
+func asksForHelp(args []string) bool {
+	if len(args) == 0 || args[0] == "help" {
+		return true
+	}
+	last := args[len(args)-1]
+	isHelp := last == "--help" || last == "-h" || last == "--version" && len(args) == 1
+	return isHelp && !slices.ContainsFunc(args[:len(args)-1], func(word string) bool { return isOption(word) || isUnknown(word) })
+}
+
+// standing is how one of Remit's own commands is governed.
+type standing int
+
+const (
+	// governed commands follow the scope rules of the relations spec.
+	governed standing = iota
+	open
+	// restricted commands change policy or enforcement, reveal the daemon's token or act as another agent.
+	restricted
+)
+
+func (l commandLine) standing(caller rebac.Caller) standing {
+	namesAnother := slices.ContainsFunc(l.values("--agent"), func(agent string) bool {
+		return strings.TrimPrefix(agent, "agent:") != caller.Agent
+	})
+	choosesPolicy := len(l.values("--policy")) > 0
+	switch l.group {
+	case "explain", "version", "completion":
+		return open
+	case "check":
+		return restrictedIf(namesAnother || choosesPolicy, open)
+	case "init", "install", "uninstall", "import", "approve", "hook", "console":
+		return restricted
+	case "run", "mcp":
+		return restrictedIf(namesAnother || choosesPolicy, governed)
+	case "grants":
+		return restrictedIf(l.subcommand != "list", governed)
+	case "fleet":
+		return restrictedIf(l.subcommand != "status", governed)
+	case "daemon":
+		return restrictedIf(l.subcommand == "token", governed)
+	case "triggers":
+		return restrictedIf(namesAnother || len(l.values("--exec")) > 0 || len(l.values("--webhook")) > 0, governed)
+	default:
+		return governed
+	}
+}
+
+func restrictedIf(condition bool, otherwise standing) standing {
+	if condition {
+		return restricted
+	}
+	return otherwise
+}

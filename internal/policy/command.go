@@ -1,0 +1,69 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Matches reports whether c is a run of the kind that a rule such as
+// "git push --force" describes: the same program and subcommand, with at least
+// the rule's options, and the rule's other words among its operands in order.
+func (c *Command) Matches(rule string) bool {
+	program, arguments, _ := strings.Cut(strings.TrimSpace(rule), " ")
+	if !wordMatches(path.Base(program), c.Program) {
+		return false
+	}
+	options, words := splitRule(arguments)
+	named := min(len(words), len(c.Subcommand))
+	if !slices.EqualFunc(words[:named], c.Subcommand[:named], wordMatches) {
+		return false
+	}
+	if c.Open {
+		return true
+	}
+	words = words[named:]
+	for _, operand := range c.Operands {
+		if len(words) > 0 && wordMatches(words[0], operand) {
+			words = words[1:]
+		}
+	}
+	return len(words) == 0 && !slices.ContainsFunc(options, c.lacksOption)
+}
+
+func splitRule(arguments string) (options, words []string) {
+	for word := range strings.FieldsSeq(arguments) {
+		if len(word) < 2 || word[0] != '-' {
+			words = append(words, word)
+			continue
+		}
+		option, value, hasValue := strings.Cut(word, "=")
+		if options = append(options, option); hasValue {
+			words = append(words, value)
+		}
+	}
+	return options, words
+}
+
+// lacksOption takes "-rf" both as one option, like find's "-delete", and as a cluster of letters.
+func (c *Command) lacksOption(option string) bool {
+	if slices.Contains(c.Options, option) {
+		return false
+	}
+	return option[1:] == "" || option[1] == '-' || strings.ContainsFunc(option[1:], func(letter rune) bool {
+		return !slices.Contains(c.Options, "-"+string(letter))
+	})
+}
+
+// wordMatches lets a rule's word end in a wildcard, as relations do.
+func wordMatches(pattern, word string) bool {
+	if prefix, isPattern := strings.CutSuffix(pattern, "*"); isPattern {
+		return strings.HasPrefix(word, prefix)
+	}
+	return pattern == word
+}
+
+// String returns the program and its subcommand.
+func (c *Command) String() string {
+	return strings.Join(append([]string{c.Program}, c.Subcommand...), " ")
+}

@@ -1,0 +1,31 @@
+package policy
+
+import (
+	"slices"
+
+	"example.com/remit/rebac"
+)
+
+// Policy is everything that bears on one agent's calls. Its path patterns are absolute.
+type Policy struct {
+	Agent string
+	Held  rebac.Set
+	Rules
+	Protection Protection
+	// Projects are the policy file's folder and its git worktrees.
+	Projects []string
+	// Ceilings are further policies that a call must pass as well, such as a subagent's parent's.
+	Ceilings []*Policy
+}
+
+// PathPatterns returns every pattern that the policy and its ceilings match paths against.
+func (p *Policy) PathPatterns() []string {
+	patterns := slices.Concat(p.Never.Paths, p.Never.Except, p.Confirm.Writes, p.Protection.Private, p.Protection.ReadOnly)
+	for _, grant := range p.Grants {
+		patterns = append(append(patterns, grant.Paths.Allow...), grant.Paths.Deny...)
+	}
+	for _, ceiling := range p.Ceilings {
+		patterns = append(patterns, ceiling.PathPatterns()...)
+	}
+	return patterns
+}

@@ -1,0 +1,41 @@
+package policy
+
+import (
+	"slices"
+
+	"example.com/remit/rawx"
+)
+
+// Protection holds the path patterns that keep an agent from switching Remit off.
+type Protection struct {
+	// Private may be neither read nor written.
+	Private []string
+	// ReadOnly may not be written.
+	ReadOnly []string
+}
+
+// Wiring returns the patterns of the files, wherever they lie, that install or
+// disable hooks and servers, or make git run code. Their folders are included,
+// since replacing a folder replaces its files.
+func Wiring() []string {
+	return []string{
+		"/**/.claude", "/**/.claude/settings*.json", "/**/.claude/hooks/**", "/**/.claude.json",
+		"/**/.codex", "/**/.codex/hooks.json", "/**/.codex/*.toml", "/**/.codex/hooks/**", "/**/.codex/.env",
+		"/**/.gemini", "/**/.gemini/settings.json", "/**/.gemini/trustedFolders.json", "/**/.gemini/hooks/**", "/**/.gemini/.env",
+		"/etc/{claude-code,codex,gemini-cli}/**", "/Library/Application Support/{ClaudeCode,GeminiCli}/**",
+		"/**/.mcp.json",
+		"/**/.git", "/**/.git/hooks/**", "/**/.git/{config,config.worktree,commondir}",
+		"/**/.git/{modules,worktrees}/**/hooks/**", "/**/.git/{modules,worktrees}/**/{config,config.worktree,commondir,gitdir}",
+	}
+}
+
+// forbids returns the capabilities that may not be had on a path, and why.
+func (p Protection) forbids(wanted rawx.Capabilities, file rawx.Resource) (rawx.Capabilities, string) {
+	if slices.ContainsFunc(p.Private, file.MatchesAnyName) {
+		return wanted, "Remit's own state is closed to agents"
+	}
+	if wanted.Contains(rawx.Write) && slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) {
+		return rawx.Write, "no agent may change the files that govern it"
+	}
+	return 0, ""
+}

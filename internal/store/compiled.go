@@ -1,0 +1,96 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"hash/adler32"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/remit/rebac"
+)
+
+// A compiled copy spares a short-lived process the cost of starting SQLite. It is
+//
+//	magic | stamp | length of JSON | checksum of JSON | JSON of the record | its relations
+//
+// and is only a cache: a reader ignores it unless it bears the database's
+// present stamp, so no crash can leave it more permissive than the database.
+const compiledMagic = "remit compiled 1\n"
+
+// CompiledRecord returns an agent's record from its compiled copy, first
+// renewing a copy that is out of date. The record stays mapped into memory for
+// the life of the process, so this is for processes that judge one call.
+func (s *Store) CompiledRecord(agent string) (*Record, error) {
+	path := filepath.Join(filepath.Dir(s.path), "compiled", url.QueryEscape(agent)+".bin")
+	if stamp, ok := s.Stamp(); ok {
+		if record, ok := decodeCompiled(mapFile(path), stamp); ok {
+			return record, nil
+		}
+	}
+	record, stamp, err := s.StampedRecord(agent)
+	if err == nil && stamp != nil && record.Known {
+		// Without a copy the next call is slower, and no less right.
+		_ = writeCompiled(path, record, *stamp)
+	}
+	return record, err
+}
+
+func mapFile(path string) []byte {
+	file, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(file) //nolint:errcheck // Nothing was written.
+	var info unix.Stat_t
+	if unix.Fstat(file, &info) != nil {
+		return nil
+	}
+	data, _ := unix.Mmap(file, 0, int(info.Size), unix.PROT_READ, unix.MAP_PRIVATE)
+	return data
+}
+
+func decodeCompiled(data []byte, stamp Stamp) (*Record, bool) {
+	data, isCurrent := bytes.CutPrefix(data, append([]byte(compiledMagic), stamp[:]...))
+	if !isCurrent || len(data) < 8 {
+		return nil, false
+	}
+	length, checksum, data := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:]), data[8:]
+	if uint64(length) > uint64(len(data)) || adler32.Checksum(data[:length]) != checksum {
+		return nil, false
+	}
+	held, err := rebac.ViewSet(data[length:])
+	record := &Record{Held: held}
+	return record, err == nil && decodeStrictly(data[:length], record) == nil
+}
+
+func writeCompiled(path string, record *Record, stamp Stamp) error {
+	description, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	data := append([]byte(compiledMagic), stamp[:]...)
+	data = binary.LittleEndian.AppendUint32(data, uint32(len(description)))
+	data = binary.LittleEndian.AppendUint32(data, adler32.Checksum(description))
+	if data, err = record.Held.AppendBinary(append(data, description...)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}

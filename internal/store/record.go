@@ -1,0 +1,98 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// Record is all that the store says of one subject, its teams' share included.
+type Record struct {
+	// Known is false for a subject with no relation and no rules.
+	Known bool      `json:"known"`
+	Held  rebac.Set `json:"-"`
+	// Parts are the rules from each source. The subject's own policy file comes first.
+	Parts []Part `json:"parts"`
+	// PolicyFiles are all the registered files, whichever agents they describe.
+	PolicyFiles []string `json:"policyFiles"`
+	// Subagents are the ids, of the form "parent/type", that have a policy of their own.
+	Subagents []string `json:"subagents"`
+}
+
+// Part is a set of rules with what its relative patterns refer to.
+type Part struct {
+	Rules policy.Rules `json:"rules"`
+	// Inherited is set for a team's rules.
+	Inherited bool `json:"inherited,omitempty"`
+	// File, UserHome and Digest describe the policy file as it was synced. Manual rules have none.
+	File     string `json:"file,omitempty"`
+	UserHome string `json:"userHome,omitempty"`
+	Digest   string `json:"digest,omitempty"`
+}
+
+// Digest returns the fingerprint of a policy file's content.
+func Digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// Record gathers what the store says of a subject.
+func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
+	files, err := tx.Files()
+	if err != nil {
+		return nil, err
+	}
+	record := &Record{}
+	for _, file := range files {
+		record.PolicyFiles = append(record.PolicyFiles, file.Path)
+	}
+	relations, holders, err := tx.RelationsWithTeams(subject)
+	if err != nil {
+		return nil, err
+	}
+	held := make([]rebac.Permission, len(relations))
+	for i, relation := range relations {
+		held[i] = relation.Permission
+	}
+	record.Held = rebac.NewSet(held...)
+	for _, holder := range holders {
+		sets, err := tx.RuleSets(holder)
+		if err != nil {
+			return nil, err
+		}
+		for _, set := range sets {
+			part := Part{Rules: set.Rules, Inherited: holder != subject, File: set.File}
+			if i := slices.Index(record.PolicyFiles, set.File); i >= 0 {
+				part.UserHome, part.Digest = files[i].UserHome, Digest(files[i].Content)
+			}
+			record.Parts = append(record.Parts, part)
+		}
+	}
+	record.Known = len(held) > 0 || len(record.Parts) > 0
+	if subject.Type == rebac.Agent {
+		record.Subagents, err = tx.agentsStartingWith(subject.ID + "/")
+	}
+	return record, err
+}
+
+// RelationsWithTeams returns the relations of a subject and of every team that
+// it belongs to, directly or not, and those holders with the subject first.
+func (tx *Tx) RelationsWithTeams(subject rebac.Entity) (all []Relation, holders []rebac.Entity, err error) {
+	holders = []rebac.Entity{subject}
+	for i := 0; i < len(holders); i++ {
+		relations, err := tx.Relations(Filter{Subject: holders[i]})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, relation := range relations {
+			if team := relation.Permission.Object; relation.Permission.Relation == rebac.Member && !slices.Contains(holders, team) {
+				holders = append(holders, team)
+			}
+		}
+		all = append(all, relations...)
+	}
+	return all, holders, nil
+}

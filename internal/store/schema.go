@@ -1,0 +1,71 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// migrations[n] takes a database from version n to n+1. Once released, an entry never changes.
+var migrations = [...]string{`
+	CREATE TABLE relations (
+		subject    TEXT NOT NULL,
+		relation   TEXT NOT NULL,
+		object     TEXT NOT NULL,
+		source     TEXT NOT NULL,
+		created_at INTEGER NOT NULL DEFAULT (unixepoch()),
+		-- The source is part of the key, so that a relation held both ways survives the loss of either.
+		PRIMARY KEY (subject, relation, object, source)
+	) STRICT, WITHOUT ROWID;
+
+	-- All of a subject's policy but its relations, as JSON.
+	CREATE TABLE rules (
+		subject TEXT NOT NULL,
+		source  TEXT NOT NULL,
+		file    TEXT NOT NULL,
+		rules   TEXT NOT NULL,
+		PRIMARY KEY (subject, source)
+	) STRICT, WITHOUT ROWID;
+
+	-- The registered policy files, as last synced.
+	CREATE TABLE files (
+		path      TEXT PRIMARY KEY,
+		user_home TEXT NOT NULL,
+		content   BLOB NOT NULL
+	) STRICT;
+`}
+
+const schemaVersion = len(migrations)
+
+func (tx *Tx) version() (version int, err error) {
+	err = tx.query("PRAGMA user_version", nil, func(row *sqlite3.Stmt) error {
+		version = row.ColumnInt(0)
+		return nil
+	})
+	if version < 0 || version > schemaVersion {
+		return 0, fmt.Errorf("the store %s is of version %d, from a newer Remit (this one reads up to %d): upgrade Remit",
+			tx.store.path, version, schemaVersion)
+	}
+	return version, err
+}
+
+// migrate brings the database up to date, all at once or not at all.
+func (tx *Tx) migrate() error {
+	if version, err := tx.version(); err != nil || version == schemaVersion {
+		return err
+	}
+	if err := tx.conn.Exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	// Another process may have migrated while this one waited for the lock.
+	version, err := tx.version()
+	if err != nil {
+		return err
+	}
+	for _, migration := range migrations[version:] {
+		if err := tx.conn.Exec(migration); err != nil {
+			return err
+		}
+	}
+	return tx.conn.Exec(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", schemaVersion))
+}

@@ -1,0 +1,76 @@
+// Package text keeps words that came from users and agents from being taken
+// for anything else: an escape code, a second line, shell syntax or a glob.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable returns s as one line that is safe for a terminal. Control and
+// formatting characters, such as those that reverse text, are spelt out.
+func Printable(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isHidden) {
+		return s
+	}
+	var line strings.Builder
+	for _, r := range s {
+		if isHidden(r) {
+			line.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			line.WriteRune(r)
+		}
+	}
+	return line.String()
+}
+
+func isHidden(r rune) bool { return !unicode.IsGraphic(r) }
+
+// ShellWord quotes s so that a POSIX shell reads it as one literal word.
+func ShellWord(s string) string {
+	needsQuotes := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:,@+", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, needsQuotes) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+const globSyntax = `*?[]{}\`
+
+// EscapeGlob returns the path pattern that matches name and nothing else.
+func EscapeGlob(name string) string {
+	if !strings.ContainsAny(name, globSyntax) {
+		return name
+	}
+	var pattern strings.Builder
+	for _, b := range []byte(name) {
+		if strings.IndexByte(globSyntax, b) >= 0 {
+			pattern.WriteByte('\\')
+		}
+		pattern.WriteByte(b)
+	}
+	return pattern.String()
+}
+
+// SplitGlob cuts an absolute path pattern into the longest path that it spells
+// out, unescaped, and the rest, which is empty or starts with "/".
+func SplitGlob(pattern string) (literal, rest string) {
+	var name []byte
+	nameCut, patternCut := 0, 0
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '*', '?', '[', '{':
+			return string(name[:nameCut]), pattern[patternCut:]
+		case '/':
+			nameCut, patternCut = len(name), i
+		case '\\':
+			i = min(i+1, len(pattern)-1)
+		}
+		name = append(name, pattern[i])
+	}
+	return string(name), ""
+}
