@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -25,6 +26,9 @@ type Resolver struct {
 	// targets maps a path to what it links to, or to "" if it is no link.
 	targets map[string]string
 	folds   map[string]bool
+	// assumed maps a link that does not exist yet to its target, and copies a
+	// copy that does not exist yet to its original.
+	assumed, copies map[string]string
 }
 
 // Resolve returns the file that name, taken from the absolute folder dir, leads to.
@@ -40,10 +44,38 @@ func (r *Resolver) ResolveEntry(dir, name string) (rawx.Resource, error) {
 
 // AssumeLink makes later calls resolve as if the resolved path link pointed to target.
 func (r *Resolver) AssumeLink(link, target string) {
-	if r.targets == nil {
-		r.targets = map[string]string{}
+	put(&r.assumed, link, target)
+}
+
+// AssumeCopy makes later calls resolve as if the resolved path from, with the
+// links that it is or holds, had been copied to the resolved path to.
+func (r *Resolver) AssumeCopy(from, to string) {
+	for link, target := range maps.Clone(r.assumed) {
+		if Within(from, link) {
+			r.assumed[to+link[len(from):]] = target
+		}
 	}
-	r.targets[link] = target
+	put(&r.copies, to, r.Origin(from))
+}
+
+// IsCopy reports whether name was given to AssumeCopy as a destination.
+func (r *Resolver) IsCopy(name string) bool { return r.copies[name] != "" }
+
+// Origin returns the path that name is assumed to be a copy of, or else name.
+func (r *Resolver) Origin(name string) string {
+	for dir := name; len(r.copies) > 0 && len(dir) > 1; dir = path.Dir(dir) {
+		if from, ok := r.copies[dir]; ok {
+			return from + name[len(dir):]
+		}
+	}
+	return name
+}
+
+func put[Value any](table *map[string]Value, key string, value Value) {
+	if *table == nil {
+		*table = map[string]Value{}
+	}
+	(*table)[key] = value
 }
 
 func (r *Resolver) resolve(dir, name string, followLast bool) (rawx.Resource, error) {
@@ -88,6 +120,18 @@ func (r *Resolver) resolve(dir, name string, followLast bool) (rawx.Resource, er
 }
 
 func (r *Resolver) readLink(name string) (string, error) {
+	if target, ok := r.assumed[name]; ok {
+		return target, nil
+	}
+	if origin := r.Origin(name); origin != name {
+		if target, err := r.readRealLink(origin); target != "" || err != nil {
+			return target, err
+		}
+	}
+	return r.readRealLink(name)
+}
+
+func (r *Resolver) readRealLink(name string) (string, error) {
 	if target, seen := r.targets[name]; seen {
 		return target, nil
 	}
@@ -95,7 +139,7 @@ func (r *Resolver) readLink(name string) (string, error) {
 	if err != nil && !isNotALink(err) {
 		return "", fmt.Errorf("resolving a path: %w", err)
 	}
-	r.AssumeLink(name, target)
+	put(&r.targets, name, target)
 	return target, nil
 }
 
@@ -122,10 +166,7 @@ func (r *Resolver) foldsCase(name string) bool {
 	} else if twin, err := os.Lstat(path.Join(dir, swapped)); err == nil {
 		folds = os.SameFile(info, twin)
 	}
-	if r.folds == nil {
-		r.folds = map[string]bool{}
-	}
-	r.folds[name] = folds
+	put(&r.folds, name, folds)
 	return folds
 }
 

@@ -1,0 +1,164 @@
+package effects
+
+import (
+	"os"
+	"path"
+	"strings"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// Pipe is the path that a process substitution turns into.
+const Pipe = "/dev/fd/63"
+
+// Access is one way of touching a file.
+type Access struct {
+	Capabilities rawx.Capabilities
+	// Tree is set when a folder is touched with all that it holds.
+	Tree *policy.Tree
+	// Entry is set when a symbolic link is touched itself, as by rm.
+	Entry bool
+	// Fills is set when the call decides what the file will hold.
+	Fills bool
+	// Removes is set when the file may be gone, or out of reach, afterwards.
+	Removes bool
+	// Runs is set when the file's content is run as code.
+	Runs bool
+	// Suspected is set when the word may be no path at all.
+	Suspected bool
+}
+
+// The common ways of touching a file.
+var (
+	Read    = Access{Capabilities: rawx.Read}
+	Write   = Access{Capabilities: rawx.Write, Fills: true}
+	Edit    = Access{Capabilities: rawx.Read | rawx.Write, Fills: true}
+	Change  = Access{Capabilities: rawx.Write}
+	Remove  = Access{Capabilities: rawx.Write, Entry: true, Removes: true}
+	Suspect = Access{Capabilities: rawx.Read | rawx.Write, Suspected: true}
+)
+
+// Below returns the same access to all that the tree reaches.
+func (a Access) Below(tree policy.Tree) Access {
+	a.Tree = &tree
+	return a
+}
+
+// Touch records access to the file that a word names, taken from the folder dir.
+func (r *Record) Touch(dir string, word Word, access Access) {
+	switch {
+	case word.Text == "" || r.refused:
+	case word.Known() && (Known(dir) || path.IsAbs(word.Text)):
+		r.touch(dir, word, access)
+	case r.touchListed(dir, word, access):
+	case Known(dir) && Known(strings.ReplaceAll(word.Text, Number, "")) && r.touchNumbered(dir, word, access):
+	case !access.Suspected:
+		r.Execute(dir, policy.UnknownPath, word.Source, "")
+	}
+}
+
+// touchNumbered touches the files that exist whose names fit a word with
+// numbers in it, and one such name that stands for new files.
+func (r *Record) touchNumbered(dir string, word Word, access Access) bool {
+	matches, err := r.Glob(dir, strings.ReplaceAll(QuoteGlob(word.Text), Number, "[0-9]*"), GlobOptions{})
+	for _, name := range append(matches, strings.ReplaceAll(word.Text, Number, "0")) {
+		r.touch(dir, word.With(name), access)
+	}
+	return err == nil
+}
+
+func (r *Record) touch(dir string, word Word, access Access) {
+	if IsStream(word.Text) {
+		if access.Runs && word.Text != os.DevNull {
+			r.Execute(dir, policy.InlineCode, word.Source, "")
+		}
+		return
+	}
+	resolve := r.Resolver.Resolve
+	if access.Entry {
+		resolve = r.Resolver.ResolveEntry
+	}
+	file, err := resolve(dir, word.Text)
+	switch {
+	case err != nil && access.Suspected:
+		return
+	case err != nil:
+		r.Refuse(err, word.Source)
+		return
+	case file.Name == os.DevNull && !access.Removes:
+		return
+	case throughProcess(file):
+		r.Execute(dir, policy.UnknownPath, word.Source, "it leads through the running process's own files")
+		return
+	}
+	need := policy.Need{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected}
+	if access.Tree != nil && (access.Tree.Source != "" || r.mayBeFolder(file.Name)) {
+		tree := *access.Tree
+		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {
+			tree.Start = word.Text
+		}
+		need.Tree = &tree
+	}
+	r.Add(need, word.Source)
+	r.noteChange(dir, word, need, access)
+}
+
+// IsStream reports whether a path names no file, but a standard stream or a source of nothing.
+func IsStream(name string) bool {
+	device, ok := strings.CutPrefix(name, "/dev/")
+	if !ok {
+		return false
+	}
+	switch device {
+	case "null", "stdin", "stdout", "stderr", "tty", "zero", "random", "urandom", "fd/0", "fd/1", "fd/2", "fd/63":
+		return true
+	}
+	return false
+}
+
+// throughProcess reports whether a path was resolved through links that differ
+// from one process to the next, so that Remit's answer is not the call's.
+func throughProcess(file rawx.Resource) bool {
+	if strings.HasPrefix(file.Name, "/dev/fd/") {
+		return true
+	}
+	for _, alias := range file.Aliases {
+		if rest, ok := strings.CutPrefix(alias, "/proc/"); ok && (strings.Contains(rest, "/cwd") || strings.Contains(rest, "/fd/")) {
+			return true
+		}
+	}
+	return false
+}
+
+// Locate returns the resolved path that a word names, if it can be known.
+func (r *Record) Locate(dir string, word Word) (string, bool) {
+	if !word.Known() || word.Text == "" || !Known(dir) && !path.IsAbs(word.Text) {
+		return "", false
+	}
+	file, err := r.Resolver.Resolve(dir, word.Text)
+	return file.Name, err == nil
+}
+
+// Suspect records a word of an unknown program, which may be a path or a URL,
+// or hold one after "=" or "@".
+func (r *Record) Suspect(dir string, word Word) {
+	text := word.Text
+	if len(text) > 1024 || strings.Contains(text, "\n") {
+		return
+	}
+	if before, value, ok := strings.Cut(text, "="); ok && !strings.Contains(before, "/") {
+		text = value
+	} else if strings.HasPrefix(text, "--") {
+		return
+	} else if strings.HasPrefix(text, "-") {
+		text = text[min(2, len(text)):]
+	}
+	if strings.Contains(text, "://") {
+		if resource, err := rawx.ParseURL(text); err == nil && resource.Kind == rawx.Host {
+			r.Add(policy.Need{Capabilities: rawx.Read, Resource: resource, Suspected: true}, word.Source)
+			return
+		}
+	}
+	r.Touch(dir, word.With(strings.TrimPrefix(strings.TrimPrefix(text, "file://"), "@")), Suspect)
+}

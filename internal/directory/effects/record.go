@@ -1,0 +1,118 @@
+package effects
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+const (
+	// MaxNeeds is the most distinct needs that one call may have.
+	MaxNeeds = 20_000
+	// maxWord is how much of a word a need quotes.
+	maxWord = 120
+)
+
+// Record collects the needs of one call, and what its earlier parts do to the
+// files that its later parts see.
+type Record struct {
+	// Dir is the folder that the call starts in.
+	Dir      string
+	Resolver fspath.Resolver
+
+	needs    []policy.Need
+	seen     map[needKey]struct{}
+	refused  bool
+	listings []Listing
+	changes  changes
+	globbed  int
+}
+
+// needKey is what makes two needs the same.
+type needKey struct {
+	capabilities rawx.Capabilities
+	suspected    bool
+	cause        policy.Cause
+	kind         rawx.Kind
+	name, detail string
+}
+
+func keyOf(need *policy.Need) needKey {
+	key := needKey{need.Capabilities, need.Suspected, need.Cause, need.Resource.Kind, need.Resource.Name, strings.Join(need.Resource.Aliases, "\x00")}
+	switch {
+	case need.Tree != nil:
+		filters, _ := json.Marshal(need.Tree) //nolint:errchkjson // A Tree holds nothing that can fail.
+		key.detail += string(filters)
+	case need.Command != nil:
+		command := need.Command
+		key.name, key.suspected = command.Program, command.Open
+		key.detail = strings.Join(slices.Concat(command.Subcommand, command.Options, command.Operands), "\x00")
+	case need.Refusal != "":
+		key.detail = need.Note
+	}
+	for _, permission := range need.AnyOf {
+		key.detail += permission.String()
+	}
+	return key
+}
+
+// Add records a need that the source text word gave rise to, unless it is there already.
+func (r *Record) Add(need policy.Need, word string) {
+	key := keyOf(&need)
+	if _, seen := r.seen[key]; seen || r.refused {
+		return
+	}
+	if len(r.needs) == MaxNeeds {
+		need = policy.Refuse(fmt.Errorf("the call has more than %d needs: name a folder in place of its files", MaxNeeds))
+	}
+	if r.seen == nil {
+		r.seen, r.needs = map[needKey]struct{}{}, make([]policy.Need, 0, 6)
+	}
+	r.seen[key] = struct{}{}
+	r.refused = need.Refusal == policy.Unreadable
+	need.Word = Shorten(Display(word), maxWord)
+	r.needs = append(r.needs, need)
+}
+
+// Refuse records that the call cannot be judged. Nothing more is recorded after that.
+func (r *Record) Refuse(err error, word string) { r.Add(policy.Refuse(err), word) }
+
+// Refused reports whether the call cannot be judged, so that its analysis may stop.
+func (r *Record) Refused() bool { return r.refused }
+
+// Action records that code which the project determines runs in the folder dir.
+func (r *Record) Action(dir string, cause policy.Cause, word string) {
+	if !Known(dir) {
+		r.Execute(dir, policy.UnknownPath, word, "the working directory cannot be known")
+		return
+	}
+	r.onFolder(rawx.Action, dir, cause, word, "")
+}
+
+// Execute records that anything at all may be done from the folder dir.
+func (r *Record) Execute(dir string, cause policy.Cause, word, note string) {
+	if !Known(dir) {
+		dir = r.Dir
+	}
+	r.onFolder(rawx.Execute, dir, cause, word, note)
+}
+
+func (r *Record) onFolder(capability rawx.Capabilities, dir string, cause policy.Cause, word, note string) {
+	folder, err := r.Resolver.Resolve("/", dir)
+	if err != nil {
+		r.Refuse(err, word)
+		return
+	}
+	r.Add(policy.Need{Capabilities: capability, Resource: folder, Cause: cause, Note: note}, word)
+}
+
+// Needs ends the record and returns it.
+func (r *Record) Needs() []policy.Need {
+	r.reviewChanges()
+	return r.needs
+}
