@@ -21,7 +21,7 @@ func (v Verdict) Passes() bool { return v == Allow || v == WouldDeny }
 
 // Decision is a verdict and the rules behind it.
 type Decision struct {
-	Verdict Verdict `json:"verdict"`
+	Verdict Verdict `json:"verdict,omitempty"`
 	// Deferred is set when Remit has no objection to make, yet leaves the last word to the client's own rules.
 	Deferred bool `json:"deferred,omitempty"`
 	// Relations and Grants are those that met the call's needs.

@@ -1,0 +1,53 @@
+package audit
+
+import (
+	"bytes"
+	"time"
+
+	"example.com/remit/internal/policy"
+)
+
+// Filter selects entries. A field that is not set selects all.
+type Filter struct {
+	Agent   string
+	Session string
+	Point   Point
+	Tool    string
+	Verdict policy.Verdict
+	// Since is included and Until is not.
+	Since, Until time.Time
+}
+
+// Matches reports whether the entry passes the filter.
+func (f Filter) Matches(entry *Entry) bool {
+	return selects(f.Agent, entry.Agent) && selects(f.Session, entry.Session) && selects(f.Point, entry.Point) &&
+		selects(f.Tool, entry.Tool) && selects(f.Verdict, entry.Verdict) && f.spans(entry.Time)
+}
+
+func selects[Name ~string](wanted, actual Name) bool { return wanted == "" || wanted == actual }
+
+func (f Filter) spans(at time.Time) bool {
+	return !at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until))
+}
+
+// members returns JSON members that a line must hold to pass. Searching for
+// them is many times faster than decoding it.
+func (f Filter) members() (members [][]byte) {
+	for key, value := range map[string]string{
+		"agent": f.Agent, "session": f.Session, "point": string(f.Point), "tool": f.Tool, "verdict": string(f.Verdict),
+	} {
+		if needsNoEscape := skip(value, 0, isWordByte) == len(value); value != "" && needsNoEscape {
+			members = append(members, []byte(key+`":"`+value+`"`))
+		}
+	}
+	return members
+}
+
+func holdsAll(line []byte, members [][]byte) bool {
+	for _, member := range members {
+		if !bytes.Contains(line, member) {
+			return false
+		}
+	}
+	return true
+}
