@@ -10,7 +10,7 @@ import (
 type Protection struct {
 	// Private may be neither read nor written.
 	Private []string
-	// ReadOnly may not be written.
+	// ReadOnly may not be written, and nor may what [Wiring] lists.
 	ReadOnly []string
 }
 
@@ -22,10 +22,13 @@ func Wiring() []string {
 		"/**/.claude", "/**/.claude/settings*.json", "/**/.claude/hooks/**", "/**/.claude.json",
 		"/**/.codex", "/**/.codex/hooks.json", "/**/.codex/*.toml", "/**/.codex/hooks/**", "/**/.codex/.env",
 		"/**/.gemini", "/**/.gemini/settings.json", "/**/.gemini/trustedFolders.json", "/**/.gemini/hooks/**", "/**/.gemini/.env",
-		"/etc/{claude-code,codex,gemini-cli}/**", "/Library/Application Support/{ClaudeCode,GeminiCli}/**",
+		"/etc/claude-code/**", "/etc/codex/**", "/etc/gemini-cli/**",
+		"/Library/Application Support/ClaudeCode/**", "/Library/Application Support/GeminiCli/**",
 		"/**/.mcp.json",
-		"/**/.git", "/**/.git/hooks/**", "/**/.git/{config,config.worktree,commondir}",
-		"/**/.git/{modules,worktrees}/**/hooks/**", "/**/.git/{modules,worktrees}/**/{config,config.worktree,commondir,gitdir}",
+		"/**/.git", "/**/.git/hooks/**", "/**/.git/config", "/**/.git/**/config.worktree",
+		"/**/.git/modules/**/hooks/**", "/**/.git/modules/**/config",
+		// These say where a work tree's config is, and which work trees "./" covers.
+		"/**/.git/**/commondir", "/**/.git/worktrees/**/gitdir",
 	}
 }
 
@@ -34,7 +37,8 @@ func (p Protection) forbids(wanted rawx.Capabilities, file rawx.Resource) (rawx.
 	if slices.ContainsFunc(p.Private, file.MatchesAnyName) {
 		return wanted, "Remit's own state is closed to agents"
 	}
-	if wanted.Contains(rawx.Write) && slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) {
+	if wanted.Contains(rawx.Write) &&
+		(slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) || slices.ContainsFunc(Wiring(), file.MatchesAnyName)) {
 		return rawx.Write, "no agent may change the files that govern it"
 	}
 	return 0, ""

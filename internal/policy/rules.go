@@ -30,6 +30,22 @@ type Rules struct {
 	Confirm Confirm `json:"confirm,omitzero"`
 }
 
+// With returns the rules with the grants and restrictions of more added.
+func (r Rules) With(more Rules) Rules {
+	r.Grants = slices.Concat(r.Grants, more.Grants)
+	r.Never = Never{
+		Paths:    slices.Concat(r.Never.Paths, more.Never.Paths),
+		Except:   slices.Concat(r.Never.Except, more.Never.Except),
+		Hosts:    slices.Concat(r.Never.Hosts, more.Never.Hosts),
+		Commands: slices.Concat(r.Never.Commands, more.Never.Commands),
+	}
+	r.Confirm = Confirm{
+		Commands: slices.Concat(r.Confirm.Commands, more.Confirm.Commands),
+		Writes:   slices.Concat(r.Confirm.Writes, more.Confirm.Writes),
+	}
+	return r
+}
+
 // GrantsThatApply returns the grants whose condition holds.
 func (r Rules) GrantsThatApply(confined bool) []rawx.Grant {
 	grants := make([]rawx.Grant, 0, len(r.Grants))

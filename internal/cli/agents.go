@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/store"
+	"example.com/remit/rebac"
+)
+
+// agentView is an agent's effective policy, its teams' share included.
+type agentView struct {
+	ID         string             `json:"id"`
+	File       string             `json:"file,omitempty"`
+	Superadmin bool               `json:"superadmin"`
+	Relations  []rebac.Permission `json:"relations"`
+	policy.Rules
+}
+
+func (a *app) agentsCommand() *cobra.Command {
+	return group("agents", "Show each agent's effective policy",
+		&cobra.Command{
+			Use: "list", Short: "List the agents", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error { return a.listAgents() },
+		},
+		&cobra.Command{
+			Use: "show [ID]", Short: "Show one agent's policy in plain words", Args: cobra.MaximumNArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				id, err := a.chooseAgent(strings.Join(args, ""), "")
+				if err != nil {
+					return err
+				}
+				return a.showAgent(id)
+			},
+		},
+	)
+}
+
+func (a *app) viewAgent(id string) (agentView, error) {
+	p, err := a.governor.Policy(id)
+	if err != nil {
+		return agentView{}, err
+	}
+	view := agentView{ID: id, Superadmin: p.Held.IsSuperadmin(), Relations: []rebac.Permission{}, Rules: p.Rules}
+	view.Mode = cmp.Or(view.Mode, policy.Enforce)
+	err = a.governor.View(func(tx *store.Tx) error {
+		relations, _, relationsErr := tx.RelationsWithTeams(store.Agent(id))
+		for _, relation := range relations {
+			view.Relations = append(view.Relations, relation.Permission)
+		}
+		sets, setsErr := tx.RuleSets(store.Agent(id))
+		if len(sets) > 0 {
+			view.File = sets[0].File
+		}
+		return errors.Join(relationsErr, setsErr)
+	})
+	slices.SortFunc(view.Relations, func(a, b rebac.Permission) int { return strings.Compare(a.String(), b.String()) })
+	view.Relations = slices.Compact(view.Relations)
+	return view, err
+}
+
+// visibleAgents returns the agents that the caller may view.
+func (a *app) visibleAgents() (visible []string, err error) {
+	var all []string
+	if err := a.governor.View(func(tx *store.Tx) (err error) { all, err = tx.Agents(); return err }); err != nil || a.caller == "" {
+		return all, err
+	}
+	for _, id := range all {
+		if required := (rebac.Caller{Agent: a.caller}).ViewAgent(id); len(required) > 0 {
+			ruling, err := a.governor.Check(governor.Request{
+				Point: audit.CLI, Agent: a.caller, Needs: []policy.Need{policy.Relation(required...)},
+			})
+			if err != nil {
+				return nil, err
+			}
+			if ruling.Verdict != policy.Allow {
+				continue
+			}
+		}
+		visible = append(visible, id)
+	}
+	return visible, nil
+}
+
+func (a *app) listAgents() error {
+	ids, err := a.visibleAgents()
+	if err != nil {
+		return err
+	}
+	views := make([]agentView, len(ids))
+	lines := [][]string{{"AGENT", "MODE", "RELATIONS", "GRANTS", "POLICY FILE"}}
+	for i, id := range ids {
+		if views[i], err = a.viewAgent(id); err != nil {
+			return err
+		}
+		mode := string(views[i].Mode)
+		if views[i].Superadmin {
+			mode = "superadmin"
+		}
+		lines = append(lines, []string{id, mode, strconv.Itoa(len(views[i].Relations)), strconv.Itoa(len(views[i].Grants)), views[i].File})
+	}
+	if len(ids) == 0 {
+		lines = [][]string{{"No agents yet. Run `remit init` in a project."}}
+	}
+	return errors.Join(a.table(lines), emit(a, views))
+}
+
+func (a *app) showAgent(id string) error {
+	view, err := a.viewAgent(id)
+	if err != nil {
+		return err
+	}
+	var lines [][]string
+	add := func(label string, items ...string) {
+		if joined := strings.Join(items, ", "); joined != "" {
+			lines = append(lines, []string{label + ":", joined})
+		}
+	}
+	add("Agent", id)
+	add("Policy file", view.File)
+	add("Mode", fmt.Sprintf("%s (%s)", view.Mode, explainMode(view.Mode)))
+	if view.Superadmin {
+		add("Superadmin", "passes every check, so nothing below limits it")
+	}
+	for _, kind := range groupRelations(view.Relations) {
+		add(kind.label, kind.objects...)
+	}
+	for _, grant := range view.Grants {
+		add("Grant "+grant.ID, describeGrant(grant))
+	}
+	if len(view.Grants) == 0 {
+		add("Grants", "none, so it can reach no file or host")
+	}
+	add("Never touches", slices.Concat(view.Never.Paths, view.Never.Hosts)...)
+	add("  except", view.Never.Except...)
+	add("Never runs", view.Never.Commands...)
+	add("Needs a yes to run", view.Confirm.Commands...)
+	add("Needs a yes to write", view.Confirm.Writes...)
+	return errors.Join(a.table(lines), emit(a, view))
+}
+
+func explainMode(mode policy.Mode) string {
+	switch mode {
+	case policy.Ask:
+		return "the client prompts for what is not permitted"
+	case policy.Observe:
+		return "what is not permitted is only logged; `never` still holds"
+	default:
+		return "what is not permitted is denied"
+	}
+}
+
+type relationKind struct {
+	label   string
+	objects []string
+}
+
+// groupRelations gathers the neighbours, in a sorted list, that differ only in their object's id.
+func groupRelations(permissions []rebac.Permission) (kinds []relationKind) {
+	for _, permission := range permissions {
+		label, object := labelRelation(permission)
+		if len(kinds) == 0 || kinds[len(kinds)-1].label != label {
+			kinds = append(kinds, relationKind{label: label})
+		}
+		last := &kinds[len(kinds)-1]
+		last.objects = append(last.objects, object)
+	}
+	return kinds
+}
+
+func labelRelation(p rebac.Permission) (label, object string) {
+	switch id := p.Object.ID; p {
+	case rebac.Use.On(rebac.Tool, id):
+		return "Uses the tools", id
+	case rebac.Use.On(rebac.ToolGroup, id):
+		return "Uses the tool groups", id
+	case rebac.Execute.On(rebac.Executable, id):
+		return "Runs the programs", id
+	case rebac.Execute.On(rebac.Group, id):
+		return "Runs the command groups", id
+	case rebac.Member.On(rebac.Team, id):
+		return "Belongs to the teams", id
+	default:
+		return "Has " + string(p.Relation) + " on", p.Object.String()
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/directory/groups"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+)
+
+// launchedByClient is the annotation of commands that a client starts with its
+// agent's variables set. They are the enforcement, not a call by the agent.
+const launchedByClient = "launchedByClient"
+
+// govern holds an agent that runs Remit's own commands to its command groups. A person may run any.
+func (a *app) govern(cmd *cobra.Command, args []string) error {
+	if _, exempt := cmd.Annotations[launchedByClient]; a.caller == "" || exempt ||
+		cmd.Name() == cobra.ShellCompRequestCmd {
+		return nil
+	}
+	// The words are rebuilt from what cobra parsed, so that what is judged is what will run.
+	path := strings.Fields(cmd.CommandPath())[1:]
+	words := path
+	cmd.Flags().Visit(func(flag *pflag.Flag) { words = append(words, "--"+flag.Name+"="+flag.Value.String()) })
+	words = append(append(words, "--"), args...)
+	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(a.caller, ""), "remit", words)...)
+}
+
+// require fails, and logs why, unless the caller is a person or meets the needs of a command.
+func (a *app) require(command string, needs ...policy.Need) error {
+	if a.caller == "" || len(needs) == 0 {
+		return nil
+	}
+	ruling, err := a.governor.Enforce(governor.Request{
+		Point: audit.CLI, Agent: a.caller, Session: governor.Identity("SESSION_NAME"),
+		Tool: "remit", Input: directory.Input{Command: command}, Needs: needs, AsIfEnforcing: true,
+	})
+	if err == nil && ruling.Verdict != policy.Allow {
+		return errors.New(ruling.Explain())
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// policyFileName is the usual name of a project's policy file.
+const policyFileName = "remit.yaml"
+
+func (a *app) syncCommand() *cobra.Command {
+	var forget bool
+	cmd := &cobra.Command{
+		Use:   "sync [FILE...]",
+		Short: "Put policy files into effect",
+		Long: "With a FILE, register it and regenerate all that comes from it. With none, do so for every\n" +
+			"registered file. Manual relations and grants stay, and a bad file changes nothing.",
+		RunE: func(_ *cobra.Command, files []string) error {
+			if forget {
+				return a.forget(files)
+			}
+			return a.sync(files)
+		},
+	}
+	cmd.Flags().BoolVar(&forget, "forget", false, "unregister FILE and drop all that came from it")
+	return cmd
+}
+
+func (a *app) sync(files []string) error {
+	report, err := a.governor.Sync(files...)
+	if err != nil {
+		return err
+	}
+	a.say("Synced %d relation(s) and %d grant(s) for %d agent(s) from %d file(s)",
+		report.Relations, report.Grants, len(report.Agents), len(report.Files))
+	for _, subject := range report.NewSuperadmins {
+		a.say("New superadmin: %s passes every check, `never` included", subject)
+	}
+	for _, agent := range report.Agents {
+		a.hintIfUngranted(agent)
+	}
+	if len(files) == 0 && isUnregistered(policyFileName, report.Files) {
+		a.hint("%s in this folder is not registered. To put it into effect: remit permissions sync %[1]s", policyFileName)
+	}
+	return emit(a, report)
+}
+
+func isUnregistered(path string, registered []string) bool {
+	info, err := os.Stat(path)
+	for _, other := range registered {
+		if otherInfo, err := os.Stat(other); err == nil && os.SameFile(info, otherInfo) {
+			return false
+		}
+	}
+	return err == nil
+}
+
+func (a *app) forget(files []string) error {
+	if len(files) != 1 {
+		return usagef("--forget takes one FILE")
+	}
+	if err := a.governor.Forget(files[0]); err != nil {
+		return err
+	}
+	a.say("Forgot %s", files[0])
+	return emit(a, struct {
+		Forgot string `json:"forgot"`
+	}{files[0]})
+}

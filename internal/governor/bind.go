@@ -1,0 +1,112 @@
+package governor
+
+import (
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/gitrepo"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
+)
+
+// projectsOf returns what "./" covers in a policy file: its folder, and the
+// same folder in each of the repository's other work trees.
+func projectsOf(policyFile string) []string {
+	if policyFile == "" {
+		return nil
+	}
+	folder := filepath.Dir(policyFile)
+	projects := []string{folder}
+	if repo, found := gitrepo.Find(folder); found {
+		for _, top := range repo.Siblings() {
+			projects = append(projects, path.Join(top, strings.TrimPrefix(folder, repo.Top)))
+		}
+	}
+	return projects
+}
+
+// binder makes stored path patterns absolute.
+//
+// Calls are judged on resolved paths, so a pattern that passes through a link
+// must be resolved too. A deny follows its links afresh on every call. An allow
+// follows them only when a person syncs it (see settle), or an agent could
+// widen a grant by putting a link in the place of a granted folder.
+type binder struct {
+	resolver fspath.Resolver
+}
+
+func (b *binder) bind(rules policy.Rules, projects []string, userHome string) policy.Rules {
+	syncedHome := []string{userHome}
+	// A client may run with another HOME, whose secrets are as worth keeping.
+	eitherHome := syncedHome
+	if current, err := os.UserHomeDir(); err == nil && current != userHome && path.IsAbs(current) {
+		eitherHome = []string{userHome, current}
+	}
+	return rules.MapPaths(
+		func(patterns []string) []string { return anchor(patterns, projects, syncedHome) },
+		func(patterns []string) []string { return b.withTargets(anchor(patterns, projects, eitherHome)) },
+	)
+}
+
+func anchor(patterns, projects, homes []string) []string {
+	anchored := make([]string, 0, len(patterns))
+	for _, pattern := range patterns {
+		if path.IsAbs(pattern) {
+			anchored = append(anchored, pattern)
+			continue
+		}
+		folders := projects
+		if rest, inHome := strings.CutPrefix(pattern, "~/"); inHome {
+			folders, pattern = homes, rest
+		} else if strings.HasPrefix(pattern, "../") {
+			// What lies beside the project does not lie beside its worktrees.
+			folders = projects[:min(1, len(projects))]
+		}
+		for _, folder := range folders {
+			anchored = append(anchored, path.Join(text.EscapeGlob(folder), pattern))
+		}
+	}
+	return anchored
+}
+
+// withTargets adds, for each absolute pattern that starts with a linked path, the same pattern at the link's target.
+func (b *binder) withTargets(patterns []string) []string {
+	all := slices.Clip(patterns)
+	for _, pattern := range patterns {
+		literal, rest := text.SplitGlob(pattern)
+		if !path.IsAbs(literal) {
+			continue
+		}
+		// A loop of links leads to no file, so there is no target to add.
+		if target, err := b.resolver.Resolve("/", literal); err == nil && target.Name != literal {
+			all = append(all, path.Join(text.EscapeGlob(target.Name), rest))
+		}
+	}
+	return all
+}
+
+// settle prepares rules for storing: each allow pattern outside the project
+// gains its resolved form, such as /private/tmp/** for /tmp/** on macOS.
+func settle(rules policy.Rules, userHome string) (policy.Rules, error) {
+	var b binder
+	var err error
+	requireHome := func(patterns []string) []string {
+		if !path.IsAbs(userHome) && slices.ContainsFunc(patterns, func(p string) bool { return strings.HasPrefix(p, "~/") }) {
+			err = errors.New("the policy uses ~, but HOME is not set to an absolute path")
+		}
+		return patterns
+	}
+	settled := rules.MapPaths(func(patterns []string) []string {
+		outside := anchor(requireHome(patterns), nil, []string{userHome})
+		return slices.Concat(patterns, b.withTargets(outside)[len(outside):])
+	}, requireHome)
+	return settled, err
+}
+
+// SettlePatterns does the same for the absolute allow patterns of a manual grant.
+func SettlePatterns(patterns []string) []string { return new(binder).withTargets(patterns) }

@@ -1,0 +1,88 @@
+// Package governor joins the store, the directory, the decision and the log.
+// Every enforcement point asks it, and none decides for itself.
+package governor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/store"
+)
+
+// Governor decides and logs calls for one home. It is safe for concurrent use,
+// and sees a change of policy, by any process, on its next call.
+type Governor struct {
+	// Actor is the agent that the log credits with policy changes. It is empty for a person.
+	Actor string
+
+	home    string
+	store   *store.Store
+	log     *audit.Log
+	records recordSource
+	// policyFile is set when a file stands in for the store.
+	policyFile string
+}
+
+// DefaultHome returns $REMIT_HOME, or else remit/ in the XDG state folder.
+func DefaultHome() (string, error) {
+	if home := os.Getenv("REMIT_HOME"); home != "" {
+		return filepath.Abs(home)
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "remit"), nil
+	}
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("finding Remit's home (set REMIT_HOME): %w", err)
+	}
+	return filepath.Abs(filepath.Join(userHome, ".local", "state", "remit"))
+}
+
+// Open returns the governor of an absolute home. Nothing is read or created until it is used.
+func Open(home string) *Governor {
+	g := &Governor{home: home, store: store.Open(home), log: audit.Open(home)}
+	g.records = (&recordCache{store: g.store}).record
+	return g
+}
+
+// OpenForOneCall is Open for a process that judges one call and exits. It
+// reads the agent's compiled copy, and starts SQLite only if that is out of date.
+func OpenForOneCall(home string) *Governor {
+	g := Open(home)
+	g.records = g.store.CompiledRecord
+	return g
+}
+
+// UsePolicyFile makes the governor decide by a policy file, read afresh each
+// time, in place of the store. Call it before any other method.
+func (g *Governor) UsePolicyFile(path string) {
+	g.policyFile = path
+	g.records = func(agent string) (*store.Record, error) { return recordFromFile(path, agent) }
+}
+
+// Home returns the folder that holds the store and the log.
+func (g *Governor) Home() string { return g.home }
+
+// Log returns the audit log.
+func (g *Governor) Log() *audit.Log { return g.log }
+
+// Close releases the store and the log.
+func (g *Governor) Close() error { return errors.Join(g.store.Close(), g.log.Close()) }
+
+// View reads the store.
+func (g *Governor) View(read func(*store.Tx) error) error { return g.store.View(read) }
+
+// Update changes the store and logs what change says it did; "" means nothing.
+// The line is written before the commit, so a change that cannot be logged is not made.
+func (g *Governor) Update(change func(*store.Tx) (description string, err error)) error {
+	return g.store.Update(func(tx *store.Tx) error {
+		description, err := change(tx)
+		if err != nil || description == "" {
+			return err
+		}
+		return g.log.Append(&audit.Entry{Point: audit.CLI, Agent: g.Actor, Change: description})
+	})
+}

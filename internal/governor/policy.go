@@ -1,0 +1,133 @@
+package governor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/store"
+	"example.com/remit/internal/text"
+	"example.com/remit/rebac"
+)
+
+// ErrUnknownAgent marks an agent that no policy mentions.
+var ErrUnknownAgent = errors.New("unknown agent")
+
+// Policy returns an agent's effective policy as it stands.
+func (g *Governor) Policy(agent string) (*policy.Policy, error) {
+	p, record, err := g.load(agent, "", true)
+	if err == nil && !record.Known {
+		return nil, g.unknown(agent)
+	}
+	return p, err
+}
+
+func (g *Governor) unknown(agent string) error {
+	if g.policyFile != "" {
+		return fmt.Errorf("%w %q: %s does not describe it", ErrUnknownAgent, agent, g.policyFile)
+	}
+	return fmt.Errorf("%w %q: the store in %s has no policy for it (run `remit init`, or `remit permissions sync FILE`)",
+		ErrUnknownAgent, agent, g.home)
+}
+
+// load returns the policy for a call, and the agent's record. A subagent with a
+// policy of its own must pass its parent's too. Binding path patterns takes
+// file system calls, so a caller that has no path to judge may do without.
+func (g *Governor) load(agent, subagent string, withPaths bool) (*policy.Policy, *store.Record, error) {
+	if agent == "" {
+		return nil, nil, errors.New("the agent's id is empty")
+	}
+	record, err := g.records(agent)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := g.assemble(agent, record, withPaths)
+	if id := agent + "/" + subagent; slices.Contains(record.Subagents, id) {
+		delegate, _, err := g.load(id, "", withPaths)
+		if err != nil {
+			return nil, nil, err
+		}
+		if delegate.Mode == "" {
+			delegate.Mode = p.Mode
+		}
+		p.Ceilings = append(p.Ceilings, delegate)
+	}
+	return p, record, nil
+}
+
+// assemble merges the parts of a record into one policy.
+func (g *Governor) assemble(agent string, record *store.Record, withPaths bool) *policy.Policy {
+	p := &policy.Policy{Agent: agent, Held: record.Held}
+	var binder binder
+	for _, part := range record.Parts {
+		rules := part.Rules
+		if withPaths {
+			projects := projectsOf(part.File)
+			rules = binder.bind(rules, projects, part.UserHome)
+			p.Projects = append(p.Projects, projects...)
+		}
+		if part.File != "" && !part.Inherited {
+			// Only the agent's own file sets the likes of its mode, and that part comes first.
+			p.Rules = rules
+			continue
+		}
+		p.Rules = p.With(rules)
+	}
+	if withPaths {
+		p.Protection = policy.Protection{
+			Private:  binder.withTargets([]string{text.EscapeGlob(g.home) + "/**"}),
+			ReadOnly: binder.withTargets(escapeAll(slices.Concat(record.PolicyFiles, binaries()))),
+		}
+	}
+	return p
+}
+
+// binaries returns the running program, and the places of Remit's programs beside it.
+var binaries = sync.OnceValue(func() []string {
+	self, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	folder := filepath.Dir(self)
+	return slices.Compact([]string{filepath.Join(folder, "remit"), self, filepath.Join(folder, "remit-hook")})
+})
+
+func escapeAll(paths []string) []string {
+	patterns := make([]string, len(paths))
+	for i, name := range paths {
+		patterns[i] = text.EscapeGlob(name)
+	}
+	return patterns
+}
+
+// AgentsAt returns the agents, subagents aside, of the nearest synced policy file that governs a folder.
+func (g *Governor) AgentsAt(dir string) (agents []string, err error) {
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	err = g.View(func(tx *store.Tx) error {
+		sets, err := tx.RuleSets(rebac.Entity{})
+		nearest := ""
+		for _, set := range sets {
+			for _, project := range projectsOf(set.File) {
+				if set.Subject.Type != rebac.Agent || strings.Contains(set.Subject.ID, "/") || !fspath.Within(project, dir) {
+					continue
+				}
+				if len(project) > len(nearest) {
+					nearest, agents = project, nil
+				}
+				if project == nearest {
+					agents = append(agents, set.Subject.ID)
+				}
+			}
+		}
+		return err
+	})
+	return agents, err
+}
