@@ -20,8 +20,7 @@ const launchedByClient = "launchedByClient"
 
 // govern holds an agent that runs Remit's own commands to its command groups. A person may run any.
 func (a *app) govern(cmd *cobra.Command, args []string) error {
-	if _, exempt := cmd.Annotations[launchedByClient]; a.caller == "" || exempt ||
-		cmd.Name() == cobra.ShellCompRequestCmd {
+	if a.caller == "" || a.isEnforcementPoint(cmd) || cmd.Name() == cobra.ShellCompRequestCmd {
 		return nil
 	}
 	// The words are rebuilt from what cobra parsed, so that what is judged is what will run.
@@ -30,6 +29,14 @@ func (a *app) govern(cmd *cobra.Command, args []string) error {
 	cmd.Flags().Visit(func(flag *pflag.Flag) { words = append(words, "--"+flag.Name+"="+flag.Value.String()) })
 	words = append(append(words, "--"), args...)
 	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(a.caller, ""), "remit", words)...)
+}
+
+// isEnforcementPoint reports whether cmd was started to govern the caller. A
+// hook may serve any agent, since it only answers; the others act for theirs.
+func (a *app) isEnforcementPoint(cmd *cobra.Command) bool {
+	_, launched := cmd.Annotations[launchedByClient]
+	agent, _ := cmd.Flags().GetString("agent")
+	return launched && (agent == a.caller || cmd.Name() == "hook")
 }
 
 // require fails, and logs why, unless the caller is a person or meets the needs of a command.

@@ -1,0 +1,48 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"example.com/remit/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"remit": func() { os.Exit(cli.Main()) }})
+}
+
+// TestScripts runs each file of testdata in a project, HOME and REMIT_HOME of its own.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			outside, err := filepath.EvalSymlinks(t.TempDir())
+			env.Setenv("HOME", outside)
+			env.Setenv("REMIT_HOME", filepath.Join(outside, "state"))
+			// The race detector otherwise sleeps a second at each exit.
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return err
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits is the script command `exits CODE PROGRAM ARGS...`, an exec that checks the exact exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	switch err := ts.Exec(args[1], args[2:]...).(type) { //nolint:errorlint // Exec does not wrap.
+	case nil:
+	case interface{ ExitCode() int }:
+		got = err.ExitCode()
+	default:
+		ts.Fatalf("%v", err)
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit code %d, want %s", got, args[0])
+	}
+}
