@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -63,7 +64,16 @@ func (r *redactor) need(need policy.Need) policy.Need {
 	if need.Suspected {
 		resourceName = r.text
 	}
-	need.Resource.Name, need.Resource.Aliases = resourceName(need.Resource.Name), mapped(need.Resource.Aliases, resourceName)
+	resource := func(named rawx.Resource) rawx.Resource {
+		named.Name, named.Aliases = resourceName(named.Name), mapped(named.Aliases, resourceName)
+		return named
+	}
+	need.Resource = resource(need.Resource)
+	if need.Tree != nil {
+		tree := *need.Tree
+		tree.Source, tree.Start, tree.Found = name(tree.Source), name(tree.Start), mapped(tree.Found, resource)
+		need.Tree = &tree
+	}
 	if need.Command != nil {
 		command := *need.Command
 		command.Program, command.Subcommand = name(command.Program), mapped(command.Subcommand, name)
