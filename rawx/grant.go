@@ -34,6 +34,9 @@ func ParseGrant(data []byte) (Grant, error) {
 	if err := decoder.Decode(&grant); err != nil {
 		return Grant{}, fmt.Errorf("reading a grant: %w", err)
 	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return Grant{}, errors.New("reading a grant: more follows its closing brace")
+	}
 	return grant.Normalize()
 }
 
@@ -72,7 +75,8 @@ const (
 )
 
 // Evaluate applies the grant's polarity. For a path any matching deny wins.
-// For a host or endpoint the most specific match wins, and a tie denies.
+// For a host or endpoint the most specific match wins, and a tie denies. With
+// an empty allow list, nothing is matched.
 func (g Grant) Evaluate(r Resource) Outcome {
 	switch r.Kind {
 	case Host:
@@ -80,7 +84,7 @@ func (g Grant) Evaluate(r Resource) Outcome {
 	case Endpoint:
 		return g.Endpoints.mostSpecific(r)
 	case Path:
-		if slices.ContainsFunc(g.Paths.Deny, r.MatchesAnyName) {
+		if len(g.Paths.Allow) > 0 && slices.ContainsFunc(g.Paths.Deny, r.MatchesAnyName) {
 			return Denied
 		}
 		if slices.ContainsFunc(g.Paths.Allow, r.Matches) {
@@ -95,7 +99,7 @@ func (s Scope) mostSpecific(r Resource) Outcome {
 	switch {
 	case allow > deny:
 		return Allowed
-	case deny != noMatch:
+	case deny != noMatch && len(s.Allow) > 0:
 		return Denied
 	default:
 		return Unmatched

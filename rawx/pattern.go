@@ -52,6 +52,9 @@ func parseHostPattern(pattern string) (string, error) {
 	if strings.Contains(name, "*") {
 		return "", fmt.Errorf("%q: a host pattern is *, *.suffix or an exact host", pattern)
 	}
+	if strings.ContainsAny(name, ",;{}") {
+		return "", fmt.Errorf("%q: a pattern names one host: list each alone", pattern)
+	}
 	host, err := ParseHost(name)
 	switch {
 	case err != nil:
@@ -86,16 +89,23 @@ func (r Resource) MatchesAnyName(pattern string) bool {
 		return r.Matches(pattern)
 	}
 	matches := func(name string) bool {
-		if r.FoldCase {
-			return matchPath(strings.ToLower(pattern), strings.ToLower(name))
-		}
-		return matchPath(pattern, name)
+		// Folding only adds matches: in lower case alone, [^a-z] would stop matching "A".
+		return matchPath(pattern, name) || r.FoldCase && matchPath(strings.ToLower(pattern), strings.ToLower(name))
 	}
 	return matches(r.Name) || slices.ContainsFunc(r.Aliases, matches)
 }
 
 func matchPath(pattern, name string) bool {
-	return doublestar.MatchUnvalidated(pattern, name)
+	if name == "/" {
+		// The library would take the root for a file with an empty name, which "/*" matches.
+		return pattern == "/" || pattern != "" && strings.ReplaceAll(pattern, "/**", "") == ""
+	}
+	if doublestar.MatchUnvalidated(pattern, name) {
+		return true
+	}
+	// The library lets "dir/**" include dir only where dir does not end in a wildcard.
+	folder, isTree := strings.CutSuffix(pattern, "/**")
+	return isTree && (strings.HasSuffix(folder, "*") || strings.HasSuffix(folder, "}")) && matchPath(folder, name)
 }
 
 const noMatch = -1
