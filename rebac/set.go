@@ -1,6 +1,7 @@
 package rebac
 
 import (
+	"encoding/binary"
 	"errors"
 	"strings"
 )
@@ -12,26 +13,32 @@ type Set struct {
 	exact      table
 	// prefixes holds the patterns, each without its "*".
 	prefixes table
+	// prefixLengths has the [lengthBit] of each of them set.
+	prefixLengths uint64
 }
+
+func lengthBit(length int) uint64 { return 1 << min(uint(length), 63) }
 
 // NewSet returns the set of the given permissions. Repeats are harmless.
 func NewSet(permissions ...Permission) Set {
-	var exact, prefixes []string
+	var set Set
+	var exact, prefixes []Permission
 	for _, p := range permissions {
-		key := string(appendKey(nil, p))
-		if prefix, isPattern := strings.CutSuffix(key, "*"); isPattern {
-			prefixes = append(prefixes, prefix)
+		if prefix, isPattern := strings.CutSuffix(p.Object.ID, "*"); isPattern {
+			prefixes = append(prefixes, p.Relation.On(p.Object.Type, prefix))
+			set.prefixLengths |= lengthBit(len(prefix))
 		} else {
-			exact = append(exact, key)
+			exact = append(exact, p)
 		}
 	}
-	return newSet(newTable(exact), newTable(prefixes))
+	set.exact, set.prefixes = newTable(exact), newTable(prefixes)
+	set.superadmin = set.holdsSuperadmin()
+	return set
 }
 
-func newSet(exact, prefixes table) Set {
-	set := Set{exact: exact, prefixes: prefixes}
-	_, set.superadmin = set.match(Admin.On(System, ""))
-	return set
+func (s Set) holdsSuperadmin() bool {
+	superadmin := Superadmin()
+	return s.prefixes.contains(seed(&superadmin), &superadmin, "")
 }
 
 // IsSuperadmin reports whether the set holds admin on system:*.
@@ -70,23 +77,26 @@ func (a Answer) Via() Permission {
 }
 
 // Check resolves a question: superadmin, the relation itself, a wildcard, the
-// longest pattern, then a tool group. For ids of up to 200 bytes it does not allocate.
+// longest pattern, then a tool group. It does not allocate, and takes no longer in a larger set.
 func (s Set) Check(asked Permission) Answer {
 	if s.superadmin {
 		return Answer{Step: BySuperadmin, via: Superadmin()}
 	}
-	if answer, found := s.match(asked); found {
-		return answer
-	}
-	if asked.Relation == Use && asked.Object.Type == Tool {
+	step, length := match(&s, &asked)
+	isPattern := step != ByRelation
+	if step == Denied && asked.Relation == Use && asked.Object.Type == Tool {
 		if group, isGrouped := groupOfTool(asked.Object.ID); isGrouped {
-			if answer, found := s.match(Use.On(ToolGroup, group)); found {
-				answer.Step = ByToolGroup
-				return answer
+			asked.Object = Entity{ToolGroup, group}
+			if step, length = match(&s, &asked); step != Denied {
+				step, isPattern = ByToolGroup, step != ByRelation
 			}
 		}
 	}
-	return Answer{}
+	if step == Denied {
+		return Answer{}
+	}
+	asked.Object.ID = asked.Object.ID[:length]
+	return Answer{Step: step, via: asked, isPattern: isPattern}
 }
 
 // Meets checks the alternatives of a requirement and returns the first answer
@@ -100,43 +110,48 @@ func (s Set) Meets(requirement Requirement) (Answer, bool) {
 	return Answer{}, len(requirement) == 0
 }
 
-func (s Set) match(asked Permission) (Answer, bool) {
-	var buffer [256]byte
-	key := appendKey(buffer[:0], asked)
-	if s.exact.contains(key) {
-		return Answer{Step: ByRelation, via: asked}, true
+// match returns the step that finds a permission in s, and how much of the id that permission spells out.
+func match(s *Set, asked *Permission) (step Step, length int) {
+	id, h := asked.Object.ID, seed(asked)
+	if s.exact.contains(h.withAll(id), asked, id) {
+		return ByRelation, len(id)
 	}
-	idStart := len(key) - len(asked.Object.ID)
-	step, length := ByWildcard, idStart
-	if !s.prefixes.contains(key[:idStart]) {
-		step, length = ByPattern, s.prefixes.longestPrefix(key, idStart)
-		if length == 0 {
-			return Answer{}, false
+	for end := 0; s.prefixLengths >= lengthBit(end); end++ {
+		if s.prefixLengths&lengthBit(end) != 0 && s.prefixes.contains(h, asked, id[:end]) {
+			if end == 0 {
+				return ByWildcard, 0
+			}
+			step, length = ByPattern, end
 		}
+		if end == len(id) {
+			break
+		}
+		h = h.with(id[end])
 	}
-	asked.Object.ID = asked.Object.ID[:length-idStart]
-	return Answer{Step: step, via: asked, isPattern: true}, true
-}
-
-func appendKey(key []byte, p Permission) []byte {
-	key = append(append(key, p.Relation...), 0)
-	key = append(append(key, p.Object.Type...), 0)
-	return append(key, p.Object.ID...)
+	return step, length
 }
 
 // AppendBinary appends the form that [ViewSet] reads. That form is for caches:
 // it may change between releases.
 func (s Set) AppendBinary(data []byte) ([]byte, error) {
-	return s.prefixes.appendTo(s.exact.appendTo(data)), nil
+	for _, part := range [][]byte{s.exact.slots, s.exact.keys, s.prefixes.slots, s.prefixes.keys} {
+		data = appendSized(data, part)
+	}
+	return binary.LittleEndian.AppendUint64(data, s.prefixLengths), nil
 }
 
 // ViewSet returns the set that [Set.AppendBinary] wrote, in constant time: it
 // is searched in place, so data must not change while the set is in use.
 func ViewSet(data []byte) (Set, error) {
-	exact, rest, exactOK := viewTable(data)
-	prefixes, rest, prefixesOK := viewTable(rest)
-	if !exactOK || !prefixesOK || len(rest) > 0 {
+	var set Set
+	for _, part := range []*[]byte{&set.exact.slots, &set.exact.keys, &set.prefixes.slots, &set.prefixes.keys} {
+		// Once a part is cut short, no data is left.
+		*part, data, _ = cutSized(data)
+	}
+	if len(data) != binary.Size(set.prefixLengths) {
 		return Set{}, errors.New("not an encoded set of permissions")
 	}
-	return newSet(exact, prefixes), nil
+	set.prefixLengths = binary.LittleEndian.Uint64(data)
+	set.superadmin = set.holdsSuperadmin()
+	return set, nil
 }

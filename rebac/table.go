@@ -1,90 +1,99 @@
 package rebac
 
-import (
-	"bytes"
-	"encoding/binary"
-	"slices"
-	"sort"
-)
+import "encoding/binary"
 
-// table is a sorted list of keys laid out flat, so that a short-lived process
-// can search a stored one without decoding it.
+// table is a hash table of permissions laid out flat, so that a short-lived
+// process can search a stored one without decoding it. Reading a damaged one
+// stays within bounds.
 type table struct {
-	// ends holds, as one uint32 for each key, the offset in keys at which it ends.
-	ends []byte
+	// slots holds, for each entry, the top half of its hash and the offset of its key. A free slot is zero.
+	slots []byte
+	// keys holds each key after its length.
 	keys []byte
 }
 
-const offsetSize = 4
+const (
+	wordSize = 4
+	slotSize = 2 * wordSize
+)
 
-func newTable(keys []string) table {
-	slices.Sort(keys)
-	var t table
-	for _, key := range slices.Compact(keys) {
-		t.keys = append(t.keys, key...)
-		t.ends = binary.LittleEndian.AppendUint32(t.ends, uint32(len(t.keys)))
+// hash is built up byte by byte, so one pass over an id gives the hash of each
+// of its prefixes. It is the same in every process, since tables are stored.
+type hash uint64
+
+func (h hash) with(b byte) hash { return (h ^ hash(b)) * 0x9e3779b97f4a7c15 }
+
+func (h hash) withAll(text string) hash {
+	for i := range len(text) {
+		h = h.with(text[i])
+	}
+	return h
+}
+
+// tag is what a slot keeps of a hash. It is never zero.
+func (h hash) tag() uint32 { return uint32(h>>32) | 1 }
+
+// seed stands for the relation and type. Their lengths tell most pairs apart, and the key decides.
+func seed(p *Permission) hash { return hash(len(p.Relation)<<16 | len(p.Object.Type)<<8) }
+
+func newTable(permissions []Permission) table {
+	t := table{slots: make([]byte, 2*len(permissions)*slotSize)}
+	for _, p := range permissions {
+		h := seed(&p).withAll(p.Object.ID)
+		slot, isRepeat := t.find(h, &p, p.Object.ID)
+		if isRepeat {
+			continue
+		}
+		binary.LittleEndian.PutUint32(slot, h.tag())
+		binary.LittleEndian.PutUint32(slot[wordSize:], uint32(len(t.keys)))
+		t.keys = appendSized(t.keys, []byte(string(p.Relation)+"\x00"+string(p.Object.Type)+"\x00"+p.Object.ID))
 	}
 	return t
 }
 
-func (t table) len() int { return len(t.ends) / offsetSize }
-
-// end returns where key i ends. The clamp keeps a damaged table from being read out of bounds.
-func (t table) end(i int) int {
-	if i < 0 {
-		return 0
-	}
-	return min(int(binary.LittleEndian.Uint32(t.ends[i*offsetSize:])), len(t.keys))
+// contains reports whether the table holds p's relation and type with the given id, of which h is the hash.
+func (t *table) contains(h hash, p *Permission, id string) bool {
+	_, found := t.find(h, p, id)
+	return found
 }
 
-func (t table) key(i int) []byte {
-	end := t.end(i)
-	return t.keys[min(t.end(i-1), end):end]
-}
-
-// floor returns the greatest key that does not sort after the given one.
-func (t table) floor(key []byte) []byte {
-	after := sort.Search(t.len(), func(i int) bool { return bytes.Compare(t.key(i), key) > 0 })
-	if after == 0 {
-		return nil
-	}
-	return t.key(after - 1)
-}
-
-func (t table) contains(key []byte) bool { return bytes.Equal(t.floor(key), key) }
-
-// longestPrefix returns the length of the longest entry that starts key and
-// is longer than shortest, or 0 if there is none.
-func (t table) longestPrefix(key []byte, shortest int) int {
-	for len(key) > shortest {
-		candidate := t.floor(key)
-		shared := 0
-		for shared < min(len(candidate), len(key)) && candidate[shared] == key[shared] {
-			shared++
+// find returns the entry's slot, or else the free slot that it would take.
+func (t *table) find(h hash, p *Permission, id string) (slot []byte, found bool) {
+	count, tag := len(t.slots)/slotSize, h.tag()
+	at := int(uint64(tag) * uint64(count) >> 32)
+	for range count {
+		slot = t.slots[at*slotSize:][:slotSize]
+		switch binary.LittleEndian.Uint32(slot) {
+		case 0:
+			return slot, false
+		case tag:
+			offset := min(uint64(binary.LittleEndian.Uint32(slot[wordSize:])), uint64(len(t.keys)))
+			if key, _, ok := cutSized(t.keys[offset:]); ok && isKeyOf(key, p, id) {
+				return slot, true
+			}
 		}
-		if shared == len(candidate) && shared > shortest {
-			return shared
+		if at++; at == count {
+			at = 0
 		}
-		// Any prefix of key sorts before the candidate, so it lies within what the two share.
-		key = key[:min(shared, len(key)-1)]
 	}
-	return 0
+	return nil, false
 }
 
-func (t table) appendTo(data []byte) []byte {
-	for _, part := range [][]byte{t.ends, t.keys} {
-		data = append(binary.LittleEndian.AppendUint32(data, uint32(len(part))), part...)
-	}
-	return data
+func isKeyOf(key []byte, p *Permission, id string) bool {
+	relationEnd := len(p.Relation)
+	typeEnd := relationEnd + 1 + len(p.Object.Type)
+	return len(key) == typeEnd+1+len(id) && key[relationEnd] == 0 && key[typeEnd] == 0 && string(key[typeEnd+1:]) == id &&
+		Relation(key[:relationEnd]) == p.Relation && Type(key[relationEnd+1:typeEnd]) == p.Object.Type
 }
 
-func viewTable(data []byte) (t table, rest []byte, ok bool) {
-	for _, part := range []*[]byte{&t.ends, &t.keys} {
-		if len(data) < offsetSize || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-offsetSize) {
-			return table{}, nil, false
-		}
-		end := offsetSize + int(binary.LittleEndian.Uint32(data))
-		*part, data = data[offsetSize:end], data[end:]
+func appendSized(data, part []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(data, uint32(len(part))), part...)
+}
+
+func cutSized(data []byte) (part, rest []byte, ok bool) {
+	if len(data) < wordSize || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-wordSize) {
+		return nil, nil, false
 	}
-	return t, data, true
+	end := wordSize + int(binary.LittleEndian.Uint32(data))
+	return data[wordSize:end], data[end:], true
 }

@@ -1,6 +1,7 @@
 package rebac
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -17,6 +18,17 @@ func (e *MistakeError) Error() string { return e.Reason }
 // Validate reports whether p is worth granting. A relation paired with the
 // wrong kind of object gives a [*MistakeError].
 func (p Permission) Validate() error {
+	err := p.firstFault()
+	if mistake, isMistake := errors.AsType[*MistakeError](err); isMistake {
+		// The correction of one mistake can hold another, as that of "use group:git" does.
+		if further, isMistake := errors.AsType[*MistakeError](mistake.Meant.firstFault()); isMistake {
+			mistake.Meant = further.Meant
+		}
+	}
+	return err
+}
+
+func (p Permission) firstFault() error {
 	if _, err := ParseRelation(string(p.Relation)); err != nil {
 		return err
 	}
