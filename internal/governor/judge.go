@@ -50,7 +50,7 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 	for i, request := range requests {
 		var err error
 		if rulings[i], err = g.judge(request); err != nil {
-			return nil, g.logFailure(request, err)
+			return nil, g.LogFailure(request, err)
 		}
 		entries[i] = request.entry(rulings[i])
 	}
@@ -69,8 +69,8 @@ func (g *Governor) Check(request Request) (Ruling, error) {
 	return g.judge(request)
 }
 
-// logFailure records a call that was blocked for want of a decision, and returns the cause.
-func (g *Governor) logFailure(request Request, cause error) error {
+// LogFailure records a call that was blocked for want of a decision, and returns the cause.
+func (g *Governor) LogFailure(request Request, cause error) error {
 	needs := []policy.Need{policy.Refuse(cause)}
 	decision := policy.Decide(&policy.Policy{Agent: request.Agent}, needs, policy.Circumstances{})
 	// The call is blocked whether or not this is logged, and the first cause is the one to tell.

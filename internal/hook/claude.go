@@ -1,0 +1,108 @@
+package hook
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+func translateClaude(e *event) {
+	arguments := e.arguments
+	switch e.tool {
+	case "Bash":
+		e.call("Bash", directory.Input{Command: arguments.required("command")})
+	case "Monitor":
+		translateMonitor(e)
+	case "Read", "Edit", "Write":
+		e.call(e.tool, directory.Input{FilePath: arguments.required("file_path")})
+	case "MultiEdit":
+		e.call("Edit", directory.Input{FilePath: arguments.required("file_path")})
+	case "NotebookEdit":
+		e.call(e.tool, directory.Input{NotebookPath: claudePath(arguments.required("notebook_path"))})
+	case "LSP":
+		e.call(e.tool, directory.Input{FilePath: claudePath(arguments.optional("filePath"))})
+	case "Glob":
+		e.call(e.tool, directory.Input{Pattern: arguments.required("pattern"), Path: claudePath(arguments.optional("path"))})
+	case "Grep":
+		e.call(e.tool, directory.Input{
+			Pattern: arguments.required("pattern"), Path: claudePath(arguments.optional("path")),
+			Glob: arguments.optional("glob"), Type: arguments.optional("type"),
+		})
+	case "WebFetch":
+		e.call(e.tool, directory.Input{URL: arguments.required("url")})
+	case "WebSearch":
+		e.call(e.tool, directory.Input{Query: arguments.required("query")})
+	case "ReadMcpResourceTool", "ReadMcpResourceDirTool":
+		e.call(mcpTool(arguments.required("server"), "read_resource"), directory.Input{})
+	case "Agent":
+		e.call("Task", directory.Input{})
+	case "TaskCreate", "TaskGet", "TaskUpdate", "TaskList":
+		e.call("TodoWrite", directory.Input{})
+	case "BashOutput":
+		e.call("TaskOutput", directory.Input{})
+	case "KillShell":
+		e.call("TaskStop", directory.Input{})
+	case "ExitWorktree":
+		e.call("EnterWorktree", directory.Input{})
+	default:
+		e.call(e.tool, directory.Input{})
+	}
+}
+
+// translateMonitor handles the tool that watches either a shell command or a WebSocket.
+func translateMonitor(e *event) {
+	socket := e.arguments.object("ws")
+	if socket.members == nil || e.arguments.optional("command") != "" {
+		e.call("Bash", directory.Input{Command: e.arguments.required("command")})
+	}
+	if socket.members != nil {
+		url := socket.required("url")
+		if rest, ok := strings.CutPrefix(url, "ws"); ok { // a WebSocket opens with an HTTP GET
+			url = "http" + rest
+		}
+		e.call("WebFetch", directory.Input{URL: url})
+	}
+}
+
+// claudePath trims a path, which for some tools Claude Code does only after the hook has run.
+func claudePath(path string) string { return strings.TrimFunc(path, isJavaScriptSpace) }
+
+func replyToClaude(e *event, ruling governor.Ruling) *reply {
+	var answer *reply
+	switch ruling.Verdict {
+	case policy.WouldDeny:
+		return nil
+	case policy.Prompt:
+		answer = permission("ask", ruling.Explain())
+	case policy.Allow:
+		if !ruling.Deferred && !isForThePerson(e, ruling.Needs) {
+			answer = permission("allow", "Permitted by Remit")
+		}
+	default:
+		return permission("deny", ruling.Explain())
+	}
+	if ruling.Rewritten != nil {
+		if answer == nil {
+			answer = permission("", "")
+		}
+		answer.Specific.UpdatedInput, answer.Specific.Context = e.rewrite(ruling.Rewritten), rewriteNotice
+	}
+	return answer
+}
+
+// isForThePerson reports whether an "allow" would answer a question that Claude Code means to put to its user.
+func isForThePerson(e *event, needs []policy.Need) bool {
+	switch e.tool {
+	case "EnterPlanMode", "ExitPlanMode", "AskUserQuestion", "ExitWorktree", "ProposeGoal", "ProposeSkills":
+		return true
+	}
+	if e.arguments.flag("dangerouslyDisableSandbox") {
+		return true
+	}
+	return e.fields.optional("permission_mode") == "plan" &&
+		slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Capabilities&^rawx.Read != 0 })
+}
