@@ -1,0 +1,263 @@
+package install
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// dialect is what a client accepts in its settings beyond plain JSON.
+type dialect struct{ comments, bom bool }
+
+// document is a JSON settings file, edited so that all else in it stays byte for byte.
+type document struct {
+	path    string
+	dialect dialect
+	root    hujson.Value
+	hadBOM  bool
+	changed bool
+	// newline and indent are the file's own.
+	newline, indent string
+}
+
+func loadDocument(path string, d dialect) (*document, error) {
+	content, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	doc := &document{path: path, dialect: d, newline: newlineOf(content), indent: "  "}
+	content, doc.hadBOM = strings.CutPrefix(content, bom)
+	if strings.TrimSpace(content) == "" {
+		content = "{}" + doc.newline
+	}
+	if doc.root, err = hujson.Parse([]byte(content)); err != nil {
+		return nil, fmt.Errorf("%s is not valid JSON: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	object, ok := doc.root.Value.(*hujson.Object)
+	if !ok {
+		return nil, fmt.Errorf("%s does not hold a JSON object", path)
+	}
+	for value := range doc.root.All() {
+		if _, last := lastItem(value); last != nil && last.AfterExtra != nil {
+			line := strings.Count(content[:last.EndOffset], "\n") + 1
+			return nil, fmt.Errorf("%s: line %d: remove the trailing comma, which keeps the client from loading the file", path, line)
+		}
+	}
+	if !d.comments && !doc.root.IsStandard() {
+		return nil, fmt.Errorf("%s: remove the comments, which keep the client from loading the file", path)
+	}
+	if len(object.Members) > 0 {
+		if _, margin := splitMargin(object.Members[0].Name.BeforeExtra); strings.Contains(margin, "\n") {
+			doc.indent = strings.TrimLeft(margin, "\r\n")
+		}
+	}
+	return doc, nil
+}
+
+// save writes the document if that would change it. One with nothing left in it is removed.
+func (d *document) save() error {
+	content := d.root.String()
+	switch {
+	case !d.changed && (!d.hadBOM || d.dialect.bom):
+		return nil
+	case strings.Join(strings.Fields(content), "") == "{}" && !isLink(d.path):
+		content = ""
+	case d.hadBOM && d.dialect.bom:
+		content = bom + content
+	}
+	return writeFile(d.path, content)
+}
+
+// find follows member names and array positions. It returns nil if they lead nowhere.
+func (d *document) find(path ...string) *hujson.Value {
+	value := &d.root
+	for _, step := range path {
+		value = child(value, step)
+	}
+	return value
+}
+
+// set gives a member a string value, making the objects on the way.
+func (d *document) set(content string, path ...string) error {
+	value, err := d.ensure(path, hujson.Literal("null"))
+	if err == nil && decoded[string](value) != content {
+		value.Value, d.changed = hujson.String(content), true
+	}
+	return err
+}
+
+// push adds a group to the end of an array, making the array and the objects on the way.
+func (d *document) push(element group, path ...string) error {
+	value, err := d.ensure(path, &hujson.Array{})
+	if err != nil {
+		return err
+	}
+	array, ok := value.Value.(*hujson.Array)
+	if !ok {
+		return fmt.Errorf("%s: %s is not a list", d.path, strings.Join(path, "."))
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(strings.Repeat(d.indent, len(path)+1), d.indent)
+	if err := encoder.Encode(element); err != nil {
+		return err
+	}
+	added, err := hujson.Parse(bytes.ReplaceAll(bytes.TrimSpace(encoded.Bytes()), []byte("\n"), []byte(d.newline)))
+	if err != nil {
+		return err
+	}
+	added.BeforeExtra = d.makeRoom(value, len(path))
+	array.Elements = append(array.Elements, added)
+	return nil
+}
+
+// ensure returns the value at a path of member names, adding it as initial if it is absent.
+func (d *document) ensure(path []string, initial hujson.ValueTrimmed) (*hujson.Value, error) {
+	value := &d.root
+	for depth, name := range path {
+		object, ok := value.Value.(*hujson.Object)
+		if !ok {
+			return nil, fmt.Errorf("%s: %s is not an object", d.path, strings.Join(path[:depth], "."))
+		}
+		if child(value, name) == nil {
+			added := hujson.ObjectMember{
+				Name:  hujson.Value{BeforeExtra: d.makeRoom(value, depth), Value: hujson.String(name)},
+				Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: &hujson.Object{}},
+			}
+			if depth == len(path)-1 {
+				added.Value.Value = initial
+			}
+			object.Members = append(object.Members, added)
+		}
+		value = child(value, name)
+	}
+	return value, nil
+}
+
+// makeRoom readies a container for one more item, and returns what goes before
+// that item: the comments that ended the container, then a fresh line.
+func (d *document) makeRoom(container *hujson.Value, depth int) hujson.Extra {
+	d.changed = true
+	closing, last := lastItem(container)
+	comments, margin := splitMargin(*closing)
+	if last == nil || comments != "" {
+		margin = d.newline + strings.Repeat(d.indent, depth)
+	}
+	*closing = hujson.Extra(margin)
+	return hujson.Extra(comments + d.newline + strings.Repeat(d.indent, depth+1))
+}
+
+// remove deletes the value at a path, and each container that this leaves empty. Comments stay.
+func (d *document) remove(path ...string) {
+	parent, step := d.find(path[:len(path)-1]...), path[len(path)-1]
+	index := indexOf(parent, step)
+	if index < 0 {
+		return
+	}
+	d.changed = true
+	var before hujson.Extra
+	next, _ := lastItem(parent)
+	switch container := parent.Value.(type) {
+	case *hujson.Object:
+		before = container.Members[index].Name.BeforeExtra
+		if container.Members = slices.Delete(container.Members, index, index+1); index < len(container.Members) {
+			next = &container.Members[index].Name.BeforeExtra
+		}
+	case *hujson.Array:
+		before = container.Elements[index].BeforeExtra
+		if container.Elements = slices.Delete(container.Elements, index, index+1); index < len(container.Elements) {
+			next = &container.Elements[index].BeforeExtra
+		}
+	}
+	if comments, margin := splitMargin(before); comments != "" {
+		if !bytes.ContainsRune(*next, '\n') {
+			comments += margin // ends a line comment
+		}
+		*next = hujson.Extra(comments + string(*next))
+	}
+
+	closing, last := lastItem(parent)
+	if last != nil {
+		last.AfterExtra = nil // anything here would be written with a trailing comma
+	} else if len(path) > 1 && closing.IsStandard() {
+		d.remove(path[:len(path)-1]...)
+	}
+}
+
+// splitMargin cuts the white space off the end of what lies between two tokens.
+func splitMargin(extra hujson.Extra) (comments, margin string) {
+	comments = strings.TrimRight(string(extra), " \t\r\n")
+	return comments, string(extra[len(comments):])
+}
+
+// lastItem returns what precedes a container's closing bracket, and its last value if it has one.
+func lastItem(value *hujson.Value) (closing *hujson.Extra, last *hujson.Value) {
+	switch container := value.Value.(type) {
+	case *hujson.Object:
+		if closing = &container.AfterExtra; len(container.Members) > 0 {
+			last = &container.Members[len(container.Members)-1].Value
+		}
+	case *hujson.Array:
+		if closing = &container.AfterExtra; len(container.Elements) > 0 {
+			last = &container.Elements[len(container.Elements)-1]
+		}
+	}
+	return closing, last
+}
+
+// indexOf returns -1 if there is no such item. Of two members with one name the last counts, as in the clients.
+func indexOf(value *hujson.Value, step string) int {
+	if value == nil {
+		return -1
+	}
+	if object, ok := value.Value.(*hujson.Object); ok {
+		for index, member := range slices.Backward(object.Members) {
+			if decoded[string](&member.Name) == step {
+				return index
+			}
+		}
+	} else if index, err := strconv.Atoi(step); err == nil && index < len(elements(value)) {
+		return index
+	}
+	return -1
+}
+
+func child(value *hujson.Value, step string) *hujson.Value {
+	index := indexOf(value, step)
+	if index < 0 {
+		return nil
+	}
+	if object, ok := value.Value.(*hujson.Object); ok {
+		return &object.Members[index].Value
+	}
+	return &elements(value)[index]
+}
+
+func elements(value *hujson.Value) []hujson.Value {
+	if value != nil {
+		if array, ok := value.Value.(*hujson.Array); ok {
+			return array.Elements
+		}
+	}
+	return nil
+}
+
+// decoded returns the zero T for a value that is absent or of another type.
+func decoded[T any](value *hujson.Value) T {
+	var content, zero T
+	if value == nil {
+		return zero
+	}
+	standard := value.Clone()
+	standard.Standardize()
+	if json.Unmarshal(standard.Pack(), &content) != nil {
+		return zero
+	}
+	return content
+}

@@ -1,0 +1,58 @@
+package install
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"example.com/remit/internal/project"
+	"example.com/remit/internal/text"
+)
+
+// keepOutOfGit has git ignore a file that holds this machine's paths, without changing anything that is committed.
+func keepOutOfGit(dir, file string) error {
+	excludeFile, pattern, ok := exclusion(dir, file)
+	if !ok {
+		return nil
+	}
+	if _, err := project.Git(dir, "ls-files", "--error-unmatch", "--", file); err == nil {
+		return fmt.Errorf("git tracks %s, and Remit's entry there works only on this machine: do not commit it", file)
+	}
+	if _, err := project.Git(dir, "check-ignore", "--quiet", "--", file); err == nil {
+		return nil
+	}
+	err := editFile(excludeFile, func(content string) (string, error) {
+		return withLine(withoutPattern(content, pattern), 0, pattern), nil
+	})
+	if err != nil {
+		return fmt.Errorf("git does not ignore %s: %w", file, err)
+	}
+	return nil
+}
+
+// letIntoGit undoes keepOutOfGit.
+func letIntoGit(dir, file string) error {
+	excludeFile, pattern, ok := exclusion(dir, file)
+	if !ok {
+		return nil
+	}
+	return editFile(excludeFile, func(content string) (string, error) { return withoutPattern(content, pattern), nil })
+}
+
+func withoutPattern(content, pattern string) string {
+	return withoutLines(content, func(line string) bool { return line == pattern })
+}
+
+// exclusion returns the repository's private ignore file and the pattern for a file in it.
+// It is not ok outside a repository, or without git.
+func exclusion(dir, file string) (excludeFile, pattern string, ok bool) {
+	output, err := project.Git(dir, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
+	if err != nil {
+		return "", "", false
+	}
+	excludeFile, prefix, _ := strings.Cut(output, "\n")
+	if !filepath.IsAbs(excludeFile) {
+		excludeFile = filepath.Join(dir, excludeFile)
+	}
+	return excludeFile, "/" + text.EscapeGlob(prefix+file), true
+}

@@ -1,0 +1,64 @@
+// Package project finds the project that a command is run in, and asks git about it.
+package project
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// PolicyFile is the name of a project's policy.
+const PolicyFile = "remit.yaml"
+
+const gitTimeout = 30 * time.Second
+
+// Root returns the nearest folder, from the working directory up, that holds a
+// policy file or is the top of a git checkout; failing that, the working
+// directory. A home folder that is under git does not swallow the folders in it.
+func Root() (string, error) {
+	start, err := os.Getwd()
+	if err == nil {
+		start, err = filepath.EvalSymlinks(start)
+	}
+	if err != nil {
+		return "", fmt.Errorf("finding the project: %w", err)
+	}
+	for dir := start; !IsTooWide(dir); dir = filepath.Dir(dir) {
+		if Has(dir, PolicyFile) || Has(dir, ".git") {
+			return dir, nil
+		}
+	}
+	return start, nil
+}
+
+// IsTooWide reports whether dir is the user's home or the root of the file system.
+func IsTooWide(dir string) bool {
+	home, err := os.UserHomeDir()
+	if err == nil {
+		home, _ = filepath.EvalSymlinks(home) // a home that does not exist is not dir
+	}
+	return dir == home || dir == filepath.Dir(dir)
+}
+
+// Has reports whether dir holds something of this name.
+func Has(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// Git runs git in dir and returns its output without the last newline.
+func Git(dir string, arguments ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+	defer cancel()
+	command := exec.CommandContext(ctx, "git", arguments...)
+	command.Dir = dir
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w", arguments[0], err)
+	}
+	return strings.TrimSuffix(string(output), "\n"), nil
+}
