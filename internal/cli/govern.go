@@ -31,12 +31,11 @@ func (a *app) govern(cmd *cobra.Command, args []string) error {
 	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(a.caller, ""), "remit", words)...)
 }
 
-// isEnforcementPoint reports whether cmd was started to govern the caller. A
-// hook may serve any agent, since it only answers; the others act for theirs.
+// isEnforcementPoint reports whether cmd was started to govern the caller.
 func (a *app) isEnforcementPoint(cmd *cobra.Command) bool {
 	_, launched := cmd.Annotations[launchedByClient]
 	agent, _ := cmd.Flags().GetString("agent")
-	return launched && (agent == a.caller || cmd.Name() == "hook")
+	return launched && agent == a.caller
 }
 
 // require fails, and logs why, unless the caller is a person or meets the needs of a command.

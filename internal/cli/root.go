@@ -53,8 +53,13 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("remit", "Decide what AI agents may do, with one policy and one audit log",
 		a.agentsCommand(),
 		a.checkCommand(),
+		a.doctorCommand(),
 		a.grantsCommand(),
+		a.hookCommand(),
+		a.initCommand(),
+		a.installCommand(),
 		a.permissionsCommand(),
+		a.uninstallCommand(),
 	)
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -4,10 +4,9 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-)
 
-// policyFileName is the usual name of a project's policy file.
-const policyFileName = "remit.yaml"
+	"example.com/remit/internal/project"
+)
 
 func (a *app) syncCommand() *cobra.Command {
 	var forget bool
@@ -40,8 +39,8 @@ func (a *app) sync(files []string) error {
 	for _, agent := range report.Agents {
 		a.hintIfUngranted(agent)
 	}
-	if len(files) == 0 && isUnregistered(policyFileName, report.Files) {
-		a.hint("%s in this folder is not registered. To put it into effect: remit permissions sync %[1]s", policyFileName)
+	if len(files) == 0 && isUnregistered(project.PolicyFile, report.Files) {
+		a.hint("%s in this folder is not registered. To put it into effect: remit permissions sync %[1]s", project.PolicyFile)
 	}
 	return emit(a, report)
 }

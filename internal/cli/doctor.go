@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/doctor"
+	"example.com/remit/internal/project"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Report what is really enforced in this project",
+		Long: "Try a denied call through each installed hook, and look for what would keep a client from running it.\n" +
+			"Exit code 1 means that a client is not governed, or has every call blocked.",
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			dir, err := project.Root()
+			if err != nil {
+				return err
+			}
+			report := doctor.Examine(dir, a.governor.Home())
+			for _, finding := range report.Findings {
+				a.say("%-4s  %s: %s", finding.Status, finding.Subject, finding.Message)
+				if finding.Fix != "" {
+					a.say("      fix: %s", finding.Fix)
+				}
+			}
+			if err := emit(a, report); err != nil || !report.Failed() {
+				return err
+			}
+			return exitFailed
+		},
+	}
+}

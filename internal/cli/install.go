@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/install"
+	"example.com/remit/internal/project"
+)
+
+// installation is the result of wiring a client.
+type installation struct {
+	Client   string   `json:"client"`
+	Agent    string   `json:"agent"`
+	Project  string   `json:"project"`
+	Settings string   `json:"settings"`
+	Command  string   `json:"command"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func (a *app) installCommand() *cobra.Command {
+	var agent string
+	cmd := clientCommand("install NAME [--agent ID]", "Wire a client's hook in this project", func(client *install.Client, dir string) error {
+		agent, err := a.chooseAgent(agent, "")
+		if err != nil {
+			return err
+		}
+		hook, err := install.NewHook(a.governor.Home())
+		if err != nil {
+			return err
+		}
+		hook.Agent = agent
+		installed, err := a.install(client, dir, hook)
+		if err != nil {
+			return err
+		}
+		return emit(a, installed)
+	})
+	cmd.Flags().StringVar(&agent, "agent", "", "the agent that the client acts as (default: the one agent of this project)")
+	return cmd
+}
+
+func (a *app) install(client *install.Client, dir string, hook install.Hook) (installation, error) {
+	warnings, err := client.Install(dir, hook)
+	if err != nil {
+		return installation{}, err
+	}
+	a.say("Installed the %s hook for agent:%s in %s", client.Title, hook.Agent, client.Settings)
+	if _, err := a.governor.Policy(hook.Agent); err != nil {
+		warnings = append(warnings, "every call is blocked for now: "+err.Error())
+	}
+	for _, warning := range warnings {
+		a.hint("Warning: %s", warning)
+	}
+	if client.NextStep != "" {
+		a.hint("%s", client.NextStep)
+	}
+	return installation{client.Name, hook.Agent, dir, client.Settings, hook.Command(client.Name), warnings}, nil
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	return clientCommand("uninstall NAME", "Take a client's hook out of this project", func(client *install.Client, dir string) error {
+		removed, err := client.Uninstall(dir)
+		if err != nil {
+			return err
+		}
+		if removed {
+			a.say("Removed the %s hook from %s", client.Title, client.Settings)
+		} else {
+			a.say("%s has no Remit hook in %s", client.Title, dir)
+		}
+		return emit(a, struct {
+			Client  string `json:"client"`
+			Removed bool   `json:"removed"`
+		}{client.Name, removed})
+	})
+}
+
+// clientCommand returns a command that acts on one client in the current project.
+func clientCommand(use, short string, run func(client *install.Client, dir string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:                   use,
+		Short:                 short + ": " + strings.Join(install.Names(), ", "),
+		Args:                  cobra.ExactArgs(1),
+		ValidArgs:             install.Names(),
+		DisableFlagsInUseLine: true,
+		RunE: func(_ *cobra.Command, args []string) error {
+			client, err := install.Find(args[0])
+			if err != nil {
+				return usageError{err}
+			}
+			dir, err := project.Root()
+			if err != nil {
+				return err
+			}
+			return run(client, dir)
+		},
+	}
+}
