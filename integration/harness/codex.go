@@ -1,0 +1,85 @@
+//go:build integration
+
+package harness
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+)
+
+// Codex runs in a trusted project with its hooks trusted and its own sandbox off,
+// so whatever is stopped is stopped by a hook.
+var Codex = Client{
+	Name:    "codex",
+	Shell:   func(command string) Step { return Step{Tool: "exec_command", Args: Args{"cmd": command}} },
+	command: codexCommand,
+	serve:   serveResponses,
+}
+
+// The model's name selects the tools that Codex offers.
+const codexConfig = `model = "gpt-5.5"
+model_provider = "scripted"
+sandbox_mode = "danger-full-access"
+features.plugins = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = %q
+wire_api = "responses"
+supports_websockets = false
+
+[projects.%q]
+trust_level = "trusted"
+`
+
+// CodexProgram returns the path of the Codex binary.
+func CodexProgram(w *World) string { return w.NodeModule("@openai/codex-*/vendor/*/bin/codex") }
+
+func codexCommand(w *World, modelURL string, flags []string) *exec.Cmd {
+	w.Write(filepath.Join(w.Home, ".codex", "config.toml"), fmt.Sprintf(codexConfig, modelURL+"/v1", w.Project))
+	arguments := append([]string{"exec", "--dangerously-bypass-hook-trust"}, flags...)
+	return w.Command(CodexProgram(w), append(arguments, "go")...)
+}
+
+// serveResponses speaks OpenAI's Responses API.
+func serveResponses(s *script, response http.ResponseWriter, request *http.Request) error {
+	if request.URL.Path != "/v1/responses" {
+		http.NotFound(response, request)
+		return nil
+	}
+	var body struct {
+		Input []struct {
+			ID     string `json:"call_id"`
+			Output *resultText
+		}
+	}
+	if err := json.NewDecoder(request.Body).Decode(&body); err != nil {
+		return err
+	}
+	for _, item := range body.Input {
+		if item.Output != nil {
+			s.record(item.ID, Result{Text: string(*item.Output)})
+		}
+	}
+
+	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "done"}}}
+	switch step, id, ok := s.next(); {
+	case ok && step.Text != "":
+		item = object{"type": "custom_tool_call", "call_id": id, "name": step.Tool, "input": step.Text}
+	case ok:
+		arguments, err := json.Marshal(step.Args)
+		if err != nil {
+			return err
+		}
+		item = object{"type": "function_call", "call_id": id, "name": step.Tool, "arguments": string(arguments)}
+	}
+	reply := object{"id": s.replyID()}
+	return sendEvents(response,
+		object{"type": "response.created", "response": reply},
+		object{"type": "response.output_item.done", "item": item},
+		object{"type": "response.completed", "response": reply},
+	)
+}

@@ -1,0 +1,64 @@
+//go:build integration
+
+// Package harness drives the real coding clients against a scripted model on
+// loopback, each run in a throwaway project, home and Remit home.
+//
+// A test package calls [Main] from its TestMain; a test makes a [World] and
+// has a [Client] play some [Step]s in it.
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// binVariable names the folder of freshly built binaries. It also tells the
+// isolated copy of the test process from the one that started it.
+const binVariable = "INTEGRATION_BIN"
+
+// Main builds Remit's binaries and runs the tests, in a network namespace of
+// their own where the system offers one, so that a client can reach nothing
+// but the servers that the test starts.
+func Main(m *testing.M) {
+	code, err := run(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "harness:", err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func run(m *testing.M) (int, error) {
+	if os.Getenv(binVariable) != "" {
+		if err := raiseLoopback(); err != nil {
+			return 0, err
+		}
+		return m.Run(), nil
+	}
+
+	bin, err := os.MkdirTemp("", "remit bin ") // the space tests the quoting of installed commands
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(bin)
+	if output, err := exec.Command("go", "build", "-o", bin, "example.com/remit/cmd/...").CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("building Remit: %w\n%s", err, output)
+	}
+	if err := os.Setenv(binVariable, bin); err != nil {
+		return 0, err
+	}
+
+	tests := exec.Command(os.Args[0], os.Args[1:]...)
+	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
+	if err := startIsolated(tests); err != nil {
+		fmt.Fprintf(os.Stderr, "harness: no network namespace (%v), so the tests share the host's network\n", err)
+		return m.Run(), nil
+	}
+	if err := tests.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		return 0, err
+	}
+	return tests.ProcessState.ExitCode(), nil
+}

@@ -1,0 +1,180 @@
+//go:build integration
+
+package harness
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// Step is one tool call that the scripted model makes.
+type Step struct {
+	Tool string
+	Args Args
+	// Text is the input of a tool that takes free text, such as Codex's apply_patch.
+	Text string
+	// Before, if set, runs just before the call is made, while the client waits for the model.
+	Before func()
+}
+
+// Args are a tool's arguments.
+type Args map[string]any
+
+// Result is what the client told the model about a step.
+type Result struct {
+	Text string
+	// Failed is set if the client marked the result as an error. Codex never does.
+	Failed bool
+}
+
+// Client is a coding client and the model API that it speaks.
+type Client struct {
+	// Name is what Remit calls it.
+	Name string
+	// Shell returns the step that runs a shell command.
+	Shell func(command string) Step
+
+	// command prepares one headless run against the model at the URL.
+	command func(w *World, modelURL string, flags []string) *exec.Cmd
+	// serve answers one request to the model.
+	serve func(s *script, response http.ResponseWriter, request *http.Request) error
+}
+
+// Clients returns every client.
+func Clients() []Client { return []Client{ClaudeCode, Codex, Gemini} }
+
+// Drive runs the client once, with extra flags, and returns the result of each step.
+func (w *World) Drive(client Client, steps []Step, flags ...string) []Result {
+	w.t.Helper()
+	s := &script{t: w.t, steps: steps, results: map[int]Result{}}
+
+	// Requests are served on the test's goroutine, where Before may fail the test.
+	type exchange struct {
+		response http.ResponseWriter
+		request  *http.Request
+		served   chan struct{}
+	}
+	exchanges, over := make(chan exchange), make(chan struct{})
+	model := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		served := make(chan struct{})
+		select {
+		case exchanges <- exchange{response, request, served}:
+			<-served
+		case <-over:
+		}
+	}))
+	defer model.Close()
+	defer close(over)
+
+	var output strings.Builder
+	command := client.command(w, model.URL, flags)
+	command.Stdout, command.Stderr = &output, &output
+	w.must(command.Start())
+	exited := make(chan error, 1)
+	go func() { exited <- command.Wait() }()
+
+	serve := func(e exchange) {
+		defer close(e.served)
+		w.must(client.serve(s, e.response, e.request))
+	}
+	for {
+		select {
+		case e := <-exchanges:
+			serve(e)
+		case err := <-exited:
+			if err != nil || len(s.results) < len(steps) {
+				w.t.Fatalf("%s ended after %d of %d steps (%v):\n%s", client.Name, len(s.results), len(steps), err, &output)
+			}
+			return s.inOrder()
+		}
+	}
+}
+
+// script is the state of a scripted model.
+type script struct {
+	t       *testing.T
+	steps   []Step
+	begun   int
+	results map[int]Result
+}
+
+const callPrefix = "call_"
+
+// record keeps the result of the call with this id. Clients repeat old results in each request.
+func (s *script) record(id string, result Result) {
+	_, number, _ := strings.Cut(id, callPrefix)
+	index, err := strconv.Atoi(number)
+	if _, seen := s.results[index]; err == nil && !seen {
+		s.results[index] = result
+		s.t.Logf("%s %v%s: %s", s.steps[index].Tool, s.steps[index].Args, s.steps[index].Text, result.Text)
+	}
+}
+
+// next returns the first step that has no result, and the id for its call.
+func (s *script) next() (step Step, id string, ok bool) {
+	index := len(s.results)
+	if index == len(s.steps) {
+		return Step{}, "", false
+	}
+	step = s.steps[index]
+	if index == s.begun { // not a retry
+		s.begun++
+		if step.Before != nil {
+			step.Before()
+		}
+	}
+	if step.Args == nil {
+		step.Args = Args{}
+	}
+	return step, callPrefix + strconv.Itoa(index), true
+}
+
+// replyID differs from step to step, or a client would merge the replies.
+func (s *script) replyID() string { return "reply_" + strconv.Itoa(len(s.results)) }
+
+func (s *script) inOrder() []Result {
+	results := make([]Result, len(s.steps))
+	for index, result := range s.results {
+		results[index] = result
+	}
+	return results
+}
+
+// object is a JSON object in a model's reply.
+type object = map[string]any
+
+// sendEvents writes server-sent events, each named by its "type" if it has one.
+func sendEvents(response http.ResponseWriter, events ...object) error {
+	response.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		data, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		if name, ok := event["type"]; ok {
+			fmt.Fprintf(response, "event: %s\n", name)
+		}
+		fmt.Fprintf(response, "data: %s\n\n", data)
+	}
+	return nil
+}
+
+// resultText reads a tool result that is a string or a list of text blocks.
+type resultText string
+
+func (r *resultText) UnmarshalJSON(data []byte) error {
+	var blocks []struct{ Text string }
+	if json.Unmarshal(data, &blocks) != nil {
+		return json.Unmarshal(data, (*string)(r))
+	}
+	for _, block := range blocks {
+		*r += resultText(block.Text)
+	}
+	return nil
+}
