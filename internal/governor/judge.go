@@ -19,6 +19,8 @@ type Request struct {
 	// Subagent is the type of the agent's delegate that makes the call, if one does.
 	Subagent string
 	Session  string
+	// Scope says which session is the agent's own. If nil, the environment does.
+	Scope *rebac.Caller
 	// Calls holds several when one call of a client's touches several files or URLs.
 	Calls []directory.Call
 	// Needs are required besides those of Calls.
@@ -117,7 +119,11 @@ func decide(p *policy.Policy, request Request) Ruling {
 }
 
 func (r Request) environment(p *policy.Policy) directory.Environment {
-	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: CallerFromEnv(r.Agent, r.Session)}
+	caller := CallerFromEnv(r.Agent, r.Session)
+	if r.Scope != nil {
+		caller = *r.Scope
+	}
+	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller}
 }
 
 // CallerFromEnv returns the agent in its session. A host application names the

@@ -62,6 +62,16 @@ const (
 // Relation returns the need to hold any one of the permissions.
 func Relation(anyOf ...rebac.Permission) Need { return Need{AnyOf: anyOf} }
 
+// Relations returns a need for each requirement that is not empty.
+func Relations(requirements ...rebac.Requirement) (needs []Need) {
+	for _, anyOf := range requirements {
+		if len(anyOf) > 0 {
+			needs = append(needs, Relation(anyOf...))
+		}
+	}
+	return needs
+}
+
 // Access returns the need for capabilities on a resource.
 func Access(capabilities rawx.Capabilities, resource rawx.Resource) Need {
 	return Need{Capabilities: capabilities, Resource: resource}

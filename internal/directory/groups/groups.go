@@ -15,13 +15,7 @@ const Unknown = "\x00"
 
 // Needs returns what running program ("remit", "remit-hook" or "ravi") with these arguments requires.
 func Needs(caller rebac.Caller, program string, args []string) []policy.Need {
-	var needs []policy.Need
-	for _, requirement := range requirements(caller, program, args) {
-		if len(requirement) > 0 {
-			needs = append(needs, policy.Relation(requirement...))
-		}
-	}
-	return needs
+	return policy.Relations(requirements(caller, program, args)...)
 }
 
 func superadmin() []rebac.Requirement { return []rebac.Requirement{{rebac.Superadmin()}} }
