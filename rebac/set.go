@@ -13,9 +13,11 @@ type Set struct {
 	exact      table
 	// prefixes holds the patterns, each without its "*".
 	prefixes table
-	// prefixLengths has the [lengthBit] of each of them set.
-	prefixLengths uint64
+	// These have the bit of each pattern set, which spares a check most lookups in prefixes.
+	prefixKinds, prefixLengths uint64
 }
+
+func kindBit(p *Permission) uint64 { return 1 << (seed(p).with(0) >> 58) }
 
 func lengthBit(length int) uint64 { return 1 << min(uint(length), 63) }
 
@@ -26,6 +28,7 @@ func NewSet(permissions ...Permission) Set {
 	for _, p := range permissions {
 		if prefix, isPattern := strings.CutSuffix(p.Object.ID, "*"); isPattern {
 			prefixes = append(prefixes, p.Relation.On(p.Object.Type, prefix))
+			set.prefixKinds |= kindBit(&p)
 			set.prefixLengths |= lengthBit(len(prefix))
 		} else {
 			exact = append(exact, p)
@@ -116,6 +119,9 @@ func match(s *Set, asked *Permission) (step Step, length int) {
 	if s.exact.contains(h.withAll(id), asked, id) {
 		return ByRelation, len(id)
 	}
+	if s.prefixKinds&kindBit(asked) == 0 {
+		return Denied, 0
+	}
 	for end := 0; s.prefixLengths >= lengthBit(end); end++ {
 		if s.prefixLengths&lengthBit(end) != 0 && s.prefixes.contains(h, asked, id[:end]) {
 			if end == 0 {
@@ -137,6 +143,7 @@ func (s Set) AppendBinary(data []byte) ([]byte, error) {
 	for _, part := range [][]byte{s.exact.slots, s.exact.keys, s.prefixes.slots, s.prefixes.keys} {
 		data = appendSized(data, part)
 	}
+	data = binary.LittleEndian.AppendUint64(data, s.prefixKinds)
 	return binary.LittleEndian.AppendUint64(data, s.prefixLengths), nil
 }
 
@@ -148,10 +155,11 @@ func ViewSet(data []byte) (Set, error) {
 		// Once a part is cut short, no data is left.
 		*part, data, _ = cutSized(data)
 	}
-	if len(data) != binary.Size(set.prefixLengths) {
+	const maskSize = 8
+	if len(data) != 2*maskSize {
 		return Set{}, errors.New("not an encoded set of permissions")
 	}
-	set.prefixLengths = binary.LittleEndian.Uint64(data)
+	set.prefixKinds, set.prefixLengths = binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[maskSize:])
 	set.superadmin = set.holdsSuperadmin()
 	return set, nil
 }
