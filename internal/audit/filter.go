@@ -2,6 +2,8 @@ package audit
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"time"
 
 	"example.com/remit/internal/policy"
@@ -16,6 +18,17 @@ type Filter struct {
 	Verdict policy.Verdict
 	// Since is included and Until is not.
 	Since, Until time.Time
+}
+
+// Validate refuses a point or verdict that no entry could have.
+func (f Filter) Validate() error {
+	if !slices.Contains([]Point{"", Hook, Gateway, Sandbox, CLI, API, Library}, f.Point) {
+		return fmt.Errorf("unknown point %q: use hook, gateway, sandbox, cli, api or library", f.Point)
+	}
+	if !slices.Contains([]policy.Verdict{"", policy.Allow, policy.Deny, policy.Prompt, policy.WouldDeny}, f.Verdict) {
+		return fmt.Errorf("unknown verdict %q: use allow, deny, ask or would-deny", f.Verdict)
+	}
+	return nil
 }
 
 // Matches reports whether the entry passes the filter.

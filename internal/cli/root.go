@@ -52,9 +52,11 @@ func Main() int {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("remit", "Decide what AI agents may do, with one policy and one audit log",
 		a.agentsCommand(),
+		a.auditCommand(),
 		a.checkCommand(),
 		a.doctorCommand(),
 		a.grantsCommand(),
+		a.importCommand(),
 		a.hookCommand(),
 		a.initCommand(),
 		a.installCommand(),

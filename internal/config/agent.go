@@ -30,7 +30,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 			return err
 		}
 	}
-	if agent.ID == superadminID {
+	if agent.ID == SuperadminID {
 		agent.Permissions = append(agent.Permissions, rebac.Superadmin())
 	}
 

@@ -11,8 +11,8 @@ import (
 	"example.com/remit/rebac"
 )
 
-// superadminID is the agent that the relations specification makes superadmin by its name alone.
-const superadminID = "main"
+// SuperadminID is the agent that the relations specification makes superadmin by its name alone.
+const SuperadminID = "main"
 
 // permissionSource turns one value in the file into the permissions that it stands for.
 type permissionSource func(text string) ([]rebac.Permission, error)

@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	return group("audit", "Read and verify the log of decisions and policy changes", a.listAuditCommand(), a.tailAuditCommand(), a.verifyAuditCommand())
+}
+
+// auditFilterFlags adds the flags that select entries, and returns the function that reads them.
+func auditFilterFlags(cmd *cobra.Command) func() (audit.Filter, error) {
+	var agent, session, point, tool, verdict, since, until string
+	flags := cmd.Flags()
+	flags.StringVar(&agent, "agent", "", "only this agent's")
+	flags.StringVar(&session, "session", "", "only this session's")
+	flags.StringVar(&point, "point", "", "only those from hook, gateway, sandbox, cli, api or library")
+	flags.StringVar(&tool, "tool", "", "only calls of this tool")
+	flags.StringVar(&verdict, "verdict", "", "only allow, deny, ask or would-deny")
+	flags.StringVar(&since, "since", "", "only from this time on: an age such as 30m or 7d, a date, or an RFC 3339 time")
+	flags.StringVar(&until, "until", "", "only before this time")
+	return func() (audit.Filter, error) {
+		filter := audit.Filter{
+			Agent: strings.TrimPrefix(agent, "agent:"), Session: session, Point: audit.Point(point), Tool: tool, Verdict: policy.Verdict(verdict),
+		}
+		var sinceErr, untilErr error
+		filter.Since, sinceErr = parseMoment(since)
+		filter.Until, untilErr = parseMoment(until)
+		if err := errors.Join(sinceErr, untilErr, filter.Validate()); err != nil {
+			return filter, usageError{err}
+		}
+		return filter, nil
+	}
+}
+
+func parseMoment(written string) (time.Time, error) {
+	if written == "" {
+		return time.Time{}, nil
+	}
+	if age, err := time.ParseDuration(written); err == nil {
+		return time.Now().Add(-age.Abs()), nil
+	}
+	if days, inDays := strings.CutSuffix(written, "d"); inDays {
+		if age, err := time.ParseDuration(days + "h"); err == nil {
+			return time.Now().Add(-24 * age.Abs()), nil
+		}
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if moment, err := time.ParseInLocation(layout, written, time.Local); err == nil {
+			return moment, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time: write an age such as 30m or 7d, a date such as 2026-01-31, or an RFC 3339 time", written)
+}
+
+func (a *app) listAuditCommand() *cobra.Command {
+	var limit uint
+	cmd := &cobra.Command{
+		Use: "list", Short: "List entries, newest first", Args: cobra.NoArgs,
+		Example: "  remit audit list --verdict deny --since 1h",
+	}
+	readFilter := auditFilterFlags(cmd)
+	cmd.Flags().UintVarP(&limit, "limit", "n", 50, "the most entries to list, or 0 for all")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		filter, err := readFilter()
+		if err != nil {
+			return err
+		}
+		return a.listAudit(filter, limit)
+	}
+	return cmd
+}
+
+// listAudit prints as it reads, since the log may be larger than memory.
+func (a *app) listAudit(filter audit.Filter, limit uint) error {
+	out := bufio.NewWriter(a.stdout)
+	listed, hasMore := uint(0), false
+	for record, err := range a.pastDamage(a.governor.Log().Backward(0, filter)) {
+		if err != nil {
+			return errors.Join(err, out.Flush())
+		}
+		if hasMore = limit > 0 && listed == limit; hasMore {
+			break
+		}
+		switch listed++; {
+		case !a.asJSON:
+			fmt.Fprint(out, describeEntry(&record.Entry))
+		case listed == 1:
+			fmt.Fprintf(out, "[\n%s", record.Line)
+		default:
+			fmt.Fprintf(out, ",\n%s", record.Line)
+		}
+	}
+	switch {
+	case a.asJSON && listed == 0:
+		fmt.Fprintln(out, "[]")
+	case a.asJSON:
+		fmt.Fprintln(out, "\n]")
+	case listed == 0:
+		fmt.Fprintln(out, "No entries found.")
+	}
+	err := out.Flush()
+	if hasMore {
+		a.hint("These are the newest %d. For all: --limit 0", limit)
+	}
+	return err
+}
+
+func (a *app) tailAuditCommand() *cobra.Command {
+	var count uint
+	var follow bool
+	cmd := &cobra.Command{Use: "tail", Short: "Print the last entries, oldest first; with --json, one object to a line", Args: cobra.NoArgs}
+	readFilter := auditFilterFlags(cmd)
+	cmd.Flags().UintVarP(&count, "lines", "n", 10, "how many entries to start with")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new entries until interrupted")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		filter, err := readFilter()
+		if err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return a.tailAudit(ctx, filter, count, follow)
+	}
+	return cmd
+}
+
+func (a *app) tailAudit(ctx context.Context, filter audit.Filter, count uint, follow bool) error {
+	log := a.governor.Log()
+	head, err := log.Head()
+	if err != nil {
+		return err
+	}
+	from := head.Seq + 1
+	for record, err := range log.Backward(from, filter) {
+		if count == 0 || ctx.Err() != nil {
+			break
+		}
+		// What cannot be read is met again, and reported, on the way forward.
+		if err == nil {
+			from, count = record.Seq, count-1
+		} else if _, isDamage := errors.AsType[*audit.DamageError](err); !isDamage {
+			return err
+		}
+	}
+	records := log.Forward(from, filter)
+	if follow {
+		records = log.Follow(ctx, from, filter)
+	}
+	for record, err := range a.pastDamage(records) {
+		if err != nil || ctx.Err() != nil || !follow && record.Seq > head.Seq {
+			return err
+		}
+		line := string(record.Line) + "\n"
+		if !a.asJSON {
+			line = describeEntry(&record.Entry)
+		}
+		if _, err := fmt.Fprint(a.stdout, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pastDamage turns each damaged line into a hint, so that it does not hide the sound ones.
+func (a *app) pastDamage(records iter.Seq2[audit.Record, error]) iter.Seq2[audit.Record, error] {
+	return func(yield func(audit.Record, error) bool) {
+		for record, err := range records {
+			if _, isDamage := errors.AsType[*audit.DamageError](err); isDamage {
+				a.hint("%v: see `remit audit verify`", err)
+			} else if !yield(record, err) {
+				return
+			}
+		}
+	}
+}
+
+// describeEntry returns a line for the entry, and one for each of its first objections.
+func describeEntry(entry *audit.Entry) string {
+	const mostObjections, mostRunes = 3, 200
+	in := entry.Input
+	verdict, what := string(entry.Verdict), cmp.Or(in.Command, in.FilePath, in.NotebookPath, in.URL, in.Query, strings.TrimSpace(in.Pattern+" "+in.Path))
+	if entry.Change != "" {
+		verdict, what = "change", entry.Change
+	}
+	what = strings.TrimSpace(entry.Tool + " " + what)
+	if short := fmt.Sprintf("%.*s", mostRunes, what); len(short) < len(what) {
+		what = short + "…"
+	}
+	agent := strings.TrimSuffix(cmp.Or(entry.Agent, "-")+"/"+entry.Subagent, "/")
+	lines := []string{fmt.Sprintf("%-10s  %s  %-6s  %-10s  %-7s  %s", entry.ID, entry.Time.Local().Format(time.DateTime), verdict, agent, entry.Point, what)}
+	for _, objection := range entry.Objections[:min(len(entry.Objections), mostObjections)] {
+		lines = append(lines, fmt.Sprintf("%12s%s (%s)", "", objection.Message, objection.Reason))
+	}
+	if more := len(entry.Objections) - mostObjections; more > 0 {
+		lines = append(lines, fmt.Sprintf("%12s… and %d more", "", more))
+	}
+	for i, line := range lines {
+		lines[i] = text.Printable(line)
+	}
+	return strings.Join(slices.Compact(lines), "\n") + "\n"
+}
