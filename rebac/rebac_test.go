@@ -236,7 +236,7 @@ func encoded(set rebac.Set) []byte {
 func checkEverything(data []byte) {
 	if set, err := rebac.ViewSet(data); err == nil {
 		for _, c := range resolutions {
-			set.Check(permission(c.asked)).Via()
+			set.Check(permission(c.asked))
 		}
 	}
 }

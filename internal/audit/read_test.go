@@ -146,7 +146,9 @@ func TestFollowRestartsWithANewLog(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
 	var first Record
-	for first = range log.Follow(ctx, 500, Filter{}) {
+	for record, err := range log.Follow(ctx, 500, Filter{}) {
+		must(t, err)
+		first = record
 		break
 	}
 	if first.Seq != 1 {
@@ -230,10 +232,12 @@ func FuzzLinesAgreeInBothDirections(f *testing.F) {
 		want := strings.Split(string(content), "\n")
 		want = want[:len(want)-1]
 		var forward, backward []string
-		for line := range linesFrom(bytes.NewReader(content), 0) {
+		for line, err := range linesFrom(bytes.NewReader(content), 0) {
+			must(t, err)
 			forward = append(forward, string(content[line.offset:line.end()-1]))
 		}
-		for line := range linesBefore(bytes.NewReader(content), int64(len(content))) {
+		for line, err := range linesBefore(bytes.NewReader(content), int64(len(content))) {
+			must(t, err)
 			if line.whole {
 				backward = append(backward, string(line.text))
 			}

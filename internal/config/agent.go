@@ -14,7 +14,7 @@ import (
 
 func (r *reader) agent(id, body *yaml.Node) Agent {
 	agent := Agent{ID: id.Value}
-	r.accept(id, validateAgentID(agent.ID))
+	r.note(id, validateAgentID(agent.ID))
 
 	held := map[rebac.Permission]bool{}
 	permit := func(source permissionSource) func(string) error {

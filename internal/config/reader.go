@@ -34,12 +34,11 @@ func (r *reader) fail(n *yaml.Node, format string, args ...any) {
 	}
 }
 
-// accept reports whether err is nil, and otherwise notes it at n.
-func (r *reader) accept(n *yaml.Node, err error) bool {
+// note records err, if there is one, at n.
+func (r *reader) note(n *yaml.Node, err error) {
 	if err != nil {
 		r.fail(n, "%v", err)
 	}
-	return err == nil
 }
 
 func (r *reader) err() error {
@@ -170,7 +169,7 @@ func (r *reader) scalar(n *yaml.Node) *yaml.Node {
 func (r *reader) text(use func(text string) error) func(*yaml.Node) {
 	return func(n *yaml.Node) {
 		if n = r.scalar(n); n != nil {
-			r.accept(n, use(strings.TrimSpace(n.Value)))
+			r.note(n, use(strings.TrimSpace(n.Value)))
 		}
 	}
 }
