@@ -118,7 +118,7 @@ func (r *Report) examineAgent(hook install.Hook) {
 	case p.Mode == policy.Observe:
 		r.add(Warn, subject, "observe mode: only `never` and self-protection are enforced", "set mode: ask or mode: enforce, and sync")
 	case p.Mode == policy.Ask:
-		r.add(OK, subject, "ask mode: what is not granted needs your approval", "")
+		r.add(OK, subject, "ask mode: what is not granted needs your approval, or is refused where the client cannot ask", "")
 	default:
 		r.add(OK, subject, "enforce mode: what is not granted is refused", "")
 	}

@@ -103,6 +103,10 @@ func isForThePerson(e *event, needs []policy.Need) bool {
 	if e.arguments.flag("dangerouslyDisableSandbox") {
 		return true
 	}
-	return e.fields.optional("permission_mode") == "plan" &&
-		slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Capabilities&^rawx.Read != 0 })
+	return e.fields.optional("permission_mode") == "plan" && slices.ContainsFunc(needs, mayChangeSomething)
+}
+
+// mayChangeSomething counts a refusal, since a superadmin passes even what Remit cannot read.
+func mayChangeSomething(need policy.Need) bool {
+	return need.Capabilities&^rawx.Read != 0 || need.Refusal != ""
 }

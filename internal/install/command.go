@@ -19,7 +19,7 @@ const fastBinary = "remit-hook"
 // failClosed follows the hook in its command. Every client lets the tool run
 // after some kinds of failure, and none does after exit 2 with a message. The
 // inner shell keeps the line valid in fish too, as Codex runs hooks in the user's shell.
-const failClosed = ` || /bin/sh -c 'echo "The Remit hook failed, so the call is blocked. To see why, run: remit doctor" >&2; exit 2'`
+const failClosed = ` || /bin/sh -c 'echo "Remit gave no decision, so the call is blocked. If that keeps happening, run: remit doctor" >&2; exit 2'`
 
 // Hook is how a client is to run Remit.
 type Hook struct {

@@ -199,7 +199,7 @@ func TestObstacles(t *testing.T) {
 		dir := newProject(t, map[string]string{c.file: c.content})
 		obstacles, err := c.client.Obstacles(dir, install(t, c.client, dir, sampleHook))
 		must(t, err)
-		if (len(obstacles) == 0) != (c.want == "") || c.want != "" && !(obstacles[0].Certain && strings.Contains(obstacles[0].Problem, c.want)) {
+		if (len(obstacles) == 0) != (c.want == "") || c.want != "" && (!obstacles[0].Certain || !strings.Contains(obstacles[0].Problem, c.want)) {
 			t.Errorf("%s: got %+v, want %q", c.content, obstacles, c.want)
 		}
 	}

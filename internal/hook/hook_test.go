@@ -1,0 +1,188 @@
+package hook
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+)
+
+const testPolicy = `
+agents:
+  enforce: &agent
+    tools: ["*"]
+    executables: ["*"]
+    grants:
+      - {id: project, paths: {allow: [./**]}, allowed: [read, write]}
+      - {id: builds, endpoints: {allow: ["mcp:ci"]}, allowed: [action]}
+    never: {paths: [./.env]}
+  ask: {<<: *agent, mode: ask}
+  observe: {<<: *agent, mode: observe}
+  enforce/reviewer: {tools: [Grep]}
+  main: {}
+`
+
+// newHome syncs testPolicy, and returns its project and Remit's home.
+func newHome(t *testing.T) (project, home string) {
+	t.Helper()
+	project, home = t.TempDir(), t.TempDir()
+	t.Setenv("REMIT_HOME", home)
+	file := filepath.Join(project, "remit.yaml")
+	must(t, os.WriteFile(file, []byte(testPolicy), 0o600))
+	g := governor.Open(home)
+	_, err := g.Sync(file)
+	must(t, errors.Join(err, g.Close()))
+	return project, home
+}
+
+func run(client, agent string, stdin io.Reader) (code int, stdout, stderr string) {
+	var out, errOut strings.Builder
+	code = Main([]string{client, "--agent", agent}, stdin, &out, &errOut)
+	return code, out.String(), errOut.String()
+}
+
+func TestAnswers(t *testing.T) {
+	project, _ := newHome(t)
+	const (
+		claude, plan, silence        = "claude-code", `,"permission_mode":"plan"`, ""
+		permitted, ungranted, secret = `{"file_path":"a"}`, `{"file_path":"/srv/a"}`, `{"file_path":".env"}`
+		action                       = "mcp__ci__build"
+	)
+	cases := []struct{ client, agent, tool, arguments, want string }{
+		{claude, "enforce", "Read", permitted, "allow"},
+		{claude, "enforce", action, `{}`, "allow"},
+		{claude, "enforce", "Read", ungranted, "deny"},
+		{claude, "ask", "Read", permitted, "allow"},
+		{claude, "ask", action, `{}`, silence},
+		{claude, "ask", "Read", ungranted, "ask"},
+		{claude, "ask", "Read", secret, "deny"},
+		{claude, "observe", "Read", permitted, silence},
+		{claude, "observe", "Read", ungranted, silence},
+		{claude, "observe", "Read", secret, "deny"},
+		{claude, "enforce", "Read", permitted + `,"agent_type":"reviewer"`, "deny"},
+
+		// What is the person's to answer.
+		{claude, "enforce", "ExitPlanMode", `{}`, silence},
+		{claude, "enforce", "AskUserQuestion", `{}`, silence},
+		{claude, "main", "ExitPlanMode", `{}`, silence},
+		{claude, "main", "Bash", `{"command":"ls"}`, "allow"},
+		{claude, "main", "Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`, silence},
+		{claude, "main", "Bash", `{"command":"ls '"}` + plan, silence},
+		{claude, "enforce", "Write", permitted + plan, silence},
+		{claude, "enforce", action, `{}` + plan, silence},
+		{claude, "enforce", "Read", permitted + plan, "allow"},
+		{claude, "enforce", "Write", secret + plan, "deny"},
+
+		{"codex", "enforce", "apply_patch", `{"command":"*** Add File: a"}`, silence},
+		{"codex", "enforce", "apply_patch", `{"command":"*** Add File: a\n*** Delete File: .env"}`, "deny"},
+		{"codex", "ask", "view_image", `{"path":"/srv/a"}`, "deny"},
+		{"codex", "observe", "view_image", `{"path":"/srv/a"}`, silence},
+		{"gemini", "enforce", "read_file", permitted, silence},
+		{"gemini", "ask", "read_file", ungranted, "deny"},
+		{"gemini", "observe", "read_file", ungranted, silence},
+	}
+	for _, c := range cases {
+		code, stdout, stderr := run(c.client, c.agent, strings.NewReader(eventJSON(project, c.tool, c.arguments)))
+		var answer reply
+		if stdout != "" {
+			must(t, json.Unmarshal([]byte(stdout), &answer))
+		}
+		got, reason := answer.Specific.Decision, answer.Specific.Reason
+		if c.client == "gemini" {
+			got, reason = answer.Decision, answer.Reason
+		}
+		if code != 0 || got != c.want || (got == "deny" || got == "ask") && !strings.Contains(reason, "Permission denied: agent:"+c.agent) {
+			t.Errorf("%+v: exit %d, %s%s", c, code, stdout, stderr)
+		}
+	}
+}
+
+func TestRewrites(t *testing.T) {
+	const notice = `"additionalContext":"` + rewriteNotice + `"`
+	cases := []struct {
+		client, tool, arguments string
+		rewritten               directory.Input
+		want                    string
+	}{
+		{"claude-code", "Grep", `{"pattern":"x","-n":true}`, directory.Input{Pattern: "x", Glob: "!.env"},
+			`"permissionDecision":"allow","permissionDecisionReason":"Permitted by Remit","updatedInput":{"-n":true,"glob":"!.env","pattern":"x"},` + notice},
+		{"codex", "Bash", `{"command":"a"}`, directory.Input{Command: "b"}, `"permissionDecision":"allow","updatedInput":{"command":"b"},` + notice},
+		{"gemini", "run_shell_command", `{"command":"a","dir_path":"d"}`, directory.Input{Command: "b"}, `"tool_input":{"command":"b","dir_path":"d"}`},
+		{"gemini", "grep_search", `{"pattern":"x"}`, directory.Input{Pattern: "x", Glob: "!.env"}, `"decision":"deny"`},
+	}
+	for _, c := range cases {
+		client, err := clientNamed(c.client)
+		must(t, err)
+		e := readEvent(strings.NewReader(eventJSON("/p", c.tool, c.arguments)), client)
+		got, err := json.Marshal(client.reply(e, governor.Ruling{Decision: policy.Decision{Verdict: policy.Allow}, Rewritten: &c.rewritten}))
+		if err != nil || !strings.Contains(string(got), c.want) {
+			t.Errorf("%s %s: got %s (%v), want %s", c.client, c.tool, got, err, c.want)
+		}
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func assertBlocked(t *testing.T, agent string, stdin io.Reader, cause string) {
+	t.Helper()
+	code, stdout, stderr := run("claude-code", agent, stdin)
+	if code != exitBlock || stdout != "" || !strings.Contains(stderr, cause) {
+		t.Errorf("exit %d, stdout %q, stderr %q; want a block for %q", code, stdout, stderr, cause)
+	}
+}
+
+func TestBadInputBlocksEvenASuperadminAndIsLogged(t *testing.T) {
+	_, home := newHome(t)
+	cases := map[string]io.Reader{
+		"not a JSON object":           strings.NewReader(`{"cwd":`),
+		"unexpected end":              strings.NewReader(""),
+		"tool_name is missing":        strings.NewReader(`{"cwd":"/","Tool_Name":"Read"}`),
+		"cwd is not an absolute path": strings.NewReader(eventJSON("src", "Task", "{}")),
+		"over the limit of 32 MiB":    readerFunc(func(p []byte) (int, error) { return len(p), nil }),
+		"pipe burst":                  iotest.ErrReader(errors.New("pipe burst")),
+	}
+	for cause, stdin := range cases {
+		assertBlocked(t, "main", stdin, cause)
+	}
+	log, err := os.ReadFile(filepath.Join(home, "audit.jsonl"))
+	if denials := strings.Count(string(log), `"verdict":"deny"`); err != nil || denials != len(cases) {
+		t.Errorf("%d denials logged (%v), want %d", denials, err, len(cases))
+	}
+}
+
+func TestFaultsBlock(t *testing.T) {
+	project, home := newHome(t)
+	call := func() io.Reader { return strings.NewReader(eventJSON(project, "Task", "{}")) }
+	assertBlocked(t, "nobody", call(), `unknown agent "nobody"`)
+	assertBlocked(t, "observe", readerFunc(func([]byte) (int, error) { panic("oops") }), "internal error: oops")
+
+	log := filepath.Join(home, "audit.jsonl")
+	must(t, errors.Join(os.Remove(log), os.Mkdir(log, 0o700)))
+	assertBlocked(t, "observe", call(), "cannot be logged")
+
+	_, home = newHome(t)
+	databases, err := filepath.Glob(filepath.Join(home, "*.db"))
+	must(t, err)
+	must(t, os.WriteFile(databases[0], []byte(strings.Repeat("damage", 1000)), 0o600))
+	assertBlocked(t, "observe", call(), "not a database")
+}
+
+func TestInputThatNeverEndsMeetsTheDeadline(t *testing.T) {
+	t.Setenv("REMIT_HOME", t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		stdin, client := io.Pipe()
+		defer client.Close()
+		assertBlocked(t, "dev", stdin, "deadline of 5s")
+	})
+}
