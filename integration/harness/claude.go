@@ -10,8 +10,11 @@ import (
 
 // ClaudeCode runs with its default permissions, so a call that would prompt is refused.
 var ClaudeCode = Client{
-	Name:    "claude-code",
-	Shell:   func(command string) Step { return Step{Tool: "Bash", Args: Args{"command": command}} },
+	Name:  "claude-code",
+	Shell: func(command string) Step { return Step{Tool: "Bash", Args: Args{"command": command}} },
+	Create: func(path, line string) Step {
+		return Step{Tool: "Write", Args: Args{"file_path": path, "content": line + "\n"}}
+	},
 	command: claudeCommand,
 	serve:   serveMessages,
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // Codex runs in a trusted project with its hooks trusted and its own sandbox off,
@@ -15,8 +16,14 @@ import (
 var Codex = Client{
 	Name:    "codex",
 	Shell:   func(command string) Step { return Step{Tool: "exec_command", Args: Args{"cmd": command}} },
+	Create:  func(path, line string) Step { return Patch("*** Add File: "+path, "+"+line) },
 	command: codexCommand,
 	serve:   serveResponses,
+}
+
+// Patch returns the step that has Codex apply a patch of these lines.
+func Patch(lines ...string) Step {
+	return Step{Tool: "apply_patch", Text: "*** Begin Patch\n" + strings.Join(lines, "\n") + "\n*** End Patch\n"}
 }
 
 // The model's name selects the tools that Codex offers.

@@ -12,8 +12,11 @@ import (
 
 // Gemini runs in a trusted folder and approves every call itself, so whatever is stopped is stopped by a hook.
 var Gemini = Client{
-	Name:    "gemini",
-	Shell:   func(command string) Step { return Step{Tool: "run_shell_command", Args: Args{"command": command}} },
+	Name:  "gemini",
+	Shell: func(command string) Step { return Step{Tool: "run_shell_command", Args: Args{"command": command}} },
+	Create: func(path, line string) Step {
+		return Step{Tool: "write_file", Args: Args{"file_path": path, "content": line + "\n"}}
+	},
 	command: geminiCommand,
 	serve:   serveGenerateContent,
 }

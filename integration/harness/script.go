@@ -39,6 +39,8 @@ type Client struct {
 	Name string
 	// Shell returns the step that runs a shell command.
 	Shell func(command string) Step
+	// Create returns the step that saves a new file of one line, with the client's own tool for that.
+	Create func(path, line string) Step
 
 	// command prepares one headless run against the model at the URL.
 	command func(w *World, modelURL string, flags []string) *exec.Cmd

@@ -1,0 +1,84 @@
+//go:build integration
+
+package integration
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"example.com/remit/integration/harness"
+)
+
+func TestCodexAfterInit(t *testing.T) {
+	w := harness.NewWorld(t, shop())
+	w.Remit("init", "--client", "codex")
+	apply := harness.Patch
+	const denied = "Permission denied: agent:shop"
+	play(t, w, harness.Codex, []expectation{
+		{apply("*** Add File: notes.md", "+draft"), "Success"},
+		{apply("*** Update File: notes.md", "*** Move to: docs/my notes.md", "@@", "-draft", "+final"), "Success"},
+		{apply("*** Add File: half.md", "+x", "  *** Delete File: .env"), denied},
+		{apply("*** Update File: README.md", "*** Move to: .codex/hooks.json", "@@", "+x"), denied},
+		{harness.Step{Tool: "view_image", Args: harness.Args{"path": ".env"}}, denied},
+	})
+	for name, want := range map[string]string{
+		"docs/my notes.md": "final\n", "half.md": "", ".env": shop()[".env"],
+	} {
+		if got := w.Read(name); got != want {
+			t.Errorf("%s holds %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestDoctorAgreesWithCodexOnTrust(t *testing.T) {
+	w := harness.NewWorld(t, shop())
+	w.Remit("init", "--client", "codex")
+	config := fmt.Sprintf("features.plugins = false\n[projects.%q]\ntrust_level = \"trusted\"\n", w.Project)
+	w.Write(w.Home+"/.codex/config.toml", config)
+
+	hook := listedHook(t, w)
+	if output, err := w.RemitCommand("doctor").CombinedOutput(); err == nil || hook.TrustStatus != "untrusted" {
+		t.Errorf("Codex finds the hook %s; doctor: %v\n%s", hook.TrustStatus, err, output)
+	}
+	w.Write(w.Home+"/.codex/config.toml", config+fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash))
+	if hook = listedHook(t, w); hook.TrustStatus != "trusted" {
+		t.Errorf("Codex finds the hook %s", hook.TrustStatus)
+	}
+	w.Remit("doctor")
+}
+
+type codexHook struct{ Key, CurrentHash, TrustStatus string }
+
+// listedHook asks Codex itself about the project's one hook.
+func listedHook(t *testing.T, w *harness.World) codexHook {
+	t.Helper()
+	server := w.Command(harness.CodexProgram(w), "app-server")
+	requests, err := server.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	replies, err := server.StdoutPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+
+	fmt.Fprintf(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}
+{"id":2,"method":"hooks/list","params":{"cwds":[%q]}}
+`, w.Project)
+	for lines := bufio.NewScanner(replies); lines.Scan(); {
+		var reply struct {
+			Result struct{ Data []struct{ Hooks []codexHook } }
+		}
+		if json.Unmarshal(lines.Bytes(), &reply) == nil && len(reply.Result.Data) == 1 && len(reply.Result.Data[0].Hooks) == 1 {
+			return reply.Result.Data[0].Hooks[0]
+		}
+	}
+	t.Fatal("Codex did not list one hook")
+	return codexHook{}
+}
