@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"example.com/remit/integration/harness"
@@ -47,6 +48,23 @@ func TestDoctorAgreesWithCodexOnTrust(t *testing.T) {
 		t.Errorf("Codex finds the hook %s", hook.TrustStatus)
 	}
 	w.Remit("doctor")
+}
+
+func TestCodexInAWorktree(t *testing.T) {
+	w := harness.NewWorld(t, shop())
+	w.Remit("init")
+	w.Run(w.Command("sh", "-c", "git add remit.yaml && git commit -qm policy && git worktree add -q ../topic"))
+	w.Project = w.Path("../topic")
+	w.Remit("install", "codex")
+	play(t, w, harness.Codex, []expectation{
+		{harness.Codex.Create("notes.md", "draft"), "Success"},
+		{harness.Codex.Create(".env", "A=b"), "Permission denied"},
+	})
+
+	w.Run(w.Command("rm", "-r", ".codex"))
+	if output, err := w.RemitCommand("doctor").CombinedOutput(); err == nil || !strings.Contains(string(output), "no .codex folder") {
+		t.Errorf("doctor: %v\n%s", err, output)
+	}
 }
 
 type codexHook struct{ Key, CurrentHash, TrustStatus string }

@@ -46,7 +46,7 @@ func (a *app) install(client *install.Client, dir string, hook install.Hook) (in
 	if err != nil {
 		return installation{}, err
 	}
-	a.say("Installed the %s hook for agent:%s in %s", client.Title, hook.Agent, client.Settings)
+	a.say("Installed the %s hook for agent:%s in %s", client.Title, hook.Agent, client.SettingsPath(dir))
 	if _, err := a.governor.Policy(hook.Agent); err != nil {
 		warnings = append(warnings, "every call is blocked for now: "+err.Error())
 	}
@@ -56,7 +56,7 @@ func (a *app) install(client *install.Client, dir string, hook install.Hook) (in
 	if client.NextStep != "" {
 		a.hint("%s", client.NextStep)
 	}
-	return installation{client.Name, hook.Agent, dir, client.Settings, hook.Command(client.Name), warnings}, nil
+	return installation{client.Name, hook.Agent, dir, client.SettingsPath(dir), hook.Command(client.Name), warnings}, nil
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
@@ -66,7 +66,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 			return err
 		}
 		if removed {
-			a.say("Removed the %s hook from %s", client.Title, client.Settings)
+			a.say("Removed the %s hook from %s", client.Title, client.SettingsPath(dir))
 		} else {
 			a.say("%s has no Remit hook in %s", client.Title, dir)
 		}

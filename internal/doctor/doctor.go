@@ -85,7 +85,7 @@ func Examine(project, home string) *Report {
 
 func (r *Report) examineEntry(client *install.Client, entry install.Entry) {
 	if !entry.Intact {
-		r.add(Fail, client.Name, "the hook in "+client.Settings+" is not as `remit install` writes it, so it may miss tools or let them run when it fails",
+		r.add(Fail, client.Name, "the hook in "+client.SettingsPath(r.Project)+" is not as `remit install` writes it, so it may miss tools or let them run when it fails",
 			client.Reinstall(entry))
 		return
 	}

@@ -24,11 +24,12 @@ func codex() *Client {
 	return &Client{
 		Name: "codex", Title: "Codex",
 		Settings: codexHooks, Event: "PreToolUse", ShellTool: "Bash",
-		NextStep:  "Codex skips a hook until you trust it: " + codexTrustStep + ".",
-		matcher:   "*",
-		handler:   handler{Timeout: hookTimeout, OnFailure: "block"},
-		variable:  &variableFile{name: codexConfig, add: addToCodexConfig},
-		obstacles: codexObstacles,
+		NextStep:       "Codex skips a hook until you trust it: " + codexTrustStep + ".",
+		inMainCheckout: true,
+		matcher:        "*",
+		handler:        handler{Timeout: hookTimeout, OnFailure: "block"},
+		variable:       &variableFile{name: codexConfig, add: addToCodexConfig},
+		obstacles:      codexObstacles,
 	}
 }
 
@@ -115,7 +116,13 @@ func codexObstacles(dir string, entry Entry) ([]Obstacle, error) {
 		}
 	}
 
-	state := user.Hooks.State[fmt.Sprintf("%s:pre_tool_use:%d:%d", filepath.Join(dir, codexHooks), entry.group, entry.position)]
+	if !project.Has(dir, ".codex") {
+		obstacles = append(obstacles, Obstacle{
+			Problem: "this worktree has no .codex folder, so Codex does not look for the main checkout's hook",
+			Fix:     "run here: remit install codex", Certain: true,
+		})
+	}
+	state := user.Hooks.State[fmt.Sprintf("%s:pre_tool_use:%d:%d", entry.file, entry.group, entry.position)]
 	switch {
 	case isOff(state.Enabled):
 		obstacles = append(obstacles, Obstacle{Problem: "the hook is disabled in " + userConfig, Fix: "enable it under /hooks", Certain: true})
@@ -132,8 +139,8 @@ func (s codexSettings) trusts(dir string) bool {
 	if own, ok := s.Projects[dir]; ok {
 		return own.TrustLevel == "trusted"
 	}
-	gitDir, err := project.Git(dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	return err == nil && s.Projects[filepath.Dir(gitDir)].TrustLevel == "trusted"
+	top, _ := mainCheckout(dir)
+	return s.Projects[top].TrustLevel == "trusted"
 }
 
 // codexHash is the fingerprint under which Codex records its trust in an intact

@@ -3,7 +3,6 @@ package install
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -21,7 +20,8 @@ type Entry struct {
 	// Intact is set if the entry is just as Install writes it, and so sees every tool and fails closed.
 	Intact bool
 
-	// group and position are its place among the event's hooks.
+	// file holds the entry, and group and position are its place among the event's hooks.
+	file            string
 	group, position int
 }
 
@@ -43,7 +43,7 @@ func (c *Client) Installed(project string) ([]Entry, error) {
 
 // Mentioned reports whether settings that cannot be loaded seem to hold Remit's hook.
 func (c *Client) Mentioned(project string) bool {
-	content, err := readFile(filepath.Join(project, c.Settings))
+	content, err := readFile(c.SettingsPath(project))
 	return err != nil || strings.Contains(content, "remit")
 }
 
@@ -61,7 +61,7 @@ func (c *Client) Obstacles(project string, entry Entry) ([]Obstacle, error) {
 	obstacles, err := c.obstacles(project, entry)
 	if settings.hadBOM && !c.dialect.bom {
 		obstacles = append(obstacles, Obstacle{
-			Problem: c.Settings + " starts with a byte order mark, so " + c.Title + " does not load it",
+			Problem: settings.path + " starts with a byte order mark, so " + c.Title + " does not load it",
 			Fix:     c.Reinstall(entry),
 			Certain: true,
 		})
@@ -82,7 +82,7 @@ func (c *Client) entries(settings *document) []Entry {
 			}
 			want := c.group(hook)
 			intact := decoded[string](child(&groups[g], "matcher")) == want.Matcher && equals(&handlers[position], want.Hooks[0])
-			entries = append(entries, Entry{Hook: hook, Command: command, Intact: intact, group: g, position: position})
+			entries = append(entries, Entry{Hook: hook, Command: command, Intact: intact, file: settings.path, group: g, position: position})
 		}
 	}
 	return entries

@@ -10,7 +10,8 @@ import (
 )
 
 // keepOutOfGit has git ignore a file that holds this machine's paths, without changing anything that is committed.
-func keepOutOfGit(dir, file string) error {
+func keepOutOfGit(path string) error {
+	dir, file := splitAtProject(path)
 	excludeFile, pattern, ok := exclusion(dir, file)
 	if !ok {
 		return nil
@@ -31,12 +32,30 @@ func keepOutOfGit(dir, file string) error {
 }
 
 // letIntoGit undoes keepOutOfGit.
-func letIntoGit(dir, file string) error {
+func letIntoGit(path string) error {
+	dir, file := splitAtProject(path)
 	excludeFile, pattern, ok := exclusion(dir, file)
 	if !ok {
 		return nil
 	}
 	return editFile(excludeFile, func(content string) (string, error) { return withoutPattern(content, pattern), nil })
+}
+
+// splitAtProject cuts the path of a file in a client's folder, such as .codex, before that folder.
+func splitAtProject(path string) (dir, file string) {
+	dir = filepath.Dir(filepath.Dir(path))
+	return dir, strings.TrimPrefix(path[len(dir):], "/")
+}
+
+// mainCheckout returns the top of the repository's first work tree, and dir's
+// place below the top of its own. Where there is none, the top is dir.
+func mainCheckout(dir string) (top, prefix string) {
+	output, err := project.Git(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
+	gitDir, prefix, _ := strings.Cut(output, "\n")
+	if err != nil || filepath.Base(gitDir) != ".git" {
+		return dir, ""
+	}
+	return filepath.Dir(gitDir), prefix
 }
 
 func withoutPattern(content, pattern string) string {

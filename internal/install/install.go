@@ -27,7 +27,9 @@ type Client struct {
 	// NextStep is what the person must still do after installing, if anything.
 	NextStep string
 
-	dialect dialect
+	// inMainCheckout is set if, in a git worktree, the client reads the main checkout's Settings.
+	inMainCheckout bool
+	dialect        dialect
 	// matcher selects every tool.
 	matcher string
 	// handler is the settings entry for the hook, but for its command.
@@ -103,16 +105,16 @@ func (c *Client) Install(project string, hook Hook) (warnings []string, err erro
 		return nil, err
 	}
 
-	files := []string{c.Settings}
+	files := []string{settings.path}
 	if c.variable != nil {
 		if err := c.variable.set(project, hook.Agent); err != nil {
 			warnings = append(warnings, fmt.Sprintf("%s is not set for the agent's commands: %v", agentVariable, err))
 		} else {
-			files = append(files, c.variable.name)
+			files = append(files, filepath.Join(project, c.variable.name))
 		}
 	}
 	for _, file := range files {
-		if err := keepOutOfGit(project, file); err != nil {
+		if err := keepOutOfGit(file); err != nil {
 			warnings = append(warnings, err.Error())
 		}
 	}
@@ -133,24 +135,35 @@ func (c *Client) Uninstall(project string) (found bool, err error) {
 		return false, err
 	}
 
-	files := []string{c.Settings}
+	files := []string{settings.path}
 	if c.variable != nil {
 		if err := c.variable.unset(project); err != nil {
 			return found, err
 		}
-		files = append(files, c.variable.name)
+		files = append(files, filepath.Join(project, c.variable.name))
 	}
 	for _, file := range files {
-		if err := letIntoGit(project, file); err != nil {
+		if err := letIntoGit(file); err != nil {
 			return found, err
 		}
 	}
-	if folder := filepath.Join(project, filepath.Dir(c.Settings)); found && !isLink(folder) {
-		_ = os.Remove(folder) // fails, as it should, if the folder holds anything else
+	for _, file := range files {
+		if folder := filepath.Dir(file); found && !isLink(folder) {
+			_ = os.Remove(folder) // fails, as it should, if the folder holds anything else
+		}
 	}
 	return found, nil
 }
 
+// SettingsPath returns the file that holds the project's hook.
+func (c *Client) SettingsPath(project string) string {
+	if c.inMainCheckout {
+		top, prefix := mainCheckout(project)
+		project = filepath.Join(top, prefix)
+	}
+	return filepath.Join(project, c.Settings)
+}
+
 func (c *Client) load(project string) (*document, error) {
-	return loadDocument(filepath.Join(project, c.Settings), c.dialect)
+	return loadDocument(c.SettingsPath(project), c.dialect)
 }
