@@ -29,3 +29,13 @@ func (p *Policy) PathPatterns() []string {
 	}
 	return patterns
 }
+
+// Map returns a copy of the policy with its rules, and those of its ceilings, changed.
+func (p *Policy) Map(change func(Rules) Rules) *Policy {
+	changed := *p
+	changed.Rules, changed.Ceilings = change(p.Rules), nil
+	for _, ceiling := range p.Ceilings {
+		changed.Ceilings = append(changed.Ceilings, ceiling.Map(change))
+	}
+	return &changed
+}

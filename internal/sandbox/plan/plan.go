@@ -1,0 +1,103 @@
+// Package plan compiles a policy into the file system that a confined call sees.
+//
+// It holds no rule of its own about who may touch what. It finds the places
+// where the answer could change, asks [policy.Decide] about each, and mounts there.
+package plan
+
+import (
+	"path"
+	"slices"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/rawx"
+)
+
+// Plan is a file system, built from nothing by mounting in order.
+type Plan struct {
+	// Mounts are sorted so that a folder comes before what is in it. The first is "/".
+	Mounts []Mount
+	// Pins are folders that may not be renamed or removed, since that would
+	// move a protected file out from under its rule.
+	Pins []string
+	// Temp is where the private temporary folder appears.
+	Temp string
+	// GitConfig holds settings, as key and value, that git needs to cope with the mounts.
+	GitConfig [][2]string
+	// Gaps are the rules that the kernel cannot fully enforce, in words.
+	Gaps []string
+}
+
+// Mount is one piece of the file system.
+type Mount struct {
+	Path string
+	Kind Kind
+	// Access is read, write or both, for the kinds that show a real file.
+	Access rawx.Capabilities
+	// Text is a Link's target, or the content of an Overlay or a placeholder file.
+	Text string
+}
+
+// Kind is what a mount shows.
+type Kind uint8
+
+const (
+	// Bind shows the real file or folder.
+	Bind Kind = iota
+	// Cache is Bind for a folder that is made, and kept, if it is absent.
+	Cache
+	// Placeholder is Bind for a protected name that may be absent. The name is
+	// then taken for as long as the sandbox runs: by an empty folder, which git
+	// does not see, or by a file if there is Text.
+	Placeholder
+	// Skeleton is a read-only folder that holds nothing but the mounts below it.
+	Skeleton
+	// Mask is a file or folder that cannot be opened.
+	Mask
+	// Link is a symbolic link within a Skeleton.
+	Link
+	// Overlay is a read-only file in the place of a real one.
+	Overlay
+	// PrivateTemp is the private temporary folder.
+	PrivateTemp
+)
+
+// Enclosing returns the nearest of the mounts at or above a path.
+func (p *Plan) Enclosing(name string) Mount {
+	for ; ; name = path.Dir(name) {
+		if i, found := slices.BinarySearchFunc(p.Mounts, name, byPath); found || name == "/" {
+			return p.Mounts[i]
+		}
+	}
+}
+
+// Exceeds reports whether p allows something that the other plan does not.
+func (p *Plan) Exceeds(other *Plan) bool {
+	return slices.ContainsFunc(slices.Concat(p.Mounts, other.Mounts), func(m Mount) bool {
+		return m.Kind != Overlay && !other.Enclosing(m.Path).Access.Contains(p.Enclosing(m.Path).Access)
+	})
+}
+
+// holds reports whether a mount lies below a folder.
+func (p *Plan) holds(folder string) bool {
+	return slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.Path != folder && fspath.Within(folder, m.Path) })
+}
+
+// put adds a mount in its place, over any at the same path.
+func (p *Plan) put(mount Mount) {
+	if i, found := slices.BinarySearchFunc(p.Mounts, mount.Path, byPath); found {
+		p.Mounts[i] = mount
+	} else {
+		p.Mounts = slices.Insert(p.Mounts, i, mount)
+	}
+}
+
+func byPath(m Mount, name string) int {
+	switch {
+	case m.Path < name:
+		return -1
+	case m.Path > name:
+		return 1
+	default:
+		return 0
+	}
+}
