@@ -23,6 +23,15 @@ const (
 	Library Point = "library"
 )
 
+// Confinement says where a call ran, for an agent whose policy has a sandbox.
+type Confinement string
+
+// The two places.
+const (
+	Confined   Confinement = "confined"
+	Unconfined Confinement = "unconfined"
+)
+
 // Entry is one decision or one policy change. [Log.Append] fills in Seq, Time, ID and Prev.
 type Entry struct {
 	// Seq counts entries from 1, across all parts of the log.
@@ -42,6 +51,7 @@ type Entry struct {
 	Input directory.Input `json:"input,omitzero"`
 	Needs []policy.Need   `json:"needs,omitempty"`
 	policy.Decision
+	Sandbox Confinement `json:"sandbox,omitempty"`
 
 	// Change is set, with no verdict, for a policy change: "grant agent:dev use tool:Bash".
 	Change string `json:"change,omitempty"`

@@ -38,6 +38,8 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 	r.object(body, keys{
 		"mode":            choice(r, "mode", &rules.Mode, policy.Enforce, policy.Ask, policy.Observe),
 		"sandbox":         r.flag(&rules.Sandbox),
+		"unconfined":      r.collect(&rules.Unconfined, commandPattern),
+		"env":             r.collect(&rules.Env, variablePattern),
 		"templates":       r.texts(permit(template)),
 		"toolgroups":      r.texts(permit(on(rebac.Use, rebac.ToolGroup))),
 		"tools":           r.texts(permit(tool)),

@@ -58,3 +58,10 @@ func commandPattern(text string) (string, error) {
 	}
 	return strings.Join(words, " "), nil
 }
+
+func variablePattern(text string) (string, error) {
+	if strings.ContainsAny(strings.TrimSuffix(text, "*"), "=$* ") {
+		return "", fmt.Errorf("%q: write a variable's name alone, such as NPM_TOKEN or AWS_*", text)
+	}
+	return text, nil
+}

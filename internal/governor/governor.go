@@ -44,15 +44,15 @@ func DefaultHome() (string, error) {
 // Open returns the governor of an absolute home. Nothing is read or created until it is used.
 func Open(home string) *Governor {
 	g := &Governor{home: home, store: store.Open(home), log: audit.Open(home)}
-	g.records = (&recordCache{store: g.store}).record
+	g.records = (&recordCache{store: g.store, read: g.store.Record}).record
 	return g
 }
 
-// OpenForOneCall is Open for a process that judges one call and exits. It
-// reads the agent's compiled copy, and starts SQLite only if that is out of date.
-func OpenForOneCall(home string) *Governor {
+// OpenForOneAgent is Open for a process that serves one agent and must start fast.
+// It reads the agent's compiled copy, and starts SQLite only if that is out of date.
+func OpenForOneAgent(home string) *Governor {
 	g := Open(home)
-	g.records = g.store.CompiledRecord
+	g.records = (&recordCache{store: g.store, read: g.store.CompiledRecord}).record
 	return g
 }
 
@@ -71,6 +71,9 @@ func (g *Governor) Log() *audit.Log { return g.log }
 
 // Close releases the store and the log.
 func (g *Governor) Close() error { return errors.Join(g.store.Close(), g.log.Close()) }
+
+// Stamp changes whenever the store does. See [store.Store.Stamp].
+func (g *Governor) Stamp() (store.Stamp, bool) { return g.store.Stamp() }
 
 // View reads the store.
 func (g *Governor) View(read func(*store.Tx) error) error { return g.store.View(read) }

@@ -30,7 +30,9 @@ type Request struct {
 	Input directory.Input
 	// CanPrompt is set when the enforcement point has a way to ask the person.
 	CanPrompt bool
-	// Confined is set when the call will run in the sandbox.
+	// CanConfine is set when the enforcement point can have the call run in the sandbox.
+	CanConfine bool
+	// Confined is set when the call is in the sandbox whatever the policy says.
 	Confined bool
 	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
 	AsIfEnforcing bool
@@ -92,7 +94,7 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 	if !record.Known && request.isFromClient() {
 		return Ruling{}, g.unknown(request.Agent)
 	}
-	ruling := decide(p, request)
+	ruling := Decide(p, request)
 	if ruling.Verdict != policy.Allow && g.policyFile == "" && len(record.Parts) > 0 {
 		if own := record.Parts[0]; own.File != "" && hasDrifted(own.File, own.Digest) {
 			ruling.DriftedFile = own.File
@@ -105,17 +107,22 @@ func (r Request) isFromClient() bool {
 	return r.Point == audit.Hook || r.Point == audit.Gateway || r.Point == audit.Sandbox
 }
 
-// decide derives a request's needs, searches the trees among them and puts them to the policy.
-func decide(p *policy.Policy, request Request) Ruling {
+// Decide derives a request's needs, searches the trees among them and puts them to the policy.
+func Decide(p *policy.Policy, request Request) Ruling {
 	var needs []policy.Need
 	for _, call := range request.Calls {
 		needs = append(needs, directory.Needs(call, request.environment(p))...)
 	}
+	sandbox := confinement(p, request, needs)
 	circumstances := policy.Circumstances{
-		Confined: request.Confined, CanPrompt: request.CanPrompt, AsIfEnforcing: request.AsIfEnforcing,
+		Confined: sandbox == audit.Confined, CanPrompt: request.CanPrompt, AsIfEnforcing: request.AsIfEnforcing,
 	}
 	needs = searchTrees(p, append(needs, request.Needs...), circumstances)
-	return Ruling{Decision: policy.Decide(p, needs, circumstances), Needs: needs, Mode: p.Mode}
+	ruling := Ruling{Decision: policy.Decide(p, needs, circumstances), Needs: needs, Mode: p.Mode, Sandbox: sandbox}
+	if request.CanConfine && circumstances.Confined {
+		ruling.HeldBack = heldBack(p, needs)
+	}
+	return ruling
 }
 
 func (r Request) environment(p *policy.Policy) directory.Environment {
@@ -147,7 +154,7 @@ func Identity(name string) string {
 func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: ruling.Needs, Decision: ruling.Decision,
+		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox,
 	}
 	if len(r.Calls) > 0 {
 		entry.Tool, entry.Input, entry.Dir = r.Calls[0].Tool, r.Calls[0].Input, r.Calls[0].Dir

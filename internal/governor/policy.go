@@ -20,8 +20,11 @@ import (
 var ErrUnknownAgent = errors.New("unknown agent")
 
 // Policy returns an agent's effective policy as it stands.
-func (g *Governor) Policy(agent string) (*policy.Policy, error) {
-	p, record, err := g.load(agent, "", true)
+func (g *Governor) Policy(agent string) (*policy.Policy, error) { return g.SubagentPolicy(agent, "") }
+
+// SubagentPolicy is Policy for the calls of one of the agent's delegates.
+func (g *Governor) SubagentPolicy(agent, subagent string) (*policy.Policy, error) {
+	p, record, err := g.load(agent, subagent, true)
 	if err == nil && !record.Known {
 		return nil, g.unknown(agent)
 	}

@@ -16,6 +16,7 @@ type recordSource func(agent string) (*store.Record, error)
 // recordCache keeps records in memory for as long as the store's stamp stays the same.
 type recordCache struct {
 	store *store.Store
+	read  recordSource
 
 	mutex   sync.Mutex
 	stamp   store.Stamp
@@ -23,21 +24,21 @@ type recordCache struct {
 }
 
 func (c *recordCache) record(agent string) (*store.Record, error) {
-	if stamp, ok := c.store.Stamp(); ok {
-		c.mutex.Lock()
-		record, isCurrent := c.records[agent], stamp == c.stamp
-		c.mutex.Unlock()
-		if record != nil && isCurrent {
-			return record, nil
-		}
+	// Taken before the reading, a stamp can only be too old, which costs one more reading.
+	stamp, isStamped := c.store.Stamp()
+	c.mutex.Lock()
+	record, isCurrent := c.records[agent], isStamped && stamp == c.stamp
+	c.mutex.Unlock()
+	if record != nil && isCurrent {
+		return record, nil
 	}
-	record, stamp, err := c.store.StampedRecord(agent)
+	record, err := c.read(agent)
 	// Unknown ids are not kept: anyone can invent them.
-	if err == nil && stamp != nil && record.Known {
+	if err == nil && isStamped && record.Known {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		if *stamp != c.stamp {
-			c.stamp, c.records = *stamp, map[string]*store.Record{}
+		if stamp != c.stamp {
+			c.stamp, c.records = stamp, map[string]*store.Record{}
 		}
 		c.records[agent] = record
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/audit"
 	"example.com/remit/internal/directory"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
@@ -20,6 +21,10 @@ type Ruling struct {
 	// Rewritten is set when the verdict holds for this input in place of the
 	// call's own: a search that skips the refused files. The model must be told.
 	Rewritten *directory.Input `json:"rewritten,omitempty"`
+	// Sandbox is Confined if the verdict holds only for a run in the sandbox.
+	Sandbox audit.Confinement `json:"sandbox,omitempty"`
+	// HeldBack is a command that would have run unconfined, had it been alone in its call.
+	HeldBack string `json:"heldBack,omitempty"`
 	// DriftedFile is the agent's policy file, if it has changed since it was synced.
 	DriftedFile string `json:"driftedFile,omitempty"`
 }

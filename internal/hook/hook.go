@@ -134,7 +134,7 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := governor.OpenForOneCall(home)
+	g := governor.OpenForOneAgent(home)
 	defer g.Close()
 	if o.policyFile != "" {
 		g.UsePolicyFile(o.policyFile)

@@ -131,7 +131,11 @@ func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
 	if need.Suspected {
 		return
 	}
-	result := rawx.Check(q.applicableGrants(), resource, need.Capabilities)
+	grants := q.applicableGrants()
+	if need.Explicit {
+		grants = slices.DeleteFunc(slices.Clone(grants), func(g rawx.Grant) bool { return !slices.Contains(g.Hosts.Allow, resource.Name) })
+	}
+	result := rawx.Check(grants, resource, need.Capabilities)
 	for _, id := range result.AllowedBy {
 		q.decision.Grants = appendNew(q.decision.Grants, id)
 	}

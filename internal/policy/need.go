@@ -22,6 +22,9 @@ type Need struct {
 	// self-protection, and needs no grant.
 	Suspected bool `json:"suspected,omitempty"`
 
+	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
+	Explicit bool `json:"explicit,omitempty"`
+
 	// Command is a program run, for `never.commands` and `confirm.commands` to match.
 	Command *Command `json:"command,omitempty"`
 

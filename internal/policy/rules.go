@@ -28,6 +28,10 @@ type Rules struct {
 	Grants  []Grant `json:"grants,omitempty"`
 	Never   Never   `json:"never,omitzero"`
 	Confirm Confirm `json:"confirm,omitzero"`
+	// Unconfined are the commands that run outside the sandbox.
+	Unconfined []string `json:"unconfined,omitempty"`
+	// Env names the variables that reach the sandbox though they hold credentials.
+	Env []string `json:"env,omitempty"`
 }
 
 // With returns the rules with the grants and restrictions of more added.

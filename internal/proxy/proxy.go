@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"syscall"
 	"time"
 
 	"example.com/remit/rawx"
@@ -124,6 +125,9 @@ func (c *client) serveHTTP(ctx context.Context, dial Dial) {
 	server, err := dial(ctx, target)
 	if _, refused := errors.AsType[Refusal](err); refused {
 		c.respond(http.StatusForbidden, err)
+		return
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		// To a script that waits for a server to come up, any response would mean that it has.
 		return
 	} else if err != nil {
 		c.respond(http.StatusBadGateway, err)

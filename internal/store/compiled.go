@@ -25,7 +25,7 @@ const compiledMagic = "remit compiled 1\n"
 
 // CompiledRecord returns an agent's record from its compiled copy, first
 // renewing a copy that is out of date. The record stays mapped into memory for
-// the life of the process, so this is for processes that judge one call.
+// the life of the process, so this is not for processes that serve many agents.
 func (s *Store) CompiledRecord(agent string) (*Record, error) {
 	path := filepath.Join(filepath.Dir(s.path), "compiled", url.QueryEscape(agent)+".bin")
 	if stamp, ok := s.Stamp(); ok {
@@ -33,7 +33,7 @@ func (s *Store) CompiledRecord(agent string) (*Record, error) {
 			return record, nil
 		}
 	}
-	record, stamp, err := s.StampedRecord(agent)
+	record, stamp, err := s.stampedRecord(agent)
 	if err == nil && stamp != nil && record.Known {
 		// Without a copy the next call is slower, and no less right.
 		_ = writeCompiled(path, record, *stamp)

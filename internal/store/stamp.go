@@ -48,9 +48,15 @@ func (s *Store) Stamp() (stamp Stamp, ok bool) {
 		binary.BigEndian.Uint32(stamp[userVersionOffset:]) == uint32(schemaVersion)
 }
 
-// StampedRecord reads an agent's record with the stamp under which it holds.
+// Record reads an agent's record from the database.
+func (s *Store) Record(agent string) (*Record, error) {
+	record, _, err := s.stampedRecord(agent)
+	return record, err
+}
+
+// stampedRecord reads an agent's record with the stamp under which it holds.
 // The stamp is nil if there is none to be had.
-func (s *Store) StampedRecord(agent string) (record *Record, stamp *Stamp, err error) {
+func (s *Store) stampedRecord(agent string) (record *Record, stamp *Stamp, err error) {
 	err = s.View(func(tx *Tx) error {
 		if record, err = tx.Record(Agent(agent)); err != nil {
 			return err

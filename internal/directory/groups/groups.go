@@ -86,7 +86,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 	case "init", "install", "uninstall", "import", "approve", "hook", "console":
 		return restricted
 	case "run", "mcp":
-		return restrictedIf(namesAnother || choosesPolicy, governed)
+		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved")) > 0, governed)
 	case "grants":
 		return restrictedIf(l.subcommand != "list", governed)
 	case "fleet":
