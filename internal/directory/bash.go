@@ -1,7 +1,19 @@
 package directory
 
-import "errors"
+import (
+	"errors"
+	"path"
+
+	"example.com/remit/internal/directory/shell"
+)
 
 func (t toolCall) bash() {
-	t.record.Refuse(errors.New("this build cannot judge shell commands"), t.Input.Command)
+	switch {
+	case t.Input.Command == "":
+		t.record.Refuse(errors.New("the call has no command"), t.Tool)
+	case !path.IsAbs(t.Dir):
+		t.record.Refuse(errors.New("the call has no absolute working directory"), t.Dir)
+	default:
+		shell.Analyse(t.Input.Command, shell.Environment(t.env), t.record)
+	}
 }

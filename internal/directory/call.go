@@ -2,7 +2,10 @@
 // call, whoever makes it.
 package directory
 
-import "example.com/remit/rebac"
+import (
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
 
 // Call is one use of a tool.
 type Call struct {
@@ -35,4 +38,6 @@ type Environment struct {
 	Projects []string
 	// Caller is for the scope rules of `remit …` and `ravi …` commands.
 	Caller rebac.Caller
+	// Programs are the descriptions that the policy file adds to the built-in ones.
+	Programs []policy.Program
 }

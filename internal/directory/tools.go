@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/directory/programs"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -143,6 +144,9 @@ func (t toolCall) grep() {
 	root := cmp.Or(t.Input.Path, ".")
 	if rest, ok := strings.CutPrefix(root, t.Dir); ok && (rest == "" || rest[0] == '/') {
 		tree.Start = "." + rest
+	}
+	if t.Input.Type != "" {
+		tree = programs.WithTypes(tree, t.Input.Type)
 	}
 	t.touch("path", root, effects.Read.Below(tree))
 }

@@ -23,18 +23,21 @@ type changes struct {
 	// filled holds the files and trees whose content the call decides, and removed those it may take away.
 	filled, removed map[string]bool
 	// links holds the links that the call makes, and the folders that it copies with theirs.
-	links []string
-	// runs and trees are reviewed at the end, since parts of a call may run in any order.
-	runs, trees []use
+	links map[string]string
+	// uses are reviewed at the end, since parts of a call may run in any order, or not at all.
+	uses []use
 	// ignoresChanged is set when the call changes which files git and ripgrep look at.
 	ignoresChanged bool
+	// redirected is set when it changes where a git remote leads.
+	redirected bool
 }
 
 // use is a need, and where it arose.
 type use struct {
-	dir  string
-	word Word
-	need policy.Need
+	dir    string
+	word   Word
+	need   policy.Need
+	access Access
 }
 
 func mark(set *map[string]bool, name string) {
@@ -54,14 +57,9 @@ func covers(set map[string]bool, name string) bool {
 	return false
 }
 
-func (r *Record) noteChange(dir string, word Word, need policy.Need, access Access) {
-	c, name := &r.changes, need.Resource.Name
-	if access.Runs {
-		c.runs = append(c.runs, use{dir, word, need})
-	}
-	if need.Tree != nil {
-		c.trees = append(c.trees, use{dir, word, need})
-	}
+func (r *Record) noteChange(u use) {
+	c, name, access := &r.changes, u.need.Resource.Name, u.access
+	c.uses = append(c.uses, u)
 	if access.Suspected || !access.Capabilities.Contains(Write.Capabilities) {
 		return
 	}
@@ -88,33 +86,47 @@ func (r *Record) noteChange(dir string, word Word, need policy.Need, access Acce
 // Stage notes that the call adds files to git's index.
 func (r *Record) Stage() { r.changes.ignoresChanged = true }
 
+// Redirect notes that the call changes where a git remote leads.
+func (r *Record) Redirect() { r.changes.redirected = true }
+
+// Redirected reports whether it has, so far.
+func (r *Record) Redirected() bool { return r.changes.redirected }
+
 // Runs notes that the call runs the file name, if it is there, with no need to read it.
 func (r *Record) Runs(dir string, name Word) {
-	if file, ok := r.Locate(dir, name); ok {
-		run := use{dir: dir, word: name}
-		run.need.Resource.Name = file
-		r.changes.runs = append(r.changes.runs, run)
-	}
+	r.changes.uses = append(r.changes.uses, use{dir: dir, word: name, access: Access{Runs: true}})
 }
 
+// Fills reports whether the call, so far, decides the content of any file.
+func (r *Record) Fills() bool { return len(r.changes.filled) > 0 }
+
+// Removed reports whether the call, so far, may have taken away the clean path name.
+func (r *Record) Removed(name string) bool { return covers(r.changes.removed, name) }
+
 // Link notes that the call makes the resolved path link point to target.
-func (r *Record) Link(link, target string) {
-	r.Resolver.AssumeLink(link, target)
-	r.noteLink(link)
+func (r *Record) Link(link string, target Word) {
+	r.Resolver.AssumeLink(link, target.Text)
+	r.noteLink(link, target)
 }
 
 // Copy notes that the call puts what is at the resolved path from, links included, at to.
-func (r *Record) Copy(from, to string) {
-	if info, err := os.Lstat(from); err == nil && info.Mode().IsRegular() && !r.changed(from) {
+func (r *Record) Copy(from Word, to string) {
+	if info, err := os.Lstat(from.Text); (err != nil || info.Mode().IsRegular()) && !r.changed(from.Text) {
 		return
 	}
-	r.Resolver.AssumeCopy(from, to)
-	r.noteLink(to)
+	r.Resolver.AssumeCopy(from.Text, to)
+	r.noteLink(to, from)
 }
 
-func (r *Record) noteLink(name string) {
-	if r.changes.links = append(r.changes.links, name); len(r.changes.links) > maxLinks {
-		r.Refuse(fmt.Errorf("the call links or moves more than %d files", maxLinks), name)
+func (r *Record) noteLink(name string, target Word) {
+	if earlier, ok := r.changes.links[name]; ok && earlier != target.Text {
+		r.Execute(r.Dir, policy.UnknownPath, target.Source, "the call puts two different things at "+name)
+	}
+	if r.changes.links == nil {
+		r.changes.links = map[string]string{}
+	}
+	if r.changes.links[name] = target.Text; len(r.changes.links) > maxLinks {
+		r.Refuse(fmt.Errorf("the call links or moves more than %d folders and links", maxLinks), target.Source)
 	}
 }
 
@@ -137,16 +149,36 @@ func (r *Record) mayBeFolder(name string) bool {
 	return exists && kind.IsDir() || !certain
 }
 
-// Relinked reports whether the call made links, which may affect parts of it that were already judged.
-func (r *Record) Relinked() bool { return len(r.changes.links) > 0 }
-
 // reviewChanges adds the needs that follow from one part of a call acting on another's files.
 func (r *Record) reviewChanges() {
 	c := r.changes
-	for _, run := range c.runs {
-		if covers(c.filled, run.need.Resource.Name) {
-			r.Execute(run.dir, policy.InlineCode, run.word.Source, "the file is written and run in one call")
+	if len(c.made)+len(c.removed) == 0 {
+		return
+	}
+	links, awkward := slices.Sorted(maps.Keys(c.links)), false
+	for _, names := range c.made {
+		for name := range names {
+			awkward = awkward || strings.ContainsAny(name, " \t\n'\"\\")
 		}
+	}
+	for _, u := range c.uses {
+		if u.access.Runs && len(c.filled) > 0 {
+			if file, ok := r.Locate(u.dir, u.word); ok && covers(c.filled, file) {
+				r.Execute(u.dir, policy.InlineCode, u.word.Source, "the file is written and run in one call")
+			}
+		}
+		if u.need.Tree != nil {
+			if awkward && u.need.Tree.SplitIn != "" {
+				r.Execute(u.dir, policy.UnknownPath, u.word.Source, "the call makes a file whose name would be split")
+			}
+			r.reviewTree(u, links)
+		}
+	}
+	if len(links) > 0 {
+		// Each path is judged with all of the call's links in place, and with none.
+		r.touchAgain(c.uses)
+		r.Resolver = fspath.Resolver{}
+		r.touchAgain(c.uses)
 	}
 	for i := range r.needs {
 		if tree := r.needs[i].Tree; tree != nil && c.ignoresChanged && (tree.Ignore != "" || tree.Git != "") {
@@ -155,14 +187,13 @@ func (r *Record) reviewChanges() {
 			}
 		}
 	}
-	awkward := slices.ContainsFunc(slices.Collect(maps.Values(c.made)), func(names map[string]bool) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(names)), func(name string) bool { return strings.ContainsAny(name, " \t\n'\"\\") })
-	})
-	for _, walk := range c.trees {
-		if awkward && walk.need.Tree.SplitIn != "" {
-			r.Execute(walk.dir, policy.UnknownPath, walk.word.Source, "the call makes a file whose name would be split")
+}
+
+func (r *Record) touchAgain(uses []use) {
+	for _, u := range uses {
+		if _, isLink := r.changes.links[u.need.Resource.Name]; u.access.Capabilities != 0 && (!isLink || u.access.Capabilities.Contains(Read.Capabilities)) {
+			r.touch(u.dir, u.word, u.access)
 		}
-		r.reviewTree(walk, c.links)
 	}
 }
 

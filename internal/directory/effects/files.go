@@ -36,6 +36,7 @@ var (
 	Edit    = Access{Capabilities: rawx.Read | rawx.Write, Fills: true}
 	Change  = Access{Capabilities: rawx.Write}
 	Remove  = Access{Capabilities: rawx.Write, Entry: true, Removes: true}
+	Script  = Access{Capabilities: rawx.Read, Runs: true}
 	Suspect = Access{Capabilities: rawx.Read | rawx.Write, Suspected: true}
 )
 
@@ -101,7 +102,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		need.Tree = &tree
 	}
 	r.Add(need, word.Source)
-	r.noteChange(dir, word, need, access)
+	r.noteChange(use{dir, word, need, access})
 }
 
 // IsStream reports whether a path names no file, but a standard stream or a source of nothing.

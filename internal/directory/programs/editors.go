@@ -1,0 +1,34 @@
+package programs
+
+import (
+	"strings"
+
+	"example.com/remit/internal/directory/effects"
+)
+
+var editorPrograms = []Program{
+	{Names: "sed gsed", Options: `-n,--quiet,--silent -E,-r,--regexp-extended -s,--separate -u,--unbuffered -z,--null-data --posix --debug --sandbox
+		--follow-symlinks -l,--line-length= -e,--expression= -f,--file=read -i,-I,--in-place=?`, then: sed},
+	{Names: "awk gawk mawk nawk", Options: `-F,--field-separator= -v,--assign= -f,--file=read -e,--source= -i,--include= +bcP --posix --traditional
+		--re-interval --csv --sandbox`, traits: ordered | interpreter, then: awk},
+}
+
+// scriptFrom returns the program text of sed or awk, and leaves the files as operands.
+func (r *run) scriptFrom() word {
+	var script word
+	for _, g := range r.options {
+		switch {
+		case g.is("-e"):
+			script = word{Text: script.Text + g.value.Text + "\n", Source: g.value.Source}
+		case g.is("-f") && (g.value.Text == "-" || g.value.Text == "/dev/stdin"):
+			script = word{Text: script.Text + r.Stdin.Text + "\n", Source: g.value.Source}
+		case g.is("-f"):
+			script = word{Text: script.Text + r.content(g.value) + "\n", Source: g.value.Source}
+		}
+	}
+	if !r.has("-e", "-f") && len(r.operands) > 0 {
+		script, r.operands = r.operands[0], r.operands[1:]
+	}
+	script.Text = strings.ReplaceAll(script.Text, effects.Number, "0")
+	return script
+}

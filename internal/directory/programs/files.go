@@ -1,0 +1,336 @@
+package programs
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+const transferOptions = `-f,--force -i,--interactive -v,--verbose -t,--target-directory= -T,--no-target-directory -b,--backup=? -S,--suffix= `
+
+var filePrograms = []Program{
+	{Names: "ls dir vdir", Options: `+aAbBcCdfFgGhHiklLmnNopqQrRsStuUvxXZ1@eO --all --almost-all --directory --classify=? --human-readable --inode
+		--recursive --reverse --size --si --full-time --group-directories-first --dereference --color=? --sort= --time= --time-style= --format=
+		--block-size= --quoting-style= --indicator-style= -I,--ignore= --hide= -w,--width= -T=`, Operands: "list...=.", then: ls},
+	{Names: "tree", Options: `+adfiFCnpsughDrtvJXQN -L= -I= -P= --dirsfirst --noreport --prune --gitignore --du --charset= --filelimit= --sort= -o=write`, Operands: "list...=."},
+	{Names: "du", Options: `+abchHkLmsSxP0 --all --total --human-readable --summarize --apparent-size --si --time=? --inodes -d,--max-depth= -B,--block-size=
+		-t,--threshold= --exclude= -X,--exclude-from=read --files0-from=names`, Operands: "list...=."},
+	{Names: "df", Options: "+ahHiklmPT --human-readable --total --output=? -t= -x= -B=", Operands: "text..."},
+	{Names: "stat", Options: "+Lftx --dereference --terse -c,--format= --printf=", Operands: "list..."},
+	{Names: "file", Options: "+bhiIkLNsz0 --brief --mime --mime-type --mime-encoding --dereference -F= -m,--magic-file=names -f,--files-from=names", Operands: "read..."},
+	{Names: "realpath readlink", Options: "+efmnqsvzLP --canonicalize --canonicalize-existing --canonicalize-missing --no-symlinks --relative-to= --relative-base=", Operands: "text...", then: realpath},
+	{Names: "touch", Options: "+acmf --no-create -d,--date= -t= -r,--reference=list --time=", Operands: "change..."},
+	{Names: "mkdir", Options: "-p,--parents -v,--verbose -m,--mode=", Operands: "change...", then: mkdir},
+	{Names: "mkfifo", Options: "-m,--mode=", Operands: "write..."},
+	{Names: "rmdir", Options: "-p,--parents -v,--verbose --ignore-fail-on-non-empty", Operands: "remove..."},
+	{Names: "unlink", Operands: "remove"},
+	{Names: "rm", Options: "-r,-R,--recursive -f,--force -d,--dir -v,--verbose +iI --interactive=? --one-file-system --preserve-root=?", Operands: "remove...", then: rm},
+	{Names: "shred", Options: "+fvxz -u,--remove=? -n,--iterations= -s,--size=", Operands: "write..."},
+	{Names: "truncate", Options: "-c,--no-create -o -s,--size= -r,--reference=list", Operands: "change..."},
+	{Names: "tee", Options: "-a,--append -i,--ignore-interrupts -p", Operands: "write...", traits: filter},
+	{Names: "chmod", Options: "-R,--recursive +cfvrwxXst --changes --silent --quiet --verbose --reference=list", then: chmod},
+	{Names: "chown chgrp", Options: "-R,--recursive +cfvhP --changes --silent --quiet --verbose --from= --reference=list", then: chmod},
+	{Names: "cp", Options: transferOptions + `-r,-R,--recursive -a,--archive -L,--dereference -P,--no-dereference +dHpux -n,--no-clobber --update=?
+		--preserve=? --no-preserve= --reflink=? --sparse= --remove-destination --parents -l,--link -s,--symbolic-link`, then: transfer},
+	{Names: "mv", Options: transferOptions + "-n,--no-clobber -u --update=?", then: transfer},
+	{Names: "ln", Options: transferOptions + "-s,--symbolic -n,-h,--no-dereference -r,--relative +LP", then: transfer},
+	{Names: "link", then: transfer},
+	{Names: "install", Options: transferOptions + "+cCDps -d,--directory -m,--mode= -o,--owner= -g,--group= --strip-program=code", then: transfer},
+	{Names: "mktemp", Options: "-d,--directory -q,--quiet -u,--dry-run -t -p= --tmpdir=? --suffix=", Operands: "text", then: mktemp},
+	{Names: "dd", then: dd},
+	{Names: "split", Options: `+dexu -a,--suffix-length= -b,--bytes= -C= -l,--lines= -n,--number= --numeric-suffixes=? --verbose --filter=shell`, Operands: "read text", traits: numeric, then: func(r *run) {
+		prefix := r.Word.With("x")
+		if len(r.operands) > 1 {
+			prefix = r.operands[1]
+		}
+		r.everyNameFrom(prefix, "aa")
+	}},
+	{Names: "diff", Options: `+abBcdeEinpqstTuwyZ -N,--new-file -r,--recursive --brief --text --ignore-case --ignore-all-space --ignore-space-change
+		--ignore-blank-lines --ignore-trailing-space --strip-trailing-cr --side-by-side --suppress-common-lines --minimal --normal
+		--report-identical-files --no-dereference --color=? --unified=? --context=? -U= -C= -W,--width= -I,--ignore-matching-lines= -F= -L,--label=
+		-x,--exclude= -X,--exclude-from=read --from-file=tree --to-file=tree --line-format= --old-line-format= --new-line-format= --unchanged-line-format=`,
+		traits: numeric, then: diff},
+	{Names: "patch", Options: `+bEflNRstu --dry-run --forward --reverse --batch --silent --verbose --binary --no-backup-if-mismatch -p,--strip= -F,--fuzz=
+		-d,--directory=dir -i,--input=read -o,--output=write -r,--reject-file=write`, Operands: "edit read", then: patch},
+}
+
+func ls(r *run) {
+	for _, operand := range r.operands {
+		if r.isFolder(operand) {
+			return
+		}
+	}
+	if len(r.operands) > 0 && (len(r.options) == 0 || len(r.options) == 1 && r.has("-1", "-t")) {
+		r.listing(r.operands, policy.Tree{})
+	} else if len(r.Args) == 0 {
+		r.listing([]word{r.Word.With(".")}, policy.Tree{MaxDepth: 1, SkipHidden: true, Find: &belowRoot})
+	}
+}
+
+var belowRoot = policy.FindTest{Op: policy.FindAnd, Of: []policy.FindTest{{Op: policy.FindMinDepth, Pattern: "1"}, {Op: policy.FindSelect}}}
+
+func realpath(r *run) {
+	if len(r.operands) != 1 || !r.mayExist(r.operands[0]) || len(r.options) > 1 || (r.Name == "readlink") != r.has("-f") || r.Name == "realpath" && len(r.options) > 0 {
+		return
+	}
+	if real, ok := r.Record.Locate(r.Dir, r.operands[0]); ok {
+		r.output = real + "\n"
+	}
+}
+
+// mkdir also makes, with -p, the folders on the way.
+func mkdir(r *run) {
+	for _, operand := range r.operands {
+		for dir := strings.TrimRight(operand.Text, "/"); r.has("-p") && operand.Known() && len(dir) < maxPath; {
+			dir, _ = path.Split(dir)
+			if dir = strings.TrimRight(dir, "/"); dir == "" || r.isFolder(operand.With(dir)) && !strings.Contains(dir, "..") {
+				break
+			}
+			if !r.isFolder(operand.With(dir)) {
+				r.touch(operand.With(dir), effects.Change)
+			}
+		}
+	}
+}
+
+// maxPath is the longest path that the kernel takes.
+const maxPath = 4096
+
+func rm(r *run) {
+	if !r.has("-r") {
+		return
+	}
+	r.roles, r.opened = handled, true
+	for _, operand := range r.operands {
+		r.touch(operand, effects.Remove.Below(policy.Tree{}))
+	}
+}
+
+func chmod(r *run) {
+	files := r.operands
+	// "-x" is a mode, and so is the first operand if there is no other.
+	if !r.has("--reference", "-r", "-w", "-x", "-X", "-s", "-t") && len(files) > 0 {
+		files = files[1:]
+	}
+	access := effects.Access{Capabilities: rawx.Write, Removes: true}
+	if r.roles, r.opened = handled, true; r.has("-R") {
+		access = access.Below(policy.Tree{})
+	}
+	for _, file := range files {
+		r.touch(file, access)
+	}
+}
+
+// transfer is cp, mv, ln and install.
+func transfer(r *run) {
+	r.roles, r.opened = handled, true
+	sources := r.operands
+	target, intoFolder := r.value("-t")
+	switch {
+	case r.Name == "install" && r.has("-d"):
+		r.roles = "change..."
+		return
+	case intoFolder:
+	case len(sources) == 1 && r.Name == "ln":
+		target = r.Word.With(".")
+	case len(sources) < 2:
+		r.roles = "maybe..."
+		return
+	default:
+		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
+	}
+	if _, isListing := r.Record.Listed(target.Text); isListing {
+		r.unknowablePath(target, "any of the names could be the target")
+	}
+	// Where it cannot be told whether the target is a folder, both outcomes are judged.
+	asFolder, asName := true, false
+	if !intoFolder && len(sources) == 1 {
+		located, _ := r.Record.Locate(r.Dir, target)
+		kind, exists, certain := r.Record.Stat(located)
+		asFolder = !r.has("-T") && (exists && kind.IsDir() || !certain || strings.HasSuffix(target.Text, "/"))
+		asName = !asFolder || !exists || !certain || r.Name == "ln" && r.has("-n")
+	}
+	for _, source := range sources {
+		r.takeFrom(source)
+		if asFolder {
+			name := path.Base(source.Text)
+			if r.has("--parents") {
+				name = source.Text
+			} else if name == ".." {
+				name = "."
+			}
+			r.land(source, target, "/"+name)
+		}
+		if asName {
+			r.land(source, target, "")
+		}
+	}
+}
+
+func (r *run) makesSymlinks() bool { return r.has("-s") && r.Name != "install" }
+
+func (r *run) copiesTrees() bool { return r.Name == "mv" || r.has("-r", "-a") && r.Name == "cp" }
+
+// keepsLinks reports whether a source that is a link is taken as it is, and not followed.
+func (r *run) keepsLinks() bool {
+	return r.Name == "mv" || r.Name == "cp" && r.has("-r", "-a", "-P", "-d") && !r.has("-L", "-H")
+}
+
+func (r *run) takeFrom(source word) {
+	access := effects.Access{Capabilities: rawx.Read, Entry: r.keepsLinks()}
+	switch {
+	case r.makesSymlinks():
+		return
+	case r.Name == "mv":
+		access.Capabilities, access.Removes = rawx.Read|rawx.Write, true
+	case r.Name == "ln" || r.Name == "link" || r.has("-l"):
+		access.Capabilities = rawx.Read | rawx.Write // A hard link is a way to change the file later.
+	}
+	if r.copiesTrees() {
+		access = access.Below(policy.Tree{FollowLinks: r.has("-L")})
+	}
+	r.touch(source, access)
+}
+
+// land records a source arriving at target+suffix.
+func (r *run) land(source, target word, suffix string) {
+	access := effects.Write
+	if listing, ok := r.Record.Listed(source.Text); ok {
+		r.landListed(listing, source, target)
+		return
+	}
+	target = target.With(target.Text + suffix)
+	access.Entry = r.Name == "mv" || r.Name == "ln"
+	if r.has("-b", "-S") {
+		backup, _ := r.value("-S")
+		r.touch(target.With(target.Text+cmp.Or(backup.Text, "~")), access)
+	}
+	to, err := r.Record.Resolver.ResolveEntry(r.Dir, target.Text)
+	from := source
+	if r.makesSymlinks() && !r.has("-r") && !path.IsAbs(source.Text) {
+		from.Text = path.Dir(to.Name) + "/" + source.Text
+	}
+	real, known := r.Record.Locate(r.Dir, from)
+	entry, _ := r.Record.Resolver.ResolveEntry(r.Dir, from.Text)
+	if kind, exists, certain := r.Record.Stat(real); known && (exists && kind.IsDir() || !certain) &&
+		(r.makesSymlinks() || r.copiesTrees() && (entry.Name == real || !r.keepsLinks() || strings.HasSuffix(from.Text, "/"))) {
+		access = access.Below(policy.Tree{Source: real, FollowLinks: r.has("-L")})
+	}
+	// A link to a script is not a script that the call wrote.
+	access.Fills = !r.makesSymlinks()
+	r.touch(target, access)
+	switch {
+	case r.makesSymlinks() && (!known || err != nil):
+		r.unknowablePath(source, "the link could lead anywhere")
+	case !known || err != nil:
+	case r.makesSymlinks() && r.has("-r"):
+		r.Record.Link(to.Name, source.With(real))
+	case r.makesSymlinks():
+		r.Record.Link(to.Name, source)
+	case r.keepsLinks() || r.Name == "ln" || r.Name == "link":
+		r.Record.Copy(source.With(entry.Name), to.Name)
+	case r.copiesTrees() && !r.has("-L"):
+		r.Record.Copy(source.With(real), to.Name)
+	}
+}
+
+// landListed records the files of a listing arriving in a folder.
+func (r *run) landListed(listing effects.Listing, source, target word) {
+	if r.Name == "ln" || r.has("-s", "--parents", "-S") || r.copiesTrees() && (listing.Tree.Find == nil || !onlyFiles(*listing.Tree.Find)) && !r.isFolder(target) {
+		r.unknowablePath(source, "where the files land cannot be known")
+	}
+	for _, root := range listing.Roots {
+		tree := listing.Tree
+		tree.Source, _ = r.Record.Locate(listing.Dir, root)
+		tree.Start, tree.Flatten, tree.Descend = root.Text, true, r.copiesTrees()
+		if !r.isFolder(root) {
+			r.touch(target.With(target.Text+"/"+path.Base(root.Text)), effects.Write)
+			continue
+		}
+		r.touch(target, effects.Write.Below(tree))
+	}
+}
+
+func mktemp(r *run) {
+	template := r.Word.With("tmp.XXXXXXXXXX")
+	if len(r.operands) > 0 {
+		template = r.operands[0]
+	}
+	if dir, ok := r.last("-p", "--tmpdir"); ok || len(r.operands) == 0 || r.has("-t") {
+		template.Text = cmp.Or(dir.value.Text, r.Shell.Getenv("TMPDIR"), "/tmp") + "/" + template.Text
+	}
+	suffix, _ := r.value("--suffix")
+	template.Text += suffix.Text
+	if !r.has("-u") {
+		r.touch(template, effects.Change)
+	}
+	// The X's stand for the random part, which no rule can depend on.
+	if strings.Contains(template.Text, "XXX") && !r.has("-q") && r.isFolder(template.With(path.Dir(template.Text))) {
+		r.output = template.Text + "\n"
+	}
+}
+
+func dd(r *run) {
+	r.roles = handled
+	for _, operand := range r.operands {
+		switch key, value, _ := strings.Cut(operand.Text, "="); {
+		case key == "if":
+			r.judge("read", operand.With(value))
+		case key == "of":
+			r.judge("write", operand.With(value))
+		case !effects.Known(key):
+			r.open(operand)
+		}
+	}
+}
+
+// everyNameFrom records writes to files whose names start with a prefix: those that exist, and a new one.
+func (r *run) everyNameFrom(prefix word, example string) {
+	r.touch(prefix.With(prefix.Text+example), effects.Write)
+	if !prefix.Known() {
+		return
+	}
+	matches, err := r.Record.Glob(r.Dir, effects.QuoteGlob(prefix.Text)+"*", effects.GlobOptions{})
+	if err != nil {
+		r.Record.Refuse(err, prefix.Source)
+	}
+	for _, match := range matches {
+		r.touch(prefix.With(match), effects.Write)
+	}
+}
+
+func diff(r *run) {
+	r.roles, r.opened = handled, true
+	tree := policy.Tree{FollowLinks: !r.has("--no-dereference")}
+	if !r.has("-r") {
+		tree.MaxDepth = 1
+	}
+	for _, glob := range r.values("-x") {
+		if glob.Known() {
+			tree.Names, tree.SkipFolders = append(tree.Names, policy.NameFilter{Glob: glob.Text, Skip: true}), append(tree.SkipFolders, glob.Text)
+		}
+	}
+	for i, operand := range r.operands {
+		switch other := r.operands[len(r.operands)-1-i]; {
+		case operand.Text == "-":
+			r.streamed = true
+		case len(r.operands) == 2 && r.isFolder(operand) && r.mayExist(other) && !r.isFolder(other) && !r.Record.Fills():
+			r.touch(operand.With(operand.Text+"/"+path.Base(other.Text)), effects.Read.Below(tree))
+		default:
+			r.touch(operand, effects.Read.Below(tree))
+		}
+	}
+}
+
+func patch(r *run) {
+	if len(r.operands) > 0 {
+		return
+	}
+	file, _ := r.value("-i")
+	strip, _ := r.value("-p")
+	r.applyPatch(file, strip.Text, r.has("--dry-run"))
+}

@@ -1,0 +1,486 @@
+package programs
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// run is an invocation under analysis.
+type run struct {
+	Invocation
+	program *Program
+	// inherited holds the options of the program above a subcommand, if they still apply.
+	inherited string
+	command   policy.Command
+
+	options  []given
+	negated  []string
+	operands []word
+	// dashes is how many operands come before "--", or -1.
+	dashes int
+	// index is the position in Args of the word being parsed, and subcommandIndex that of the first subcommand.
+	index, subcommandIndex int
+	stopped                bool
+	// unknown holds the options that are not described, and unknowable the words that could be any option.
+	unknown, unknowable []word
+
+	// roles and needs start as the description's, and its function may change them.
+	roles string
+	needs rawx.Capabilities
+	// output is what the program prints.
+	output string
+	// opened is set once a file operand is read, and streamed if standard input may be read as well.
+	opened, streamed bool
+	// wraps is set when the program is only a way to run another.
+	wraps bool
+}
+
+// Analyse records what a run of a program needs, and returns what it prints.
+func Analyse(invocation Invocation) string {
+	r := run{Invocation: invocation, command: policy.Command{Program: invocation.Name}, output: effects.Anything}
+	r.program = lookup(r.Name)
+	if r.program == nil && !r.Local {
+		r.program = userProgram(r.Described, r.Name)
+	}
+	// A local file may well be the interpreter that it is named after, as in a virtual environment.
+	if r.Local || r.program == nil {
+		r.Record.Action(r.Dir, policy.UnknownProgram, r.Word.Source)
+		if r.program == nil || !r.is(interpreter) && r.program.Needs&rawx.Action == 0 && strings.Contains(r.Word.Text, "/") {
+			r.program = &undescribed
+		}
+	}
+	r.analyse()
+	if !r.is(inert) && (!r.opened || r.streamed) {
+		r.Stdin.Spent = true
+	}
+	if !r.wraps || r.Name != "env" {
+		r.Record.Add(policy.Need{Command: &r.command}, r.Word.Source)
+	}
+	if r.Local || len(r.unknown)+len(r.unknowable) > 0 {
+		return effects.Anything
+	}
+	return r.output
+}
+
+var undescribed = Program{Operands: "maybe..."}
+
+func (r *run) is(traits trait) bool { return r.program.traits&traits != 0 }
+
+func (r *run) analyse() {
+	if r.is(inert) {
+		r.operands = r.Args
+		r.describe()
+		if r.program.then != nil {
+			r.program.then(r)
+		}
+		return
+	}
+	if len(r.Args) == 1 && (r.Args[0].Text == "--version" || r.Args[0].Text == "--help") {
+		r.command.Options = []string{r.Args[0].Text}
+		return
+	}
+	top := r.program
+	if top.first != nil {
+		top.first(r)
+	}
+	for args := r.parse(r.Args); len(args) > 0; args = r.parse(args) {
+		args = r.enterSubcommand(args)
+	}
+	r.describe()
+	r.roles, r.needs = r.program.Operands, r.program.Needs
+	informs := r.judgeOptions()
+	if top.each != nil {
+		top.each(r)
+	}
+	if r.is(filter) {
+		r.passThrough()
+	}
+	if informs && len(r.operands)+len(r.unknown) == 0 {
+		r.needs = 0
+	} else if r.program.then != nil {
+		r.program.then(r)
+	}
+	r.judgeOperands()
+	r.onFolder(r.needs, r.Word)
+	if r.needs&rawx.Action != 0 {
+		for name := range strings.FieldsSeq(r.program.Loads) {
+			r.Record.Runs(r.Dir, effects.Literal(name))
+		}
+	}
+	r.judgeUnknown()
+}
+
+// enterSubcommand moves on to the subcommand that the first argument names, and returns the arguments after it.
+func (r *run) enterSubcommand(args []word) []word {
+	parent, name := r.program, args[0]
+	if r.command.Subcommand == nil {
+		r.subcommandIndex = len(r.Args) - len(args)
+	}
+	if r.is(inherits) {
+		r.inherited += " " + parent.Options
+	}
+	if r.program = named(parent.Subcommands, name.Text); r.program != nil && name.Text != "*" {
+		r.command.Subcommand = append(r.command.Subcommand, usualName(name.Text))
+		return args[1:]
+	}
+	if r.program = named(parent.Subcommands, "*"); r.program == nil {
+		r.program = &Program{Operands: "maybe...", Needs: rawx.Action, Loads: parent.Loads}
+	}
+	if !name.Known() {
+		r.command.Open = true
+		r.Record.Execute(r.Dir, policy.UnknownPath, name.Source, "the subcommand cannot be known")
+	}
+	return args
+}
+
+// usualName returns the spelling of a subcommand that rules are written with.
+func usualName(name string) string {
+	switch name {
+	case "i":
+		return "install"
+	case "un":
+		return "uninstall"
+	case "t", "tst":
+		return "test"
+	case "pu", "pub", "publ", "publi", "publis":
+		return "publish"
+	case "run-script":
+		return "run"
+	case "x":
+		return "exec"
+	case "co":
+		return "checkout"
+	case "new":
+		return "create"
+	case "stage":
+		return "add"
+	}
+	return name
+}
+
+// describe fills in the command that rules on commands are matched against.
+func (r *run) describe() {
+	const maxOperand, maxText = 200, 40
+	c := &r.command
+	add := func(w word) {
+		limit := maxOperand
+		if r.is(inert) || strings.ContainsAny(w.Text, " \n") {
+			limit = maxText
+		}
+		c.Operands = append(c.Operands, effects.Display(effects.Shorten(w.Text, limit)))
+	}
+	for _, g := range r.options {
+		for spelling := range strings.SplitSeq(g.spellings, ",") {
+			r.implies(spelling)
+		}
+		if g.value.Text != "" {
+			add(g.value)
+		}
+	}
+	for _, operand := range r.operands {
+		if r.is(inert) && len(operand.Text) > 1 && len(operand.Text) < maxText && operand.Text[0] == '-' && operand.Known() {
+			r.implies(operand.Text)
+			continue
+		}
+		add(operand)
+		c.Open = c.Open || operand.Open() && !r.is(inert)
+	}
+}
+
+// implies adds an option to the command, for one that was given in another form.
+func (r *run) implies(spellings ...string) {
+	const maxOptions = 200
+	for _, spelling := range spellings {
+		if len(r.command.Options) == maxOptions {
+			r.command.Open = true
+		} else if !slices.Contains(r.command.Options, spelling) {
+			r.command.Options = append(r.command.Options, spelling)
+		}
+	}
+}
+
+// judgeOptions records what the options need, and reports whether one only asks for information.
+func (r *run) judgeOptions() (informs bool) {
+	for _, g := range r.options {
+		if g.role == "dir" {
+			r.chdir(g.value)
+		}
+	}
+	for _, g := range r.options {
+		if g.role != "dir" && g.role != "" && (g.value.Text != "-" || g.role != "write") {
+			r.judge(g.role, g.value)
+		}
+		switch source := effects.Literal(g.source); g.effect {
+		case "info":
+			informs = true
+		case "write":
+			r.onFolder(rawx.Write, source)
+		case "action":
+			r.onFolder(rawx.Action, source)
+		case "execute":
+			r.onFolder(rawx.Execute, source)
+		}
+	}
+	return informs
+}
+
+func (r *run) chdir(dir word) {
+	switch {
+	case path.IsAbs(dir.Text):
+		r.Dir = dir.Text
+	case dir.Text != "":
+		r.Dir += "/" + dir.Text
+	}
+	if located, ok := r.Record.Locate("/", effects.Literal(r.Dir)); ok {
+		r.Dir = located
+	} else {
+		r.Dir = effects.Anything
+	}
+}
+
+// onFolder records capabilities on the working directory.
+func (r *run) onFolder(capabilities rawx.Capabilities, cause word) {
+	if plain := capabilities & (rawx.Read | rawx.Write); plain != 0 {
+		r.touch(cause.With("."), effects.Access{Capabilities: plain})
+	}
+	if capabilities&rawx.Action != 0 {
+		r.Record.Action(r.Dir, policy.ProjectCode, cause.Source)
+	}
+	if capabilities&rawx.Execute != 0 {
+		r.inline(cause)
+	}
+}
+
+func (r *run) touch(w word, access effects.Access) { r.Record.Touch(r.Dir, w, access) }
+
+// inline records code that the call itself supplies.
+func (r *run) inline(code word) { r.Record.Execute(r.Dir, policy.InlineCode, code.Source, "") }
+
+// unknowablePath records files whose names Remit cannot learn.
+func (r *run) unknowablePath(w word, note string) {
+	r.Record.Execute(r.Dir, policy.UnknownPath, w.Source, note)
+}
+
+func (r *run) open(w word) {
+	r.command.Open = true
+	r.unknowable = append(r.unknowable, w)
+}
+
+func (r *run) unknownOption(spelling string, arg word) {
+	r.implies(effects.Display(effects.Shorten(spelling, 60)))
+	if len(r.unknown) == 0 || r.unknown[len(r.unknown)-1] != arg {
+		r.unknown = append(r.unknown, arg)
+	}
+}
+
+// judgeUnknown records the options that the description lacks, and the words that could be any option.
+func (r *run) judgeUnknown() {
+	// What runs the project's code with its arguments has no narrower bound to lose.
+	unbounded := (r.program == &undescribed || r.needs&rawx.Action != 0) && !r.is(interpreter)
+	for _, w := range r.unknown {
+		r.Record.Suspect(r.Dir, w)
+		switch {
+		case r.is(interpreter):
+			r.Record.Execute(r.Dir, policy.UnknownOption, w.Source, "")
+		case !unbounded:
+			r.Record.Action(r.Dir, policy.UnknownOption, w.Source)
+		}
+	}
+	for _, w := range r.unknowable {
+		if !unbounded {
+			r.unknowablePath(w, "it could be any option or file")
+		}
+	}
+}
+
+// judgeOperands gives each operand its role: those before the variadic one from the front, those after it from the back.
+func (r *run) judgeOperands() {
+	spec, fallback, hasFallback := strings.Cut(r.roles, "=")
+	roles, operands := strings.Fields(spec), r.operands
+	if hasFallback && len(operands) < len(roles) {
+		operands = append(slices.Clip(operands), r.Word.With(fallback))
+	}
+	for i, role := range roles {
+		if len(operands) == 0 {
+			return
+		}
+		if role == "command" {
+			r.exec(Child{Args: operands})
+			return
+		}
+		count := 1
+		role, variadic := strings.CutSuffix(role, "...")
+		if variadic {
+			count = max(0, len(operands)-(len(roles)-1-i))
+		}
+		for _, operand := range operands[:count] {
+			r.judge(role, operand)
+		}
+		// A word that stands for several also fills the places after its own.
+		if variadic || !operands[0].Splits || i == len(roles)-1 {
+			operands = operands[count:]
+		}
+	}
+	if r.roles != handled {
+		for _, operand := range operands {
+			r.Record.Suspect(r.Dir, operand)
+			r.Record.Action(r.Dir, policy.UnknownOption, operand.Source)
+		}
+	}
+}
+
+// handled is the roles of a program whose function has dealt with the operands.
+const handled = "text..."
+
+// roleNames lists what an operand or an option's value can be.
+const roleNames = "text read write edit change remove list tree source script maybe names code shell dir url"
+
+// judge records what a word needs in a role.
+func (r *run) judge(role string, w word) {
+	if w.Text == "-" && role == "read" || effects.IsStream(w.Text) {
+		if r.streamed = true; w.Text == "-" {
+			return
+		}
+	}
+	r.opened = r.opened || role == "read" || role == "list" || role == "edit" || role == "remove" || role == "change"
+	switch role {
+	case "text":
+	case "read":
+		r.touch(w, effects.Read)
+	case "write":
+		r.touch(w, effects.Write)
+	case "edit":
+		r.touch(w, effects.Edit)
+	case "change":
+		r.touch(w, effects.Change)
+	case "remove":
+		r.touch(w, effects.Remove)
+	case "list":
+		r.list(w)
+	case "tree":
+		r.touch(w, effects.Read.Below(policy.Tree{}))
+	case "source":
+		r.source(w)
+	case "script":
+		r.script(w)
+	case "maybe":
+		r.Record.Suspect(r.Dir, w)
+	case "names":
+		r.judge("read", w)
+		r.unknowablePath(w, "it names other files")
+	case "shell":
+		r.inline(w)
+		r.shell(w, Child{})
+	case "dir":
+		r.chdir(w)
+	case "url":
+		r.Record.Fetch(r.Dir, w, rawx.Read)
+	default:
+		r.inline(w)
+	}
+}
+
+// list records a look at a folder's names, or at a file's entry without its content.
+func (r *run) list(w word) {
+	if listing, ok := r.Record.Listed(w.Text); ok && listing.Dir == r.Dir && !listing.Split && listing.Tree.Find != nil && onlyFiles(*listing.Tree.Find) {
+		return // Finding them needed as much.
+	}
+	r.touch(w, effects.Access{Capabilities: rawx.Read, Entry: !r.isFolder(w)})
+}
+
+func (r *run) isFolder(w word) bool {
+	name, ok := r.Record.Locate(r.Dir, w)
+	if !ok {
+		return false
+	}
+	kind, exists, _ := r.Record.Stat(name)
+	return exists && kind.IsDir()
+}
+
+// mayExist reports whether a word names a file that is there, or that the call may make.
+func (r *run) mayExist(w word) bool {
+	name, ok := r.Record.Locate(r.Dir, w)
+	if !ok {
+		return false
+	}
+	_, exists, certain := r.Record.Stat(name)
+	return exists || !certain
+}
+
+// source records an argument of a build tool, which is a file to process if there is one of that name.
+func (r *run) source(w word) {
+	file, _, _ := strings.Cut(w.Text, "::") // pytest's file::test
+	_, isListing := r.Record.Listed(w.Text)
+	if w = w.With(file); isListing || r.mayExist(w) {
+		r.touch(w, effects.Read)
+		if !r.isFolder(w) {
+			r.Record.Runs(r.Dir, w)
+		}
+		return
+	}
+	r.Record.Suspect(r.Dir, w)
+}
+
+// script records a file that is run as code.
+func (r *run) script(w word) {
+	if w.Text == "-" {
+		r.codeOnStdin()
+		return
+	}
+	r.touch(w, effects.Script)
+	r.Record.Action(r.Dir, policy.ProjectCode, w.Source)
+}
+
+// codeOnStdin records that the program runs what it reads.
+func (r *run) codeOnStdin() {
+	if r.Stdin.File.Text == "" || r.Stdin.File.Text == "-" {
+		r.Record.Execute(r.Dir, policy.InlineCode, r.Word.Source, "it runs the code on its standard input")
+		return
+	}
+	r.script(r.Stdin.File)
+}
+
+func (r *run) completed(child Child) Child {
+	if child.Dir == "" {
+		child.Dir = r.Dir
+	}
+	if child.Stdin == nil {
+		child.Stdin = r.Stdin
+	}
+	return child
+}
+
+// exec records a program that this one runs in its own stead.
+func (r *run) exec(child Child) {
+	r.wraps, r.opened = len(child.Args) > 0, true
+	r.output = r.Shell.Exec(r.completed(child))
+}
+
+// shell records a command line that the program hands to a shell.
+func (r *run) shell(code word, child Child) {
+	if !code.Known() {
+		r.inline(code)
+		return
+	}
+	r.opened = true
+	r.output = r.Shell.Script(code.Text, r.completed(child))
+}
+
+// passThrough has a filter with no files hand on the names that it is given. It may drop some, which does no harm.
+func (r *run) passThrough() {
+	text := strings.TrimSuffix(r.Stdin.Text, "\n")
+	if _, isListing := r.Record.Listed(text); isListing && len(r.operands) == 0 &&
+		!slices.ContainsFunc(r.options, func(g given) bool { return g.effect == "cuts" }) {
+		r.output = r.Stdin.Text
+	}
+}
+
+// listing has the program print the names that a tree reaches.
+func (r *run) listing(roots []word, tree policy.Tree) {
+	r.output = r.Record.List(effects.Listing{Dir: r.Dir, Roots: roots, Tree: tree}) + "\n"
+}

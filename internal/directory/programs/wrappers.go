@@ -1,0 +1,177 @@
+package programs
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/directory/effects"
+	"example.com/remit/rawx"
+)
+
+// wrapper is the traits of a program that runs its operands: an option that is not described could hide which.
+const wrapper = ordered | interpreter
+
+var wrapperPrograms = []Program{
+	{Names: "env", Options: "-i,--ignore-environment -u,--unset= -C,--chdir=dir -0,--null -v,--debug -S,--split-string=shell", traits: wrapper, then: env},
+	{Names: "timeout gtimeout", Options: "-k,--kill-after= -s,--signal= -v,--verbose --foreground --preserve-status", Operands: "text command", traits: wrapper},
+	{Names: "nice", Options: "-n,--adjustment=", Operands: "command", traits: wrapper | numeric},
+	{Names: "ionice", Options: "-c,--class= -n,--classdata= -t", Operands: "command", traits: wrapper},
+	{Names: "nohup setsid unbuffer chronic caffeinate", Options: "+fwdi --fork --wait", Operands: "command", traits: wrapper},
+	{Names: "stdbuf", Options: "-i,--input= -o,--output= -e,--error=", Operands: "command", traits: wrapper},
+	{Names: "taskset", Options: "-c,--cpu-list", Operands: "text command", traits: wrapper},
+	{Names: "time", Options: "+pvlaq --verbose -f,--format= -o,--output=write", Operands: "command", traits: wrapper},
+	{Names: "busybox toybox", Operands: "command", traits: wrapper},
+	{Names: "strace ltrace", Options: "+fcCtTrvyq -e= -s= -o=write", Operands: "command", Needs: rawx.Action, traits: wrapper, then: func(r *run) {
+		if output, _ := r.value("-o"); strings.HasPrefix(output.Text, "|") || strings.HasPrefix(output.Text, "!") {
+			r.inline(output)
+		}
+	}},
+	{Names: "sudo doas", Options: "+EHnSkbP --preserve-env=? --non-interactive -u,--user= -g,--group= -p,--prompt= -D,--chdir=dir -v!info -l!info -s,--shell!execute -i,--login!execute", traits: wrapper, then: env},
+	{Names: "su runuser script", Options: "+lqefam -c,--command=shell", Operands: "maybe...", Needs: rawx.Execute},
+	{Names: "chroot unshare nsenter setpriv bwrap firejail systemd-run at batch crontab parallel expect gdb lldb vi vim nvim ex ed emacs dc m4", Operands: "maybe...", Needs: rawx.Execute},
+	{Names: "flock", Options: "+sxnuoeF -w,--timeout= -E= -c,--command=shell", Operands: "change command", traits: wrapper, then: func(r *run) {
+		if len(r.operands) > 2 && among("-c --command", r.operands[1].Text) {
+			r.shell(r.operands[2], Child{})
+			r.operands = r.operands[:1]
+		}
+	}},
+	{Names: "watch", Options: "-n,--interval= -d,--differences=? +tbegc -x,--exec", Operands: "command", traits: wrapper, then: func(r *run) {
+		if !r.has("-x") {
+			r.roles = handled
+			r.shell(joinWords(r.operands), Child{})
+		}
+	}},
+	{Names: "xargs gxargs", Options: `-0,--null -r,--no-run-if-empty -t,--verbose -p,--interactive -x,--exit -o,--open-tty -n,--max-args= -L= -l,--max-lines=?
+		-P,--max-procs= -s,--max-chars= -I= -i,--replace=? -d,--delimiter= -E= -a,--arg-file=read`, traits: wrapper, then: xargs},
+	{Names: "sh bash dash zsh ksh ash mksh", Options: `+ceuxvflnaCs --login --noprofile --norc --verbose -o= -O= --rcfile,--init-file=script`, traits: wrapper, then: posixShell},
+}
+
+func joinWords(words []word) word {
+	var texts, sources []string
+	for _, w := range words {
+		texts, sources = append(texts, w.Text), append(sources, w.Source)
+	}
+	return word{Text: strings.Join(texts, " "), Source: strings.Join(sources, " ")}
+}
+
+func env(r *run) {
+	child := Child{Args: r.operands}
+	if r.Name == "env" {
+		child.Unset = r.values("-u")
+		if g, ok := r.last("-i"); ok {
+			child.Clears = effects.Literal(g.source)
+		}
+	}
+	if len(child.Args) > 0 && child.Args[0].Text == "-" {
+		child.Clears, child.Args = child.Args[0], child.Args[1:]
+	}
+	for len(child.Args) > 0 && strings.Contains(child.Args[0].Text, "=") && !child.Args[0].Open() {
+		child.Set, child.Args = append(child.Set, child.Args[0]), child.Args[1:]
+	}
+	// The words of -S are env's own arguments, so they may set and unset variables too.
+	for _, line := range r.values("-S") {
+		r.shell(line.With("env "+line.Text), Child{})
+	}
+	r.roles = handled
+	r.exec(child)
+}
+
+func xargs(r *run) {
+	r.roles = handled
+	command := r.operands
+	if len(command) == 0 {
+		command = []word{r.Word.With("echo")}
+	}
+	placeholder, replaces := r.last("-I", "-i")
+	if placeholder.value.Text == "" {
+		placeholder.value.Text = "{}"
+	}
+	items := r.xargsItems(replaces)
+	run := func(args []word) { r.exec(Child{Args: args, Stdin: &Input{Text: effects.Anything}}) }
+	switch {
+	case !placeholder.value.Known():
+		r.open(placeholder.value)
+	case replaces:
+		for _, item := range items {
+			args := slices.Clone(command)
+			for i := range args {
+				args[i].Text = strings.ReplaceAll(args[i].Text, placeholder.value.Text, item.Text)
+			}
+			run(args)
+		}
+		// A later -n or -L takes -I back.
+		if g, _ := r.last("-I", "-i", "-n", "-L", "-l"); len(items) > 0 && (g.is("-I") || g.is("-i") || g.value.Text == "1" && g.is("-n")) {
+			break
+		}
+		fallthrough
+	default:
+		if r.has("-n", "-L", "-l", "-s") && len(items) > 1 && items[0].Known() {
+			// Any item may come first in a batch.
+			for i := 1; i < len(items) && !r.Record.Refused(); i++ {
+				run(slices.Concat(command, items[i:min(i+2, len(items))]))
+			}
+		}
+		run(slices.Concat(command, items))
+	}
+	r.output, r.streamed = effects.Anything, true
+}
+
+// xargsItems returns the words that xargs makes of its input.
+func (r *run) xargsItems(byLine bool) []word {
+	source := r.Word.Source + " input"
+	text := strings.TrimSuffix(r.Stdin.Text, "\n")
+	delimiter, delimited := r.value("-d")
+	byLine = byLine || delimiter.Text == `\n` || delimiter.Text == "\n"
+	_, isListing := r.Record.Listed(text)
+	switch {
+	case r.has("-a") || delimited && !byLine:
+	case isListing:
+		if !r.has("-0") {
+			text = r.Record.SplitAtBlanks(text)
+		}
+		// One word stands for the first name, and one for the rest.
+		return []word{{Text: text, Source: source}, {Text: text, Source: source}}
+	case !r.has("-0") && !strings.ContainsAny(text, `'"\`) && !strings.Contains(text, effects.Anything):
+		var items []word
+		for item := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || !byLine && (c == ' ' || c == '\t') }) {
+			if !delimited {
+				item = strings.TrimLeft(item, " \t")
+			}
+			items = append(items, word{Text: r.Record.SplitAtBlanks(item), Source: item})
+		}
+		return items
+	}
+	return []word{{Text: effects.Anything, Source: source, Splits: true}}
+}
+
+func posixShell(r *run) {
+	r.roles = handled
+	var child Child
+	for _, g := range r.options {
+		switch {
+		case g.is("-o") || g.is("-O"):
+			child.Options = append(child.Options, g.value)
+		case g.is("-f") && r.Name != "zsh" || g.is("-a") || g.is("-e"):
+			child.Options = append(child.Options, effects.Literal(g.spellings[1:]))
+		}
+	}
+	if len(r.operands) > 0 && r.operands[0].Text == "-" {
+		r.operands = r.operands[1:]
+	}
+	switch {
+	case len(r.operands) > 0 && strings.HasPrefix(r.operands[0].Text, "+"):
+		r.inline(r.operands[0])
+	case r.has("-n") && !r.has("-c"):
+		r.roles = "read text..."
+	case r.has("-c") && len(r.operands) > 0:
+		child.Args = r.operands[1:]
+		r.shell(r.operands[0], child)
+	case r.has("-s") || len(r.operands) == 0:
+		// The commands of such a script can read the rest of it, so its text does not bound what runs.
+		if r.codeOnStdin(); effects.Known(r.Stdin.Text) {
+			r.shell(r.Word.With(r.Stdin.Text), Child{Stdin: &Input{Text: effects.Anything}})
+		}
+	default:
+		r.roles = "script maybe..."
+	}
+}

@@ -1,0 +1,233 @@
+package shell
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/directory/groups"
+	"example.com/remit/internal/directory/programs"
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// program records a run of a program, and returns what it prints. InShell is
+// set where a builtin of the same name would be taken first.
+func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string {
+	defer e.ascend()
+	if !e.descend() {
+		return effects.Anything
+	}
+	word := args[0]
+	if !word.Known() || strings.Contains(word.Text, "/") && !path.IsAbs(word.Text) && !effects.Known(s.dir) {
+		e.record.Add(policy.Relation(rebac.Execute.On(rebac.Executable, "*")), word.Source)
+		e.record.Execute(s.dir, policy.UnknownPath, word.Source, "the program cannot be known")
+		for _, arg := range args[1:] {
+			e.record.Suspect(s.dir, arg)
+		}
+		e.stdin.Spent = true
+		return effects.Anything
+	}
+	found := e.identify(word, s, inShell)
+	if !found.local && (found.name == "remit" || found.name == "remit-hook" || found.name == "ravi") {
+		e.governed(found.name, args)
+		return effects.Anything
+	}
+	e.record.Add(policy.Relation(rebac.Execute.On(rebac.Executable, found.object)), word.Source)
+	if found.local && (found.name == "remit" || found.name == "remit-hook") {
+		e.governed(found.name, args)
+	}
+	return programs.Analyse(programs.Invocation{
+		Record: e.record, Shell: process{e, s}, Described: e.env.Programs,
+		Dir: s.dir, Name: found.name, Local: found.local, Word: word, Args: args[1:], Stdin: e.input(s),
+	})
+}
+
+// input returns standard input as the next reader would find it.
+func (e *evaluator) input(s *state) *programs.Input {
+	if e.stdin.Spent || s.options&rewired != 0 {
+		return &programs.Input{Text: effects.Anything, Given: e.stdin.Given && s.options&rewired == 0}
+	}
+	return e.stdin
+}
+
+func (e *evaluator) governed(name string, args []effects.Word) {
+	texts := make([]string, len(args)-1)
+	command := policy.Command{Program: name}
+	for i, arg := range args[1:] {
+		if texts[i] = arg.Text; !arg.Known() {
+			texts[i], command.Open = groups.Unknown, true
+		} else if option, _, _ := strings.Cut(arg.Text, "="); strings.HasPrefix(option, "-") {
+			command.Options = append(command.Options, option)
+		} else {
+			command.Operands = append(command.Operands, effects.Shorten(arg.Text, 80))
+		}
+	}
+	e.record.Add(policy.Need{Command: &command}, args[0].Source)
+	for _, need := range groups.Needs(e.env.Caller, name, texts) {
+		e.record.Add(need, args[0].Source)
+	}
+}
+
+// identity is what a command word turns out to be.
+type identity struct {
+	// name is what the program is described under, and object what its relation is on.
+	name, object string
+	// local is set for a file in the project or a temporary folder.
+	local bool
+}
+
+func (e *evaluator) identify(word effects.Word, s *state, inShell bool) identity {
+	name := path.Base(word.Text)
+	if !strings.Contains(word.Text, "/") {
+		switch name {
+		case "echo", "printf", "test", "[", "true", "false", "pwd", "kill":
+			if inShell {
+				return identity{name: name, object: name}
+			}
+		}
+		return identity{name: name, object: word.Text, local: e.foundLocally(word, s)}
+	}
+	entry, err := e.record.Resolver.ResolveEntry(s.dir, word.Text)
+	if err != nil {
+		e.record.Refuse(err, word.Source)
+	}
+	file, _ := e.record.Locate(s.dir, word)
+	e.record.Runs(s.dir, word)
+	e.record.Touch(s.dir, word, effects.Access{Capabilities: effects.Read.Capabilities, Suspected: true})
+	found := identity{name: name, object: entry.Name, local: e.isLocal(entry.Name) || e.isLocal(file)}
+	if onPath, ok := e.record.Locate(s.dir, effects.Literal(e.search(name, s))); ok && onPath == file {
+		found.object = name
+	} else if !programs.IsDescribed(name) && programs.IsDescribed(path.Base(file)) {
+		found.name = path.Base(file)
+	}
+	return found
+}
+
+// foundLocally reports whether PATH finds a program in the project or a temporary folder.
+// Only such folders are looked at unless one holds it, which keeps the usual case free of I/O.
+func (e *evaluator) foundLocally(word effects.Word, s *state) bool {
+	isLocal := func(name string) bool { return !path.IsAbs(name) || e.isLocal(name) }
+	for dir := range strings.SplitSeq(e.env.Getenv("PATH"), ":") {
+		candidate := func() string { return path.Join(dir, word.Text) }
+		if e.record.Fills() {
+			e.record.Runs(s.dir, word.With(candidate()))
+		}
+		if isLocal(dir) && isExecutable(s.dir, candidate()) {
+			first := e.search(word.Text, s)
+			return first != "" && isLocal(first)
+		}
+	}
+	return false
+}
+
+// search returns the file that PATH finds for a name, or "".
+func (e *evaluator) search(name string, s *state) string {
+	for _, dir := range filepath.SplitList(e.env.Getenv("PATH")) {
+		if file := path.Join(dir, name); isExecutable(s.dir, file) {
+			return file
+		}
+	}
+	return ""
+}
+
+func isExecutable(dir, file string) bool {
+	if !path.IsAbs(file) {
+		file = dir + "/" + file
+	}
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+func (e *evaluator) isLocal(file string) bool {
+	within := func(dir string) bool { return len(dir) > 1 && fspath.Within(strings.TrimSuffix(dir, "/"), file) }
+	temporary := []string{"/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/private/var/folders", e.env.Getenv("TMPDIR")}
+	return slices.ContainsFunc(e.env.Projects, within) || slices.ContainsFunc(temporary, within)
+}
+
+// process lets a program's description start other programs and shells.
+type process struct {
+	e *evaluator
+	s *state
+}
+
+func (p process) Getenv(name string) string {
+	if v, set := p.s.find(name); set {
+		return v.value
+	}
+	return p.e.env.Getenv(name)
+}
+
+// environment returns the state that a child starts in.
+func (p process) environment(child programs.Child) *state {
+	s := &state{dir: child.Dir}
+	for _, v := range p.s.variables {
+		if v.exported && !v.array {
+			s.variables = append(s.variables, variable{name: v.name, value: v.value, attributes: attributes{exported: true, unset: v.unset}})
+		} else if !strings.Contains(v.name, "()") && v.name != "IFS" {
+			s.variables = append(s.variables, variable{name: v.name, value: effects.Anything})
+		}
+	}
+	s = s.without("IFS")
+	if child.Clears.Source != "" {
+		p.e.clearsEnvironment(child.Clears.Source)
+	}
+	for _, word := range child.Unset {
+		name, _ := p.e.checkName(s, word)
+		p.e.guard(s, effects.Display(name), "", word.Source)
+		s = s.with(variable{name: name, attributes: attributes{unset: true}})
+	}
+	for _, word := range child.Set {
+		name, value, _ := strings.Cut(word.Text, "=")
+		p.e.checkName(s, word.With(name))
+		p.e.guard(s, effects.Display(name), value, word.Source)
+		if name != "IFS" {
+			s = p.e.set(s, variable{name: name, value: value, attributes: attributes{exported: true}})
+		}
+	}
+	return s
+}
+
+func (p process) start(child programs.Child, run func(*state) string) string {
+	stdin := p.e.stdin
+	p.e.stdin = child.Stdin
+	defer func() { p.e.stdin = stdin }()
+	return run(p.environment(child))
+}
+
+func (p process) Exec(child programs.Child) string {
+	return p.start(child, func(s *state) string {
+		if len(child.Args) == 0 {
+			return effects.Anything
+		}
+		return p.e.program(child.Args, s, false)
+	})
+}
+
+func (p process) Within(tool programs.Invocation) {
+	defer p.e.ascend()
+	if p.e.descend() {
+		programs.Analyse(tool)
+	}
+}
+
+func (p process) Script(code string, child programs.Child) string {
+	call, testing := p.e.call, p.e.testing
+	p.e.call, p.e.testing = nil, false
+	defer func() { p.e.call, p.e.testing = call, testing }()
+	return p.start(child, func(s *state) string {
+		if len(child.Args) > 0 && !child.Args[0].Splits {
+			s = s.with(variable{name: "0", value: child.Args[0].Text}).withArguments(child.Args[1:])
+		} else {
+			s.argsKnown = len(child.Args) == 0
+		}
+		for _, name := range child.Options {
+			s = p.e.switchOption(s, name, true)
+		}
+		return p.e.capture(s, func(s *state) flow { return p.e.code(code, s) })
+	})
+}

@@ -1,0 +1,140 @@
+// Package shell works out what a Bash command would do, by evaluating its
+// syntax tree over the set of states that the shell could be in. It runs nothing.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/directory/programs"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// The limits past which a command is refused.
+const (
+	MaxLength  = 1 << 20
+	MaxNesting = 100
+	// MaxSteps bounds the statements and words evaluated, with loops unrolled.
+	MaxSteps = 2_000_000
+	// MaxVariables bounds the variables and functions that a command defines.
+	MaxVariables = 500
+)
+
+var errTooDeep = fmt.Errorf("the command nests more than %d levels deep", MaxNesting)
+
+// Environment is the setting that a command would run in.
+type Environment struct {
+	Getenv   func(name string) string
+	Projects []string
+	Caller   rebac.Caller
+	Programs []policy.Program
+}
+
+// Analyse records what the command needs when it starts in the record's folder.
+func Analyse(command string, env Environment, record *effects.Record) {
+	e := &evaluator{env: env, record: record, stdin: &programs.Input{Text: effects.Anything}}
+	e.script(command, &state{dir: record.Dir, argsKnown: true})
+}
+
+// evaluator holds what is the same in every state at one point of the evaluation.
+type evaluator struct {
+	env    Environment
+	record *effects.Record
+	// source is the text that the statement under evaluation was parsed from.
+	source string
+	stdin  *programs.Input
+	// capturing is set while standard output goes to a pipe or a substitution.
+	capturing bool
+	// testing is set while a failure would not end a shell that has set -e.
+	testing bool
+	frame
+	depth, steps int
+}
+
+// script evaluates code in the current shell.
+func (e *evaluator) script(code string, s *state) flow {
+	file, err := Parse(code)
+	if err != nil {
+		e.record.Refuse(err, code)
+		return flow{}
+	}
+	outer := e.source
+	e.source = code
+	defer func() { e.source = outer }()
+	return e.list(file.Stmts, states{s})
+}
+
+// carriageReturn stands in for CR during parsing: the parser takes CR for a
+// blank, where Bash takes it for part of a word.
+const carriageReturn = "\x1f"
+
+// Parse parses a command as Bash would, within the limits.
+func Parse(code string) (*syntax.File, error) {
+	switch {
+	case len(code) > MaxLength:
+		return nil, fmt.Errorf("the command is %d bytes long, and the limit is %d", len(code), MaxLength)
+	case !effects.Known(code) || strings.Contains(code, carriageReturn):
+		return nil, errors.New("the command holds a raw NUL or unit separator")
+	}
+	var source io.Reader = strings.NewReader(strings.ReplaceAll(code, "\r", carriageReturn))
+	if len(code) > 1024 {
+		source = shallowReader{source}
+	}
+	file, err := syntax.NewParser().Parse(source, "")
+	if err != nil && !errors.Is(err, errTooDeep) {
+		err = fmt.Errorf("the command cannot be parsed: %w", err)
+	}
+	return file, err
+}
+
+// shallowReader stops a parser that has recursed far past MaxNesting. The
+// parser has no limit of its own, and a stack overflow cannot be recovered from.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(buffer []byte) (int, error) {
+	const framesPerLevel = 40
+	var caller [1]uintptr
+	if runtime.Callers(MaxNesting*framesPerLevel, caller[:]) > 0 {
+		return 0, errTooDeep
+	}
+	return r.Reader.Read(buffer)
+}
+
+// text returns a node as it was written.
+func (e *evaluator) text(node syntax.Node) string {
+	start, end := node.Pos().Offset(), node.End().Offset()
+	if start > end || end > uint(len(e.source)) {
+		return ""
+	}
+	return e.source[start:end]
+}
+
+// spend counts work done, and reports whether the evaluation may go on.
+func (e *evaluator) spend(steps int) bool {
+	if e.steps += steps; e.steps > MaxSteps && !e.record.Refused() {
+		e.record.Refuse(fmt.Errorf("the command takes more than %d steps to follow", MaxSteps), e.source)
+	}
+	return !e.record.Refused()
+}
+
+// descend enters a level of nesting, which the caller must leave with ascend.
+func (e *evaluator) descend() bool {
+	if e.depth++; e.depth > MaxNesting+1 {
+		e.record.Refuse(errTooDeep, e.source)
+	}
+	return e.spend(1)
+}
+
+func (e *evaluator) ascend() { e.depth-- }
+
+// notModelled records syntax whose effect Remit does not follow.
+func (e *evaluator) notModelled(s *state, word, note string) {
+	e.record.Execute(s.dir, policy.UnknownSyntax, word, note)
+}

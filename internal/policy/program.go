@@ -1,0 +1,14 @@
+package policy
+
+import "example.com/remit/rawx"
+
+// Program is a user's description of a program that Remit does not know, or of
+// one of its subcommands. docs/shell.md gives the notation.
+type Program struct {
+	Name     string   `json:"name"`
+	Options  []string `json:"options,omitempty"`
+	Operands []string `json:"operands,omitempty"`
+	// Needs is what any run needs on the working directory.
+	Needs       rawx.Capabilities `json:"needs,omitempty"`
+	Subcommands []Program         `json:"subcommands,omitempty"`
+}
