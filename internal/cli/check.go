@@ -70,6 +70,7 @@ func (o checkOptions) request(args []string, hasNeeds bool) (governor.Request, e
 	case hasResource != hasNeeds:
 		return request, usagef("--needs goes with --url, --path or --endpoint, and each of those with --needs")
 	case !hasResource:
+		request.CanConfine = true
 		request.Calls = []directory.Call{{Tool: "Bash", Input: directory.Input{Command: commandLine(args)}, Dir: dir}}
 		return request, nil
 	}
@@ -93,6 +94,10 @@ func commandLine(args []string) string {
 	if len(args) == 1 {
 		return args[0]
 	}
+	return quoteWords(args)
+}
+
+func quoteWords(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
 		words[i] = text.ShellWord(arg)

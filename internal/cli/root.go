@@ -61,6 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.initCommand(),
 		a.installCommand(),
 		a.permissionsCommand(),
+		a.runCommand(),
 		a.uninstallCommand(),
 	)
 	root.Version = version()

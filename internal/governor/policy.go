@@ -70,6 +70,7 @@ func (g *Governor) assemble(agent string, record *store.Record, withPaths bool) 
 	var binder binder
 	for _, part := range record.Parts {
 		rules := part.Rules
+		p.Stored = append(p.Stored, rules)
 		if withPaths {
 			projects := projectsOf(part.File)
 			rules = binder.bind(rules, projects, part.UserHome)

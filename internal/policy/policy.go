@@ -12,6 +12,8 @@ type Policy struct {
 	Held  rebac.Set
 	Rules
 	Protection Protection
+	// Stored are the rules as the store holds them. Unlike Rules, they change only when a person changes them.
+	Stored []Rules
 	// Projects are the policy file's folder and its git worktrees.
 	Projects []string
 	// Ceilings are further policies that a call must pass as well, such as a subagent's parent's.

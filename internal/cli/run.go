@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/sandbox"
+	"example.com/remit/internal/text"
+)
+
+type runOptions struct {
+	sandbox.Options
+	subagent string
+	approved []string
+	shell    bool
+	// dirTo is a descriptor to write the shell's last working directory to.
+	dirTo int
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run --agent ID -- COMMAND",
+		Short: "Run a program in the kernel sandbox, and return its exit code",
+		Long: "Run a program so that it, and all it starts, can reach only the files and hosts that the agent's\n" +
+			"policy grants. The hook uses the other flags when the policy says `sandbox: true`.",
+		Example:               "  remit run --agent dev -- make test",
+		Args:                  cobra.MinimumNArgs(1),
+		DisableFlagsInUseLine: true,
+		Annotations:           map[string]string{launchedByClient: ""},
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if o.Agent, err = a.chooseAgent(o.Agent, ""); err != nil {
+				return err
+			}
+			o.Home = a.governor.Home()
+			return o.run(args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVar(&o.Agent, "agent", "", "the agent (default: the one agent of this project)")
+	flags.StringVar(&o.subagent, "subagent", "", "also hold the program to this subagent's policy")
+	flags.StringVar(&o.Session, "session", "", "share processes, loopback and the temporary folder with other runs of this name")
+	flags.DurationVar(&o.Idle, "idle", 30*time.Minute, "end a new session, and its processes, after this long unused")
+	flags.StringArrayVar(&o.approved, "approved", nil, "also allow CAPABILITIES=path:PATH or CAPABILITIES=host:HOST (repeatable)")
+	flags.BoolVar(&o.shell, "shell", false, "COMMAND is one line of bash")
+	flags.IntVar(&o.dirTo, "dir-to", 0, "with --shell, write the last working directory to this descriptor")
+	return cmd
+}
+
+func (o runOptions) run(args []string) error {
+	dir, err := syscall.Getwd()
+	if err != nil {
+		return fmt.Errorf("finding the working directory: %w", err)
+	}
+	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: quoteWords(args), Subagent: o.subagent}
+	for _, words := range o.approved {
+		approval, err := sandbox.ParseApproval(words)
+		if err != nil {
+			return usageError{err}
+		}
+		call.Approved = append(call.Approved, approval)
+	}
+	o.Streams = []*os.File{os.Stdin, os.Stdout, os.Stderr}
+	var code int
+	switch {
+	case o.shell && len(args) != 1, o.dirTo != 0 && !o.shell:
+		return usagef("--shell takes the command as one argument, and --dir-to needs --shell")
+	case o.dirTo != 0:
+		code, err = o.runKeepingDir(call, args[0])
+	case o.shell:
+		call.Argv, call.Command = []string{"bash", "-c", args[0]}, args[0]
+		fallthrough
+	default:
+		code, err = sandbox.Run(o.Options, call)
+	}
+	if err == nil && code != 0 {
+		return exitStatus(code)
+	}
+	return err
+}
+
+// runKeepingDir runs a line of bash and reports where it ended up, so that a client's `cd` can last.
+func (o runOptions) runKeepingDir(call sandbox.Call, line string) (int, error) {
+	// The caller waits for its descriptor to close, so nothing that outlives the call may inherit it.
+	syscall.CloseOnExec(o.dirTo)
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	defer writer.Close()
+	call.Command = line
+	call.Argv = []string{"bash", "-c", "eval " + text.ShellWord(line) + ` 3>&-; { set -- $?; set +x; } 2>/dev/null; builtin pwd -P >&3; builtin exit $1`}
+	o.Streams = append(o.Streams, writer)
+	code, err := sandbox.Run(o.Options, call)
+	// With a byte of its own in the pipe, the read cannot wait, even after an `exit` that wrote nothing.
+	_, writeErr := writer.WriteString("\n")
+	dir := make([]byte, 8192)
+	size, readErr := reader.Read(dir)
+	if err == nil {
+		_, err = syscall.Write(o.dirTo, dir[:size])
+	}
+	return code, errors.Join(err, writeErr, readErr)
+}

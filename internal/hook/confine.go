@@ -1,0 +1,64 @@
+package hook
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
+	"example.com/remit/rawx"
+)
+
+// shellCommand returns the command of an event that is one shell call, which can then be rewritten.
+func (e *event) shellCommand() (string, bool) {
+	if len(e.calls) != 1 || e.calls[0].Tool != "Bash" {
+		return "", false
+	}
+	return e.calls[0].Input.Command, true
+}
+
+// confine returns the shell command that runs command in the session's sandbox.
+// It carries what a prompt asks about: unless the person agrees, it never runs.
+func (o options) confine(command, home string, e *event, ruling governor.Ruling) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("finding the remit program: %w", err)
+	}
+	if filepath.Base(self) == "remit-hook" {
+		self = filepath.Join(filepath.Dir(self), "remit")
+	}
+	words := []string{self, "run", "--agent", o.agent, "--session", "client:" + e.session}
+	if e.subagent != "" {
+		words = append(words, "--subagent", e.subagent)
+	}
+	if ruling.Verdict == policy.Prompt {
+		for _, need := range ruling.Approvals() {
+			resource := need.Resource.String()
+			if need.Tree != nil && need.Resource.Kind == rawx.Path {
+				resource += "/"
+			}
+			words = append(words, "--approved", need.Capabilities.String()+"="+resource)
+		}
+	}
+	if o.client.keepsDir {
+		words = append(words, "--dir-to", "3")
+	}
+	words = append(words, "--shell", "--", command)
+	for i, word := range words {
+		words[i] = text.ShellWord(word)
+	}
+	run := "REMIT_HOME=" + text.ShellWord(home) + " " + strings.Join(words, " ")
+	if !o.client.keepsDir {
+		return run, nil
+	}
+	// The directory comes back as data on descriptor 3, while the command's own output goes by on 4.
+	return `{ remit_dir=$(` + run + ` 3>&1 >&4 4>&-); remit_code=$?; } 4>&1; cd -- "${remit_dir:-.}" 2>/dev/null; (exit $remit_code)`, nil
+}
+
+func heldBackNotice(command string) string {
+	return "`" + text.Printable(command) + "` ran in Remit's sandbox, without the user's keys, because the call ran other commands too. " +
+		"If it needs them, run it in a call of its own, with no pipe."
+}

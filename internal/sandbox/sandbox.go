@@ -1,0 +1,34 @@
+// Package sandbox runs programs so that the kernel holds them to an agent's policy.
+//
+// Package plan compiles the policy's paths into mounts and package jail applies
+// them. This package stays outside, where it serves the proxy, bridges ports,
+// writes the log and watches for revokes.
+package sandbox
+
+import (
+	"os"
+	"time"
+)
+
+// Options say whom a program runs for, and with what streams.
+type Options struct {
+	Home, Agent string
+	// Session, if set, names a sandbox that outlives the call and is shared with later ones.
+	Session string
+	// Idle is how long such a sandbox lasts after its last call or connection.
+	Idle time.Duration
+	// Streams become the program's descriptors 0, 1, 2 and so on.
+	Streams []*os.File
+}
+
+// Call is a program to run.
+type Call struct {
+	Argv, Env []string
+	Dir       string
+	// Command is the call as a shell would read it, for the analysis and the log.
+	Command  string
+	Subagent string
+	// Approved is what a person said yes to, beyond the policy, for this call.
+	Approved []Approval
+	Umask    int
+}
