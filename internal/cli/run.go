@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -34,8 +35,13 @@ func (a *app) runCommand() *cobra.Command {
 		DisableFlagsInUseLine: true,
 		Annotations:           map[string]string{launchedByClient: ""},
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if o.Agent, err = a.chooseAgent(o.Agent, ""); err != nil {
+			if o.Agent, err = a.chooseAgent(o.Agent, o.PolicyFile); err != nil {
 				return err
+			}
+			if o.PolicyFile != "" {
+				if o.PolicyFile, err = filepath.Abs(o.PolicyFile); err != nil {
+					return err
+				}
 			}
 			o.Home = a.governor.Home()
 			return o.run(args)
@@ -44,6 +50,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVar(&o.Agent, "agent", "", "the agent (default: the one agent of this project)")
+	flags.StringVar(&o.PolicyFile, "policy", "", "follow this file in place of the store")
 	flags.StringVar(&o.subagent, "subagent", "", "also hold the program to this subagent's policy")
 	flags.StringVar(&o.Session, "session", "", "share processes, loopback and the temporary folder with other runs of this name")
 	flags.DurationVar(&o.Idle, "idle", 30*time.Minute, "end a new session, and its processes, after this long unused")

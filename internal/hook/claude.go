@@ -89,7 +89,7 @@ func replyToClaude(e *event, ruling governor.Ruling) *reply {
 		if answer == nil {
 			answer = permission("", "")
 		}
-		answer.Specific.UpdatedInput, answer.Specific.Context = e.rewrite(ruling.Rewritten), rewriteNotice
+		answer.Specific.UpdatedInput, answer.Specific.Context = e.rewrite(ruling.Rewritten), e.notice
 	}
 	return answer
 }

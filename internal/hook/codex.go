@@ -72,7 +72,7 @@ func replyToCodex(e *event, ruling governor.Ruling) *reply {
 		return permission("deny", ruling.Explain())
 	case ruling.Rewritten != nil:
 		answer := permission("allow", "")
-		answer.Specific.UpdatedInput, answer.Specific.Context = e.rewrite(ruling.Rewritten), rewriteNotice
+		answer.Specific.UpdatedInput, answer.Specific.Context = e.rewrite(ruling.Rewritten), e.notice
 		return answer
 	default:
 		return nil

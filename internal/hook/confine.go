@@ -1,36 +1,43 @@
 package hook
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"example.com/remit/internal/directory"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
-// shellCommand returns the command of an event that is one shell call, which can then be rewritten.
-func (e *event) shellCommand() (string, bool) {
-	if len(e.calls) != 1 || e.calls[0].Tool != "Bash" {
-		return "", false
-	}
-	return e.calls[0].Input.Command, true
-}
+func (e *event) isShellCall() bool { return len(e.calls) > 0 && e.calls[0].Tool == "Bash" }
 
-// confine returns the shell command that runs command in the session's sandbox.
+// confine returns the input that runs a shell call in the session's sandbox.
 // It carries what a prompt asks about: unless the person agrees, it never runs.
-func (o options) confine(command, home string, e *event, ruling governor.Ruling) (string, error) {
+func (o options) confine(e *event, home string, ruling governor.Ruling) (*directory.Input, error) {
+	command := cmp.Or(ruling.Rewritten, &e.calls[0].Input).Command
+	if ruling.HeldBack != "" {
+		e.notice = heldBackNotice(ruling.HeldBack)
+	}
 	self, err := os.Executable()
 	if err != nil {
-		return "", fmt.Errorf("finding the remit program: %w", err)
+		return nil, fmt.Errorf("finding the remit program: %w", err)
 	}
 	if filepath.Base(self) == "remit-hook" {
 		self = filepath.Join(filepath.Dir(self), "remit")
 	}
 	words := []string{self, "run", "--agent", o.agent, "--session", "client:" + e.session}
+	if o.policyFile != "" {
+		file, err := filepath.Abs(o.policyFile)
+		if err != nil {
+			return nil, err
+		}
+		words = append(words, "--policy", file)
+	}
 	if e.subagent != "" {
 		words = append(words, "--subagent", e.subagent)
 	}
@@ -52,10 +59,11 @@ func (o options) confine(command, home string, e *event, ruling governor.Ruling)
 	}
 	run := "REMIT_HOME=" + text.ShellWord(home) + " " + strings.Join(words, " ")
 	if !o.client.keepsDir {
-		return run, nil
+		return &directory.Input{Command: run}, nil
 	}
 	// The directory comes back as data on descriptor 3, while the command's own output goes by on 4.
-	return `{ remit_dir=$(` + run + ` 3>&1 >&4 4>&-); remit_code=$?; } 4>&1; cd -- "${remit_dir:-.}" 2>/dev/null; (exit $remit_code)`, nil
+	run = `{ remit_dir=$(` + run + ` 3>&1 >&4 4>&-); remit_code=$?; } 4>&1; cd -- "${remit_dir:-.}" 2>/dev/null; (exit $remit_code)`
+	return &directory.Input{Command: run}, nil
 }
 
 func heldBackNotice(command string) string {

@@ -25,6 +25,8 @@ type event struct {
 	calls []directory.Call
 	// needs are those that the spec's tools have no way to say.
 	needs []policy.Need
+	// notice tells the model of a rewrite that it could notice.
+	notice string
 	// err is the first thing found wrong, so that a translation need not check each step.
 	err error
 }

@@ -14,6 +14,7 @@ import (
 
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 )
 
@@ -31,6 +32,8 @@ type client struct {
 	// event is the name of the hook event that comes before a tool runs.
 	event     string
 	canPrompt bool
+	// keepsDir is set if a `cd` lasts from one shell call to the next.
+	keepsDir bool
 	// translate fills in the event's calls.
 	translate func(*event)
 	// reply returns nil to say nothing.
@@ -40,7 +43,7 @@ type client struct {
 func clientNamed(name string) (client, error) {
 	switch name {
 	case "claude-code":
-		return client{event: "PreToolUse", canPrompt: true, translate: translateClaude, reply: replyToClaude}, nil
+		return client{event: "PreToolUse", canPrompt: true, keepsDir: true, translate: translateClaude, reply: replyToClaude}, nil
 	case "codex":
 		return client{event: "PreToolUse", translate: translateCodex, reply: replyToCodex}, nil
 	case "gemini":
@@ -147,8 +150,14 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 		request.Tool = e.tool
 		return nil, g.LogFailure(request, e.err)
 	}
-	request.Calls, request.Needs = e.calls, e.needs
+	request.Calls, request.Needs, request.CanConfine = e.calls, e.needs, e.isShellCall()
 	ruling, err := g.Enforce(request)
+	if ruling.Rewritten != nil {
+		e.notice = narrowedNotice
+	}
+	if err == nil && ruling.Sandbox == audit.Confined && ruling.Verdict != policy.Deny {
+		ruling.Rewritten, err = o.confine(e, home, ruling)
+	}
 	if err != nil {
 		return nil, err
 	}

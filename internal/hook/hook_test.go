@@ -107,7 +107,7 @@ func TestAnswers(t *testing.T) {
 }
 
 func TestRewrites(t *testing.T) {
-	const notice = `"additionalContext":"` + rewriteNotice + `"`
+	const notice = `"additionalContext":"` + narrowedNotice + `"`
 	cases := []struct {
 		client, tool, arguments string
 		rewritten               directory.Input

@@ -30,8 +30,8 @@ type specificOutput struct {
 	ToolInput map[string]json.RawMessage `json:"tool_input,omitempty"`
 }
 
-// rewriteNotice tells the model why a search may have found less than it expected.
-const rewriteNotice = "Remit narrowed this search to skip files that the policy does not let you read."
+// narrowedNotice tells the model why a search may have found less than it expected.
+const narrowedNotice = "Remit narrowed this search to skip files that the policy does not let you read."
 
 // permission returns the reply of Claude Code's protocol, which Codex shares.
 func permission(decision, reason string) *reply {

@@ -33,7 +33,7 @@ type outcome struct {
 
 // Like the jail's init, a keeper takes over before main.
 func init() {
-	if len(os.Args) != 5 || os.Args[0] != keeperName && os.Args[0] != starterName {
+	if len(os.Args) != 6 || os.Args[0] != keeperName && os.Args[0] != starterName {
 		return
 	}
 	listener := os.NewFile(3, "listener")
@@ -41,8 +41,8 @@ func init() {
 	if os.Args[0] == starterName {
 		err = spawn(keeperName, os.Args[1:], listener).Start()
 	} else {
-		idle, _ := time.ParseDuration(os.Args[4])
-		err = keep(Options{Home: os.Args[1], Agent: os.Args[2], Session: os.Args[3], Idle: idle}, listener)
+		idle, _ := time.ParseDuration(os.Args[5])
+		err = keep(Options{Home: os.Args[1], Agent: os.Args[2], PolicyFile: os.Args[3], Session: os.Args[4], Idle: idle}, listener)
 	}
 	if err != nil {
 		os.Exit(1)
@@ -80,7 +80,7 @@ func lockRendezvous(options Options) (rendezvous, error) {
 }
 
 func socketName(options Options) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(options.Agent+"\x00"+options.Session)))
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(options.Agent+"\x00"+options.PolicyFile+"\x00"+options.Session)))
 }
 
 // dialKeeper connects to the session's keeper, starting one if there is none.
@@ -105,7 +105,7 @@ func dialKeeper(options Options) (wire.Conn, error) {
 		return wire.Conn{}, err
 	}
 	defer file.Close()
-	if err := spawn(starterName, []string{options.Home, options.Agent, options.Session, options.Idle.String()}, file).Run(); err != nil {
+	if err := spawn(starterName, []string{options.Home, options.Agent, options.PolicyFile, options.Session, options.Idle.String()}, file).Run(); err != nil {
 		return wire.Conn{}, fmt.Errorf("starting the session's sandbox: %w", err)
 	}
 	conn, err := net.DialUnix("unix", nil, r.socket)
@@ -142,7 +142,7 @@ func keep(options Options, file *os.File) error {
 	}
 	listener := inherited.(*net.UnixListener)
 	socket := filepath.Join(stateFolder(options.Home), "sessions", socketName(options))
-	s, startErr := newSession(options.Home, options.Agent, options.Session)
+	s, startErr := newSession(options)
 	var calls sync.WaitGroup
 	accept := func(patience time.Duration) bool {
 		_ = listener.SetDeadline(time.Now().Add(patience))

@@ -31,7 +31,7 @@ func Run(options Options, call Call) (code int, err error) {
 	if options.Session != "" {
 		return runKept(options, call, forwardTo)
 	}
-	s, err := newSession(options.Home, options.Agent, "")
+	s, err := newSession(options)
 	if err != nil {
 		return 0, err
 	}

@@ -13,6 +13,8 @@ import (
 // Options say whom a program runs for, and with what streams.
 type Options struct {
 	Home, Agent string
+	// PolicyFile, if set, is an absolute path that stands in for the store.
+	PolicyFile string
 	// Session, if set, names a sandbox that outlives the call and is shared with later ones.
 	Session string
 	// Idle is how long such a sandbox lasts after its last call or connection.

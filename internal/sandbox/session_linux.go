@@ -56,12 +56,18 @@ type runningCall struct {
 
 func stateFolder(home string) string { return filepath.Join(home, "sandbox") }
 
-func newSession(home, agent, name string) (*session, error) {
-	j, err := jail.Start(stateFolder(home), name != "")
+func newSession(options Options) (*session, error) {
+	j, err := jail.Start(stateFolder(options.Home), options.Session != "")
 	if err != nil {
 		return nil, err
 	}
-	s := &session{agent: agent, name: name, governor: governor.OpenForOneAgent(home), jail: j, tunnels: map[*tunnel]struct{}{}}
+	s := &session{
+		agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
+		jail: j, tunnels: map[*tunnel]struct{}{},
+	}
+	if options.PolicyFile != "" {
+		s.governor.UsePolicyFile(options.PolicyFile)
+	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.proxy = sync.OnceValues(func() (netip.AddrPort, error) { return s.serveProxy(s.ctx, "", nil) })
 	s.touch()
