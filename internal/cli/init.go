@@ -11,8 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/config"
+	"example.com/remit/internal/gitrepo"
 	"example.com/remit/internal/install"
 	"example.com/remit/internal/project"
+	"example.com/remit/internal/sandbox"
 	"example.com/remit/internal/starter"
 	"example.com/remit/internal/store"
 	"example.com/remit/rebac"
@@ -60,7 +62,7 @@ func (a *app) initProject(client *install.Client, agent string) error {
 	path := filepath.Join(dir, project.PolicyFile)
 	created := !project.Has(dir, project.PolicyFile)
 	if created {
-		hook.Agent, err = a.createPolicy(path, agent)
+		hook.Agent, err = a.createPolicy(path, agent, client)
 	} else {
 		hook.Agent, err = a.adoptPolicy(path, agent)
 	}
@@ -80,7 +82,7 @@ func (a *app) initProject(client *install.Client, agent string) error {
 }
 
 // createPolicy writes and syncs the starter, and returns its agent.
-func (a *app) createPolicy(path, agent string) (string, error) {
+func (a *app) createPolicy(path, agent string, client *install.Client) (string, error) {
 	if agent == "" {
 		taken, err := a.agentsOutside(path)
 		if err != nil {
@@ -88,7 +90,8 @@ func (a *app) createPolicy(path, agent string) (string, error) {
 		}
 		agent = starter.AgentName(filepath.Dir(path), taken)
 	}
-	content, err := starter.Policy(filepath.Dir(path), agent)
+	obstacle := a.obstacleToSandbox(filepath.Dir(path), client)
+	content, err := starter.Policy(filepath.Dir(path), agent, obstacle == nil)
 	if err != nil {
 		return "", err
 	}
@@ -110,7 +113,21 @@ func (a *app) createPolicy(path, agent string) (string, error) {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	a.say("Wrote and synced %s", path)
+	if obstacle != nil {
+		a.hint("Shell commands will be judged, but not confined: %v", obstacle)
+	}
 	return agent, nil
+}
+
+// obstacleToSandbox returns why the starter should leave the sandbox off, if it should.
+func (a *app) obstacleToSandbox(dir string, client *install.Client) error {
+	if repo, found := gitrepo.Find(dir); found && repo.Top != dir {
+		return fmt.Errorf("in the sandbox git could not see its repository, which starts at %s", repo.Top)
+	}
+	if client.Name == "codex" {
+		return errors.New("the sandbox cannot start inside Codex's own (see docs/sandbox.md)")
+	}
+	return sandbox.Probe(a.governor.Home())
 }
 
 // agentsOutside returns the agents that the store knows, but for those of an earlier file at this path.

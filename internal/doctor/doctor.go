@@ -26,7 +26,7 @@ const (
 // Finding is the outcome of one check.
 type Finding struct {
 	Status Status `json:"status"`
-	// Subject is a client's name, "agent:ID", "clients" or "policy".
+	// Subject is a client's name, "agent:ID", "clients", "policy" or "sandbox".
 	Subject string `json:"subject"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
@@ -130,5 +130,6 @@ func (r *Report) examineAgent(hook install.Hook) {
 	for _, file := range drifted {
 		r.add(Warn, "policy", file+" has changed since it was synced, and the old version is in force", "read it, then run: remit permissions sync")
 	}
+	r.examineSandbox(p, hook.Home)
 	r.examineHistory(p)
 }

@@ -123,6 +123,7 @@ func TestRewrites(t *testing.T) {
 		client, err := clientNamed(c.client)
 		must(t, err)
 		e := readEvent(strings.NewReader(eventJSON("/p", c.tool, c.arguments)), client)
+		e.notice = narrowedNotice
 		got, err := json.Marshal(client.reply(e, governor.Ruling{Decision: policy.Decision{Verdict: policy.Allow}, Rewritten: &c.rewritten}))
 		if err != nil || !strings.Contains(string(got), c.want) {
 			t.Errorf("%s %s: got %s (%v), want %s", c.client, c.tool, got, err, c.want)

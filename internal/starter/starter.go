@@ -27,11 +27,16 @@ type facts struct {
 	Agent, Origin string
 	Temporary     []string
 	toolchain
+	// Sandbox is nil if shell commands are to run unconfined.
+	Sandbox *confinement
 }
 
 // Policy returns the starter remit.yaml for the project in dir.
-func Policy(dir, agent string) ([]byte, error) {
+func Policy(dir, agent string, sandbox bool) ([]byte, error) {
 	f := facts{Agent: agent, Temporary: temporaryFolders(), toolchain: toolchainOf(dir)}
+	if sandbox {
+		f.Sandbox = confinementOf(dir)
+	}
 	if remote, err := project.Git(dir, "remote", "get-url", "origin"); err == nil {
 		f.Origin = remoteHost(remote)
 	}

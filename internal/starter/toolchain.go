@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/remit/internal/project"
 )
@@ -24,26 +25,23 @@ type toolchain struct {
 
 func toolchainOf(dir string) toolchain {
 	var t toolchain
-	uses := func(markers ...string) bool {
-		return slices.ContainsFunc(markers, func(name string) bool { return project.Has(dir, name) })
-	}
-	if uses("go.mod", "go.work") {
-		t.Libraries = append(t.Libraries, goLibraries()...)
+	if isGo(dir) {
+		t.Libraries = append(t.Libraries, trees(ask("go", "env", "GOMODCACHE", "GOROOT")...)...)
 		t.Manuals = append(t.Manuals, "go.dev", "pkg.go.dev")
 		t.NotSecret = append(t.NotSecret, "./**/testdata/**/*.{pem,key}")
 		t.Publish = append(t.Publish, "goreleaser release")
 	}
-	if uses("package.json") {
+	if isNode(dir) {
 		t.Manuals = append(t.Manuals, "nodejs.org", "developer.mozilla.org")
 		t.NotSecret = append(t.NotSecret, "./**/node_modules/**")
 		t.Publish = append(t.Publish, "npm publish", "pnpm publish", "yarn publish", "bun publish")
 	}
-	if uses("pyproject.toml", "setup.py", "requirements.txt", "Pipfile") {
+	if isPython(dir) {
 		t.Manuals = append(t.Manuals, "docs.python.org")
 		t.NotSecret = append(t.NotSecret, "./**/site-packages/**")
 		t.Publish = append(t.Publish, "twine upload", "uv publish", "poetry publish")
 	}
-	if uses("Cargo.toml") {
+	if isRust(dir) {
 		t.Libraries = append(t.Libraries, "~/.cargo/registry/**", "~/.rustup/toolchains/**")
 		t.Manuals = append(t.Manuals, "doc.rust-lang.org", "docs.rs")
 		t.Publish = append(t.Publish, "cargo publish")
@@ -51,19 +49,37 @@ func toolchainOf(dir string) toolchain {
 	return t
 }
 
-// goLibraries asks the go command, outside the project so that it fetches no toolchain.
-func goLibraries() []string {
-	command := exec.CommandContext(context.Background(), "go", "env", "GOMODCACHE", "GOROOT")
+// ask returns the lines that a toolchain prints, or none if it fails. It runs
+// outside the project, so that it loads none of its code and fetches no other version.
+func ask(program string, arguments ...string) []string {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	command := exec.CommandContext(ctx, program, arguments...)
 	command.Dir = "/"
 	output, err := command.Output()
 	if err != nil {
-		return []string{"~/go/pkg/mod/**"}
+		return nil
 	}
-	var patterns []string
-	for line := range strings.Lines(string(output)) {
-		if folder := strings.TrimSpace(line); filepath.IsAbs(folder) && !project.IsTooWide(folder) {
+	return strings.Split(strings.TrimSuffix(string(output), "\n"), "\n")
+}
+
+// trees returns the patterns for all below those of the folders that are fit to grant.
+func trees(folders ...string) (patterns []string) {
+	for _, folder := range folders {
+		if filepath.IsAbs(folder) && !project.IsTooWide(folder) && !slices.Contains(patterns, below(folder)) {
 			patterns = append(patterns, below(folder))
 		}
 	}
 	return patterns
+}
+
+func isGo(dir string) bool   { return hasAny(dir, "go.mod", "go.work") }
+func isNode(dir string) bool { return hasAny(dir, "package.json") }
+func isPython(dir string) bool {
+	return hasAny(dir, "pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
+}
+func isRust(dir string) bool { return hasAny(dir, "Cargo.toml") }
+
+func hasAny(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return project.Has(dir, name) })
 }
