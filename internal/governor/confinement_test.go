@@ -1,0 +1,35 @@
+package governor_test
+
+import (
+	"testing"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/governor/governortest"
+)
+
+func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
+	w := governortest.New(t, `agents: {dev: {sandbox: true, templates: [full-access], unconfined: [git push, gh],
+		grants: [{id: all, paths: {allow: [/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action, execute]}]}}`)
+	w.Write("gh", "")
+	for want, commands := range map[audit.Confinement][]string{
+		audit.Unconfined: {
+			"gh pr view 7", "cd . && gh pr list 2>&1; gh issue list", "gh pr create --body \"$(cat <<'EOF'\nText\nEOF\n)\"", "remit check -- ls",
+		},
+		audit.Confined: {
+			"ls", "cat", "git status", "gh pr list && make", "gh pr list | sh", "gh pr view $(python3 x.py)", "./gh pr list",
+			"PATH=. gh pr list", "GIT_SSH_COMMAND=./evil git push", "git -c core.sshCommand=./evil push", "git $ANY",
+			"gh pr list; cat notes", "f() { make; }; trap f EXIT; gh pr list", "remit run --agent dev -- ls",
+		},
+	} {
+		for _, command := range commands {
+			ruling, err := w.Check(governor.Request{
+				Agent: "dev", CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: w.Project}},
+			})
+			if err != nil || ruling.Sandbox != want {
+				t.Errorf("%s: %q, %v; want %s", command, ruling.Sandbox, err, want)
+			}
+		}
+	}
+}
