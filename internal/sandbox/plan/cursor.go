@@ -111,6 +111,13 @@ func (c cursor) isAtEnd() bool {
 	return !slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isGlob || !s.matches(anyName, anyName) })
 }
 
+// mayOpen reports whether the pattern can leave something open below a folder that looks closed.
+// A deny such as "a/*" can: it closes the folder's entries, and not what lies deeper.
+func (c cursor) mayOpen() bool {
+	return c.role == opening || c.role == except ||
+		c.role != wiring && slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isAnyDepth() && s.matches(anyName, anyName) })
+}
+
 // front is the cursors at one folder, arranged for testing its entries.
 type front struct {
 	// waiting are at a "**", and so go on into every folder below.

@@ -120,8 +120,7 @@ func withoutMoot(cursors []cursor) []cursor {
 
 // list returns the entries of a folder that could matter, and mounts those that matter by their absence.
 func (w *walker) list(folder place, f front) (entries []fs.DirEntry, err error) {
-	isOpening := func(c cursor) bool { return c.role == opening || c.role == except }
-	if folder.access == 0 && !folder.showsNames && !slices.ContainsFunc(slices.Concat(f.waiting, f.ready), isOpening) {
+	if folder.access == 0 && !folder.showsNames && !slices.ContainsFunc(slices.Concat(f.waiting, f.ready), cursor.mayOpen) {
 		return nil, nil
 	}
 	isListed := f.mustList() || folder.showsNames
