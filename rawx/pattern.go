@@ -100,12 +100,37 @@ func matchPath(pattern, name string) bool {
 		// The library would take the root for a file with an empty name, which "/*" matches.
 		return pattern == "/" || pattern != "" && strings.ReplaceAll(pattern, "/**", "") == ""
 	}
+	if !mayMatch(pattern, name) {
+		return false
+	}
 	if doublestar.MatchUnvalidated(pattern, name) {
 		return true
 	}
 	// The library lets "dir/**" include dir only where dir does not end in a wildcard.
 	folder, isTree := strings.CutSuffix(pattern, "/**")
 	return isTree && (strings.HasSuffix(folder, "*") || strings.HasSuffix(folder, "}")) && matchPath(folder, name)
+}
+
+// mayMatch cheaply rules out most paths, by the text before a pattern's first
+// wildcard and the text just after a "**/" there. The glob library backtracks.
+func mayMatch(pattern, name string) bool {
+	start := literalStart(pattern)
+	if !strings.HasPrefix(name, start) {
+		return false
+	}
+	rest, isAnyDepth := strings.CutPrefix(pattern[len(start):], "/**/")
+	return !isAnyDepth || strings.Contains(name[len(start):], literalStart(rest))
+}
+
+// literalStart leaves off a last slash, which "dir/**" does not require.
+func literalStart(pattern string) string {
+	for i := range len(pattern) {
+		switch pattern[i] {
+		case '*', '?', '[', '{', '\\':
+			return strings.TrimSuffix(pattern[:i], "/")
+		}
+	}
+	return pattern
 }
 
 const noMatch = -1

@@ -75,7 +75,7 @@ func (s *server) serve() error {
 	s.mutex.Lock()
 	_ = unix.Kill(-1, unix.SIGKILL)
 	s.reap(0)
-	return s.state.close()
+	return errors.Join(s.state.close(), control.Close())
 }
 
 // Forwarded returns the signals that the outside passes on to a launch.

@@ -3,6 +3,7 @@ package jail
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -81,7 +82,15 @@ func Start(stateDir string, shared bool) (*Jail, error) {
 }
 
 // Close ends every process in the jail, and returns once it has cleaned up.
-func (j *Jail) Close() error { return errors.Join(j.control.Close(), j.init.Wait()) }
+func (j *Jail) Close() error {
+	err := j.control.CloseWrite()
+	if err == nil {
+		_, err = io.Copy(io.Discard, j.control)
+	}
+	// The kernel takes a while to tear the namespaces down, which no one need wait for.
+	go j.init.Wait() //nolint:errcheck // The init prints its own errors.
+	return errors.Join(err, j.control.Close())
+}
 
 // ask sends a request and reads its first reply. The caller closes the connection and the files.
 func (j *Jail) ask(r request, files ...*os.File) (conn wire.Conn, answer reply, received []*os.File, err error) {

@@ -1,9 +1,8 @@
 package jail
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,12 +13,13 @@ import (
 
 // state is what a jail leaves on the real disk: placeholders and a temporary folder.
 //
-// Each has a file in the journal, written before the thing is made and locked
-// by every jail that relies on it. Locks die with their process, so whoever
-// finds a journal file unlocked may remove what it names.
+// A placeholder is written into the jail's journal before it is made, and every
+// jail that relies on it holds a lock on it. Locks die with their process, so
+// whoever finds a journal unlocked may remove the unlocked placeholders that it lists.
 type state struct {
-	dir    string
-	claims map[string]*os.File
+	dir     string
+	journal *os.File
+	claims  map[string]*os.File
 	// temp is the private temporary folder, which is its own lock.
 	temp *os.File
 }
@@ -49,34 +49,52 @@ func lockShared(open func() (*os.File, error)) (*os.File, error) {
 
 // claim keeps a name taken until release: by an empty folder, or by a file if there is content.
 func (s *state) claim(name, content string) error {
-	entry := s.claims[name]
-	if entry == nil {
-		journal := filepath.Join(s.dir, journalFolder)
-		err := os.MkdirAll(journal, 0o700)
-		if err != nil {
-			return err
-		}
-		entry, err = lockShared(func() (*os.File, error) {
-			return os.OpenFile(fmt.Sprintf("%s/%x", journal, sha256.Sum256([]byte(name))), os.O_CREATE|os.O_RDWR, 0o600)
-		})
-		if err != nil {
-			return err
-		}
-		if s.claims == nil {
-			s.claims = map[string]*os.File{}
-		}
-		s.claims[name] = entry
+	if held := s.claims[name]; held != nil {
+		// It may have been removed by hand since.
+		defer held.Close()
+		delete(s.claims, name)
 	}
-	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+	held, err := lockShared(func() (*os.File, error) {
+		for {
+			file, err := openEntry(name)
+			if !errors.Is(err, fs.ErrNotExist) {
+				return file, err
+			}
+			if err := s.record(name, content); err != nil {
+				return nil, err
+			}
+			if err := makePlaceholder(name, content); err != nil && !errors.Is(err, fs.ErrExist) {
+				return nil, err
+			}
+		}
+	})
+	if err != nil {
 		return err
 	}
-	if _, err := entry.WriteAt([]byte(name+"\x00"+content), 0); err != nil {
-		return err
+	if s.claims == nil {
+		s.claims = map[string]*os.File{}
 	}
-	if err := makePlaceholder(name, content); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
+	s.claims[name] = held
 	return nil
+}
+
+// openEntry neither follows a link nor waits on a pipe.
+func openEntry(name string) (*os.File, error) {
+	return os.OpenFile(name, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+}
+
+func (s *state) record(name, content string) (err error) {
+	if s.journal == nil {
+		folder := filepath.Join(s.dir, journalFolder)
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return err
+		}
+		if s.journal, err = lockShared(func() (*os.File, error) { return os.CreateTemp(folder, "") }); err != nil {
+			return err
+		}
+	}
+	_, err = s.journal.WriteString(name + "\x00" + content + "\x00")
+	return err
 }
 
 func makePlaceholder(name, content string) error {
@@ -93,15 +111,13 @@ func makePlaceholder(name, content string) error {
 
 // release gives up every claim, and removes the placeholders that no other jail needs.
 func (s *state) release() {
-	if len(s.claims) == 0 {
-		return
+	for _, held := range s.claims {
+		held.Close()
 	}
-	for _, entry := range s.claims {
-		entry.Close()
-	}
-	clear(s.claims)
-	// What cannot be removed now stays in the journal for the next sweep.
-	_ = Sweep(s.dir)
+	s.journal.Close()
+	s.claims, s.journal = nil, nil
+	// What cannot be removed now stays in its journal for the next time.
+	_ = sweepUnlocked(filepath.Join(s.dir, journalFolder), removePlaceholders)
 }
 
 func (s *state) tempFolder() (string, error) {
@@ -132,20 +148,11 @@ func (s *state) tempFolder() (string, error) {
 	return s.temp.Name(), nil
 }
 
+// close removes what this jail leaves, and what killed ones have left.
 func (s *state) close() error {
 	s.release()
-	if s.temp != nil {
-		s.temp.Close()
-	}
-	return Sweep(s.dir)
-}
-
-// Sweep removes the placeholders and temporary folders of jails that are gone.
-func Sweep(stateDir string) error {
-	return errors.Join(
-		sweepUnlocked(filepath.Join(stateDir, journalFolder), removePlaceholder),
-		sweepUnlocked(filepath.Join(stateDir, tempFolders), removeTree),
-	)
+	s.temp.Close()
+	return sweepUnlocked(filepath.Join(s.dir, tempFolders), removeTree)
 }
 
 func sweepUnlocked(folder string, remove func(name string) error) (err error) {
@@ -168,19 +175,39 @@ func sweepUnlocked(folder string, remove func(name string) error) (err error) {
 	return err
 }
 
-// removePlaceholder leaves alone what someone has put to use meanwhile.
-func removePlaceholder(entry string) error {
-	record, err := os.ReadFile(entry)
+// removePlaceholders removes those that a journal lists, and then the journal unless one is still in use.
+func removePlaceholders(journal string) error {
+	record, err := os.ReadFile(journal)
 	if err != nil {
 		return err
 	}
-	name, content, _ := strings.Cut(string(record), "\x00")
+	isInUse := false
+	for fields := strings.Split(string(record), "\x00"); len(fields) > 2; fields = fields[2:] {
+		isInUse = !removePlaceholder(fields[0], fields[1]) || isInUse
+	}
+	if isInUse {
+		return nil
+	}
+	return os.Remove(journal)
+}
+
+// removePlaceholder reports whether no jail needs it. It leaves one that someone has filled meanwhile.
+func removePlaceholder(name, content string) bool {
+	file, err := openEntry(name)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	var info unix.Stat_t
+	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil || unix.Fstat(int(file.Fd()), &info) != nil || info.Nlink == 0 {
+		return false
+	}
 	if content == "" {
 		_ = unix.Rmdir(name)
-	} else if present, err := os.ReadFile(name); err == nil && strings.HasPrefix(content, string(present)) {
+	} else if present, err := io.ReadAll(file); err == nil && strings.HasPrefix(content, string(present)) {
 		_ = os.Remove(name)
 	}
-	return os.Remove(entry)
+	return true
 }
 
 // removeTree also removes read-only folders, such as a Go module cache leaves.

@@ -118,8 +118,11 @@ func cursorsOf(p *policy.Policy, options Options) []cursor {
 		}
 	}
 	slices.Sort(folders)
-	for _, folder := range slices.Compact(folders) {
-		cursors = append(cursors, newCursors(wiring, false, wiringIn(folder)...)...)
+	wiringFiles := newCursors(wiring, false, wiringIn("/")...)
+	for _, folder := range newCursors(wiring, false, slices.Compact(folders)...) {
+		for _, file := range wiringFiles {
+			cursors = append(cursors, cursor{role: wiring, rest: slices.Concat(folder.rest, file.rest)})
+		}
 	}
 	cursors = append(cursors, newCursors(closing, true, reserved...)...)
 	for _, ceiling := range p.Ceilings {

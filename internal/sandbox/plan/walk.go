@@ -37,10 +37,12 @@ type walker struct {
 
 // access asks the decision what may be done with a path.
 func (w *walker) access(name string) (access rawx.Capabilities) {
-	file, err := w.resolver.ResolveEntry("/", name)
+	// The walk follows no link, so all that is left to learn is whether the folder ignores case.
+	file, err := w.resolver.ResolveEntry(path.Dir(name), anyName)
 	if err != nil {
 		return 0
 	}
+	file.Name = name
 	for capability := range (rawx.Read | rawx.Write).Each() {
 		needs := []policy.Need{policy.Access(capability, file)}
 		objections := policy.Decide(w.policy, needs, policy.Circumstances{Confined: true}).Objections
