@@ -30,12 +30,13 @@ type grantOptions struct {
 	id                            string
 	paths, hosts, endpoints, deny []string
 	allow                         []string
+	lifetime                      lifetime
 }
 
 func (a *app) addGrantCommand() *cobra.Command {
 	var o grantOptions
 	cmd := &cobra.Command{
-		Use:   "add SUBJECT --id ID (--path | --host | --endpoint) PATTERN [--deny PATTERN] --allow read,write",
+		Use:   "add SUBJECT --id ID (--path | --host | --endpoint) PATTERN [--deny PATTERN] --allow read,write [--for 1h]",
 		Short: "Add a manual grant",
 		Example: "  remit grants add agent:dev --id project --path './**' --deny ./.env --allow read,write,action\n" +
 			"  remit grants add agent:dev --id docs --host '*.example.com' --allow read",
@@ -47,7 +48,7 @@ func (a *app) addGrantCommand() *cobra.Command {
 			if err := errors.Join(subjectErr, grantErr); err != nil {
 				return usageError{err}
 			}
-			return a.addGrant(subject, policy.Grant{Grant: grant})
+			return a.addGrant(subject, policy.Grant{Grant: grant, Expires: o.lifetime.end()})
 		},
 	}
 	flags := cmd.Flags()
@@ -57,6 +58,7 @@ func (a *app) addGrantCommand() *cobra.Command {
 	flags.StringArrayVar(&o.endpoints, "endpoint", nil, "a name such as mcp:github, which may end in * (repeatable)")
 	flags.StringArrayVar(&o.deny, "deny", nil, "a pattern to carve out (repeatable)")
 	flags.StringSliceVar(&o.allow, "allow", nil, "the capabilities: read, action, write, execute")
+	o.lifetime.addFlag(cmd)
 	cmd.MarkFlagsOneRequired("id")
 	cmd.MarkFlagsOneRequired("allow")
 	cmd.MarkFlagsOneRequired("path", "host", "endpoint")
@@ -119,9 +121,12 @@ func (a *app) addGrant(subject rebac.Entity, grant policy.Grant) error {
 		}
 		return fmt.Sprintf("add to %s the grant %s", subject, wire), tx.EditManualRules(subject, func(rules *policy.Rules) error {
 			i := slices.IndexFunc(rules.Grants, func(other policy.Grant) bool { return other.ID == grant.ID })
-			if i < 0 {
+			switch {
+			case i < 0:
 				rules.Grants = append(rules.Grants, grant)
-			} else if !reflect.DeepEqual(rules.Grants[i], grant) {
+			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && !rules.Grants[i].Expires.IsZero():
+				rules.Grants[i] = grant
+			case !reflect.DeepEqual(rules.Grants[i], grant):
 				return fmt.Errorf("%s already has a grant %q: choose another id, or first run `remit grants remove %s %s`",
 					subject, grant.ID, text.ShellWord(subject.String()), text.ShellWord(grant.ID))
 			}
@@ -206,6 +211,9 @@ func describeGrant(grant policy.Grant) string {
 	words := grant.Allowed.String() + " on " + strings.Join(scopes, "; ")
 	if grant.When != "" {
 		words += ", when " + string(grant.When)
+	}
+	if !grant.Expires.IsZero() {
+		words += ", " + until(grant.Expires)
 	}
 	return words
 }

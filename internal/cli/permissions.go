@@ -14,13 +14,7 @@ import (
 
 func (a *app) permissionsCommand() *cobra.Command {
 	return group("permissions", "Manage relations: which tools, programs and commands an agent may use",
-		&cobra.Command{
-			Use:     "grant SUBJECT RELATION OBJECT",
-			Short:   "Grant a relation",
-			Example: "  remit permissions grant agent:dev use tool:Bash\n  remit permissions grant agent:dev access 'session:dev-*'",
-			Args:    cobra.ExactArgs(3),
-			RunE:    withRelation(a.grantRelation),
-		},
+		a.grantRelationCommand(),
 		&cobra.Command{
 			Use: "revoke SUBJECT RELATION OBJECT", Short: "Revoke a relation",
 			Args: cobra.ExactArgs(3), RunE: withRelation(a.revokeRelation),
@@ -38,6 +32,22 @@ func (a *app) permissionsCommand() *cobra.Command {
 		a.syncCommand(),
 		a.clearCommand(),
 	)
+}
+
+func (a *app) grantRelationCommand() *cobra.Command {
+	var lifetime lifetime
+	cmd := &cobra.Command{
+		Use:     "grant SUBJECT RELATION OBJECT",
+		Short:   "Grant a relation",
+		Example: "  remit permissions grant agent:dev use tool:Bash\n  remit permissions grant agent:dev access 'session:dev-*' --for 1h",
+		Args:    cobra.ExactArgs(3),
+		RunE: withRelation(func(relation store.Relation) error {
+			relation.Expires = lifetime.end()
+			return a.grantRelation(relation)
+		}),
+	}
+	lifetime.addFlag(cmd)
+	return cmd
 }
 
 func withRelation(run func(store.Relation) error) func(*cobra.Command, []string) error {
@@ -72,15 +82,18 @@ func (a *app) grantRelation(relation store.Relation) error {
 		if others, err = heldBesides(tx, relation); err != nil {
 			return "", err
 		}
-		if isNew, err := tx.AddRelation(relation); err != nil || !isNew {
+		switch isNew, err := tx.AddRelation(relation); {
+		case err != nil || !isNew && relation.Expires.IsZero():
 			return "", err
+		case !isNew:
+			return "", fmt.Errorf("%s is already granted with no time limit: revoke it first", spell(relation))
 		}
-		return fmt.Sprintf("grant %s %s", relation.Subject, relation.Permission), nil
+		return strings.TrimSpace(fmt.Sprintf("grant %s %s %s", relation.Subject, relation.Permission, until(relation.Expires))), nil
 	})
 	if err != nil {
 		return err
 	}
-	a.say("Granted: %s", spell(relation))
+	a.say("Granted: %s", strings.TrimSpace(spell(relation)+" "+until(relation.Expires)))
 	if covered := coveredBy(relation.Permission, others); len(covered) > 0 && relation.Permission != rebac.Superadmin() {
 		a.say("%d individual relation(s) are now redundant (covered by %s)", len(covered), coverName(relation.Permission))
 	}

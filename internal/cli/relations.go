@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,12 +18,13 @@ type relationRow struct {
 	Relation rebac.Relation `json:"relation"`
 	Object   rebac.Entity   `json:"object"`
 	Source   store.Source   `json:"source,omitempty"`
+	Expires  time.Time      `json:"expires,omitzero"`
 	// Tools are the members of a tool group.
 	Tools []string `json:"tools,omitempty"`
 }
 
 func rowOf(r store.Relation) relationRow {
-	row := relationRow{Subject: r.Subject, Relation: r.Permission.Relation, Object: r.Permission.Object, Source: r.Source}
+	row := relationRow{Subject: r.Subject, Relation: r.Permission.Relation, Object: r.Permission.Object, Source: r.Source, Expires: r.Expires}
 	if row.Object.Type == rebac.ToolGroup {
 		row.Tools = rebac.ToolsInGroup(row.Object.ID)
 	}
@@ -93,7 +95,8 @@ func (a *app) listRelations(filter store.Filter) error {
 	lines := [][]string{{"SUBJECT", "RELATION", "OBJECT", "SOURCE"}}
 	for _, row := range rows {
 		lines = append(lines, []string{
-			row.Subject.String(), string(row.Relation), row.Object.String(), string(row.Source), strings.Join(row.Tools, ", "),
+			row.Subject.String(), string(row.Relation), row.Object.String(),
+			strings.TrimSpace(string(row.Source) + " " + until(row.Expires)), strings.Join(row.Tools, ", "),
 		})
 	}
 	return errors.Join(a.table(lines), emit(a, rows))

@@ -13,7 +13,7 @@ import (
 // recordSource returns the present record of an agent.
 type recordSource func(agent string) (*store.Record, error)
 
-// recordCache keeps records in memory for as long as the store's stamp stays the same.
+// recordCache keeps records in memory for as long as the store's stamp stays the same and nothing in them expires.
 type recordCache struct {
 	store *store.Store
 	read  recordSource
@@ -29,7 +29,7 @@ func (c *recordCache) record(agent string) (*store.Record, error) {
 	c.mutex.Lock()
 	record, isCurrent := c.records[agent], isStamped && stamp == c.stamp
 	c.mutex.Unlock()
-	if record != nil && isCurrent {
+	if record != nil && isCurrent && !record.HasLapsed() {
 		return record, nil
 	}
 	record, err := c.read(agent)

@@ -4,6 +4,7 @@ package policy
 
 import (
 	"slices"
+	"time"
 
 	"example.com/remit/rawx"
 )
@@ -77,6 +78,8 @@ func (r Rules) MapPaths(opening, closing func(patterns []string) []string) Rules
 type Grant struct {
 	rawx.Grant
 	When Condition `json:"when,omitempty"`
+	// Expires is when the store stops handing the grant out. It is zero for one that lasts.
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // Condition limits the calls that a grant applies to. The zero Condition is always true.

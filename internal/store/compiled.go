@@ -21,7 +21,7 @@ import (
 //
 // and is only a cache: a reader ignores it unless it bears the database's
 // present stamp, so no crash can leave it more permissive than the database.
-const compiledMagic = "remit compiled 1\n"
+const compiledMagic = "remit compiled 2\n"
 
 // CompiledRecord returns an agent's record from its compiled copy, first
 // renewing a copy that is out of date. The record stays mapped into memory for
@@ -29,7 +29,7 @@ const compiledMagic = "remit compiled 1\n"
 func (s *Store) CompiledRecord(agent string) (*Record, error) {
 	path := filepath.Join(filepath.Dir(s.path), "compiled", url.QueryEscape(agent)+".bin")
 	if stamp, ok := s.Stamp(); ok {
-		if record, ok := decodeCompiled(mapFile(path), stamp); ok {
+		if record, ok := decodeCompiled(mapFile(path), stamp); ok && !record.HasLapsed() {
 			return record, nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"time"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
@@ -20,6 +21,8 @@ type Record struct {
 	PolicyFiles []string `json:"policyFiles"`
 	// Subagents are the ids, of the form "parent/type", that have a policy of their own.
 	Subagents []string `json:"subagents"`
+	// ValidUntil is when the first of its relations and grants expires, if any does.
+	ValidUntil time.Time `json:"validUntil,omitzero"`
 }
 
 // Part is a set of rules with what its relative patterns refer to.
@@ -56,6 +59,7 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 	held := make([]rebac.Permission, len(relations))
 	for i, relation := range relations {
 		held[i] = relation.Permission
+		record.endBy(relation.Expires)
 	}
 	record.Held = rebac.NewSet(held...)
 	for _, holder := range holders {
@@ -69,6 +73,9 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 				part.UserHome, part.Digest = files[i].UserHome, Digest(files[i].Content)
 			}
 			record.Parts = append(record.Parts, part)
+			for _, grant := range set.Rules.Grants {
+				record.endBy(grant.Expires)
+			}
 		}
 	}
 	record.Known = len(held) > 0 || len(record.Parts) > 0

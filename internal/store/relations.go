@@ -3,7 +3,9 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -25,6 +27,8 @@ type Relation struct {
 	Subject    rebac.Entity
 	Permission rebac.Permission
 	Source     Source
+	// Expires is zero for a relation that lasts.
+	Expires time.Time
 }
 
 // Filter selects relations. A zero field matches all.
@@ -49,11 +53,21 @@ func (f Filter) where() (clause string, args []string) {
 	return " WHERE " + strings.Join(conditions, " AND "), args
 }
 
-// AddRelation stores a relation, and reports whether it is new.
+// AddRelation stores a relation, and reports whether that changed anything.
+// It replaces the expiry time of one that has such a time, and leaves alone one that lasts.
 func (tx *Tx) AddRelation(r Relation) (bool, error) {
-	added, err := tx.exec("INSERT OR IGNORE INTO relations (subject, relation, object, source) VALUES (?, ?, ?, ?)",
-		r.Subject.String(), string(r.Permission.Relation), r.Permission.Object.String(), string(r.Source))
+	added, err := tx.exec(`
+		INSERT INTO relations (subject, relation, object, source, expires_at) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET expires_at = excluded.expires_at WHERE expires_at != 0`,
+		r.Subject.String(), string(r.Permission.Relation), r.Permission.Object.String(), string(r.Source), milliseconds(r.Expires))
 	return added > 0, err
+}
+
+func milliseconds(moment time.Time) string {
+	if moment.IsZero() {
+		return "0"
+	}
+	return strconv.FormatInt(moment.UnixMilli(), 10)
 }
 
 // RemoveRelations deletes the relations that the filter selects, and counts them.
@@ -62,18 +76,24 @@ func (tx *Tx) RemoveRelations(filter Filter) (int, error) {
 	return tx.exec("DELETE FROM relations"+where, args...)
 }
 
-// Relations returns those that the filter selects, ordered by subject, relation and object.
+// Relations returns those in force that the filter selects, ordered by subject, relation and object.
 func (tx *Tx) Relations(filter Filter) ([]Relation, error) {
 	var relations []Relation
 	where, args := filter.where()
-	sql := "SELECT subject, relation, object, source FROM relations" + where + " ORDER BY 1, 2, 3, 4"
+	sql := "SELECT subject, relation, object, source, expires_at FROM relations" + where + " ORDER BY 1, 2, 3, 4"
 	err := tx.query(sql, args, func(row *sqlite3.Stmt) error {
 		subject, subjectErr := rebac.ParseSubject(row.ColumnText(0))
 		permission, permissionErr := rebac.ParsePermission(row.ColumnText(1), row.ColumnText(2))
 		if err := errors.Join(subjectErr, permissionErr); err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
-		relations = append(relations, Relation{subject, permission, Source(row.ColumnText(3))})
+		relation := Relation{Subject: subject, Permission: permission, Source: Source(row.ColumnText(3))}
+		if expires := row.ColumnInt64(4); expires != 0 {
+			relation.Expires = time.UnixMilli(expires).UTC()
+		}
+		if !hasPassed(relation.Expires, tx.now) {
+			relations = append(relations, relation)
+		}
 		return nil
 	})
 	return relations, err
@@ -83,6 +103,7 @@ func (tx *Tx) Relations(filter Filter) ([]Relation, error) {
 func (tx *Tx) Agents() ([]string, error) { return tx.agentsStartingWith("") }
 
 func (tx *Tx) agentsStartingWith(prefix string) ([]string, error) {
+	// What has expired still counts, or a subagent would be freed of its own policy by losing the last of it.
 	// No UTF-8 text holds the byte 0xff, so it bounds every name with the prefix.
 	return tx.column(`
 		SELECT substr(subject, length('agent:') + 1) FROM relations WHERE subject BETWEEN ?1 AND ?2

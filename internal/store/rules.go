@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -35,7 +36,7 @@ func (tx *Tx) PutRules(set RuleSet) error {
 	return err
 }
 
-// RuleSets returns the rule sets of a subject, or of all if it is the zero Entity.
+// RuleSets returns the rule sets of a subject, or of all if it is the zero Entity, less the grants that have expired.
 func (tx *Tx) RuleSets(subject rebac.Entity) ([]RuleSet, error) {
 	var sets []RuleSet
 	where, args := Filter{Subject: subject}.where()
@@ -47,6 +48,7 @@ func (tx *Tx) RuleSets(subject rebac.Entity) ([]RuleSet, error) {
 		if err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
+		set.Rules.Grants = slices.DeleteFunc(set.Rules.Grants, func(grant policy.Grant) bool { return hasPassed(grant.Expires, tx.now) })
 		sets = append(sets, set)
 		return nil
 	})

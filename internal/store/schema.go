@@ -14,6 +14,8 @@ var migrations = [...]string{`
 		object     TEXT NOT NULL,
 		source     TEXT NOT NULL,
 		created_at INTEGER NOT NULL DEFAULT (unixepoch()),
+		-- In Unix milliseconds, or 0 for a relation that lasts.
+		expires_at INTEGER NOT NULL DEFAULT 0,
 		-- The source is part of the key, so that a relation held both ways survives the loss of either.
 		PRIMARY KEY (subject, relation, object, source)
 	) STRICT, WITHOUT ROWID;

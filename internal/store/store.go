@@ -68,7 +68,7 @@ func (s *Store) run(writes bool, work func(*Tx) error) (err error) {
 	if err := s.conn.BusyTimeout(patience); err != nil {
 		return err
 	}
-	tx := &Tx{store: s, conn: s.conn}
+	tx := &Tx{store: s, conn: s.conn, now: time.Now()}
 	defer func() { err = errors.Join(err, tx.finish()) }()
 	if err := tx.migrate(); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 	"example.com/remit/rebac"
 )
 
-var useBash = Relation{Agent("dev"), rebac.Use.On(rebac.Tool, "Bash"), Manual}
+var useBash = Relation{Subject: Agent("dev"), Permission: rebac.Use.On(rebac.Tool, "Bash"), Source: Manual}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -135,7 +135,7 @@ func TestManyConnectionsCreateAndWriteAtOnce(t *testing.T) {
 			defer s.Close()
 			for i := range each {
 				permission := rebac.Use.On(rebac.Tool, fmt.Sprint(writer, "-", i))
-				err := add(s, Relation{Agent("dev"), permission, Manual})
+				err := add(s, Relation{Subject: Agent("dev"), Permission: permission, Source: Manual})
 				if record, readErr := s.CompiledRecord("dev"); err != nil || readErr != nil || !record.Held.Check(permission).Allowed() {
 					t.Errorf("%s is not held: %v, %v", permission, err, readErr)
 				}
@@ -164,10 +164,10 @@ func TestTeamsInALoopEnd(t *testing.T) {
 	a, b := rebac.Entity{Type: rebac.Team, ID: "a"}, rebac.Entity{Type: rebac.Team, ID: "b"}
 	useRead := rebac.Use.On(rebac.Tool, "Read")
 	for _, relation := range []Relation{
-		{Agent("dev"), rebac.Member.On(rebac.Team, "a"), Manual},
-		{a, rebac.Member.On(rebac.Team, "b"), Manual},
-		{b, rebac.Member.On(rebac.Team, "a"), Manual},
-		{b, useRead, Manual},
+		{Subject: Agent("dev"), Permission: rebac.Member.On(rebac.Team, "a"), Source: Manual},
+		{Subject: a, Permission: rebac.Member.On(rebac.Team, "b"), Source: Manual},
+		{Subject: b, Permission: rebac.Member.On(rebac.Team, "a"), Source: Manual},
+		{Subject: b, Permission: useRead, Source: Manual},
 	} {
 		must(t, add(s, relation))
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -14,6 +15,8 @@ type Tx struct {
 	store      *Store
 	conn       *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
+	// now is the moment that the transaction holds expiry times against.
+	now time.Time
 }
 
 // query runs a statement and hands each row to scan.
