@@ -52,6 +52,8 @@ type Entry struct {
 	Needs []policy.Need   `json:"needs,omitempty"`
 	policy.Decision
 	Sandbox Confinement `json:"sandbox,omitempty"`
+	// Pass is the id of the denial whose one-time approval let this call through.
+	Pass string `json:"pass,omitempty"`
 
 	// Change is set, with no verdict, for a policy change: "grant agent:dev use tool:Bash".
 	Change string `json:"change,omitempty"`

@@ -143,7 +143,9 @@ func (a *app) chooseAgent(named, policyFile string) (string, error) {
 			return "", err
 		}
 		for _, agent := range file.Agents {
-			candidates = append(candidates, agent.ID)
+			if !strings.Contains(agent.ID, "/") {
+				candidates = append(candidates, agent.ID)
+			}
 		}
 	} else {
 		dir, err := os.Getwd()

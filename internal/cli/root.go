@@ -52,6 +52,7 @@ func Main() int {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("remit", "Decide what AI agents may do, with one policy and one audit log",
 		a.agentsCommand(),
+		a.approveCommand(),
 		a.auditCommand(),
 		a.checkCommand(),
 		a.doctorCommand(),

@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "sqlite": sqlite},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"call": call, "exits": exits, "sqlite": sqlite},
 	})
 }
 

@@ -85,7 +85,7 @@ func heldBack(p *policy.Policy, needs []policy.Need) string {
 // Approvals returns the needs on paths and hosts that a person's yes to this ruling covers.
 func (r Ruling) Approvals() (approved []policy.Need) {
 	var positions []int
-	for _, objection := range r.Objections {
+	for _, objection := range slices.Concat(r.Objections, r.waived) {
 		need := r.Needs[objection.Need]
 		if (need.Resource.Kind == rawx.Path || need.Resource.Kind == rawx.Host) && !slices.Contains(positions, objection.Need) {
 			positions, approved = append(positions, objection.Need), append(approved, need)

@@ -56,6 +56,7 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		if rulings[i], err = g.judge(request); err != nil {
 			return nil, g.LogFailure(request, err)
 		}
+		rulings[i] = g.spendPass(request, rulings[i])
 		entries[i] = request.entry(rulings[i])
 	}
 	if err := g.log.Append(entries...); err != nil {
@@ -154,7 +155,7 @@ func Identity(name string) string {
 func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox,
+		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Pass: ruling.Pass,
 	}
 	if len(r.Calls) > 0 {
 		entry.Tool, entry.Input, entry.Dir = r.Calls[0].Tool, r.Calls[0].Input, r.Calls[0].Dir

@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -52,14 +53,23 @@ func (g *Governor) load(agent, subagent string, withPaths bool) (*policy.Policy,
 	}
 	p := g.assemble(agent, record, withPaths)
 	if id := agent + "/" + subagent; slices.Contains(record.Subagents, id) {
-		delegate, _, err := g.load(id, "", withPaths)
+		delegated, err := g.records(id)
 		if err != nil {
 			return nil, nil, err
 		}
-		if delegate.Mode == "" {
-			delegate.Mode = p.Mode
-		}
+		delegate := g.assemble(id, delegated, withPaths)
+		delegate.Mode = cmp.Or(delegate.Mode, p.Mode)
 		p.Ceilings = append(p.Ceilings, delegate)
+	}
+	// Named by its own id, a subagent is no freer of its parent.
+	if last := strings.LastIndexByte(agent, '/'); last > 0 {
+		parent, parentRecord, err := g.load(agent[:last], "", withPaths)
+		if err != nil {
+			return nil, nil, err
+		}
+		if parentRecord.Known {
+			p.Mode, p.Projects, p.Ceilings = cmp.Or(p.Mode, parent.Mode), append(p.Projects, parent.Projects...), append(p.Ceilings, parent)
+		}
 	}
 	return p, record, nil
 }

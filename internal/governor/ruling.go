@@ -27,6 +27,9 @@ type Ruling struct {
 	HeldBack string `json:"heldBack,omitempty"`
 	// DriftedFile is the agent's policy file, if it has changed since it was synced.
 	DriftedFile string `json:"driftedFile,omitempty"`
+	// Pass is the id of the denial whose one-time approval waived the objections to this call.
+	Pass   string `json:"pass,omitempty"`
+	waived []policy.Objection
 }
 
 // mostObjectionsShown keeps a glob of thousands of files from flooding a model's context.
@@ -49,6 +52,9 @@ func (r Ruling) Explain() string {
 	// No grant helps while a final objection stands, so none is offered.
 	if len(fixes) > 0 && !slices.ContainsFunc(r.Objections, isFinal) {
 		lines = append(append(lines, "The person in charge can permit this with:"), fixes...)
+	}
+	if r.ID != "" && r.Verdict == policy.Deny && !slices.ContainsFunc(r.Objections, isFinal) {
+		lines = append(lines, "The person in charge can let this one call through with: remit approve "+r.ID+" --once")
 	}
 	if r.DriftedFile != "" {
 		lines = append(lines, fmt.Sprintf("%s has changed since it was synced. It takes effect when a person runs: remit permissions sync",

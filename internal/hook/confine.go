@@ -18,6 +18,7 @@ func (e *event) isShellCall() bool { return len(e.calls) > 0 && e.calls[0].Tool 
 
 // confine returns the input that runs a shell call in the session's sandbox.
 // It carries what a prompt asks about: unless the person agrees, it never runs.
+// It carries what a one-time approval waived in the same way.
 func (o options) confine(e *event, home string, ruling governor.Ruling) (*directory.Input, error) {
 	command := cmp.Or(ruling.Rewritten, &e.calls[0].Input).Command
 	if ruling.HeldBack != "" {
@@ -41,7 +42,7 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 	if e.subagent != "" {
 		words = append(words, "--subagent", e.subagent)
 	}
-	if ruling.Verdict == policy.Prompt {
+	if ruling.Verdict == policy.Prompt || ruling.Pass != "" {
 		for _, need := range ruling.Approvals() {
 			resource := need.Resource.String()
 			if need.Tree != nil && need.Resource.Kind == rawx.Path {

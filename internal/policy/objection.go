@@ -66,10 +66,7 @@ func (q *inquiry) refuse(refusal Refusal, note string) {
 }
 
 func (q *inquiry) objectToRelation(anyOf rebac.Requirement) {
-	named, narrowest := anyOf[0], anyOf[0]
-	if named.Object.Type == rebac.Group {
-		narrowest = anyOf[len(anyOf)-1]
-	}
+	named, narrowest := anyOf[0], NarrowestRelation(anyOf)
 	predicate := fmt.Sprintf("requires %s on %s", named.Relation, named.Object)
 	if named == rebac.Superadmin() {
 		// Left to the agent's mode, this would let an observed agent rewrite its own policy.
@@ -137,6 +134,14 @@ func abridge(word string) string {
 		return string(runes[:longest]) + "…"
 	}
 	return word
+}
+
+// NarrowestRelation returns the one of a requirement's permissions that gives the least besides.
+func NarrowestRelation(anyOf rebac.Requirement) rebac.Permission {
+	if anyOf[0].Object.Type == rebac.Group {
+		return anyOf[len(anyOf)-1]
+	}
+	return anyOf[0]
 }
 
 // NarrowestGrant returns the grant of just these capabilities on just this

@@ -32,6 +32,17 @@ func (p *Policy) PathPatterns() []string {
 	return patterns
 }
 
+// Layers returns the policy and then each ceiling above it, all without their own ceilings.
+func (p *Policy) Layers() []*Policy {
+	own := *p
+	own.Ceilings = nil
+	layers := []*Policy{&own}
+	for _, ceiling := range p.Ceilings {
+		layers = append(layers, ceiling.Layers()...)
+	}
+	return layers
+}
+
 // Map returns a copy of the policy with its rules, and those of its ceilings, changed.
 func (p *Policy) Map(change func(Rules) Rules) *Policy {
 	changed := *p

@@ -1,0 +1,166 @@
+package governor_test
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/policy"
+)
+
+const approvalPolicy = `
+agents:
+  dev:
+    tools: [Bash, Read, WebFetch]
+    executables: [cat, rm, grep, touch]
+    grants:
+      - {id: project, paths: {allow: [./**], deny: [./private/**]}, allowed: [read, write]}
+    never: {paths: [./.env]}
+    confirm: {commands: [rm -r], writes: [./private/**]}
+  dev/reviewer:
+    tools: [Bash]
+    executables: [cat, rm]
+    grants:
+      - {id: docs, paths: {allow: [./docs/**]}, allowed: [read, write]}
+`
+
+type approvals struct {
+	*governortest.World
+	t *testing.T
+}
+
+func newApprovals(t *testing.T) approvals {
+	w := approvals{governortest.New(t, approvalPolicy), t}
+	w.Write("private/a", "")
+	w.Write("private/b", "")
+	return w
+}
+
+func (w approvals) request(subagent, command string) governor.Request {
+	call := directory.Call{Tool: "Bash", Input: directory.Input{Command: command}, Dir: w.Project}
+	if strings.HasPrefix(command, "http") {
+		call.Tool, call.Input = "WebFetch", directory.Input{URL: command}
+	}
+	return governor.Request{Point: audit.Hook, Agent: "dev", Subagent: subagent, Calls: []directory.Call{call}}
+}
+
+func (w approvals) expect(want policy.Verdict, subagent, command string) governor.Ruling {
+	w.t.Helper()
+	ruling, err := w.Enforce(w.request(subagent, command))
+	if err != nil || ruling.Verdict != want {
+		w.t.Fatalf("%s: got %s, %v, want %s\n%s", command, ruling.Verdict, err, want, ruling.Explain())
+	}
+	return ruling
+}
+
+func (w approvals) approve(subagent, command string, term governor.Term) governor.Approval {
+	w.t.Helper()
+	approval, err := w.Approve(w.expect(policy.Deny, subagent, command).ID, term)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return approval
+}
+
+var once, lasting = governor.Term{Once: true}, governor.Term{}
+
+func TestApprovalIsNarrow(t *testing.T) {
+	w := newApprovals(t)
+	w.approve("", "wc private/a", lasting)
+	w.expect(policy.Allow, "", "wc private/a")
+	w.expect(policy.Deny, "", "wc private/b")
+	w.expect(policy.Deny, "", "head private/a")
+	if approval := w.approve("", "touch private/a", lasting); len(approval.Remaining) != 1 {
+		t.Errorf("the confirm rule is not reported: %+v", approval)
+	}
+	if approval := w.approve("", "grep -r x private", lasting); len(approval.Grants) != 1 {
+		t.Errorf("a folder takes one grant: %+v", approval)
+	}
+	w.expect(policy.Allow, "", "grep -r x private")
+
+	w.approve("reviewer", "cat README.md", lasting)
+	w.expect(policy.Allow, "reviewer", "cat README.md")
+	w.expect(policy.Deny, "reviewer", "cat Makefile")
+}
+
+func TestWhatCannotBeApproved(t *testing.T) {
+	w := newApprovals(t)
+	for _, c := range []struct {
+		subagent, command, reason string
+		terms                     []governor.Term
+	}{
+		{"", "wc .env", "under never", []governor.Term{once, lasting}},
+		{"", "touch remit.yaml", "files that govern it", []governor.Term{once, lasting}},
+		{"", "remit approve 1-aaaa", "superadmin", []governor.Term{once, lasting}},
+		{"", "cat 'unclosed", "cannot judge", []governor.Term{once, lasting}},
+		{"reviewer", "cat private/a", "a parent's", []governor.Term{once, lasting}},
+		{"", "rm -r build", "each time", []governor.Term{lasting}},
+		{"", "https://*/", "no grant names just", []governor.Term{lasting}},
+		{"", "'*'", "no relation names just", []governor.Term{lasting}},
+	} {
+		for _, term := range c.terms {
+			_, err := w.Approve(w.expect(policy.Deny, c.subagent, c.command).ID, term)
+			if err == nil || !strings.Contains(err.Error(), c.reason) {
+				t.Errorf("%s, %+v: got %v, want %q", c.command, term, err, c.reason)
+			}
+		}
+	}
+}
+
+func TestOnceMeansOnce(t *testing.T) {
+	w := newApprovals(t)
+	for range 10 {
+		w.approve("", "rm -r build", once)
+		w.expect(policy.Deny, "", "rm -r src")
+		if ruling, _ := w.Check(w.request("", "rm -r build")); ruling.Verdict != policy.Deny {
+			t.Fatal("a question that is not logged used the pass")
+		}
+		var passed atomic.Int32
+		var racers sync.WaitGroup
+		for range 8 {
+			racers.Go(func() {
+				g := governor.OpenForOneAgent(w.Home())
+				defer g.Close()
+				if ruling, err := g.Enforce(w.request("", "rm -r build")); err == nil && ruling.Verdict == policy.Allow {
+					passed.Add(1)
+				}
+			})
+		}
+		racers.Wait()
+		if passed.Load() != 1 {
+			t.Fatalf("%d calls passed", passed.Load())
+		}
+	}
+}
+
+func TestPassHoldsOnlyForWhatWasSeen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newApprovals(t)
+		approval := w.approve("", "cat private/a", once)
+		if ruling := w.expect(policy.Allow, "", "cat private/a"); ruling.Pass != approval.Denial || len(ruling.Approvals()) != 1 {
+			t.Errorf("the sandbox would not learn what was approved: %+v", ruling)
+		}
+		w.approve("reviewer", "rm -r docs/old", once)
+		w.expect(policy.Deny, "", "rm -r docs/old")
+		w.expect(policy.Allow, "reviewer", "rm -r docs/old")
+
+		w.approve("", "cat private/link", once)
+		w.Link("private/link", "b")
+		w.expect(policy.Deny, "", "cat private/link")
+
+		w.approve("", "cat private/a", once)
+		time.Sleep(time.Hour)
+		w.expect(policy.Deny, "", "cat private/a")
+
+		w.approve("", "cat private/a", once)
+		w.SetPolicy(strings.Replace(approvalPolicy, "./.env", "./private/a", 1))
+		w.expect(policy.Deny, "", "cat private/a")
+	})
+}

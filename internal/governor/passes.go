@@ -1,0 +1,83 @@
+package governor
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/policy"
+)
+
+// passLifetime keeps a pass that was never used from lying in wait.
+const passLifetime = time.Hour
+
+// pass is a person's yes to one run of one call. It is a file named by the
+// call's fingerprint, and whoever manages to rename that file has spent it.
+// Being outside the store, it costs a permitted call nothing.
+type pass struct {
+	// Denial is the id of the audit entry that was approved.
+	Denial string `json:"denial"`
+	// Waived are the messages of the objections that the person saw.
+	Waived  []string  `json:"waived"`
+	Expires time.Time `json:"expires"`
+}
+
+func (g *Governor) passPath(logged *audit.Entry) string {
+	return filepath.Join(g.home, "passes", logged.Fingerprint())
+}
+
+func (g *Governor) issuePass(denial *audit.Entry, expires time.Time) error {
+	issued := pass{Denial: denial.ID, Expires: expires}
+	for _, objection := range denial.Objections {
+		issued.Waived = append(issued.Waived, objection.Message)
+	}
+	content, err := json.Marshal(issued)
+	if err != nil {
+		return err
+	}
+	path := g.passPath(denial)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// A pass that is read half written does not parse, and so admits nothing.
+	return os.WriteFile(path, content, 0o600)
+}
+
+// spendPass lets a stopped call through if a pass waits for it. Whatever goes wrong leaves the ruling as it is.
+func (g *Governor) spendPass(request Request, ruling Ruling) Ruling {
+	if ruling.Verdict.Passes() || slices.ContainsFunc(ruling.Objections, isFinal) {
+		return ruling
+	}
+	if waiting, _ := os.ReadDir(filepath.Join(g.home, "passes")); len(waiting) == 0 {
+		return ruling
+	}
+	logged := request.entry(ruling).AsLogged()
+	path := g.passPath(logged)
+	var found pass
+	if content, err := os.ReadFile(path); err != nil || json.Unmarshal(content, &found) != nil {
+		return ruling
+	}
+	if !time.Now().Before(found.Expires) {
+		_ = os.Remove(path)
+		return ruling
+	}
+	// The same words can come to mean more, as when a link is pointed elsewhere.
+	if slices.ContainsFunc(logged.Objections, func(o policy.Objection) bool { return !slices.Contains(found.Waived, o.Message) }) {
+		return ruling
+	}
+	if _, _, err := g.approvable(request.entry(ruling)); err != nil {
+		return ruling
+	}
+	spent := path + ".spent-" + rand.Text()
+	if os.Rename(path, spent) != nil {
+		return ruling
+	}
+	_ = os.Remove(spent)
+	ruling.Verdict, ruling.Deferred, ruling.Pass = policy.Allow, false, found.Denial
+	ruling.waived, ruling.Objections = ruling.Objections, nil
+	return ruling
+}
