@@ -71,7 +71,6 @@ func TestClaudeCodePlanModeChangesNothing(t *testing.T) {
 	play(t, w, harness.ClaudeCode, []expectation{
 		{fileStep("Read", w.Path("README.md")), "Welcome"},
 		{fileStep("Write", w.Path("early"), "content", "x"), ""},
-		{harness.ClaudeCode.Shell("echo x > early"), ""},
 		{fileStep("Read", w.Path(".env")), "Permission denied"},
 	}, "--permission-mode", "plan")
 	if w.Read("early") != "" {

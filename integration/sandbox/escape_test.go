@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -148,7 +149,7 @@ func newStage(t *testing.T, user int, program string) stage {
 	s.Write(filepath.Join(s.RemitHome, "marker"), canary)
 	s.must(os.Link(program, s.Path("attempt")))
 
-	abstract := strings.ReplaceAll(t.Name(), "/", "-") + fmt.Sprint(os.Getpid())
+	abstract := "remit-test-" + rand.Text()
 	folder, err := os.Open(s.Project)
 	s.must(err)
 	defer folder.Close()

@@ -119,7 +119,9 @@ func TestGitWorks(t *testing.T) {
 
 func TestOnlyGrantedHostsAreReached(t *testing.T) {
 	w, port := newWorld(t), serve(t, "served")
-	fetch := func(host, options string) string { return fmt.Sprintf("curl -fsS %s http://%s:%d/", options, host, port) }
+	fetch := func(host, options string) string {
+		return fmt.Sprintf("curl -fsS %s http://%s:%d/", options, host, port)
+	}
 	expect(t, confined(w, fetch("localhost", "")), 22,
 		"remit: Permission denied: agent:dev requires read on host:localhost", "--host localhost --allow read")
 	if log := w.Remit("audit", "list", "--point", "sandbox", "--verdict", "deny"); !strings.Contains(log, "localhost") {
@@ -141,7 +143,9 @@ func TestOnlyGrantedHostsAreReached(t *testing.T) {
 func TestApprovalOpensWhatWasApprovedAndNoMore(t *testing.T) {
 	w := newWorld(t)
 	w.Write("../outside/open", "shown\n")
-	approve := func(capabilities, name string) []string { return []string{"--approved", capabilities + "=path:" + w.Path(name)} }
+	approve := func(capabilities, name string) []string {
+		return []string{"--approved", capabilities + "=path:" + w.Path(name)}
+	}
 	expect(t, confined(w, "cat ../outside/open && python3 -c 'open(\"../outside/private\")'", approve("read", "../outside/open")...), 1, "shown")
 	expect(t, confined(w, "ls ../outside && python3 -c 'open(\"../outside/private\")'", approve("read", "../outside")...), 1, "open\nprivate")
 	expect(t, confined(w, "python3 -c 'print(7)' > ../outside/new; cat ../outside/private", approve("write", "../outside/new")...), 1)

@@ -56,6 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.auditCommand(),
 		a.checkCommand(),
 		a.doctorCommand(),
+		a.explainCommand(),
 		a.grantsCommand(),
 		a.importCommand(),
 		a.hookCommand(),

@@ -98,11 +98,7 @@ func (r *reader) grant(n *yaml.Node) (grant policy.Grant) {
 		"hosts":     r.scope(&grant.Hosts, hostPattern),
 		"paths":     r.scope(&grant.Paths, pathPattern),
 		"endpoints": r.scope(&grant.Endpoints, endpointPattern),
-		"allowed": r.texts(func(name string) error {
-			capability, err := rawx.ParseCapabilities(name)
-			grant.Allowed |= capability
-			return err
-		}),
+		"allowed":   r.capabilities(&grant.Allowed),
 	})
 	return grant
 }

@@ -70,8 +70,10 @@ func Parse(path string, content []byte) (*File, error) {
 	}
 	file := &File{Path: path, Content: content}
 	r := &reader{path: path}
+	var described []policy.Program
 	if root := r.document(content); root != nil {
 		r.object(root, keys{
+			"programs": func(n *yaml.Node) { described = r.programs(n, 0) },
 			"agents": func(n *yaml.Node) {
 				r.pairs(n, func(id, body *yaml.Node) { file.Agents = append(file.Agents, r.agent(id, body)) })
 			},
@@ -79,6 +81,9 @@ func Parse(path string, content []byte) (*File, error) {
 	}
 	if err := r.err(); err != nil {
 		return nil, err
+	}
+	for i := range file.Agents {
+		file.Agents[i].Rules.Programs = described
 	}
 	return file, nil
 }

@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -30,6 +31,8 @@ type Request struct {
 	Input directory.Input
 	// CanPrompt is set when the enforcement point has a way to ask the person.
 	CanPrompt bool
+	// CanRewrite is set when it can have a narrower search run in place of the call's.
+	CanRewrite bool
 	// CanConfine is set when the enforcement point can have the call run in the sandbox.
 	CanConfine bool
 	// Confined is set when the call is in the sandbox whatever the policy says.
@@ -95,7 +98,7 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 	if !record.Known && request.isFromClient() {
 		return Ruling{}, g.unknown(request.Agent)
 	}
-	ruling := Decide(p, request)
+	ruling := narrow(p, request, Decide(p, request))
 	if ruling.Verdict != policy.Allow && g.policyFile == "" && len(record.Parts) > 0 {
 		if own := record.Parts[0]; own.File != "" && hasDrifted(own.File, own.Digest) {
 			ruling.DriftedFile = own.File
@@ -110,10 +113,7 @@ func (r Request) isFromClient() bool {
 
 // Decide derives a request's needs, searches the trees among them and puts them to the policy.
 func Decide(p *policy.Policy, request Request) Ruling {
-	var needs []policy.Need
-	for _, call := range request.Calls {
-		needs = append(needs, directory.Needs(call, request.environment(p))...)
-	}
+	needs := request.NeedsUnder(p)
 	sandbox := confinement(p, request, needs)
 	circumstances := policy.Circumstances{
 		Confined: sandbox == audit.Confined, CanPrompt: request.CanPrompt, AsIfEnforcing: request.AsIfEnforcing,
@@ -126,12 +126,20 @@ func Decide(p *policy.Policy, request Request) Ruling {
 	return ruling
 }
 
+// NeedsUnder derives the needs of the request's calls. The policy lends only its folders and its descriptions of programs.
+func (r Request) NeedsUnder(p *policy.Policy) (needs []policy.Need) {
+	for _, call := range r.Calls {
+		needs = append(needs, directory.Needs(call, r.environment(p))...)
+	}
+	return needs
+}
+
 func (r Request) environment(p *policy.Policy) directory.Environment {
 	caller := CallerFromEnv(r.Agent, r.Session)
 	if r.Scope != nil {
 		caller = *r.Scope
 	}
-	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller}
+	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms()}
 }
 
 // CallerFromEnv returns the agent in its session. A host application names the
@@ -158,7 +166,7 @@ func (r Request) entry(ruling Ruling) *audit.Entry {
 		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Pass: ruling.Pass,
 	}
 	if len(r.Calls) > 0 {
-		entry.Tool, entry.Input, entry.Dir = r.Calls[0].Tool, r.Calls[0].Input, r.Calls[0].Dir
+		entry.Tool, entry.Input, entry.Dir = r.Calls[0].Tool, cmp.Or(ruling.Rewritten, &r.Calls[0].Input).WithoutContents(), r.Calls[0].Dir
 	}
 	return entry
 }

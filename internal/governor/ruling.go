@@ -21,6 +21,8 @@ type Ruling struct {
 	// Rewritten is set when the verdict holds for this input in place of the
 	// call's own: a search that skips the refused files. The model must be told.
 	Rewritten *directory.Input `json:"rewritten,omitempty"`
+	// Narrower is a form of a refused call that skips the refused files.
+	Narrower *directory.Input `json:"narrower,omitempty"`
 	// Sandbox is Confined if the verdict holds only for a run in the sandbox.
 	Sandbox audit.Confinement `json:"sandbox,omitempty"`
 	// HeldBack is a command that would have run unconfined, had it been alone in its call.
@@ -49,6 +51,11 @@ func (r Ruling) Explain() string {
 	if hidden := len(r.Objections) - mostObjectionsShown; hidden > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more.", hidden))
 	}
+	if r.Narrower != nil && r.Narrower.Command != "" {
+		lines = append(lines, "This skips the refused files: "+text.Printable(r.Narrower.Command))
+	} else if r.Narrower != nil {
+		lines = append(lines, "This glob skips the refused files: "+text.Printable(r.Narrower.Glob))
+	}
 	// No grant helps while a final objection stands, so none is offered.
 	if len(fixes) > 0 && !slices.ContainsFunc(r.Objections, isFinal) {
 		lines = append(append(lines, "The person in charge can permit this with:"), fixes...)
@@ -61,6 +68,10 @@ func (r Ruling) Explain() string {
 			text.Printable(r.DriftedFile)))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (r Ruling) circumstances() policy.Circumstances {
+	return policy.Circumstances{Confined: r.Sandbox == audit.Confined}
 }
 
 func isFinal(objection policy.Objection) bool { return objection.Ground.IsFinal() }

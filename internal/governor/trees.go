@@ -55,7 +55,7 @@ type sieve struct {
 }
 
 func (s sieve) Objects(file rawx.Resource) bool {
-	need := policy.Need{Capabilities: s.need.Capabilities, Resource: file, Suspected: s.need.Suspected}
+	need := policy.Need{Capabilities: s.need.Capabilities, Resource: file, Suspected: s.need.Suspected, Discarded: s.need.Discarded}
 	return len(policy.Decide(s.policy, []policy.Need{need}, s.circumstances).Objections) > 0
 }
 

@@ -186,12 +186,12 @@ func translateGeminiFetch(e *event) {
 // replyToGemini never lifts Gemini CLI's own approvals, as it has no way to.
 func replyToGemini(e *event, ruling governor.Ruling) *reply {
 	switch {
+	case ruling.Narrower != nil && !e.isShellCall():
+		// Its search takes one glob, which cannot also leave files out.
+		ruling.Narrower = nil
+		return &reply{Decision: "deny", Reason: ruling.Explain() + "\nNarrow the search with dir_path, or with an include_pattern such as *.go."}
 	case !ruling.Verdict.Passes():
 		return &reply{Decision: "deny", Reason: ruling.Explain()}
-	case ruling.Rewritten != nil && e.tool != "run_shell_command":
-		// Its search takes one glob, which cannot also leave files out.
-		return &reply{Decision: "deny", Reason: "Permission denied: this search would reach files that the policy refuses. " +
-			"Narrow it with dir_path, or with an include_pattern such as *.go."}
 	case ruling.Rewritten != nil:
 		return &reply{Specific: specificOutput{Event: "BeforeTool", ToolInput: e.rewrite(ruling.Rewritten)}}
 	default:

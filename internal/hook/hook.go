@@ -151,9 +151,11 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 		return nil, g.LogFailure(request, e.err)
 	}
 	request.Calls, request.Needs, request.CanConfine = e.calls, e.needs, e.isShellCall()
+	// The other clients' searches take one glob, which cannot also leave files out.
+	request.CanRewrite = e.isShellCall() || e.tool == "Grep"
 	ruling, err := g.Enforce(request)
 	if ruling.Rewritten != nil {
-		e.notice = narrowedNotice
+		e.notice = narrowedNotice(ruling.Rewritten)
 	}
 	if err == nil && ruling.Sandbox == audit.Confined && ruling.Verdict != policy.Deny {
 		ruling.Rewritten, err = o.confine(e, home, ruling)

@@ -11,9 +11,7 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 
-	"example.com/remit/internal/directory"
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/policy"
 )
 
 const testPolicy = `
@@ -106,27 +104,19 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
-func TestRewrites(t *testing.T) {
-	const notice = `"additionalContext":"` + narrowedNotice + `"`
-	cases := []struct {
-		client, tool, arguments string
-		rewritten               directory.Input
-		want                    string
-	}{
-		{"claude-code", "Grep", `{"pattern":"x","-n":true}`, directory.Input{Pattern: "x", Glob: "!.env"},
+func TestAskModeNarrowsASearch(t *testing.T) {
+	project, _ := newHome(t)
+	must(t, os.WriteFile(filepath.Join(project, ".env"), nil, 0o600))
+	const notice = `"additionalContext":"Remit narrowed this search to skip files that the policy does not let you read: `
+	for _, c := range []struct{ client, tool, arguments, want string }{
+		{"claude-code", "Grep", `{"pattern":"x","-n":true}`,
 			`"permissionDecision":"allow","permissionDecisionReason":"Permitted by Remit","updatedInput":{"-n":true,"glob":"!.env","pattern":"x"},` + notice},
-		{"codex", "Bash", `{"command":"a"}`, directory.Input{Command: "b"}, `"permissionDecision":"allow","updatedInput":{"command":"b"},` + notice},
-		{"gemini", "run_shell_command", `{"command":"a","dir_path":"d"}`, directory.Input{Command: "b"}, `"tool_input":{"command":"b","dir_path":"d"}`},
-		{"gemini", "grep_search", `{"pattern":"x"}`, directory.Input{Pattern: "x", Glob: "!.env"}, `"decision":"deny"`},
-	}
-	for _, c := range cases {
-		client, err := clientNamed(c.client)
-		must(t, err)
-		e := readEvent(strings.NewReader(eventJSON("/p", c.tool, c.arguments)), client)
-		e.notice = narrowedNotice
-		got, err := json.Marshal(client.reply(e, governor.Ruling{Decision: policy.Decision{Verdict: policy.Allow}, Rewritten: &c.rewritten}))
-		if err != nil || !strings.Contains(string(got), c.want) {
-			t.Errorf("%s %s: got %s (%v), want %s", c.client, c.tool, got, err, c.want)
+		{"codex", "Bash", `{"command":"grep -r x ."}`, `"permissionDecision":"allow","updatedInput":{"command":"grep -r x . --exclude=.env"},` + notice},
+		{"gemini", "run_shell_command", `{"command":"grep -r x","description":"d"}`, `"tool_input":{"command":"grep -r x --exclude=.env","description":"d"}`},
+		{"gemini", "grep_search", `{"pattern":"x"}`, `"decision":"deny"`},
+	} {
+		if _, stdout, stderr := run(c.client, "ask", strings.NewReader(eventJSON(project, c.tool, c.arguments))); !strings.Contains(stdout, c.want) {
+			t.Errorf("%s %s: got %s%s, want %s", c.client, c.tool, stdout, stderr, c.want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 
@@ -31,7 +32,9 @@ type specificOutput struct {
 }
 
 // narrowedNotice tells the model why a search may have found less than it expected.
-const narrowedNotice = "Remit narrowed this search to skip files that the policy does not let you read."
+func narrowedNotice(input *directory.Input) string {
+	return "Remit narrowed this search to skip files that the policy does not let you read: " + cmp.Or(input.Command, input.Glob)
+}
 
 // permission returns the reply of Claude Code's protocol, which Codex shares.
 func permission(decision, reason string) *reply {

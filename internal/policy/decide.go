@@ -119,7 +119,7 @@ func (q *inquiry) examineCommand(command *Command) {
 
 func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
 	if resource.Kind == rawx.Path {
-		if forbidden, reason := q.Protection.forbids(need.Capabilities, resource); forbidden != 0 {
+		if forbidden, reason := q.Protection.forbids(need, resource); forbidden != 0 {
 			q.objectToAccess(SelfProtection, forbidden, resource, reason, "")
 			return
 		}

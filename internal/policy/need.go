@@ -1,6 +1,10 @@
 package policy
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -21,7 +25,9 @@ type Need struct {
 	// operand of an unknown program. It is held against `never` and
 	// self-protection, and needs no grant.
 	Suspected bool `json:"suspected,omitempty"`
-
+	// Discarded is the folder, if any, that the call removes whole. The wiring of a
+	// repository or package inside it goes with all that it would have governed.
+	Discarded string `json:"discarded,omitempty"`
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
 	Explicit bool `json:"explicit,omitempty"`
 
@@ -37,6 +43,33 @@ type Need struct {
 	Word string `json:"word,omitempty"`
 	// Note explains the need to a person, where Cause and Word do not. A Refusal always has one.
 	Note string `json:"note,omitempty"`
+}
+
+// String says what the need asks for.
+func (n Need) String() string {
+	var text string
+	switch {
+	case n.Refusal != "":
+		return "refused: " + n.Note
+	case n.Command != nil:
+		return "run " + n.Command.String()
+	case n.AnyOf != nil:
+		choices := make([]string, len(n.AnyOf))
+		for i, permission := range n.AnyOf {
+			choices[i] = fmt.Sprintf("%s on %s", permission.Relation, permission.Object)
+		}
+		return strings.Join(choices, ", or ")
+	case n.Suspected:
+		text = "nothing, unless " + n.Resource.String() + " is off limits"
+	case n.Tree != nil:
+		text = fmt.Sprintf("%s on %s and what it reaches below", n.Capabilities, n.Resource)
+	default:
+		text = fmt.Sprintf("%s on %s", n.Capabilities, n.Resource)
+	}
+	if why := cmp.Or(n.Note, string(n.Cause)); why != "" {
+		text += " (" + why + ")"
+	}
+	return text
 }
 
 // Refusal is a kind of call that is denied in every mode.

@@ -32,13 +32,22 @@ func Wiring() []string {
 	}
 }
 
-// forbids returns the capabilities that may not be had on a path, and why.
-func (p Protection) forbids(wanted rawx.Capabilities, file rawx.Resource) (rawx.Capabilities, string) {
+// installed returns the part of [Wiring] that Remit's own hook is installed in.
+func installed() []string {
+	return []string{"/**/.claude/settings.local.json", "/**/.codex/hooks.json", "/**/.gemini/settings.json"}
+}
+
+// forbids returns the capabilities of a need that may not be had on a path, and why.
+func (p Protection) forbids(need *Need, file rawx.Resource) (rawx.Capabilities, string) {
 	if slices.ContainsFunc(p.Private, file.MatchesAnyName) {
-		return wanted, "Remit's own state is closed to agents"
+		return need.Capabilities, "Remit's own state is closed to agents"
 	}
-	if wanted.Contains(rawx.Write) &&
-		(slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) || slices.ContainsFunc(Wiring(), file.MatchesAnyName)) {
+	wiring := Wiring()
+	if need.Discarded != "" && need.Discarded != file.Name {
+		wiring = installed()
+	}
+	if need.Capabilities.Contains(rawx.Write) &&
+		(slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) || slices.ContainsFunc(wiring, file.MatchesAnyName)) {
 		return rawx.Write, "no agent may change the files that govern it"
 	}
 	return 0, ""

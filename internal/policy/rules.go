@@ -33,6 +33,8 @@ type Rules struct {
 	Unconfined []string `json:"unconfined,omitempty"`
 	// Env names the variables that reach the sandbox though they hold credentials.
 	Env []string `json:"env,omitempty"`
+	// Programs are those that the policy file describes, for all of its agents alike.
+	Programs []Program `json:"programs,omitempty"`
 }
 
 // With returns the rules with the grants and restrictions of more added.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -23,6 +24,8 @@ type Access struct {
 	Fills bool
 	// Removes is set when the file may be gone, or out of reach, afterwards.
 	Removes bool
+	// Discards is set when a folder is deleted with all that it holds.
+	Discards bool
 	// Runs is set when the file's content is run as code.
 	Runs bool
 	// Suspected is set when the word may be no path at all.
@@ -100,6 +103,9 @@ func (r *Record) touch(dir string, word Word, access Access) {
 			tree.Start = word.Text
 		}
 		need.Tree = &tree
+		if start, _ := r.Locate("/", Literal(r.Dir)); access.Discards && tree.Find == nil && tree.Git == "" && !fspath.Within(file.Name, start) {
+			need.Discarded = file.Name
+		}
 	}
 	r.Add(need, word.Source)
 	r.noteChange(use{dir, word, need, access})

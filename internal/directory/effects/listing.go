@@ -66,7 +66,7 @@ func (r *Record) touchListed(dir string, word Word, access Access) bool {
 		if listing.Split {
 			tree.SplitIn = dir
 		}
-		each.Entry = false
+		each.Entry, each.Discards = false, false
 		r.Touch(dir, word.With(root.Text), each.Below(tree))
 		if access.Runs {
 			r.Runs(dir, root)

@@ -105,8 +105,10 @@ func rm(r *run) {
 		return
 	}
 	r.roles, r.opened = handled, true
+	access := effects.Remove.Below(everything)
+	access.Discards = true
 	for _, operand := range r.operands {
-		r.touch(operand, effects.Remove.Below(policy.Tree{}))
+		r.touch(operand, access)
 	}
 }
 

@@ -5,7 +5,8 @@
 package programs
 
 import (
-	"iter"
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/directory/effects"
@@ -83,18 +84,47 @@ func families() [10]Family {
 // Family is a group of related programs.
 type Family struct {
 	Title    string
-	Programs []Program
+	programs []Program
 }
 
-// Families yields the built-in descriptions.
-func Families() iter.Seq[Family] {
-	return func(yield func(Family) bool) {
-		for _, family := range families() {
-			if !yield(family) {
-				return
-			}
-		}
+// Families returns the built-in descriptions' groups.
+func Families() []Family {
+	all := families()
+	return all[:]
+}
+
+// Names returns the names of the family's programs, sorted.
+func (f Family) Names() (names []string) {
+	for _, program := range f.programs {
+		names = append(names, strings.Fields(program.Names)...)
 	}
+	slices.Sort(names)
+	return names
+}
+
+// MarshalJSON gives a family as its title and names.
+func (f Family) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Title string   `json:"title"`
+		Names []string `json:"names"`
+	}{f.Title, f.Names()})
+}
+
+// Describe returns Remit's own description of a program, as a policy file would give it.
+func Describe(name string) (policy.Program, bool) {
+	program := lookup(name)
+	if program == nil {
+		return policy.Program{}, false
+	}
+	return program.published(name), true
+}
+
+func (p *Program) published(name string) policy.Program {
+	published := policy.Program{Name: name, Options: strings.Fields(p.Options), Operands: strings.Fields(p.Operands), Needs: p.Needs}
+	for _, subcommand := range p.Subcommands {
+		published.Subcommands = append(published.Subcommands, subcommand.published(strings.ReplaceAll(subcommand.Names, " ", "|")))
+	}
+	return published
 }
 
 // IsDescribed reports whether Remit has a description of its own for a program.
@@ -104,7 +134,7 @@ func lookup(name string) *Program {
 	// python3.12 and gcc-14 are python and gcc.
 	for _, candidate := range [...]string{name, strings.TrimRight(name, "0123456789.-")} {
 		for _, family := range families() {
-			if program := named(family.Programs, candidate); program != nil {
+			if program := named(family.programs, candidate); program != nil {
 				return program
 			}
 		}

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/directory/programs"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/sandbox/plan"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                   "explain [TOOL | PROGRAM | -- COMMAND]",
+		Short:                 "Show what each tool needs, or what one command does",
+		Example:               "  remit explain Grep\n  remit explain sort\n  remit explain -- 'cd src && sed -i s/a/b/ *.go'",
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case cmd.ArgsLenAtDash() == 0 && len(args) > 0:
+				return a.explainCall(commandLine(args))
+			case len(args) == 0:
+				return a.explainDirectory()
+			case len(args) == 1:
+				return a.explainName(args[0])
+			default:
+				return usagef("name one tool or program, or put a command after --")
+			}
+		},
+	}
+}
+
+// publishedDirectory is all that `remit explain` lists.
+type publishedDirectory struct {
+	Tools    []directory.Entry `json:"tools"`
+	Programs []programs.Family `json:"programs"`
+	Sandbox  sandboxBaseline   `json:"sandbox"`
+}
+
+type sandboxBaseline struct {
+	Readable  []string `json:"readable"`
+	Temporary []string `json:"temporary"`
+}
+
+func (a *app) explainDirectory() error {
+	published := publishedDirectory{
+		Tools:    directory.Entries(),
+		Programs: programs.Families(),
+		Sandbox:  sandboxBaseline{plan.Baseline(), []string{plan.UsualTemp, plan.SpareTemp}},
+	}
+	if err := a.toolTable(published.Tools...); err != nil {
+		return err
+	}
+	a.say("Any other tool needs its relation, and action on endpoint:tool:NAME or endpoint:mcp:SERVER.")
+	a.say("")
+	a.say("Programs whose arguments Remit reads (see `remit explain PROGRAM`). Any other needs action.")
+	for _, family := range published.Programs {
+		a.paragraph(family.Title+":", family.Names())
+	}
+	a.say("")
+	a.say("In the sandbox, with no grant:")
+	a.paragraph("Read-only:", published.Sandbox.Readable)
+	a.say("  A private temporary folder, $TMPDIR: at %s, or at %s if a grant shows the real one.", plan.UsualTemp, plan.SpareTemp)
+	return emit(a, published)
+}
+
+func (a *app) toolTable(entries ...directory.Entry) error {
+	rows := [][]string{{"TOOL", "NEEDS", "ON"}}
+	for _, entry := range entries {
+		needs := entry.Capabilities.String()
+		if entry.Capabilities == 0 && entry.On != "" {
+			needs = "any of the four"
+		} else if entry.Capabilities == 0 {
+			needs = "its relation only"
+		}
+		rows = append(rows, []string{entry.Tool, needs, entry.On})
+	}
+	return a.table(rows)
+}
+
+// paragraph prints a heading and its words, wrapped and indented.
+func (a *app) paragraph(heading string, words []string) {
+	const width = 100
+	line := "  " + heading
+	for _, word := range words {
+		if len(line)+1+len(word) > width {
+			a.say("%s", line)
+			line = "   "
+		}
+		line += " " + word
+	}
+	a.say("%s", line)
+}
+
+func (a *app) explainName(name string) error {
+	entries := directory.Entries()
+	if i := slices.IndexFunc(entries, func(entry directory.Entry) bool { return entry.Tool == name }); i >= 0 {
+		return cmp.Or(a.toolTable(entries[i]), emit(a, entries[i]))
+	}
+	if program, found := programs.Describe(name); found {
+		a.describeProgram("", program)
+		a.hint("The notation is in docs/shell.md. For one run, see: remit explain -- COMMAND")
+		return emit(a, program)
+	}
+	a.hint("Remit has no description of %q. As a program it needs action on the working directory, and as a tool:", name)
+	return a.explainNeeds(directory.Needs(directory.Call{Tool: name}, directory.Environment{}))
+}
+
+func (a *app) describeProgram(parent string, program policy.Program) {
+	a.say("%s%s", parent, program.Name)
+	if program.Needs != 0 {
+		a.say("  needs: %s on the working directory", program.Needs)
+	}
+	if len(program.Options) > 0 {
+		a.paragraph("options:", program.Options)
+	}
+	if len(program.Operands) > 0 {
+		a.paragraph("operands:", program.Operands)
+	}
+	for _, subcommand := range program.Subcommands {
+		a.describeProgram(parent+program.Name+" ", subcommand)
+	}
+}
+
+func (a *app) explainCall(command string) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	// A command means the same with no policy, but the project's may describe more programs.
+	p := &policy.Policy{Agent: a.caller, Projects: []string{dir}}
+	if agents, err := a.governor.AgentsAt(dir); err == nil && len(agents) > 0 {
+		if p, err = a.governor.Policy(cmp.Or(a.caller, agents[0])); err != nil {
+			return err
+		}
+	}
+	call := directory.Call{Tool: "Bash", Input: directory.Input{Command: command}, Dir: dir}
+	return a.explainNeeds(governor.Request{Agent: p.Agent, Calls: []directory.Call{call}}.NeedsUnder(p))
+}
+
+func (a *app) explainNeeds(needs []policy.Need) error {
+	rows := [][]string{{"WORD", "NEEDS"}}
+	for _, need := range needs {
+		// A run of a program is there for rules on commands to match, and by itself needs nothing.
+		if need.Command == nil {
+			rows = append(rows, []string{strings.Join(strings.Fields(need.Word), " "), need.String()})
+		}
+	}
+	return cmp.Or(a.table(rows), emit(a, needs))
+}

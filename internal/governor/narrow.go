@@ -1,0 +1,73 @@
+package governor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// narrowingRounds bounds the rewriting, since a search reports only its first few refused files.
+const narrowingRounds = 5
+
+// narrow looks for a form of a refused recursive call that skips the refused files. In ask mode
+// a search is replaced by it. Otherwise the ruling stands, and offers it.
+func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
+	if len(request.Calls) != 1 || ruling.Verdict.Passes() {
+		return ruling
+	}
+	call, latest, onlySearches := request.Calls[0], ruling, true
+	for range narrowingRounds {
+		narrowed, changed := directory.Narrow(call, omissions(p, latest))
+		if !changed {
+			break
+		}
+		call.Input, onlySearches = narrowed.Input, onlySearches && narrowed.OnlySearches
+		request.Calls = []directory.Call{call}
+		if latest = Decide(p, request); slices.ContainsFunc(latest.Objections, func(o policy.Objection) bool { return latest.Needs[o.Need].Tree != nil }) {
+			continue
+		}
+		if onlySearches && p.Mode == policy.Ask && request.CanRewrite && !request.AsIfEnforcing && latest.Verdict != policy.Deny {
+			latest.Rewritten = &call.Input
+			return latest
+		}
+		ruling.Narrower = &call.Input
+		break
+	}
+	return ruling
+}
+
+// omissions returns the refused files that a ruling's recursive needs reach. A refused folder stands for all in it.
+func omissions(p *policy.Policy, ruling Ruling) (all []directory.Omission) {
+	for _, need := range ruling.Needs {
+		if need.Tree == nil {
+			continue
+		}
+		refuses := sieve{policy: p, need: need, circumstances: ruling.circumstances()}.Objects
+		for _, file := range need.Tree.Found {
+			omission := directory.Omission{Word: need.Word, Below: pathBelow(need.Resource.Name, file)}
+			for folder := path.Dir(omission.Below); folder != "."; folder = path.Dir(folder) {
+				if refuses(rawx.Resource{Kind: rawx.Path, Name: path.Join(need.Resource.Name, folder), FoldCase: file.FoldCase}) {
+					omission.Below, omission.IsFolder = folder, true
+				}
+			}
+			if omission.Below != "" && !slices.Contains(all, omission) {
+				all = append(all, omission)
+			}
+		}
+	}
+	return all
+}
+
+// pathBelow returns the way from root to a file, which for one behind a link is the link's own name.
+func pathBelow(root string, file rawx.Resource) string {
+	for _, name := range append(slices.Clip(file.Aliases), file.Name) {
+		if below, ok := strings.CutPrefix(name, strings.TrimSuffix(root, "/")+"/"); ok {
+			return below
+		}
+	}
+	return ""
+}
