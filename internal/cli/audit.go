@@ -194,17 +194,8 @@ func (a *app) pastDamage(records iter.Seq2[audit.Record, error]) iter.Seq2[audit
 
 // describeEntry returns a line for the entry, and one for each of its first objections.
 func describeEntry(entry *audit.Entry) string {
-	const mostObjections, mostRunes = 3, 200
-	in := entry.Input
-	verdict, what := string(entry.Verdict), cmp.Or(in.Command, in.FilePath, in.NotebookPath, in.URL, in.Query, strings.TrimSpace(in.Pattern+" "+in.Path))
-	if entry.Change != "" {
-		verdict, what = "change", entry.Change
-	}
-	what = strings.TrimSpace(entry.Tool + " " + what)
-	if short := fmt.Sprintf("%.*s", mostRunes, what); len(short) < len(what) {
-		what = short + "…"
-	}
-	agent := strings.TrimSuffix(cmp.Or(entry.Agent, "-")+"/"+entry.Subagent, "/")
+	const mostObjections = 3
+	verdict, agent, what := cmp.Or(string(entry.Verdict), "change"), cmp.Or(entry.Caller(), "-"), entry.Summary()
 	lines := []string{fmt.Sprintf("%-10s  %s  %-6s  %-10s  %-7s  %s", entry.ID, entry.Time.Local().Format(time.DateTime), verdict, agent, entry.Point, what)}
 	for _, objection := range entry.Objections[:min(len(entry.Objections), mostObjections)] {
 		lines = append(lines, fmt.Sprintf("%12s%s (%s)", "", objection.Message, objection.Reason))

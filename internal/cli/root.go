@@ -64,6 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.installCommand(),
 		a.permissionsCommand(),
 		a.runCommand(),
+		a.simulateCommand(),
 		a.uninstallCommand(),
 	)
 	root.Version = version()

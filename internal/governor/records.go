@@ -51,6 +51,10 @@ func recordFromFile(path, agent string) (*store.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	return recordOf(file, agent)
+}
+
+func recordOf(file *config.File, agent string) (*store.Record, error) {
 	userHome, _ := os.UserHomeDir()
 	record := &store.Record{PolicyFiles: []string{file.Path}}
 	for _, described := range file.Agents {

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/simulate"
+)
+
+func (a *app) simulateCommand() *cobra.Command {
+	var limit uint
+	cmd := &cobra.Command{
+		Use:   "simulate FILE",
+		Short: "Replay the log against a policy file, and show what would change",
+		Long: "Replay the log against a policy file, together with the manual relations and grants in force.\n" +
+			"The exit code is 1 if a call that ran would be denied, or would need a person's yes.",
+		Example: "  remit simulate proposal.yaml --since 7d",
+		Args:    cobra.ExactArgs(1),
+	}
+	readFilter := auditFilterFlags(cmd)
+	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "the most groups to print, or 0 for all")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		filter, err := readFilter()
+		if err != nil {
+			return err
+		}
+		return a.simulate(args[0], filter, int(limit))
+	}
+	return cmd
+}
+
+func (a *app) simulate(path string, filter audit.Filter, limit int) error {
+	candidate, err := a.governor.Candidate(path)
+	if err != nil {
+		return err
+	}
+	if given, err := os.Stat(path); err == nil {
+		if synced, err := os.Stat(candidate.Path); err != nil || !os.SameFile(given, synced) {
+			a.hint("Trying %s in the place of %s", path, candidate.Path)
+		}
+	}
+	report, err := simulate.Run(candidate.Outlook, a.wholeLog(filter))
+	if err != nil {
+		return err
+	}
+	for i, group := range report.Groups {
+		if limit > 0 && i == limit {
+			a.say("… and %d more. For all: --limit 0", len(report.Groups)-limit)
+			break
+		}
+		a.say("%s → %s, %s: agent:%s %s", group.From, group.To, count(group.Calls, "call"), group.Agent, group.Cause)
+		a.say("    such as %s: %s", group.ID, group.Example)
+	}
+	a.say("Replayed %s: %d unchanged, %d changed, of which %d ran and would be stopped",
+		count(report.Calls, "call"), report.Unchanged, report.Calls-report.Unchanged, report.Broken)
+	if report.Calls == 0 {
+		a.hint("The log has no call by the agents of this file, so nothing was tried.")
+	}
+	if err := emit(a, report); err != nil || report.Broken == 0 {
+		return err
+	}
+	return exitFailed
+}
+
+// wholeLog yields the entries that pass the filter, oldest first, and reports progress each second.
+func (a *app) wholeLog(filter audit.Filter) iter.Seq2[audit.Record, error] {
+	return func(yield func(audit.Record, error) bool) {
+		log := a.governor.Log()
+		head, err := log.Head()
+		if err != nil {
+			yield(audit.Record{}, err)
+			return
+		}
+		reported := time.Now()
+		for record, err := range a.pastDamage(log.Forward(1, filter)) {
+			if record.Seq > head.Seq || !yield(record, err) {
+				return
+			}
+			if time.Since(reported) > time.Second {
+				reported = time.Now()
+				a.hint("Read %d of %d entries", record.Seq, head.Seq)
+			}
+		}
+	}
+}
+
+// count returns "1 call" or "2 calls".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
