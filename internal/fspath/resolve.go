@@ -10,8 +10,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/remit/rawx"
 )
@@ -23,12 +24,19 @@ const maxLinks = 40
 // exist yet. It remembers what it saw, so use one for each call that is judged.
 // The zero Resolver is ready to use.
 type Resolver struct {
-	// targets maps a path to what it links to, or to "" if it is no link.
-	targets map[string]string
-	folds   map[string]bool
+	entries map[string]entry
+	// folds tells for a folder whether it ignores the case of the names in it.
+	folds map[string]bool
 	// assumed maps a link that does not exist yet to its target, and copies a
 	// copy that does not exist yet to its original.
 	assumed, copies map[string]string
+}
+
+// entry is what the file system holds at a path.
+type entry struct {
+	// target is set for a link.
+	target string
+	exists bool
 }
 
 // Resolve returns the file that name, taken from the absolute folder dir, leads to.
@@ -73,7 +81,7 @@ func (r *Resolver) Origin(name string) string {
 
 func put[Value any](table *map[string]Value, key string, value Value) {
 	if *table == nil {
-		*table = map[string]Value{}
+		*table = make(map[string]Value, 16)
 	}
 	(*table)[key] = value
 }
@@ -89,7 +97,7 @@ func (r *Resolver) resolve(dir, name string, followLast bool) (rawx.Resource, er
 	resolved, rest := "/", name
 	for links := 0; rest != ""; {
 		part, after, more := strings.Cut(rest, "/")
-		next := path.Join(resolved, part)
+		next := step(resolved, part, name)
 		target := ""
 		if next != resolved && (more || followLast) {
 			var err error
@@ -119,55 +127,94 @@ func (r *Resolver) resolve(dir, name string, followLast bool) (rawx.Resource, er
 	return rawx.Resource{Kind: rawx.Path, Name: resolved, Aliases: aliases, FoldCase: r.foldsCase(resolved)}, nil
 }
 
+// step returns the path of part in a folder. Most are the start of the name being resolved, and need no copy.
+func step(folder, part, name string) string {
+	if part == "" || part == "." {
+		return folder
+	}
+	if part == ".." {
+		return path.Dir(folder)
+	}
+	folder = strings.TrimSuffix(folder, "/")
+	if rest, ok := strings.CutPrefix(name, folder); ok && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], part) {
+		return name[:len(folder)+1+len(part)]
+	}
+	return folder + "/" + part
+}
+
+// parent is path.Dir for a path that is clean already.
+func parent(name string) string { return name[:max(1, strings.LastIndexByte(name, '/'))] }
+
 func (r *Resolver) readLink(name string) (string, error) {
 	if target, ok := r.assumed[name]; ok {
 		return target, nil
 	}
 	if origin := r.Origin(name); origin != name {
-		if target, err := r.readRealLink(origin); target != "" || err != nil {
-			return target, err
+		if found, err := r.lookUp(origin); found.target != "" || err != nil {
+			return found.target, err
 		}
 	}
-	return r.readRealLink(name)
+	found, err := r.lookUp(name)
+	return found.target, err
 }
 
-func (r *Resolver) readRealLink(name string) (string, error) {
-	if target, seen := r.targets[name]; seen {
-		return target, nil
+// lookUp asks the kernel once for each path, and never for one inside a folder that is absent.
+func (r *Resolver) lookUp(name string) (entry, error) {
+	if found, seen := r.entries[name]; seen {
+		return found, nil
 	}
-	target, err := os.Readlink(name)
-	if err != nil && !isNotALink(err) {
-		return "", fmt.Errorf("resolving a path: %w", err)
+	var found entry
+	if folder, seen := r.entries[parent(name)]; !seen || folder.exists {
+		var target [unix.PathMax]byte
+		length, err := unix.Readlink(name, target[:])
+		switch {
+		case err == nil:
+			found = entry{string(target[:length]), true}
+		case errors.Is(err, unix.EINVAL):
+			found.exists = true
+		case !isOutOfReach(err):
+			return found, fmt.Errorf("resolving %s: %w", name, err)
+		}
 	}
-	put(&r.targets, name, target)
-	return target, nil
+	put(&r.entries, name, found)
+	return found, nil
 }
 
-// isNotALink tells the errors after which the call could not follow a link either.
-func isNotALink(err error) bool {
-	return errors.Is(err, syscall.EINVAL) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-		errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, fs.ErrPermission)
+// isOutOfReach tells the errors after which the call could not follow a link either.
+func isOutOfReach(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENAMETOOLONG) || errors.Is(err, fs.ErrPermission)
+}
+
+// IsAbsent reports whether resolving has shown that nothing is at a resolved path.
+func (r *Resolver) IsAbsent(name string) bool {
+	found, seen := r.entries[name]
+	return seen && !found.exists
 }
 
 // foldsCase asks the file system whether it ignores case, by looking up the
 // nearest existing part of name in the opposite case.
 func (r *Resolver) foldsCase(name string) bool {
-	if name == "/" {
-		return false
+	for ; name != "/"; name = parent(name) {
+		folder := parent(name)
+		if folds, seen := r.folds[folder]; seen {
+			return folds
+		}
+		if found, _ := r.lookUp(name); !found.exists {
+			continue
+		}
+		if twin := strings.TrimSuffix(folder, "/") + "/" + strings.Map(swapCase, path.Base(name)); twin != name {
+			found, _ := r.lookUp(twin)
+			put(&r.folds, folder, found.exists && isSameEntry(name, twin))
+			return r.folds[folder]
+		}
 	}
-	if folds, seen := r.folds[name]; seen {
-		return folds
-	}
-	dir, base := path.Dir(name), path.Base(name)
-	swapped := strings.Map(swapCase, base)
-	var folds bool
-	if info, err := os.Lstat(name); err != nil || swapped == base {
-		folds = r.foldsCase(dir)
-	} else if twin, err := os.Lstat(path.Join(dir, swapped)); err == nil {
-		folds = os.SameFile(info, twin)
-	}
-	put(&r.folds, name, folds)
-	return folds
+	return false
+}
+
+func isSameEntry(a, b string) bool {
+	first, firstErr := os.Lstat(a)
+	second, secondErr := os.Lstat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func swapCase(r rune) rune {

@@ -59,6 +59,10 @@ func (s sieve) Objects(file rawx.Resource) bool {
 	return len(policy.Decide(s.policy, []policy.Need{need}, s.circumstances).Objections) > 0
 }
 
+func (s sieve) Clears(folder rawx.Resource) bool {
+	return s.need.Capabilities == rawx.Read && s.policy.PlainlyReadsAll(folder, s.circumstances.Confined)
+}
+
 // notableNames holds every segment of the policy's patterns but "**". A name
 // that matches none of them can only be swallowed by a "**", and so cannot
 // change a verdict. That spares almost every file of a large tree the full decision.

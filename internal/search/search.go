@@ -29,6 +29,8 @@ type Sieve interface {
 	// Notable is fast. An entry that is not notable, in a folder that is neither
 	// notable nor the root, gets the same answer as that folder.
 	Notable(baseName string) bool
+	// Clears reports whether it is sure to object to no path below a folder.
+	Clears(folder rawx.Resource) bool
 }
 
 // errEnough ends a walk that has found all that it will report.
@@ -96,6 +98,11 @@ type folder struct {
 }
 
 func (w *walker) visit(dir *folder) error {
+	// A link, or a piece of a name, can lead out of a folder that is itself clear.
+	staysInside := !w.tree.FollowLinks && !w.tree.OpenLinks && w.tree.SplitIn == "" && w.tree.Source == ""
+	if staysInside && dir.notable && w.sieve.Clears(dir.resource) {
+		return nil
+	}
 	entries, err := readFolder(dir.disk)
 	if err != nil {
 		return err

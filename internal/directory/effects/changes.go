@@ -132,6 +132,9 @@ func (r *Record) noteLink(name string, target Word) {
 
 // Stat returns the type of the file at a resolved path. It is certain only if the call leaves that file alone.
 func (r *Record) Stat(name string) (kind fs.FileMode, exists, certain bool) {
+	if r.Resolver.IsAbsent(name) {
+		return 0, false, !r.changed(name)
+	}
 	info, err := os.Stat(name)
 	if err != nil {
 		return 0, false, !r.changed(name)

@@ -42,6 +42,7 @@ var packageCommands = []Program{
 var buildPrograms = []Program{
 	{Names: "make gmake", Options: `-C,--directory=dir -f,--file,--makefile=script -I,--include-dir=list -E,--eval=code -j,--jobs=? -v!info -n,--dry-run,--just-print -B,--always-make
 		-k,--keep-going -s,--silent -o= -W=`, Operands: handled, Needs: rawx.Action, Loads: "GNUmakefile makefile Makefile", then: makeVariables},
+	{Names: "tox nox sphinx-build cmake ninja mvn gradle dotnet", Operands: "source...", Needs: rawx.Action, Loads: "tox.ini noxfile.py CMakeLists.txt build.ninja pom.xml build.gradle"},
 	{Names: "just task", Options: "-f,--justfile,--taskfile=script -d,--working-directory,--dir=dir -c,--command!execute --shell=code", Operands: "maybe...", Needs: rawx.Action, Loads: "justfile Justfile Taskfile.yml"},
 	{Names: "go", Options: "-C=dir", traits: singleDash, Subcommands: []Program{
 		{Names: "version help", Options: "-m -v", Operands: "source..."},

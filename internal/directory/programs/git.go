@@ -58,7 +58,7 @@ var gitSubcommands = []Program{
 		--and --or --not --all-match --cached --untracked --no-index --exclude-standard --recurse-submodules --color=? --max-depth= --threads= -e= -f=read
 		-m,--max-count= -A,--after-context= -B,--before-context= -C,--context= -O,--open-files-in-pager=?!execute`, Needs: rawx.Read, traits: numeric, then: gitGrep},
 	{Names: "ls-files", Options: `-c,--cached -m,--modified -d,--deleted -o,--others -i,--ignored -s,--stage -u,--unmerged +ztv --exclude-standard --directory --full-name --eol
-		--error-unmatch --recurse-submodules --deduplicate --format= -x,--exclude= -X,--exclude-from=read`, Operands: handled, Needs: rawx.Read, then: gitListFiles},
+		--error-unmatch --debug --recurse-submodules --deduplicate --format= -x,--exclude= -X,--exclude-from=read`, Operands: handled, Needs: rawx.Read, then: gitListFiles},
 	{Names: "ls-tree", Options: "+rdtlz --name-only --name-status --long --full-name --full-tree --abbrev=? --format=", Operands: handled, Needs: rawx.Read},
 	{Names: "rev-parse", Options: `--verify -q,--quiet --short=? --abbrev-ref=? --symbolic --symbolic-full-name --show-toplevel --show-prefix --show-cdup --git-dir --git-common-dir
 		--absolute-git-dir --git-path= --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository --show-superproject-working-tree

@@ -5,9 +5,11 @@
 package programs
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/remit/internal/directory/effects"
 	"example.com/remit/internal/policy"
@@ -132,15 +134,20 @@ func IsDescribed(name string) bool { return lookup(name) != nil }
 
 func lookup(name string) *Program {
 	// python3.12 and gcc-14 are python and gcc.
-	for _, candidate := range [...]string{name, strings.TrimRight(name, "0123456789.-")} {
-		for _, family := range families() {
-			if program := named(family.programs, candidate); program != nil {
-				return program
+	return cmp.Or(byName()[name], byName()[strings.TrimRight(name, "0123456789.-")])
+}
+
+var byName = sync.OnceValue(func() map[string]*Program {
+	index := make(map[string]*Program, 512)
+	for _, family := range families() {
+		for i := range family.programs {
+			for name := range strings.FieldsSeq(family.programs[i].Names) {
+				index[name] = &family.programs[i]
 			}
 		}
 	}
-	return nil
-}
+	return index
+})
 
 func named(programs []Program, name string) *Program {
 	for i := range programs {

@@ -16,7 +16,7 @@ var textPrograms = []Program{
 	{Names: "dirname basename", traits: inert, then: pathPart},
 	{Names: "seq nproc pgrep", traits: inert, then: numbers},
 	{Names: "whoami id groups logname uname arch tty uptime free which whereis expr yes factor cal printenv locale getconf uuidgen tput clear sync sw_vers lscpu users", traits: inert},
-	{Names: "ps", traits: inert},
+	{Names: "ps lsof", traits: inert},
 	{Names: "kill pkill killall", Operands: "maybe...", Needs: rawx.Action},
 	{Names: "hostname", Options: "+sfdiI --short --fqdn"},
 	{Names: "date", Options: "-d,--date= -f,--file=read -r,--reference=list -I,--iso-8601=? -R,--rfc-email --rfc-3339= -u,--utc,--universal -j -v= -s,--set=!action", Operands: "text...", then: date},

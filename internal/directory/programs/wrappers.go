@@ -41,6 +41,14 @@ var wrapperPrograms = []Program{
 			r.shell(joinWords(r.operands), Child{})
 		}
 	}},
+	{Names: "tmux screen", Operands: "maybe...", Needs: rawx.Action, then: multiplexer},
+	{Names: "rtk", Options: "-v,--verbose -u,--ultra-compact", Operands: "maybe...", Needs: rawx.Action, traits: ordered, then: tokenProxy},
+	{Names: "nix", Options: "-c,--command!last --expr=code", Operands: "maybe...", Needs: rawx.Action, Loads: "flake.nix", then: func(r *run) {
+		if g, runs := r.last("-c"); runs {
+			r.exec(Child{Args: r.Args[g.index+1:]})
+		}
+	}},
+	{Names: "nix-shell", Options: "--run,--command=shell -E,--expr=code", Operands: "maybe...", Needs: rawx.Action, Loads: "shell.nix default.nix"},
 	{Names: "xargs gxargs", Options: `-0,--null -r,--no-run-if-empty -t,--verbose -p,--interactive -x,--exit -o,--open-tty -n,--max-args= -L= -l,--max-lines=?
 		-P,--max-procs= -s,--max-chars= -I= -i,--replace=? -d,--delimiter= -E= -a,--arg-file=read`, traits: wrapper, then: xargs},
 	{Names: "sh bash dash zsh ksh ash mksh", Options: `+ceuxvflnaCs --login --noprofile --norc --verbose -o= -O= --rcfile,--init-file=script`, traits: wrapper, then: posixShell},
@@ -74,6 +82,32 @@ func env(r *run) {
 	}
 	r.roles = handled
 	r.exec(child)
+}
+
+// multiplexer needs execute unless it only looks, since its other commands type into a shell or start one.
+func multiplexer(r *run) {
+	looks := len(r.operands) > 0 && (strings.HasPrefix(r.operands[0].Text, "list-") || among("ls capture-pane has-session display-message kill-session", r.operands[0].Text))
+	if !looks || slices.ContainsFunc(r.Args, func(w word) bool {
+		return !w.Known() || strings.Contains(w.Text, "#(") || strings.HasSuffix(w.Text, ";")
+	}) {
+		r.inline(r.Word)
+	}
+}
+
+// tokenProxy is rtk, which runs a command and shortens what it prints.
+func tokenProxy(r *run) {
+	args := r.operands
+	switch {
+	case len(args) > 1 && among("test err summary", args[0].Text):
+		r.shell(joinWords(args[1:]), Child{})
+	case len(args) > 1 && args[0].Text == "proxy":
+		r.exec(Child{Args: args[1:]})
+	case len(args) > 0 && among("git gh ls grep rg find diff curl docker kubectl npm npx pnpm go cargo pytest", args[0].Text):
+		r.exec(Child{Args: args})
+	default:
+		return
+	}
+	r.roles, r.output = handled, effects.Anything
 }
 
 func xargs(r *run) {
@@ -113,7 +147,11 @@ func xargs(r *run) {
 		}
 		run(slices.Concat(command, items))
 	}
-	r.output, r.streamed = effects.Anything, true
+	// Each run prints some of the same names, so one listing stands for them all.
+	if _, isListing := r.Record.Listed(strings.TrimSuffix(r.output, "\n")); !isListing || len(items) == 0 || items[0].Known() {
+		r.output = effects.Anything
+	}
+	r.streamed = true
 }
 
 // xargsItems returns the words that xargs makes of its input.

@@ -21,8 +21,8 @@ import (
 const (
 	MaxLength  = 1 << 20
 	MaxNesting = 100
-	// MaxSteps bounds the statements and words evaluated, with loops unrolled.
-	MaxSteps = 2_000_000
+	// MaxSteps bounds the statements and words evaluated, with loops unrolled. Each byte of the command buys two more.
+	MaxSteps = 300_000
 	// MaxVariables bounds the variables and functions that a command defines.
 	MaxVariables = 500
 )
@@ -39,7 +39,7 @@ type Environment struct {
 
 // Analyse records what the command needs when it starts in the record's folder.
 func Analyse(command string, env Environment, record *effects.Record) {
-	e := &evaluator{env: env, record: record, stdin: &programs.Input{Text: effects.Anything}}
+	e := &evaluator{env: env, record: record, stdin: &programs.Input{Text: effects.Anything}, budget: MaxSteps + 2*len(command)}
 	e.script(command, &state{dir: record.Dir, argsKnown: true})
 }
 
@@ -55,7 +55,7 @@ type evaluator struct {
 	// testing is set while a failure would not end a shell that has set -e.
 	testing bool
 	frame
-	depth, steps int
+	depth, steps, budget int
 }
 
 // script evaluates code in the current shell.
@@ -118,8 +118,8 @@ func (e *evaluator) text(node syntax.Node) string {
 
 // spend counts work done, and reports whether the evaluation may go on.
 func (e *evaluator) spend(steps int) bool {
-	if e.steps += steps; e.steps > MaxSteps && !e.record.Refused() {
-		e.record.Refuse(fmt.Errorf("the command takes more than %d steps to follow", MaxSteps), e.source)
+	if e.steps += steps; e.steps > e.budget && !e.record.Refused() {
+		e.record.Refuse(fmt.Errorf("the command takes more than %d steps to follow", e.budget), e.source)
 	}
 	return !e.record.Refused()
 }

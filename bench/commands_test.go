@@ -1,0 +1,201 @@
+package bench
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/directory/shell"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+)
+
+// recordedCommand is one that an agent really issued. It is judged, and never run.
+type recordedCommand struct{ Command, Shape, Source string }
+
+// recordedCommands reads the JSON lines in the file that $COMMANDS names.
+func recordedCommands(b *testing.B) (all []recordedCommand) {
+	b.Helper()
+	content, err := os.ReadFile(os.Getenv("COMMANDS"))
+	if err != nil {
+		b.Fatalf("set COMMANDS to a file of recorded commands (see docs/performance.md): %v", err)
+	}
+	for line := range strings.Lines(string(content)) {
+		var c recordedCommand
+		check(b, json.Unmarshal([]byte(line), &c))
+		all = append(all, c)
+	}
+	return all
+}
+
+// judging returns a judge of shell commands by the project's remit.yaml.
+func (m machine) judging() func(agent, command string) governor.Ruling {
+	m.run(m.command("remit", "permissions", "sync", "remit.yaml"))
+	for _, setting := range m.env {
+		name, value, _ := strings.Cut(setting, "=")
+		m.b.Setenv(name, value)
+	}
+	g := governor.Open(os.Getenv("REMIT_HOME"))
+	m.b.Cleanup(func() { check(m.b, g.Close()) })
+	return func(agent, command string) governor.Ruling {
+		ruling, err := g.Check(governor.Request{
+			Agent: agent, CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: m.project}},
+		})
+		check(m.b, err)
+		return ruling
+	}
+}
+
+// tally counts commands by what was said of them.
+type tally map[string][]string
+
+func (t tally) add(command string, labels ...string) {
+	slices.Sort(labels)
+	for _, label := range slices.Compact(labels) {
+		t[label] = append(t[label], command)
+	}
+}
+
+// report logs the shares, and with $EXAMPLES set the commands behind them.
+func (t tally) report(total int) {
+	for _, label := range slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(len(t[b])-len(t[a]), strings.Compare(a, b)) }) {
+		fmt.Printf("%5.1f%% %4d  %s\n", percent(len(t[label]), total), len(t[label]), label)
+		for _, command := range t[label] {
+			if os.Getenv("EXAMPLES") != "" {
+				fmt.Printf("\t%.300q\n", command)
+			}
+		}
+	}
+}
+
+func percent(part, total int) float64 { return 100 * float64(part) / float64(total) }
+
+const openPolicy = `
+agents:
+  read-only: {tools: [Bash], executables: ["*"], grants: [{id: all, paths: {allow: [/**]}, allowed: [read]}]}
+  plain: {tools: [Bash], executables: ["*"], grants: [{id: all, paths: {allow: [/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action]}]}
+`
+
+// BenchmarkRecordedCommands reports how many harmless commands are allowed, what the analysis could not see through, and how long it takes.
+func BenchmarkRecordedCommands(b *testing.B) {
+	commands, m := recordedCommands(b), newMachine(b, map[string]string{"remit.yaml": openPolicy})
+	judge := m.judging()
+	allowed, total, causes := map[string]int{}, map[string]int{}, tally{}
+	for _, c := range commands {
+		ruling := judge(strings.Replace(c.Shape, "other", "plain", 1), c.Command)
+		if total[c.Shape]++; ruling.Verdict == policy.Allow {
+			allowed[c.Shape]++
+		} else if c.Shape != "other" {
+			causes.add(c.Command+" => "+ruling.Objections[0].Reason, "denied, of the shape "+c.Shape)
+		}
+		seen := map[policy.Cause]bool{"": true, policy.ProjectCode: true}
+		for _, need := range ruling.Needs {
+			if cause := cmp.Or(need.Cause, policy.Cause(need.Refusal)); !seen[cause] {
+				seen[cause] = true
+				causes.add(need.Word+" in "+c.Command, string(cause))
+			}
+		}
+	}
+	causes.report(len(commands))
+
+	environment := directory.Environment{Getenv: os.Getenv, Projects: []string{m.project}}
+	analysis, parsing := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
+	for b.Loop() {
+		for i, c := range commands {
+			start := time.Now()
+			directory.Needs(directory.Call{Tool: "Bash", Input: directory.Input{Command: c.Command}, Dir: m.project}, environment)
+			middle := time.Now()
+			_, _ = shell.Parse(c.Command)
+			analysis[i], parsing[i] = append(analysis[i], middle.Sub(start)), append(parsing[i], time.Since(middle))
+		}
+	}
+	whole, parse := medianMicroseconds(slices.Concat(analysis...)), medianMicroseconds(slices.Concat(parsing...))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(whole, "median-µs")
+	b.ReportMetric(whole/parse, "×parse")
+	b.ReportMetric(percent(allowed["read-only"], total["read-only"]), "%read-only")
+	b.ReportMetric(percent(allowed["plain"], total["plain"]), "%plain")
+}
+
+func medianMicroseconds(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2]) / float64(time.Microsecond)
+}
+
+var (
+	// projectFolders matches the folder, or a worktree of it, that each recorded session worked in.
+	projectFolders = regexp.MustCompile(`/testbed\b|(/Users/user|/home/user|~)?/(` + strings.Join([]string{
+		`projects/EntityProcess/agentv((__|\.)worktrees/[\w.-]+)?`, `Code/(cipher-box|agents-md-evaluator)`,
+		`(workspace|workspace/tmp|Repositories|src/entireio|wks)/cli\b`, `workspace/(claude-code-log|user\.me-next|online-llm-tokenizer)`,
+	}, "|") + `)|(/Users/user|~)/dotfiles`)
+	// macOS has /tmp at /private/tmp.
+	privateTemp = strings.NewReplacer("/private/tmp/", "/tmp/")
+)
+
+// BenchmarkStarterInterruptions reports how many recorded commands would prompt or be denied under the starter policy, and why.
+func BenchmarkStarterInterruptions(b *testing.B) {
+	commands := recordedCommands(b)
+	m := newMachine(b, map[string]string{"go.mod": "module shop\n", "package.json": "{}", "pyproject.toml": "", ".env": "", ".gitignore": ".env\n"})
+	m.run(m.command("git", "remote", "add", "origin", "https://github.com/example/shop"))
+	// The machine's HOME lies in the temporary folder, which the starter opens.
+	m.env = append(m.env, "HOME=/nonexistent")
+	m.run(m.command("remit", "init", "--agent", "dev"))
+	judge := m.judging()
+	var causes tally
+	interrupted := 0
+	for b.Loop() {
+		causes, interrupted = tally{}, 0
+		for _, c := range commands {
+			command := projectFolders.ReplaceAllLiteralString(privateTemp.Replace(c.Command), m.project)
+			if ruling := judge("dev", command); ruling.Verdict != policy.Allow {
+				interrupted++
+				causes.add(ruling.Objections[0].Denied+" in "+command, causeOf(ruling))
+			}
+		}
+	}
+	causes.report(len(commands))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(percent(interrupted, len(commands)), "%interrupted")
+}
+
+func causeOf(ruling governor.Ruling) string {
+	first := ruling.Objections[0]
+	if need := ruling.Needs[first.Need]; first.Ground == policy.MissingGrant {
+		return fmt.Sprintf("no grant of %s on a %s", need.Capabilities, need.Resource.Kind)
+	}
+	return string(first.Ground)
+}
+
+// BenchmarkLargeTree judges a search from the top of a project with 200,000 files under node_modules, beside ripgrep's own listing of it.
+func BenchmarkLargeTree(b *testing.B) {
+	m := newMachine(b, map[string]string{"package.json": "{}", ".env": ""})
+	for i := range 200_000 {
+		folder := filepath.Join(m.project, "node_modules", fmt.Sprint("package", i/200), fmt.Sprint("lib", i/20%10))
+		if i%20 == 0 {
+			check(b, os.MkdirAll(folder, 0o755))
+		}
+		check(b, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".js")), nil, 0o644))
+	}
+	// The starter for Codex has no sandbox, in which a read is not searched at all.
+	m.run(m.command("remit", "init", "--agent", "dev", "--client", "codex"))
+	judge := m.judging()
+	for _, c := range []struct{ name, ignores string }{{"ignored", "node_modules\n"}, {"not-ignored", ""}} {
+		check(b, os.WriteFile(filepath.Join(m.project, ".gitignore"), []byte(c.ignores), 0o644))
+		b.Run(c.name, func(b *testing.B) {
+			race(b, func() {
+				if ruling := judge("dev", "rg x"); ruling.Verdict != policy.Allow {
+					b.Fatal(ruling.Explain())
+				}
+			}, func() { check(b, m.command("rg", "--files").Run()) })
+		})
+	}
+}
