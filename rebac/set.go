@@ -3,6 +3,7 @@ package rebac
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"strings"
 )
 
@@ -46,6 +47,11 @@ func (s Set) holdsSuperadmin() bool {
 
 // IsSuperadmin reports whether the set holds admin on system:*.
 func (s Set) IsSuperadmin() bool { return s.superadmin }
+
+// All yields each permission of the set once.
+func (s Set) All() iter.Seq[Permission] {
+	return func(yield func(Permission) bool) { _ = s.exact.each("", yield) && s.prefixes.each("*", yield) }
+}
 
 // Step is the step of the resolution order that answered a check.
 type Step uint8

@@ -1,6 +1,9 @@
 package rebac
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 // table is a hash table of permissions laid out flat, so that a short-lived
 // process can search a stored one without decoding it. Reading a damaged one
@@ -77,6 +80,18 @@ func (t *table) find(h hash, p *Permission, id string) (slot []byte, found bool)
 		}
 	}
 	return nil, false
+}
+
+// each yields the entries, with suffix added to their ids, and reports whether it reached the end.
+func (t *table) each(suffix string, yield func(Permission) bool) bool {
+	for key, rest, ok := cutSized(t.keys); ok; key, rest, ok = cutSized(rest) {
+		relation, object, _ := strings.Cut(string(key), "\x00")
+		objectType, id, _ := strings.Cut(object, "\x00")
+		if !yield(Relation(relation).On(Type(objectType), id+suffix)) {
+			return false
+		}
+	}
+	return true
 }
 
 func isKeyOf(key []byte, p *Permission, id string) bool {

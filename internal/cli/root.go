@@ -55,6 +55,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.approveCommand(),
 		a.auditCommand(),
 		a.checkCommand(),
+		a.diffCommand(),
 		a.doctorCommand(),
 		a.explainCommand(),
 		a.grantsCommand(),

@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/remit/internal/diff"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/project"
 )
 
@@ -33,6 +35,11 @@ func (a *app) sync(files []string) error {
 	}
 	a.say("Synced %d relation(s) and %d grant(s) for %d agent(s) from %d file(s)",
 		report.Relations, report.Grants, len(report.Agents), len(report.Files))
+	changes, err := diff.Outlooks(report.Before, report.After)
+	if err != nil {
+		return err
+	}
+	a.sayChanges(changes)
 	for _, subject := range report.NewSuperadmins {
 		a.say("New superadmin: %s passes every check, `never` included", subject)
 	}
@@ -42,7 +49,10 @@ func (a *app) sync(files []string) error {
 	if len(files) == 0 && isUnregistered(project.PolicyFile, report.Files) {
 		a.hint("%s in this folder is not registered. To put it into effect: remit permissions sync %[1]s", project.PolicyFile)
 	}
-	return emit(a, report)
+	return emit(a, struct {
+		governor.SyncReport
+		Changes []diff.Change `json:"changes"`
+	}{report, changes})
 }
 
 func isUnregistered(path string, registered []string) bool {

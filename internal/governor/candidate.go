@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,6 +85,32 @@ func touchedAgents(tx *store.Tx, files []*config.File) ([]string, error) {
 	}
 	slices.Sort(agents)
 	return slices.Compact(agents), err
+}
+
+// replaceAndCompare is replaceFiles that keeps both outlooks for the files that had been synced with other content.
+func (g *Governor) replaceAndCompare(tx *store.Tx, files []*config.File) (report SyncReport, err error) {
+	copies, err := tx.Files()
+	if err != nil {
+		return report, err
+	}
+	agents, err := touchedAgents(tx, slices.DeleteFunc(slices.Clone(files), func(file *config.File) bool {
+		return !slices.ContainsFunc(copies, func(synced store.File) bool {
+			return synced.Path == file.Path && !bytes.Equal(synced.Content, file.Content)
+		})
+	}))
+	if err != nil {
+		return report, err
+	}
+	before, err := g.outlook(tx, agents)
+	if err != nil {
+		return report, err
+	}
+	if report, err = replaceFiles(tx, files); err != nil {
+		return report, err
+	}
+	report.Before = before
+	report.After, err = g.outlook(tx, agents)
+	return report, err
 }
 
 // Candidate is a policy file on trial.

@@ -15,7 +15,7 @@ func confinement(p *policy.Policy, request Request, needs []policy.Need) audit.C
 	switch {
 	case request.Confined:
 		return audit.Confined
-	case !request.CanConfine || !wantsSandbox(p):
+	case !request.CanConfine || !WantsSandbox(p):
 		return ""
 	case runsOnlyUnconfined(p, needs):
 		return audit.Unconfined
@@ -24,9 +24,9 @@ func confinement(p *policy.Policy, request Request, needs []policy.Need) audit.C
 	}
 }
 
-// wantsSandbox is false in observe mode, which is to change nothing.
-func wantsSandbox(p *policy.Policy) bool {
-	return p.Sandbox && p.Mode != policy.Observe || slices.ContainsFunc(p.Ceilings, wantsSandbox)
+// WantsSandbox reports whether commands are to run confined. It is false in observe mode, which is to change nothing.
+func WantsSandbox(p *policy.Policy) bool {
+	return p.Sandbox && p.Mode != policy.Observe || slices.ContainsFunc(p.Ceilings, WantsSandbox)
 }
 
 // runsOnlyUnconfined reports whether every program of a call may leave the
@@ -67,7 +67,7 @@ func isUnconfined(p *policy.Policy, command *policy.Command) bool {
 	// A rule that lets something out must match for sure.
 	sure := *command
 	sure.Open = false
-	listedOrIndifferent := func(p *policy.Policy) bool { return !wantsSandbox(p) || isUnconfined(p, command) }
+	listedOrIndifferent := func(p *policy.Policy) bool { return !WantsSandbox(p) || isUnconfined(p, command) }
 	return (!p.Sandbox || slices.ContainsFunc(p.Unconfined, sure.Matches)) &&
 		!slices.ContainsFunc(p.Ceilings, func(ceiling *policy.Policy) bool { return !listedOrIndifferent(ceiling) })
 }

@@ -23,6 +23,8 @@ type SyncReport struct {
 	Grants    int      `json:"grants"`
 	// NewSuperadmins are the agents that this sync made superadmin.
 	NewSuperadmins []string `json:"newSuperadmins,omitempty"`
+	// Before and After have the policies of the agents whose file this sync changed.
+	Before, After Outlook `json:"-"`
 }
 
 // Sync registers the given policy files and regenerates all that comes from
@@ -37,7 +39,7 @@ func (g *Governor) Sync(paths ...string) (report SyncReport, err error) {
 		if err != nil {
 			return "", err
 		}
-		if report, err = replaceFiles(tx, files); err != nil || len(files) == 0 {
+		if report, err = g.replaceAndCompare(tx, files); err != nil || len(files) == 0 {
 			return "", err
 		}
 		after, err := superadmins(tx)

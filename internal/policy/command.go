@@ -10,11 +10,10 @@ import (
 // "git push --force" describes: the same program and subcommand, with at least
 // the rule's options, and the rule's other words among its operands in order.
 func (c *Command) Matches(rule string) bool {
-	program, arguments, _ := strings.Cut(strings.TrimSpace(rule), " ")
-	if !wordMatches(path.Base(program), c.Program) {
+	if program, _, _ := strings.Cut(strings.TrimSpace(rule), " "); !wordMatches(path.Base(program), c.Program) {
 		return false
 	}
-	options, words := splitRule(arguments)
+	_, options, words := SplitRule(rule)
 	named := min(len(words), len(c.Subcommand))
 	if !slices.EqualFunc(words[:named], c.Subcommand[:named], wordMatches) {
 		return false
@@ -31,7 +30,9 @@ func (c *Command) Matches(rule string) bool {
 	return len(words) == 0 && !slices.ContainsFunc(options, c.lacksOption)
 }
 
-func splitRule(arguments string) (options, words []string) {
+// SplitRule returns the parts of a rule. An option's value is one of its words.
+func SplitRule(rule string) (program string, options, words []string) {
+	program, arguments, _ := strings.Cut(strings.TrimSpace(rule), " ")
 	for word := range strings.FieldsSeq(arguments) {
 		if len(word) < 2 || word[0] != '-' {
 			words = append(words, word)
@@ -42,7 +43,7 @@ func splitRule(arguments string) (options, words []string) {
 			words = append(words, value)
 		}
 	}
-	return options, words
+	return program, options, words
 }
 
 // lacksOption takes "-rf" both as one option, like find's "-delete", and as a cluster of letters.

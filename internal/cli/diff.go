@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/config"
+	"example.com/remit/internal/diff"
+	"example.com/remit/internal/project"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	var failOnWiden bool
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Say what a change to a policy file widens and narrows",
+		Long: "Say what a change to a policy file widens and narrows, each with a call that shows it.\n" +
+			"The two are taken for versions of one file, so ./ means the same folder in both.",
+		Example: "  remit diff --fail-on-widen <(git show origin/main:remit.yaml) remit.yaml",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			changes, err := a.diffFiles(args[0], args[1])
+			if err != nil {
+				return err
+			}
+			if a.sayChanges(changes); len(changes) == 0 {
+				a.say("No change in what any agent may do.")
+			}
+			mayWiden := slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Direction != diff.Narrows })
+			if err := emit(a, changes); err != nil || !failOnWiden || !mayWiden {
+				return err
+			}
+			return exitFailed
+		},
+	}
+	cmd.Flags().BoolVar(&failOnWiden, "fail-on-widen", false, "exit 1 if anything widens, or might")
+	return cmd
+}
+
+func (a *app) diffFiles(oldPath, newPath string) ([]diff.Change, error) {
+	old, oldErr := config.Load(oldPath)
+	current, newErr := config.Load(newPath)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return nil, err
+	}
+	place := current.Path
+	if filepath.Base(old.Path) == project.PolicyFile && filepath.Base(place) != project.PolicyFile {
+		place = old.Path
+	}
+	old, oldErr = config.Parse(place, old.Content)
+	current, newErr = config.Parse(place, current.Content)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return nil, err
+	}
+	return diff.Outlooks(a.governor.OutlookOf(old, current), a.governor.OutlookOf(current, old))
+}
+
+func (a *app) sayChanges(changes []diff.Change) {
+	for i, change := range changes {
+		if i == 0 || change.Agent != changes[i-1].Agent {
+			a.say("agent:%s", change.Agent)
+		}
+		if change.Direction == diff.Unknown {
+			a.say("  %s: %s", change.Direction, change.What)
+			continue
+		}
+		a.say("  %-8s %s (%s → %s)", change.Direction, change.What, change.From, change.To)
+		a.say("  %-8s for example, %s", "", change.Example)
+	}
+}

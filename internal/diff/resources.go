@@ -1,0 +1,207 @@
+package diff
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
+	"example.com/remit/internal/witness"
+	"example.com/remit/rawx"
+)
+
+const allCapabilities = rawx.Read | rawx.Action | rawx.Write | rawx.Execute
+
+// role is the part that a list of patterns plays. A pattern that keeps its role cannot make a difference.
+type role struct {
+	layer int
+	list  string
+	grant string
+	// namesakes counts the earlier grants of the same id.
+	namesakes int
+	allowed   rawx.Capabilities
+	when      policy.Condition
+}
+
+type roleList struct {
+	role
+	patterns []string
+}
+
+func (s side) lists(kind rawx.Kind) (lists []roleList) {
+	for i, layer := range s.layers {
+		namesakes := map[string]int{}
+		for _, grant := range layer.Grants {
+			scope := map[rawx.Kind]rawx.Scope{rawx.Path: grant.Paths, rawx.Host: grant.Hosts, rawx.Endpoint: grant.Endpoints}[kind]
+			allow := role{i, "allow", grant.ID, namesakes[grant.ID], grant.Allowed, grant.When}
+			deny := allow
+			deny.list = "deny"
+			lists = append(lists, roleList{allow, scope.Allow}, roleList{deny, scope.Deny})
+			namesakes[grant.ID]++
+		}
+		add := func(name string, patterns []string) {
+			lists = append(lists, roleList{role{layer: i, list: name}, patterns})
+		}
+		switch kind {
+		case rawx.Path:
+			add("never", layer.Never.Paths)
+			add("except", layer.Never.Except)
+			add("confirm", layer.Confirm.Writes)
+		case rawx.Host:
+			add("never", layer.Never.Hosts)
+		}
+	}
+	return lists
+}
+
+// suspect is a pattern in a role that it has in only one of the policies.
+type suspect struct {
+	role
+	pattern string
+}
+
+// patterns returns the lists of both policies, and the patterns that could make a difference, the most specific first.
+func (c *comparison) patterns(kind rawx.Kind) (lists [][]string, suspects []suspect) {
+	const inBoth = 0b11
+	sides := map[suspect]int{}
+	for i, side := range []side{c.old, c.current} {
+		for _, list := range side.lists(kind) {
+			lists = append(lists, list.patterns)
+			for _, pattern := range list.patterns {
+				suspects = append(suspects, suspect{list.role, pattern})
+				sides[suspects[len(suspects)-1]] |= 1 << i
+			}
+		}
+	}
+	suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return sides[s] == inBoth && !c.isStructural })
+	slices.SortStableFunc(suspects, func(a, b suspect) int { return len(b.pattern) - len(a.pattern) })
+	return lists, suspects
+}
+
+// blame returns the pattern that best accounts for a shift.
+func blame(suspects []suspect, need policy.Need, s shift) string {
+	matching := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return !need.Resource.Matches(s.pattern) })
+	stricter := s.from
+	if s.direction == Narrows {
+		stricter = s.to
+	}
+	i := slices.IndexFunc(matching, func(suspect suspect) bool {
+		switch suspect.list {
+		case "never", "except":
+			return stricter == standings[forbidden]
+		case "confirm":
+			return stricter == standings[needsAYes]
+		default:
+			return stricter == standings[denied] && suspect.allowed.Contains(need.Capabilities) && (suspect.when == "" || s.isConfined)
+		}
+	})
+	if len(matching) == 0 {
+		return need.Resource.Name
+	}
+	return matching[max(0, i)].pattern
+}
+
+func (c *comparison) comparePaths() {
+	lists, suspects := c.patterns(rawx.Path)
+	if c.isStructural {
+		lists, suspects = append(lists, []string{"/**"}), append(suspects, suspect{pattern: "/**"})
+	}
+	if len(suspects) == 0 {
+		return
+	}
+	sought := map[string]bool{}
+	for _, suspect := range suspects {
+		sought[suspect.pattern] = true
+	}
+	protection := c.current.policy.Protection
+	lists = append(lists, protection.Private, slices.Concat(protection.ReadOnly, policy.Wiring()))
+	paths, err := witness.Paths(lists, func(pattern string) bool { return sought[pattern] })
+	if err != nil {
+		for line := range strings.Lines(err.Error()) {
+			c.note(Change{Direction: Unknown, What: strings.TrimSpace(line)})
+		}
+	}
+	for _, name := range paths {
+		for capability := range allCapabilities.Each() {
+			need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
+			for _, shift := range c.shifts(need) {
+				cause, preposition := blame(suspects, need, shift), "on "
+				if strings.HasSuffix(cause, "/**") {
+					preposition = "in "
+				}
+				plainer := c.plainer(need, cause, shift)
+				c.file(shift, plainer, preposition+c.shorten(cause), "", exampleOn(capability, c.shorten(plainer.Resource.Name)))
+			}
+		}
+	}
+}
+
+// plainer returns a need that makes a better example, if one shifts alike: dir/x for dir, and x.pem for .pem.
+func (c *comparison) plainer(need policy.Need, cause string, s shift) policy.Need {
+	other := need
+	switch folder, name := path.Split(need.Resource.Name); {
+	case strings.HasSuffix(cause, "/**") && name != witness.Filler:
+		other.Resource.Name = path.Join(folder, name, witness.Filler)
+	case strings.HasPrefix(path.Base(cause), "*."):
+		other.Resource.Name = folder + witness.Filler + name
+	default:
+		return need
+	}
+	if slices.Contains(c.shifts(other), s) {
+		return other
+	}
+	return need
+}
+
+func (c *comparison) compareNames(kind rawx.Kind) {
+	lists, suspects := c.patterns(kind)
+	if len(suspects) == 0 && !c.isStructural {
+		return
+	}
+	all := append(slices.Concat(lists...), "*")
+	slices.Sort(all)
+	all = slices.Compact(all)
+	for _, pattern := range all {
+		resource := witness.Resource(kind, pattern, all)
+		name := "the endpoint " + resource.Name
+		if kind == rawx.Host {
+			name = "https://" + resource.Name + "/"
+		}
+		for capability := range allCapabilities.Each() {
+			need := policy.Access(capability, resource)
+			shifts := c.shifts(need)
+			for _, shift := range shifts {
+				c.file(shift, need, "on the "+string(kind)+" "+blame(suspects, need, shift), "", exampleOn(capability, name))
+			}
+			if kind != rawx.Host {
+				continue
+			}
+			// No wildcard covers a host at a private address.
+			need.Explicit = true
+			for _, explicit := range c.shifts(need) {
+				if !slices.ContainsFunc(shifts, func(s shift) bool { return s.direction == explicit.direction }) {
+					c.file(explicit, need, "on the host "+pattern+" at a private address", "", exampleOn(capability, name))
+				}
+			}
+		}
+	}
+}
+
+func exampleOn(capability rawx.Capabilities, name string) string {
+	switch capability {
+	case rawx.Action:
+		return "an action on " + name
+	case rawx.Execute:
+		return "execute code on " + name
+	default:
+		return capability.String() + " " + name
+	}
+}
+
+// shorten writes a path or pattern as a policy file would.
+func (c *comparison) shorten(name string) string {
+	home, _ := os.UserHomeDir()
+	return text.ShortPath(name, slices.Concat(c.current.policy.Projects, c.old.policy.Projects), home)
+}
