@@ -71,9 +71,11 @@ func Parse(path string, content []byte) (*File, error) {
 	file := &File{Path: path, Content: content}
 	r := &reader{path: path}
 	var described []policy.Program
+	var classes []policy.ToolClass
 	if root := r.document(content); root != nil {
 		r.object(root, keys{
 			"programs": func(n *yaml.Node) { described = r.programs(n, 0) },
+			"servers":  func(n *yaml.Node) { classes = r.servers(n) },
 			"agents": func(n *yaml.Node) {
 				r.pairs(n, func(id, body *yaml.Node) { file.Agents = append(file.Agents, r.agent(id, body)) })
 			},
@@ -84,6 +86,7 @@ func Parse(path string, content []byte) (*File, error) {
 	}
 	for i := range file.Agents {
 		file.Agents[i].Rules.Programs = described
+		file.Agents[i].Rules.ToolClasses = classes
 	}
 	return file, nil
 }

@@ -14,6 +14,6 @@ func (t toolCall) bash() {
 	case !path.IsAbs(t.Dir):
 		t.record.Refuse(errors.New("the call has no absolute working directory"), t.Dir)
 	default:
-		shell.Analyse(t.Input.Command, shell.Environment(t.env), t.record)
+		shell.Analyse(t.Input.Command, shell.Environment{Getenv: t.env.Getenv, Projects: t.env.Projects, Caller: t.env.Caller, Programs: t.env.Programs}, t.record)
 	}
 }

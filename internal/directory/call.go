@@ -3,6 +3,7 @@
 package directory
 
 import (
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
 )
@@ -14,6 +15,8 @@ type Call struct {
 	Input Input
 	// Dir is the absolute working directory.
 	Dir string
+	// MCP is the call as the client made it, for a tool of an MCP server. It is not logged.
+	MCP *mcptools.Call
 }
 
 // Input holds the arguments that bear on a decision, under their names in the
@@ -40,4 +43,6 @@ type Environment struct {
 	Caller rebac.Caller
 	// Programs are the descriptions that the policy file adds to the built-in ones.
 	Programs []policy.Program
+	// ToolClasses are its entries for the tools of MCP servers.
+	ToolClasses []policy.ToolClass
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/directory/programs"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -62,6 +63,13 @@ func Entries() []Entry { return slices.Clone(entries) }
 // Needs returns what a call requires. It never fails: what cannot be parsed or
 // resolved, or is past a limit, is a need that nothing meets.
 func Needs(call Call, env Environment) []policy.Need {
+	if served, isMCP := mcptools.Parse(call.Tool); isMCP {
+		if call.MCP != nil {
+			served = *call.MCP
+		}
+		served.Dir, served.Classes = call.Dir, env.ToolClasses
+		return served.Needs()
+	}
 	if env.Getenv == nil {
 		env.Getenv = func(string) string { return "" }
 	}
@@ -71,20 +79,12 @@ func Needs(call Call, env Environment) []policy.Need {
 	case call.Tool == "":
 		t.record.Refuse(errors.New("the call names no tool"), "")
 	case i < 0:
-		t.record.Add(policy.Need{Capabilities: rawx.Action, Resource: endpointOf(call.Tool), Cause: policy.UnknownProgram}, call.Tool)
+		endpoint := rawx.Resource{Kind: rawx.Endpoint, Name: "tool:" + call.Tool}
+		t.record.Add(policy.Need{Capabilities: rawx.Action, Resource: endpoint, Cause: policy.UnknownProgram}, call.Tool)
 	case entries[i].analyse != nil:
 		entries[i].analyse(t)
 	}
 	return t.record.Needs()
-}
-
-// endpointOf names the resource behind a tool that has no entry.
-func endpointOf(tool string) rawx.Resource {
-	if rest, isMCP := strings.CutPrefix(tool, "mcp__"); isMCP {
-		server, _, _ := strings.Cut(rest, "__")
-		return rawx.Resource{Kind: rawx.Endpoint, Name: "mcp:" + server}
-	}
-	return rawx.Resource{Kind: rawx.Endpoint, Name: "tool:" + tool}
 }
 
 // toolCall is a call under analysis.

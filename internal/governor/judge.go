@@ -139,7 +139,7 @@ func (r Request) environment(p *policy.Policy) directory.Environment {
 	if r.Scope != nil {
 		caller = *r.Scope
 	}
-	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms()}
+	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms(), ToolClasses: p.ToolClasses}
 }
 
 // CallerFromEnv returns the agent in its session. A host application names the

@@ -69,6 +69,7 @@ func (g *Governor) load(agent, subagent string, withPaths bool) (*policy.Policy,
 		}
 		if parentRecord.Known {
 			p.Mode, p.Projects, p.Ceilings = cmp.Or(p.Mode, parent.Mode), append(p.Projects, parent.Projects...), append(p.Ceilings, parent)
+			p.ToolClasses = parent.ToolClasses
 		}
 	}
 	return p, record, nil

@@ -37,7 +37,7 @@ func translateClaude(e *event) {
 	case "WebSearch":
 		e.call(e.tool, directory.Input{Query: arguments.required("query")})
 	case "ReadMcpResourceTool", "ReadMcpResourceDirTool":
-		e.call(mcpTool(arguments.required("server"), "read_resource"), directory.Input{})
+		e.readResource()
 	case "Agent":
 		e.call("Task", directory.Input{})
 	case "TaskCreate", "TaskGet", "TaskUpdate", "TaskList":
@@ -49,7 +49,7 @@ func translateClaude(e *event) {
 	case "ExitWorktree":
 		e.call("EnterWorktree", directory.Input{})
 	default:
-		e.call(e.tool, directory.Input{})
+		e.callAsNamed(e.tool)
 	}
 }
 

@@ -20,9 +20,9 @@ func translateCodex(e *event) {
 	case "view_image":
 		e.call("Read", directory.Input{FilePath: e.absolute(e.arguments.required("path"))})
 	case "read_mcp_resource":
-		e.call(mcpTool(e.arguments.required("server"), "read_resource"), directory.Input{})
+		e.readResource()
 	default:
-		e.call(codexToolName(e.tool), directory.Input{})
+		e.callAsNamed(codexToolName(e.tool))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"example.com/remit/internal/directory"
 	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/policy"
 )
 
@@ -74,6 +75,27 @@ func (e *event) call(tool string, input directory.Input) {
 	e.calls = append(e.calls, directory.Call{Tool: tool, Input: input, Dir: e.dir})
 }
 
+// callAsNamed records a use of a tool that keeps its name. One of an MCP server also keeps its arguments.
+func (e *event) callAsNamed(tool string) {
+	if served, isMCP := mcptools.Parse(tool); isMCP {
+		e.callServer(served)
+		return
+	}
+	e.call(tool, directory.Input{})
+}
+
+// callServer records a call to an MCP server with the event's arguments.
+func (e *event) callServer(served mcptools.Call) {
+	served.Arguments = e.arguments.members
+	url, path := served.Subject()
+	e.calls = append(e.calls, directory.Call{Tool: served.Name(), Input: directory.Input{URL: url, Path: path}, Dir: e.dir, MCP: &served})
+}
+
+// readResource records a call of the client's own tool for a server's resources.
+func (e *event) readResource() {
+	e.callServer(mcptools.Call{Server: e.arguments.required("server"), Tool: mcptools.ReadResource, Retrieval: true})
+}
+
 // absolute resolves a path as the clients do, which drop "x/.." before the system can follow a link at x.
 func (e *event) absolute(path string) string {
 	if filepath.IsAbs(path) {
@@ -91,9 +113,6 @@ func (e *event) searches(root string, tree policy.Tree) {
 
 // isJavaScriptSpace is white space to the clients that are written in JavaScript.
 func isJavaScriptSpace(r rune) bool { return r == '\ufeff' || r != '\u0085' && unicode.IsSpace(r) }
-
-// mcpTool names a server's tool as Claude Code does.
-func mcpTool(server, tool string) string { return "mcp__" + server + "__" + tool }
 
 // object is a JSON object in an event. It is not decoded into a struct, because
 // encoding/json would take "Command" for "command" and the clients do not.

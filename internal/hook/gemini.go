@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"example.com/remit/internal/directory"
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 )
@@ -20,7 +21,7 @@ func translateGemini(e *event) {
 	arguments := e.arguments
 	// A server's tool has a name that is ambiguous and may be cut short.
 	if server := e.fields.object("mcp_context"); server.members != nil {
-		e.call(mcpTool(server.required("server_name"), server.required("tool_name")), directory.Input{})
+		e.callServer(mcptools.Call{Server: server.required("server_name"), Tool: server.required("tool_name")})
 		return
 	}
 	switch e.tool {

@@ -63,7 +63,7 @@ func TestTranslate(t *testing.T) {
 			"Edit {file_path:P/a}; Write {file_path:P/ b}; Write {file_path:P/~/c}; Write {file_path:/d: e}"},
 		{"codex", "apply_patch", `{"command":"*** Begin Patch\n*** End Patch"}`, "error: the patch names no file"},
 		{"codex", "view_image", `{"path":"a.png"}`, "Read {file_path:P/a.png}"},
-		{"codex", "read_mcp_resource", `{"server":"docs","uri":"x"}`, "mcp__docs__read_resource {}"},
+		{"codex", "read_mcp_resource", `{"server":"docs","uri":"x"}`, "mcp__docs__read_resource {url:x}"},
 		{"codex", "update_plan", `{}`, "TodoWrite {}"},
 		{"codex", "Bash", `{"command":"ls"},"tool_target_is_remote":true`, "error: the call is for another machine, whose files Remit cannot see"},
 

@@ -139,6 +139,9 @@ func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
 	for _, id := range result.AllowedBy {
 		q.decision.Grants = appendNew(q.decision.Grants, id)
 	}
+	if need.Incidental && len(result.CarvedOutOf) == 0 {
+		return
+	}
 	if !result.Permitted() {
 		q.objectToMissing(need, resource, result)
 	} else if resource.Kind == rawx.Path && need.Capabilities.Contains(rawx.Write) {

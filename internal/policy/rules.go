@@ -35,6 +35,8 @@ type Rules struct {
 	Env []string `json:"env,omitempty"`
 	// Programs are those that the policy file describes, for all of its agents alike.
 	Programs []Program `json:"programs,omitempty"`
+	// ToolClasses are the policy file's entries for the tools of MCP servers.
+	ToolClasses []ToolClass `json:"toolClasses,omitempty"`
 }
 
 // With returns the rules with the grants and restrictions of more added.

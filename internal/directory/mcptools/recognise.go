@@ -1,0 +1,50 @@
+package mcptools
+
+import (
+	"path"
+	"strings"
+)
+
+// KindOfCommand returns the known server that a command line starts, or "".
+func KindOfCommand(command []string) string {
+	for _, word := range command {
+		switch {
+		case isPackage(word, "@playwright/mcp", "playwright-mcp", "mcp-server-playwright"):
+			return Playwright
+		case isPackage(word, "chrome-devtools-mcp", "chrome-devtools-mcp"):
+			return DevTools
+		case isPackage(word, "@modelcontextprotocol/server-filesystem", "mcp-server-filesystem"):
+			return Filesystem
+		}
+	}
+	return ""
+}
+
+// isPackage reports whether a word is an npm package, a file of it, or one of its programs.
+func isPackage(word, name string, programs ...string) bool {
+	if word == name || strings.HasPrefix(word, name+"@") || strings.Contains(word, "node_modules/"+name+"/") {
+		return true
+	}
+	for _, program := range programs {
+		if path.Base(word) == program {
+			return true
+		}
+	}
+	return false
+}
+
+// ServerNamed returns the Server of calls to a server that gives itself this name.
+func ServerNamed(name string) string {
+	switch name {
+	case "Playwright":
+		return Playwright
+	case "chrome_devtools":
+		return DevTools
+	case "secure-filesystem-server":
+		return Filesystem
+	}
+	// No two underscores stay together, or "github__x" would fall under mcp__github__*.
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '.'
+	}), "_")
+}
