@@ -141,8 +141,13 @@ func (w *walker) consider(dir *folder, e entry) error {
 	if !selected && !enter {
 		return nil
 	}
+	if opensLink && selected && w.tree.Descend && !dir.selected {
+		// A recursive program follows a link that it is given by name.
+		info, err := os.Stat(disk)
+		enter = err == nil && info.IsDir()
+	}
 	if selected && splits {
-		if err := w.considerPieces(dir.below + e.name); err != nil {
+		if err := w.considerPieces(dir, e.name); err != nil {
 			return err
 		}
 	}
@@ -193,11 +198,15 @@ func isAwkward(below, name string) bool {
 }
 
 // considerPieces judges the files that a name with blanks in it turns into.
-func (w *walker) considerPieces(below string) error {
+func (w *walker) considerPieces(dir *folder, name string) error {
+	below := dir.below + name
 	unquoted := strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(path.Join(w.tree.Start, below))
 	for piece := range strings.FieldsSeq(unquoted) {
 		if len(piece) > 1 && piece[0] == '-' {
 			return fmt.Errorf("part of the file name %q would be taken for an option: pass the names with -print0 and xargs -0", below)
+		}
+		if w.tree.Flatten {
+			piece = path.Join(dir.resource.Name, path.Base(piece))
 		}
 		file, err := w.resolver.Resolve(w.tree.SplitIn, piece)
 		if err == nil && w.sieve.Objects(file) {

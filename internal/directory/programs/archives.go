@@ -167,10 +167,14 @@ func (r *run) extract(archive word, members []member, strip int) {
 	}
 	r.touch(archive.With("."), effects.Change)
 	for _, m := range members {
-		if parts := strings.Split(strings.Trim(m.name, "/"), "/"); strip < len(parts) {
+		parts := strings.Split(strings.Trim(m.name, "/"), "/")
+		parts = parts[min(max(strip, 0), len(parts)):]
+		for i := range parts {
 			access := effects.Write
-			access.Fills = !strings.HasSuffix(m.name, "/")
-			r.touch(archive.With("./"+path.Join(parts[max(strip, 0):]...)), access)
+			access.Fills = i == len(parts)-1 && !strings.HasSuffix(m.name, "/")
+			if name := archive.With("./" + path.Join(parts[:i+1]...)); i == len(parts)-1 || !r.isFolder(name) {
+				r.touch(name, access)
+			}
 		}
 	}
 }

@@ -249,6 +249,9 @@ func (r *run) landListed(listing effects.Listing, source, target word) {
 		tree := listing.Tree
 		tree.Source, _ = r.Record.Locate(listing.Dir, root)
 		tree.Start, tree.Flatten, tree.Descend = root.Text, true, r.copiesTrees()
+		if listing.Split {
+			tree.SplitIn = r.Dir
+		}
 		if !r.isFolder(root) {
 			r.touch(target.With(target.Text+"/"+path.Base(root.Text)), effects.Write)
 			continue
