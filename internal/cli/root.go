@@ -63,9 +63,12 @@ func (a *app) rootCommand() *cobra.Command {
 		a.hookCommand(),
 		a.initCommand(),
 		a.installCommand(),
+		a.lintCommand(),
 		a.permissionsCommand(),
 		a.runCommand(),
+		a.schemaCommand(),
 		a.simulateCommand(),
+		a.testCommand(),
 		a.uninstallCommand(),
 	)
 	root.Version = version()

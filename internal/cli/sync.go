@@ -35,6 +35,9 @@ func (a *app) sync(files []string) error {
 	}
 	a.say("Synced %d relation(s) and %d grant(s) for %d agent(s) from %d file(s)",
 		report.Relations, report.Grants, len(report.Agents), len(report.Files))
+	if report.Tests > 0 {
+		a.say("%s passed", count(report.Tests, "test"))
+	}
 	changes, err := diff.Outlooks(report.Before, report.After)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ type File struct {
 	Content []byte
 	// Agents are in the order of the file.
 	Agents []Agent
+	Tests  []Test
 }
 
 // Agent is what a policy file says of one agent.
@@ -72,14 +73,20 @@ func Parse(path string, content []byte) (*File, error) {
 	r := &reader{path: path}
 	var described []policy.Program
 	var classes []policy.ToolClass
+	var tests *yaml.Node
 	if root := r.document(content); root != nil {
 		r.object(root, keys{
+			"tests":    func(n *yaml.Node) { tests = n },
 			"programs": func(n *yaml.Node) { described = r.programs(n, 0) },
 			"servers":  func(n *yaml.Node) { classes = r.servers(n) },
 			"agents": func(n *yaml.Node) {
 				r.pairs(n, func(id, body *yaml.Node) { file.Agents = append(file.Agents, r.agent(id, body)) })
 			},
 		})
+	}
+	// They name agents, which may come later in the file.
+	if tests != nil {
+		file.Tests = r.tests(tests, file.Agents)
 	}
 	if err := r.err(); err != nil {
 		return nil, err

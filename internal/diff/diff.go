@@ -85,6 +85,17 @@ func Policies(old, current *policy.Policy) []Change {
 	return changes
 }
 
+// Same reports whether two policies are sure to decide every call alike.
+func Same(old, current *policy.Policy) bool {
+	// Most differences show in the plainest path that a changed pattern matches, which is found at once.
+	c := newComparison(old, current)
+	_, suspects := c.patterns(rawx.Path)
+	for _, suspect := range suspects {
+		c.tryPaths([][]string{{suspect.pattern}}, suspects)
+	}
+	return len(c.findings) == 0 && len(Policies(old, current)) == 0
+}
+
 type comparison struct {
 	old, current side
 	// settings are the ways in which a call may run: in the sandbox or not, before and after.

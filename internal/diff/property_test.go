@@ -118,7 +118,8 @@ func (d dice) need() policy.Need {
 			rebac.Execute.On(rebac.Executable, pick(d, "git", "g", "go", "x", "xy", "rm"))))
 	case 1:
 		host := rawx.Resource{Kind: rawx.Host, Name: pick(d, "", "x.", "y.", "y.x.") + pick(d, "a.com", "com", "b.org")}
-		return policy.Need{Capabilities: capabilities, Resource: host, Explicit: d.IntN(4) == 0}
+		way := d.IntN(5)
+		return policy.Need{Capabilities: capabilities, Resource: host, Explicit: way == 0, Incidental: way == 1}
 	case 2:
 		return policy.Access(capabilities, rawx.Resource{Kind: rawx.Endpoint, Name: pick(d, "mcp:", "tool:") + pick(d, "x", "xy", "git", "github", "y")})
 	case 3:

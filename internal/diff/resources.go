@@ -111,12 +111,16 @@ func (c *comparison) comparePaths() {
 	if len(suspects) == 0 {
 		return
 	}
+	protection := c.current.policy.Protection
+	c.tryPaths(append(lists, protection.Private, slices.Concat(protection.ReadOnly, policy.Wiring())), suspects)
+}
+
+// tryPaths tries a path of each class that the lists tell apart, if a suspect matches it.
+func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
 	sought := map[string]bool{}
 	for _, suspect := range suspects {
 		sought[suspect.pattern] = true
 	}
-	protection := c.current.policy.Protection
-	lists = append(lists, protection.Private, slices.Concat(protection.ReadOnly, policy.Wiring()))
 	paths, err := witness.Paths(lists, func(pattern string) bool { return sought[pattern] })
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
@@ -178,11 +182,15 @@ func (c *comparison) compareNames(kind rawx.Kind) {
 			if kind != rawx.Host {
 				continue
 			}
-			// No wildcard covers a host at a private address.
-			need.Explicit = true
-			for _, explicit := range c.shifts(need) {
-				if !slices.ContainsFunc(shifts, func(s shift) bool { return s.direction == explicit.direction }) {
-					c.file(explicit, need, "on the host "+pattern+" at a private address", "", exampleOn(capability, name))
+			// No wildcard covers a private address, and what a page loads by itself heeds only denies.
+			explicit, incidental := need, need
+			explicit.Explicit, incidental.Incidental = true, true
+			for i, special := range []policy.Need{explicit, incidental} {
+				for _, shift := range c.shifts(special) {
+					if !hasDirection(shifts, shift.direction) {
+						circumstance := []string{" at a private address", " when a page loads from it"}[i]
+						c.file(shift, special, "on the host "+pattern+circumstance, "", exampleOn(capability, name))
+					}
 				}
 			}
 		}

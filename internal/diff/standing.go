@@ -52,7 +52,7 @@ func (c *comparison) shifts(need policy.Need) (shifts []shift) {
 		after := policy.Decide(c.current.policy, needs, policy.Circumstances{Confined: setting.isConfined, CanPrompt: true})
 		add := func(from, to int, fromName, toName string) {
 			found := shift{directionOf(to > from), fromName, toName, setting.wasConfined || setting.isConfined}
-			if from != to && !slices.ContainsFunc(shifts, func(s shift) bool { return s.direction == found.direction }) {
+			if from != to && !hasDirection(shifts, found.direction) {
 				shifts = append(shifts, found)
 			}
 		}
@@ -63,6 +63,10 @@ func (c *comparison) shifts(need policy.Need) (shifts []shift) {
 		}
 	}
 	return shifts
+}
+
+func hasDirection(shifts []shift, direction Direction) bool {
+	return slices.ContainsFunc(shifts, func(s shift) bool { return s.direction == direction })
 }
 
 // finding gathers the needs that shift alike and can be told in one line.
@@ -95,7 +99,9 @@ func (c *comparison) file(shift shift, need policy.Need, topic, item, example st
 }
 
 // leniency is the standing at the more lenient end of the shift, or -1 for a shift of verdict alone.
-func (s shift) leniency() int { return max(slices.Index(standings, s.from), slices.Index(standings, s.to)) }
+func (s shift) leniency() int {
+	return max(slices.Index(standings, s.from), slices.Index(standings, s.to))
+}
 
 // isOvershadowedBy reports whether f adds nothing of note to a greater change in the same place.
 func (f *finding) isOvershadowedBy(other *finding) bool {

@@ -21,6 +21,7 @@ type SyncReport struct {
 	Agents    []string `json:"agents"`
 	Relations int      `json:"relations"`
 	Grants    int      `json:"grants"`
+	Tests     int      `json:"tests"`
 	// NewSuperadmins are the agents that this sync made superadmin.
 	NewSuperadmins []string `json:"newSuperadmins,omitempty"`
 	// Before and After have the policies of the agents whose file this sync changed.
@@ -28,10 +29,14 @@ type SyncReport struct {
 }
 
 // Sync registers the given policy files and regenerates all that comes from
-// them, or with none given, from every registered file. A bad file changes nothing.
+// them, or with none given, from every registered file. A bad file, or one that fails its tests, changes nothing.
 func (g *Governor) Sync(paths ...string) (report SyncReport, err error) {
 	err = g.Update(func(tx *store.Tx) (string, error) {
 		files, err := loadFiles(tx, paths)
+		if err != nil {
+			return "", err
+		}
+		tests, err := g.passTests(files)
 		if err != nil {
 			return "", err
 		}
@@ -42,6 +47,7 @@ func (g *Governor) Sync(paths ...string) (report SyncReport, err error) {
 		if report, err = g.replaceAndCompare(tx, files); err != nil || len(files) == 0 {
 			return "", err
 		}
+		report.Tests = tests
 		after, err := superadmins(tx)
 		report.NewSuperadmins = slices.DeleteFunc(after, func(agent string) bool { return slices.Contains(before, agent) })
 		return describeSync(files, report.NewSuperadmins), err

@@ -79,7 +79,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 	})
 	choosesPolicy := len(l.values("--policy")) > 0
 	switch l.group {
-	case "explain", "version", "completion":
+	case "explain", "schema", "version", "completion":
 		return open
 	case "check":
 		return restrictedIf(namesAnother || choosesPolicy, open)
