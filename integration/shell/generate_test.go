@@ -24,7 +24,7 @@ var grammar = map[string][]string{
 	},
 	"command": {
 		"<wrapper><reader> <files>", "<reader> <file> | <filter>", "<filter> < <file>", "<reader> <file> <redirect> <target>",
-		"echo \"$(<reader> <file>)\"", "diff <(<reader> <file>) <file>", "<search>", "<search>", "<change>", "<change>", "<git>",
+		"echo \"$(<reader> <file>)\"", "<reader> $(<names>)", "diff <(<reader> <file>) <file>", "<search>", "<search>", "<change>", "<change>", "<git>",
 		"<names> | xargs <reader>", "<names> | xargs -I{} cp {} out/", "<names> | xargs rm -f", "<names> | xargs sed -i s/text/new/",
 		"find <root> <test> -print0 | xargs -0 <reader>", "find <root> <test> -exec <reader> {} +", "find <root> <test> -delete",
 		"find <root> <test> -exec cp {} out \\;", "cat <<EOF > <target>\n$(<reader> <file>)\nEOF\n:",

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"slices"
+	"strconv"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -31,8 +33,8 @@ func (tx *Tx) PutRules(set RuleSet) error {
 		_, err = tx.exec("DELETE FROM rules WHERE subject = ? AND source = ?", set.Subject.String(), string(Manual))
 		return err
 	}
-	_, err = tx.exec("INSERT OR REPLACE INTO rules (subject, source, file, rules) VALUES (?, ?, ?, ?)",
-		set.Subject.String(), string(set.Source), set.File, string(rules))
+	_, err = tx.exec("INSERT OR REPLACE INTO rules (subject, source, file, rules, checksum) VALUES (?, ?, ?, ?, ?)",
+		set.Subject.String(), string(set.Source), set.File, string(rules), strconv.FormatUint(uint64(crc32.ChecksumIEEE(rules)), 10))
 	return err
 }
 
@@ -40,8 +42,11 @@ func (tx *Tx) PutRules(set RuleSet) error {
 func (tx *Tx) RuleSets(subject rebac.Entity) ([]RuleSet, error) {
 	var sets []RuleSet
 	where, args := Filter{Subject: subject}.where()
-	err := tx.query("SELECT subject, source, file, rules FROM rules"+where+" ORDER BY 1, 2", args, func(row *sqlite3.Stmt) (err error) {
+	err := tx.query("SELECT subject, source, file, rules, checksum FROM rules"+where+" ORDER BY 1, 2", args, func(row *sqlite3.Stmt) (err error) {
 		set := RuleSet{Source: Source(row.ColumnText(1)), File: row.ColumnText(2)}
+		if int64(crc32.ChecksumIEEE(row.ColumnRawText(3))) != row.ColumnInt64(4) {
+			return fmt.Errorf("%w: the rules of %s do not match their checksum", errDamaged, row.ColumnText(0))
+		}
 		if set.Subject, err = rebac.ParseSubject(row.ColumnText(0)); err == nil {
 			err = decodeStrictly(row.ColumnRawText(3), &set.Rules)
 		}

@@ -26,6 +26,8 @@ var migrations = [...]string{`
 		source  TEXT NOT NULL,
 		file    TEXT NOT NULL,
 		rules   TEXT NOT NULL,
+		-- The CRC-32 of rules. SQLite does not notice a changed byte, which could undo a deny.
+		checksum INTEGER NOT NULL,
 		PRIMARY KEY (subject, source)
 	) STRICT, WITHOUT ROWID;
 

@@ -44,7 +44,14 @@ func (s *Store) Close() error {
 func (s *Store) View(read func(*Tx) error) error { return s.transact(false, read) }
 
 // Update runs change in a transaction that is durable on return. An error undoes all of it.
-func (s *Store) Update(change func(*Tx) error) error { return s.transact(true, change) }
+func (s *Store) Update(change func(*Tx) error) error {
+	turn, err := s.awaitTurn()
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+	return s.transact(true, change)
+}
 
 func (s *Store) transact(writes bool, work func(*Tx) error) error {
 	s.mutex.Lock()

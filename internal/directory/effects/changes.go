@@ -228,8 +228,12 @@ func (r *Record) reviewSource(walk use) {
 		if !fspath.Within(source, dir) || fspath.Within(walk.need.Resource.Name, dir) {
 			continue
 		}
+		landing := walk.need.Resource.Name
+		if !walk.need.Tree.Flatten {
+			landing = path.Join(landing, dir[len(source):])
+		}
 		for _, name := range slices.Sorted(maps.Keys(r.changes.made[dir])) {
-			if file, err := r.Resolver.Resolve("/", path.Join(walk.need.Resource.Name, dir[len(source):], name)); err == nil {
+			if file, err := r.Resolver.Resolve("/", path.Join(landing, name)); err == nil {
 				r.Add(policy.Access(walk.need.Capabilities, file), walk.word.Source)
 			}
 		}

@@ -44,8 +44,9 @@ func (r *run) afterPattern() []word {
 
 // search records a read of all that a tree reaches from the roots, or from the working directory.
 func (r *run) search(roots []word, tree policy.Tree) {
-	if r.roles, r.opened = handled, true; len(roots) == 0 {
-		roots = []word{r.Word.With(".")}
+	// A substitution that prints nothing leaves no root.
+	if r.roles, r.opened = handled, true; !slices.ContainsFunc(roots, func(w word) bool { return !w.Splits || w.Open() }) {
+		roots = append(slices.Clip(roots), r.Word.With("."))
 	}
 	for _, root := range roots {
 		if root.Text == "-" || effects.IsStream(root.Text) {

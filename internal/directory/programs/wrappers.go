@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -121,7 +122,16 @@ func xargs(r *run) {
 		placeholder.value.Text = "{}"
 	}
 	items := r.xargsItems(replaces)
-	run := func(args []word) { r.exec(Child{Args: args, Stdin: &Input{Text: effects.Anything}}) }
+	// listings counts the runs that print names, since one listing cannot stand for two.
+	listings := 0
+	run := func(args []word) {
+		r.exec(Child{Args: args, Stdin: &Input{Text: effects.Anything, File: effects.Literal(os.DevNull)}})
+		if _, isListing := r.Record.Listed(strings.TrimSuffix(r.output, "\n")); isListing {
+			listings++
+		} else {
+			r.output = effects.Anything
+		}
+	}
 	switch {
 	case !placeholder.value.Known():
 		r.open(placeholder.value)
@@ -139,6 +149,10 @@ func xargs(r *run) {
 		}
 		fallthrough
 	default:
+		// With no input the command runs all the same, and a search then covers the working directory.
+		if len(items) > 0 && !items[0].Known() && !r.has("-r") {
+			run(command)
+		}
 		if r.has("-n", "-L", "-l", "-s") && len(items) > 1 && items[0].Known() {
 			// Any item may come first in a batch.
 			for i := 1; i < len(items) && !r.Record.Refused(); i++ {
@@ -147,11 +161,9 @@ func xargs(r *run) {
 		}
 		run(slices.Concat(command, items))
 	}
-	// Each run prints some of the same names, so one listing stands for them all.
-	if _, isListing := r.Record.Listed(strings.TrimSuffix(r.output, "\n")); !isListing || len(items) == 0 || items[0].Known() {
+	if r.streamed = true; listings != 1 {
 		r.output = effects.Anything
 	}
-	r.streamed = true
 }
 
 // xargsItems returns the words that xargs makes of its input.
