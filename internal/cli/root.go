@@ -49,6 +49,9 @@ func Main() int {
 	return a.report(cmd, err)
 }
 
+// Commands returns the tree of commands, to generate their manual from.
+func Commands() *cobra.Command { return new(app).rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := group("remit", "Decide what AI agents may do, with one policy and one audit log",
 		a.agentsCommand(),
@@ -112,7 +115,13 @@ func (a *app) start(cmd *cobra.Command, args []string) error {
 	return a.govern(cmd, args)
 }
 
+// release is set by the linker when a package is built.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
