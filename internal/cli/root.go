@@ -67,6 +67,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.initCommand(),
 		a.installCommand(),
 		a.lintCommand(),
+		a.mcpCommand(),
 		a.permissionsCommand(),
 		a.runCommand(),
 		a.schemaCommand(),

@@ -77,7 +77,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 	namesAnother := slices.ContainsFunc(l.values("--agent"), func(agent string) bool {
 		return strings.TrimPrefix(agent, "agent:") != caller.Agent
 	})
-	choosesPolicy := len(l.values("--policy")) > 0
+	choosesPolicy := len(l.values("--policy"))+len(l.values("--home")) > 0
 	switch l.group {
 	case "explain", "schema", "version", "completion":
 		return open
@@ -86,7 +86,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 	case "init", "install", "uninstall", "import", "approve", "hook", "console":
 		return restricted
 	case "run", "mcp":
-		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved")) > 0, governed)
+		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--name")) > 0, governed)
 	case "grants":
 		return restrictedIf(l.subcommand != "list", governed)
 	case "fleet":

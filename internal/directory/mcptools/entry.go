@@ -22,6 +22,9 @@ const (
 // Kinds returns the servers whose tools Remit knows.
 func Kinds() []string { return []string{Playwright, DevTools, Filesystem} }
 
+// IsBrowser reports whether a server drives a browser.
+func IsBrowser(server string) bool { return server == Playwright || server == DevTools }
+
 // The names under which a server's resources and prompts are governed.
 const (
 	ReadResource = "read_resource"
@@ -92,6 +95,25 @@ func (e Entry) String() string {
 	return strings.Join(parts, "; ")
 }
 
+// IsOnAPage reports whether the tool's capabilities are required on a host, or on a file that is open as a page.
+func (e Entry) IsOnAPage() bool { return e.On == Page || e.On == Destination || e.On == Shown }
+
+// Least returns the capabilities that every call of the tool needs.
+func (e Entry) Least() rawx.Capabilities {
+	if e.On != "" {
+		return e.Capabilities
+	}
+	var least rawx.Capabilities
+	for _, file := range e.Files {
+		least |= file.Capabilities
+	}
+	if e.vary != nil {
+		// Such a tool has a dry run.
+		return least & rawx.Read
+	}
+	return least
+}
+
 // Entries returns the entries of a known server, and none for any other.
 func Entries(server string) []Entry {
 	switch server {
@@ -104,6 +126,17 @@ func Entries(server string) []Entry {
 	default:
 		return nil
 	}
+}
+
+// Known returns a server's entries in Remit's directory, and then those in a policy's.
+func Known(server string, classes []policy.ToolClass) []Entry {
+	entries := Entries(server)
+	for _, class := range classes {
+		if class.Server == server {
+			entries = append(entries, classified(class))
+		}
+	}
+	return entries
 }
 
 // Lookup returns a tool's entry: Remit's own, else that of the most specific
@@ -120,17 +153,17 @@ func Lookup(server, tool string, classes []policy.ToolClass) Entry {
 		switch {
 		case class.Server != server:
 		case class.Tool == tool:
-			return Classified(class)
+			return classified(class)
 		case isPattern && strings.HasPrefix(tool, stem) && len(stem) > longest:
-			entry, longest = Classified(class), len(stem)
+			entry, longest = classified(class), len(stem)
 		}
 	}
 	entry.Tool = tool
 	return entry
 }
 
-// Classified returns the entry that a class in a policy file amounts to.
-func Classified(class policy.ToolClass) Entry {
+// classified returns the entry that a class in a policy file amounts to.
+func classified(class policy.ToolClass) Entry {
 	entry := Entry{Tool: class.Tool, Capabilities: class.Endpoint, On: Endpoint}
 	for _, name := range slices.Sorted(maps.Keys(class.Paths)) {
 		entry.Files = append(entry.Files, Argument{Name: name, Capabilities: class.Paths[name], Recursive: true})

@@ -86,10 +86,10 @@ func (c Call) Subject() (url, file string) {
 	switch {
 	case c.Retrieval:
 		url = r.text("uri")
+	case len(c.Page) > 0:
+		url = c.Page[len(c.Page)-1]
 	case entry.On == Destination:
 		url = r.text("url")
-	case entry.On == Page && len(c.Page) > 0:
-		url = c.Page[len(c.Page)-1]
 	}
 	for _, argument := range entry.Files {
 		if names := r.texts(argument.Name); len(names) > 0 {

@@ -19,7 +19,7 @@ import (
 func (c Call) paths(r *reader, argument string) []string {
 	names := r.texts(argument)
 	// The browsers take an empty name for none.
-	if c.Server == Playwright || c.Server == DevTools {
+	if IsBrowser(c.Server) {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	}
 	for i, name := range names {

@@ -2,6 +2,7 @@ package mcptools
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -22,15 +23,23 @@ func KindOfCommand(command []string) string {
 
 // isPackage reports whether a word is an npm package, a file of it, or one of its programs.
 func isPackage(word, name string, programs ...string) bool {
-	if word == name || strings.HasPrefix(word, name+"@") || strings.Contains(word, "node_modules/"+name+"/") {
-		return true
-	}
-	for _, program := range programs {
-		if path.Base(word) == program {
-			return true
+	return word == name || strings.HasPrefix(word, name+"@") || strings.Contains(word, "node_modules/"+name+"/") ||
+		slices.Contains(programs, path.Base(word))
+}
+
+// ProxyObstacle returns the option, if any, with which a browser's command line
+// attaches to a running browser or chooses a proxy of its own.
+func ProxyObstacle(command []string) string {
+	attaching := []string{"cdpendpoint", "endpoint", "extension", "browserurl", "wsendpoint", "autoconnect"}
+	for _, word := range command {
+		option, _, _ := strings.Cut(word, "=")
+		name := strings.ToLower(strings.ReplaceAll(option, "-", ""))
+		if strings.HasPrefix(word, "--") && slices.Contains(attaching, name) || option == "-u" || option == "-w" ||
+			strings.Contains(word, "--proxy") || strings.Contains(word, "--no-proxy-server") {
+			return option
 		}
 	}
-	return false
+	return ""
 }
 
 // ServerNamed returns the Server of calls to a server that gives itself this name.

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/directory/mcptools"
+	"example.com/remit/internal/gateway"
+	"example.com/remit/internal/governor"
+)
+
+type mcpOptions struct {
+	gateway.Gateway
+	kind, name, listen string
+	home, policyFile   string
+	headers            []string
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	var o mcpOptions
+	cmd := &cobra.Command{
+		Use:   "mcp --agent ID [--server KIND] (-- COMMAND | --url U)",
+		Short: "Stand between an MCP client and a server, and govern each call",
+		Long: "Start an MCP server, or connect to one, and relay for a client on stdin and stdout or on --listen.\n" +
+			"`remit install` puts this command in front of a project's servers.",
+		Example: "  remit mcp --agent dev -- npx @playwright/mcp@latest\n" +
+			"  remit mcp --agent dev --name github --url https://mcp.example.com/ --header 'Authorization: Bearer $TOKEN'",
+		DisableFlagsInUseLine: true,
+		Annotations:           map[string]string{launchedByClient: ""},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.settle(args); err != nil {
+				return err
+			}
+			// With SIGPIPE caught too, a client that vanishes cannot end the gateway before its server.
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+			defer stop()
+			return a.relay(ctx, &o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVar(&o.Agent, "agent", "", "the agent (default: the one agent of this project)")
+	flags.StringVar(&o.kind, "server", "", "whose directory to use: "+strings.Join(mcptools.Kinds(), ", ")+" (default: recognised)")
+	flags.StringVar(&o.name, "name", "", "the server's name in the client and in the policy (default: the name it gives itself)")
+	flags.StringVar(&o.URL, "url", "", "a server that speaks streamable HTTP")
+	flags.StringArrayVar(&o.headers, "header", nil, "send 'NAME: VALUE' to --url, with $VARIABLES expanded (repeatable)")
+	flags.StringVar(&o.listen, "listen", "", "serve streamable HTTP on this loopback address, to clients that have the token")
+	flags.DurationVar(&o.Timeout, "timeout", gateway.DefaultTimeout, "stop a server that owes an answer and ignores a ping for this long")
+	flags.StringVar(&o.policyFile, "policy", "", "decide by this file in place of the store")
+	flags.StringVar(&o.home, "home", "", "Remit's home, for clients that do not pass on REMIT_HOME")
+	return cmd
+}
+
+// settle checks the options and fills in the gateway.
+func (o *mcpOptions) settle(command []string) (err error) {
+	address, _ := url.Parse(o.URL)
+	switch {
+	case (o.URL == "") == (len(command) == 0):
+		return usagef("give either the server's command after --, or --url")
+	case o.URL != "" && (address == nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+		return usagef("--url takes an http or https URL")
+	case o.URL == "" && len(o.headers) > 0:
+		return usagef("--header goes with --url")
+	case o.kind != "" && !slices.Contains(mcptools.Kinds(), o.kind):
+		return usagef("unknown server %q: use one of %s, or name any other server with --name", o.kind, strings.Join(mcptools.Kinds(), ", "))
+	case o.Timeout <= 0:
+		return usagef("--timeout must be more than zero")
+	}
+	o.Header = http.Header{}
+	for _, header := range o.headers {
+		name, value, found := strings.Cut(header, ":")
+		if !found {
+			return usagef("write a header as 'NAME: VALUE'")
+		}
+		o.Header.Add(strings.TrimSpace(name), strings.TrimSpace(os.ExpandEnv(value)))
+	}
+	o.Command, o.Server = command, cmp.Or(o.kind, mcptools.KindOfCommand(command), mcptools.ServerNamed(o.name))
+	o.Dir, err = os.Getwd()
+	return err
+}
+
+func (a *app) relay(ctx context.Context, o *mcpOptions) (err error) {
+	if o.home != "" {
+		home, err := filepath.Abs(o.home)
+		if err := cmp.Or(err, a.governor.Close()); err != nil {
+			return err
+		}
+		a.governor = governor.Open(home)
+	}
+	if o.policyFile != "" {
+		a.governor.UsePolicyFile(o.policyFile)
+	}
+	if o.Agent, err = a.chooseAgent(o.Agent, o.policyFile); err != nil {
+		return err
+	}
+	if _, err := a.governor.Outline(o.Agent); err != nil {
+		return err
+	}
+	o.Governor, o.Stderr = a.governor, a.stderr
+	if o.listen != "" {
+		return a.listenForClients(ctx, o)
+	}
+	return o.ServeStdio(ctx, a.stdin, a.stdout)
+}
+
+func (a *app) listenForClients(ctx context.Context, o *mcpOptions) error {
+	listener, err := gateway.Listen(o.listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	address := struct {
+		URL   string `json:"url"`
+		Token string `json:"token,omitempty"`
+	}{URL: "http://" + listener.Addr().String() + "/mcp"}
+	a.say("%s", address.URL)
+	token := os.Getenv(gateway.TokenVariable)
+	if token == "" {
+		token = rand.Text()
+		address.Token = token
+		a.say("Authorization: Bearer %s", token)
+	}
+	if err := emit(a, address); err != nil {
+		return err
+	}
+	return o.ServeListener(ctx, listener, token)
+}

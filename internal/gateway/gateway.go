@@ -1,0 +1,46 @@
+// Package gateway stands between an MCP client and a server. It relays what it
+// does not govern byte for byte, and puts the rest to the governor.
+package gateway
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"example.com/remit/internal/governor"
+)
+
+// DefaultTimeout leaves npx the time to fetch a server on its first start.
+const DefaultTimeout = 2 * time.Minute
+
+// Gateway governs one server for one agent.
+type Gateway struct {
+	Governor *governor.Governor
+	Agent    string
+	// Server is one of [mcptools.Kinds], or the name that the policy knows another
+	// server by. If it is empty, the name that the server gives itself decides.
+	Server string
+
+	// Command starts the server. Without one, the server is at URL and is sent Header.
+	Command []string
+	URL     string
+	Header  http.Header
+
+	// Dir is the absolute working directory.
+	Dir string
+	// Timeout is how long a server that owes an answer may show no sign of life.
+	Timeout time.Duration
+	// Stderr takes warnings, and the server's own stderr. It must be safe for concurrent use.
+	Stderr io.Writer
+}
+
+// ServeStdio relays for one client until it leaves, ctx ends or the server fails.
+// When it returns, the server and all that the server started are gone.
+func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	client, err := clientLines(ctx, in, out)
+	if err != nil {
+		return err
+	}
+	return g.serve(ctx, client)
+}
