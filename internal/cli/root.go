@@ -66,6 +66,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.hookCommand(),
 		a.initCommand(),
 		a.installCommand(),
+		a.learnCommand(),
 		a.lintCommand(),
 		a.mcpCommand(),
 		a.permissionsCommand(),

@@ -27,6 +27,11 @@ func (o Outlook) Policy(agent, subagent string) (*policy.Policy, error) {
 	return p, err
 }
 
+// PolicyOrNone is [Governor.Policy] for which an unknown agent is one that holds nothing.
+func (g *Governor) PolicyOrNone(agent string) (*policy.Policy, error) {
+	return Outlook{governor: g}.Policy(agent, "")
+}
+
 // Covers reports whether the files in question bear on the calls of an agent or of its delegate.
 func (o Outlook) Covers(agent, subagent string) bool {
 	return slices.ContainsFunc(o.Agents, func(id string) bool { return strings.HasPrefix(agent+"/"+subagent+"/", id+"/") })

@@ -40,7 +40,7 @@ func Policy(dir, agent string, sandbox bool) ([]byte, error) {
 	if remote, err := project.Git(dir, "remote", "get-url", "origin"); err == nil {
 		f.Origin = remoteHost(remote)
 	}
-	parsed, err := template.New("remit.yaml").Funcs(template.FuncMap{"scalar": scalar, "list": list}).Parse(source)
+	parsed, err := template.New("remit.yaml").Funcs(template.FuncMap{"scalar": text.YAMLScalar, "list": text.YAMLList}).Parse(source)
 	if err != nil {
 		return nil, err
 	}
@@ -101,24 +101,4 @@ func remoteHost(remote string) string {
 		return ""
 	}
 	return host.Name
-}
-
-// scalar quotes a string unless YAML is sure to read it as it stands.
-func scalar(s string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("./~*_-", r)
-	}
-	if s == "" || strings.ContainsFunc(s, special) || strings.ContainsAny(s[:1], "*-0123456789") ||
-		slices.Contains([]string{"~", "null", "true", "false"}, strings.ToLower(s)) {
-		return strconv.Quote(s)
-	}
-	return s
-}
-
-func list(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = scalar(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
 }

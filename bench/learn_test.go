@@ -1,0 +1,112 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/learn"
+	"example.com/remit/internal/policy"
+)
+
+// homePaths finds where a recorded command's author kept their home.
+var homePaths = regexp.MustCompile(`/(Users|home)/user\b`)
+
+// relocate moves a source's commands into the test's project and home. The
+// project is taken to be the commonest folder that has the repository's name.
+func relocate(commands []recordedCommand, project, home string) (moved []string) {
+	checkout := regexp.MustCompile(`/(Users|home)/user/([\w.-]+/)*?` + regexp.QuoteMeta(filepath.Base(commands[0].Source)) + `\b`)
+	counts, commonest := map[string]int{}, "\x00"
+	for _, c := range commands {
+		for _, folder := range checkout.FindAllString(c.Command, -1) {
+			if counts[folder]++; counts[folder] > counts[commonest] {
+				commonest = folder
+			}
+		}
+	}
+	for _, c := range commands {
+		moved = append(moved, homePaths.ReplaceAllString(strings.ReplaceAll(c.Command, commonest, project), home))
+	}
+	return moved
+}
+
+// BenchmarkLearn observes the first 80% of each source's commands, has `remit
+// learn` propose a policy, and holds all the commands against it. With
+// $EXAMPLES set it prints each proposal and what it missed.
+func BenchmarkLearn(b *testing.B) {
+	bySource := map[string][]recordedCommand{}
+	var sources []string
+	for _, c := range recordedCommands(b) {
+		if bySource[c.Source] = append(bySource[c.Source], c); !slices.Contains(sources, c.Source) {
+			sources = append(sources, c.Source)
+		}
+	}
+	slices.Sort(sources)
+	for _, source := range sources {
+		b.Run(filepath.Base(source), func(b *testing.B) { measureLearning(b, bySource[source]) })
+	}
+}
+
+func measureLearning(b *testing.B, recorded []recordedCommand) {
+	m := newMachine(b, map[string]string{"remit.yaml": "agents: {dev: {mode: observe}}"})
+	judge := m.judging()
+	commands := relocate(recorded, m.project, os.Getenv("HOME"))
+	taught := len(commands) * 4 / 5
+
+	g := governor.Open(os.Getenv("REMIT_HOME"))
+	defer g.Close()
+	current, err := g.Policy("dev")
+	check(b, err)
+	// This learner only says which calls are set apart or beyond any policy.
+	sorter, isGrantable := learn.New(current, os.Getenv("HOME")), make([]bool, len(commands))
+	for i, command := range commands {
+		request := governor.Request{
+			Point: audit.Hook, Agent: "dev", Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: m.project}},
+		}
+		decide := g.Check
+		if i < taught {
+			decide = g.Enforce
+		}
+		ruling, err := decide(request)
+		check(b, err)
+		isGrantable[i] = sorter.Add(&audit.Entry{Point: audit.Hook, Needs: ruling.Needs})
+	}
+	var proposal []byte
+	for b.Loop() {
+		proposal, err = m.command("remit", "learn").Output()
+		check(b, err)
+	}
+	check(b, os.WriteFile(filepath.Join(m.project, "remit.yaml"), proposal, 0o644))
+	m.run(m.command("remit", "permissions", "sync"))
+
+	share := func(from, to int, suffix string) {
+		permitted, grantable := 0, 0
+		for i := from; i < to; i++ {
+			ruling := judge("dev", commands[i])
+			if !isGrantable[i] {
+				continue
+			}
+			if grantable++; ruling.Verdict == policy.Allow {
+				permitted++
+			} else if os.Getenv("EXAMPLES") != "" {
+				fmt.Printf("missed (%s): %s\n", suffix, ruling.Objections[0].Message)
+			}
+		}
+		b.ReportMetric(percent(permitted, grantable), "%permitted-"+suffix)
+		b.ReportMetric(percent(permitted, to-from), "%permitted-of-all-"+suffix)
+		b.ReportMetric(percent(to-from-grantable, to-from), "%set-apart-"+suffix)
+	}
+	share(0, taught, "taught")
+	share(taught, len(commands), "unseen")
+	b.ReportMetric(float64(strings.Count(string(proposal), "\n")), "lines")
+	if os.Getenv("EXAMPLES") != "" {
+		fmt.Printf("%s", proposal)
+	}
+}

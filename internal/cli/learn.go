@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/config"
+	"example.com/remit/internal/learn"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/project"
+	"example.com/remit/internal/store"
+)
+
+type learnOptions struct {
+	agent, since, transcripts string
+	withDenied                bool
+}
+
+func (a *app) learnCommand() *cobra.Command {
+	var o learnOptions
+	cmd := &cobra.Command{
+		Use:   "learn",
+		Short: "Propose a small policy that permits what an agent has done",
+		Long: "Print a policy file that permits an agent's logged calls; run the agent in observe mode first.\n" +
+			"Execute, secrets and paths outside the project are set apart for you to decide. Nothing is applied.",
+		Example: "  remit learn --agent dev >proposal.yaml\n  remit learn --agent dev --transcripts ~/.claude/projects >proposal.yaml",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.learn(o) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.agent, "agent", "", "the agent (default: the one agent of this project)")
+	flags.StringVar(&o.since, "since", "", "only the log from this time on: an age such as 7d, a date, or an RFC 3339 time")
+	flags.StringVar(&o.transcripts, "transcripts", "", "learn from the Claude Code transcripts in this folder, in place of the log")
+	flags.BoolVar(&o.withDenied, "denied", false, "learn from the calls that were denied too")
+	cmd.MarkFlagsMutuallyExclusive("transcripts", "since")
+	cmd.MarkFlagsMutuallyExclusive("transcripts", "denied")
+	return cmd
+}
+
+func (a *app) learn(o learnOptions) error {
+	agent, err := a.chooseAgent(o.agent, "")
+	if err != nil {
+		return err
+	}
+	present, current, err := a.presentPolicy(agent)
+	if err != nil {
+		return err
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return err
+	}
+	learner := learn.New(current, home)
+	if o.transcripts != "" {
+		err = a.learnFromTranscripts(learner, o.transcripts, current.Projects[0])
+	} else {
+		err = a.learnFromLog(learner, agent, o)
+	}
+	if err != nil {
+		return err
+	}
+	proposal := learner.Proposal()
+	if proposal.Calls == 0 {
+		return fmt.Errorf("agent:%s has no calls to learn from: let it work in `mode: observe`, or name past sessions with --transcripts FOLDER", agent)
+	}
+	written, err := proposal.YAML(present)
+	if err != nil {
+		return err
+	}
+	if !a.asJSON {
+		fmt.Fprint(a.stdout, written)
+	}
+	a.hint("Of %s, the proposal permits %d. It sets %d apart for you to decide, and leaves out %d that no rule can permit.",
+		count(proposal.Calls, "call"), proposal.Calls-proposal.SetApart-proposal.Refused, proposal.SetApart, proposal.Refused)
+	a.hint("Nothing was applied. Save it, try it with `remit simulate FILE`, put it in the place of %s, and sync.", fromHere(present.Path))
+	return emit(a, struct {
+		learn.Proposal
+		File string `json:"file"`
+	}{proposal, written})
+}
+
+// presentPolicy returns the agent's file as last synced, and its policy. An agent with no file has an empty one, in this project.
+func (a *app) presentPolicy(agent string) (*config.File, *policy.Policy, error) {
+	root, err := project.Root()
+	if err != nil {
+		return nil, nil, err
+	}
+	synced := store.File{Path: filepath.Join(root, project.PolicyFile)}
+	err = a.governor.View(func(tx *store.Tx) error {
+		sets, setsErr := tx.RuleSets(store.Agent(agent))
+		files, filesErr := tx.Files()
+		if len(sets) > 0 && sets[0].File != "" {
+			synced.Path = sets[0].File
+		}
+		for _, file := range files {
+			if file.Path == synced.Path {
+				synced = file
+			}
+		}
+		return errors.Join(setsErr, filesErr)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := config.Parse(synced.Path, synced.Content)
+	if err != nil {
+		return nil, nil, err
+	}
+	current, err := a.governor.PolicyOrNone(agent)
+	if err == nil && len(current.Projects) == 0 {
+		current.Projects = []string{root}
+	}
+	return file, current, err
+}
+
+func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions) error {
+	since, err := parseMoment(o.since)
+	if err != nil {
+		return usageError{err}
+	}
+	denied := 0
+	for record, err := range a.wholeLog(audit.Filter{Since: since}) {
+		switch {
+		case err != nil:
+			return err
+		case record.Verdict == "" || !strings.HasPrefix(record.Caller()+"/", agent+"/"):
+		case record.Verdict == policy.Deny && !o.withDenied:
+			denied++
+		default:
+			learner.Add(&record.Entry)
+		}
+	}
+	if denied > 0 {
+		a.hint("Passed over %s that had been denied. To learn from those too: --denied", count(denied, "call"))
+	}
+	return nil
+}
+
+func (a *app) learnFromTranscripts(learner *learn.Learner, folder, project string) error {
+	reported := time.Now()
+	reading, err := learner.AddTranscripts(folder, func(reading learn.Reading) {
+		if time.Since(reported) > time.Second {
+			reported = time.Now()
+			a.hint("Read %s", count(reading.Files, "transcript"))
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case reading.Files == 0:
+		return fmt.Errorf("%s holds no transcripts: Claude Code keeps them as .jsonl files under ~/.claude/projects", folder)
+	case reading.Elsewhere+reading.Unreadable > 0:
+		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), project, reading.Unreadable)
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package learn
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/text"
+)
+
+const (
+	// A folder is granted whole once this many of its entries have been touched. The project takes more.
+	enoughOfAFolder  = 3
+	enoughOfAProject = 6
+	// deepest is how far below a landmark folders are told apart.
+	deepest = 6
+	// mostFolders is the length past which a list is tried again with shallower folders.
+	mostFolders = 8
+)
+
+// folder is a node in the tree of the paths that needed one capability.
+type folder struct {
+	path string
+	// all counts the calls at or below it, and itself those on just this path.
+	all, itself counter
+	// isWhole is set once all below it is to be granted. Its entries are then forgotten, which bounds the tree.
+	isWhole bool
+	// recursive counts the calls that reach all below a landmark.
+	recursive counter
+	entries   map[string]*folder
+}
+
+// terrain says how readily a tree's paths are widened into folders.
+type terrain struct {
+	// landmarks are folders such as the home. Neither they nor those above them are granted on the strength of a few entries.
+	landmarks []string
+	isProject bool
+}
+
+func (t terrain) isLandmark(name string) bool {
+	return slices.ContainsFunc(t.landmarks, func(landmark string) bool { return fspath.Within(name, landmark) })
+}
+
+// add records a call's need for a path below f, and reports whether there was room for it.
+func (f *folder) add(t terrain, name string, isRecursive bool, by call) bool {
+	depth := 0
+	for step := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' }) {
+		if f.all.count(by); f.isWhole {
+			return true
+		}
+		if f.entries[step] == nil {
+			enough := enoughOfAFolder
+			if t.isProject && depth == 0 {
+				enough = enoughOfAProject
+			}
+			switch isLandmark := t.isLandmark(f.path); {
+			case isLandmark && len(f.entries) == mostNames/10:
+				return false
+			case !isLandmark && (len(f.entries)+1 == enough || depth == deepest):
+				f.isWhole, f.entries = true, nil
+				return true
+			case f.entries == nil:
+				f.entries = map[string]*folder{}
+			}
+			f.entries[step] = &folder{path: path.Join(f.path, step)}
+		}
+		if !t.isLandmark(f.path) {
+			depth++
+		}
+		f = f.entries[step]
+	}
+	switch f.all.count(by); {
+	case !isRecursive:
+		f.itself.count(by)
+	case t.isLandmark(f.path):
+		f.recursive.count(by)
+	default:
+		f.isWhole, f.entries = true, nil
+	}
+	return true
+}
+
+// cover returns few patterns that match every path in the tree.
+func (f *folder) cover(t terrain) (rules []Rule) {
+	for levels := deepest; levels > 0; levels-- {
+		// Outside the project each rule is a question for a person, and a wider one is a worse question.
+		if rules = f.coverTo(t, levels, true); len(rules) <= mostFolders || !t.isProject {
+			break
+		}
+	}
+	return byUse(rules)
+}
+
+func (f *folder) coverTo(t terrain, levels int, isTop bool) (rules []Rule) {
+	whole := path.Join(text.EscapeGlob(f.path), "**")
+	holdsFile := false
+	for _, entry := range f.entries {
+		holdsFile = holdsFile || entry.entries == nil && (!entry.isWhole || path.Ext(entry.path) != "")
+	}
+	if f.isWhole || t.isProject && !isTop && f.entries != nil && (holdsFile || levels == 0) {
+		return []Rule{f.all.rule(whole)}
+	}
+	if f.recursive.calls > 0 {
+		rules = append(rules, f.recursive.rule(whole))
+	}
+	if f.itself.calls > 0 {
+		rules = append(rules, f.itself.rule(text.EscapeGlob(f.path)))
+	}
+	for _, entry := range f.entries {
+		rules = append(rules, entry.coverTo(t, levels-1, false)...)
+	}
+	return rules
+}
