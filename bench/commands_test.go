@@ -118,17 +118,12 @@ func BenchmarkRecordedCommands(b *testing.B) {
 			analysis[i], parsing[i] = append(analysis[i], middle.Sub(start)), append(parsing[i], time.Since(middle))
 		}
 	}
-	whole, parse := medianMicroseconds(slices.Concat(analysis...)), medianMicroseconds(slices.Concat(parsing...))
+	whole, parse := median(slices.Concat(analysis...)), median(slices.Concat(parsing...))
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(whole, "median-µs")
-	b.ReportMetric(whole/parse, "×parse")
+	b.ReportMetric(whole.Seconds()*1e6, "median-µs")
+	b.ReportMetric(float64(whole)/float64(parse), "×parse")
 	b.ReportMetric(percent(allowed["read-only"], total["read-only"]), "%read-only")
 	b.ReportMetric(percent(allowed["plain"], total["plain"]), "%plain")
-}
-
-func medianMicroseconds(times []time.Duration) float64 {
-	slices.Sort(times)
-	return float64(times[len(times)/2]) / float64(time.Microsecond)
 }
 
 var (

@@ -10,7 +10,7 @@ import (
 )
 
 // BenchmarkHook times a whole remit-hook process under the starter policy, log
-// line included, beside an empty Go program. All the relations are the agent's own.
+// line included, beside an empty Go program and another hook. All the relations are the agent's own.
 func BenchmarkHook(b *testing.B) {
 	for _, relations := range []int{100, 100_000} {
 		m := newMachine(b, map[string]string{"go.mod": "module shop\n", "main.go": "package main\n"})
@@ -35,13 +35,18 @@ func BenchmarkHook(b *testing.B) {
 				command.Stdin = strings.NewReader(event)
 				return m.run(command)
 			}
-			b.Run(fmt.Sprintf("relations=%d/%s", relations, call[0]), func(b *testing.B) {
-				race(b, func() {
-					if reply := feed("remit-hook", "claude-code", "--agent", "dev"); !bytes.Contains(reply, []byte(`"permissionDecision":"allow"`)) {
-						b.Fatalf("not allowed: %s", reply)
-					}
-				}, func() { feed("empty") })
-			})
+			remit := func() {
+				if reply := feed("remit-hook", "claude-code", "--agent", "dev"); !bytes.Contains(reply, []byte(`"permissionDecision":"allow"`)) {
+					b.Fatalf("not allowed: %s", reply)
+				}
+			}
+			b.Run(fmt.Sprintf("relations=%d/%s/empty", relations, call[0]), func(b *testing.B) { race(b, remit, func() { feed("empty") }) })
+			if relations == 100 && call[0] == "Bash" {
+				b.Run("relations=100/Bash/cc-safety-net", func(b *testing.B) {
+					peer := m.npmInstall("cc-safety-net", "cc-safety-net")
+					race(b, remit, func() { feed(peer, "hook", "--claude-code") })
+				})
+			}
 		}
 	}
 }

@@ -47,6 +47,15 @@ func (m machine) command(program string, arguments ...string) *exec.Cmd {
 	return command
 }
 
+// npmInstall fetches a peer, and returns the path of its program.
+func (m machine) npmInstall(module, program string) string {
+	folder := m.b.TempDir()
+	install := m.command("npm", "install", "--prefix", folder, "--ignore-scripts", "--no-package-lock", module)
+	install.Env = os.Environ()
+	m.run(install)
+	return filepath.Join(folder, "node_modules", ".bin", program)
+}
+
 func (m machine) run(command *exec.Cmd) []byte {
 	m.b.Helper()
 	var output bytes.Buffer
@@ -57,8 +66,8 @@ func (m machine) run(command *exec.Cmd) []byte {
 	return output.Bytes()
 }
 
-// race runs Remit and a peer by turns, so that both meet the same noise, and reports their medians.
-func race(b *testing.B, remit, peer func()) {
+// medians runs Remit and a peer by turns, so that both meet the same noise.
+func medians(b *testing.B, remit, peer func()) (own, theirs time.Duration) {
 	b.Helper()
 	remit()
 	peer()
@@ -70,15 +79,22 @@ func race(b *testing.B, remit, peer func()) {
 			times[i] = append(times[i], time.Since(start))
 		}
 	}
-	var medians [2]float64
-	for i := range times {
-		slices.Sort(times[i])
-		medians[i] = float64(times[i][len(times[i])/2]) / float64(time.Millisecond)
-	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(medians[0], "remit-ms")
-	b.ReportMetric(medians[1], "peer-ms")
-	b.ReportMetric(medians[0]/medians[1], "ratio")
+	return median(times[0]), median(times[1])
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+// race reports the medians of Remit and a peer, and their ratio.
+func race(b *testing.B, remit, peer func()) {
+	b.Helper()
+	own, theirs := medians(b, remit, peer)
+	b.ReportMetric(own.Seconds()*1000, "remit-ms")
+	b.ReportMetric(theirs.Seconds()*1000, "peer-ms")
+	b.ReportMetric(float64(own)/float64(theirs), "ratio")
 }
 
 func check(b *testing.B, err error) {

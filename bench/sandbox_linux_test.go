@@ -30,14 +30,10 @@ func BenchmarkSandbox(b *testing.B) {
 		}, opaque...)...))
 	})
 	b.Run("start/sandbox-runtime", func(b *testing.B) {
-		modules := b.TempDir()
-		install := m.command("npm", "install", "--prefix", modules, "--ignore-scripts", "--no-package-lock", "@anthropic-ai/sandbox-runtime")
-		install.Env = os.Environ()
-		m.run(install)
-		settings := filepath.Join(modules, "settings.json")
+		peer, settings := m.npmInstall("@anthropic-ai/sandbox-runtime", "srt"), filepath.Join(b.TempDir(), "settings.json")
 		check(b, os.WriteFile(settings, fmt.Appendf(nil, `{"network": {"allowedDomains": ["example.com"], "deniedDomains": []},
 			"filesystem": {"denyRead": [".env"], "allowWrite": [%q], "denyWrite": []}}`, m.project), 0o644))
-		race(b, confined(opaque...), bare(filepath.Join(modules, "node_modules", ".bin", "srt"), "--settings", settings, "true"))
+		race(b, confined(opaque...), bare(peer, "--settings", settings, "true"))
 	})
 	b.Run("go-build", func(b *testing.B) {
 		race(b, confined("go", "build", "-a", "-o", "/dev/null", "."), bare("go", "build", "-a", "-o", "/dev/null", "."))
