@@ -10,6 +10,21 @@ import (
 // Set is everything that one subject holds. The zero Set holds nothing. A Set
 // never changes, so it is safe for concurrent use.
 type Set struct {
+	// Behind a pointer, a Set and a question together fit in registers.
+	shared *index
+}
+
+// index returns the set's tables, which for the zero Set are empty.
+func (s Set) index() *index {
+	if s.shared == nil {
+		return &emptyIndex
+	}
+	return s.shared
+}
+
+var emptyIndex index
+
+type index struct {
 	superadmin bool
 	exact      table
 	// prefixes holds the patterns, each without its "*".
@@ -24,7 +39,7 @@ func lengthBit(length int) uint64 { return 1 << min(uint(length), 63) }
 
 // NewSet returns the set of the given permissions. Repeats are harmless.
 func NewSet(permissions ...Permission) Set {
-	var set Set
+	set := new(index)
 	var exact, prefixes []Permission
 	for _, p := range permissions {
 		if prefix, isPattern := strings.CutSuffix(p.Object.ID, "*"); isPattern {
@@ -37,20 +52,21 @@ func NewSet(permissions ...Permission) Set {
 	}
 	set.exact, set.prefixes = newTable(exact), newTable(prefixes)
 	set.superadmin = set.holdsSuperadmin()
-	return set
+	return Set{set}
 }
 
-func (s Set) holdsSuperadmin() bool {
+func (s *index) holdsSuperadmin() bool {
 	superadmin := Superadmin()
 	return s.prefixes.contains(seed(&superadmin), &superadmin, "")
 }
 
 // IsSuperadmin reports whether the set holds admin on system:*.
-func (s Set) IsSuperadmin() bool { return s.superadmin }
+func (s Set) IsSuperadmin() bool { return s.index().superadmin }
 
 // All yields each permission of the set once.
 func (s Set) All() iter.Seq[Permission] {
-	return func(yield func(Permission) bool) { _ = s.exact.each("", yield) && s.prefixes.each("*", yield) }
+	set := s.index()
+	return func(yield func(Permission) bool) { _ = set.exact.each("", yield) && set.prefixes.each("*", yield) }
 }
 
 // Step is the step of the resolution order that answered a check.
@@ -88,15 +104,16 @@ func (a Answer) Via() Permission {
 // Check resolves a question: superadmin, the relation itself, a wildcard, the
 // longest pattern, then a tool group. It does not allocate, and takes no longer in a larger set.
 func (s Set) Check(asked Permission) Answer {
-	if s.superadmin {
+	set := s.index()
+	if set.superadmin {
 		return Answer{Step: BySuperadmin, via: Superadmin()}
 	}
-	step, length := match(&s, &asked)
+	step, length := set.match(&asked)
 	isPattern := step != ByRelation
 	if step == Denied && asked.Relation == Use && asked.Object.Type == Tool {
 		if group, isGrouped := groupOfTool(asked.Object.ID); isGrouped {
 			asked.Object = Entity{ToolGroup, group}
-			if step, length = match(&s, &asked); step != Denied {
+			if step, length = set.match(&asked); step != Denied {
 				step, isPattern = ByToolGroup, step != ByRelation
 			}
 		}
@@ -120,7 +137,7 @@ func (s Set) Meets(requirement Requirement) (Answer, bool) {
 }
 
 // match returns the step that finds a permission in s, and how much of the id that permission spells out.
-func match(s *Set, asked *Permission) (step Step, length int) {
+func (s *index) match(asked *Permission) (step Step, length int) {
 	id, h := asked.Object.ID, seed(asked)
 	if s.exact.contains(h.withAll(id), asked, id) {
 		return ByRelation, len(id)
@@ -146,17 +163,18 @@ func match(s *Set, asked *Permission) (step Step, length int) {
 // AppendBinary appends the form that [ViewSet] reads. That form is for caches:
 // it may change between releases.
 func (s Set) AppendBinary(data []byte) ([]byte, error) {
-	for _, part := range [][]byte{s.exact.slots, s.exact.keys, s.prefixes.slots, s.prefixes.keys} {
+	set := s.index()
+	for _, part := range [][]byte{set.exact.slots, set.exact.keys, set.prefixes.slots, set.prefixes.keys} {
 		data = appendSized(data, part)
 	}
-	data = binary.LittleEndian.AppendUint64(data, s.prefixKinds)
-	return binary.LittleEndian.AppendUint64(data, s.prefixLengths), nil
+	data = binary.LittleEndian.AppendUint64(data, set.prefixKinds)
+	return binary.LittleEndian.AppendUint64(data, set.prefixLengths), nil
 }
 
 // ViewSet returns the set that [Set.AppendBinary] wrote, in constant time: it
 // is searched in place, so data must not change while the set is in use.
 func ViewSet(data []byte) (Set, error) {
-	var set Set
+	set := new(index)
 	for _, part := range []*[]byte{&set.exact.slots, &set.exact.keys, &set.prefixes.slots, &set.prefixes.keys} {
 		// Once a part is cut short, no data is left.
 		*part, data, _ = cutSized(data)
@@ -167,5 +185,5 @@ func ViewSet(data []byte) (Set, error) {
 	}
 	set.prefixKinds, set.prefixLengths = binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[maskSize:])
 	set.superadmin = set.holdsSuperadmin()
-	return set, nil
+	return Set{set}, nil
 }
