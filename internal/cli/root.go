@@ -59,6 +59,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.auditCommand(),
 		a.checkCommand(),
 		a.diffCommand(),
+		a.daemonCommand(),
 		a.doctorCommand(),
 		a.explainCommand(),
 		a.grantsCommand(),

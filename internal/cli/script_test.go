@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"example.com/remit/internal/cli"
+	"example.com/remit/internal/daemon"
 )
 
 func TestMain(m *testing.M) {
@@ -24,6 +25,8 @@ func TestScripts(t *testing.T) {
 			outside, err := filepath.EvalSymlinks(t.TempDir())
 			env.Setenv("HOME", outside)
 			env.Setenv("REMIT_HOME", filepath.Join(outside, "state"))
+			// A script that fails must not leave its daemon behind.
+			env.Defer(func() { _, _ = daemon.Stop(filepath.Join(outside, "state")) })
 			// The race detector otherwise sleeps a second at each exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err

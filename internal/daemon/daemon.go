@@ -1,0 +1,68 @@
+// Package daemon runs what needs a long-lived process: denial events, triggers,
+// the HTTP server and the link to a fleet. No decision depends on it.
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"example.com/remit/internal/governor"
+)
+
+// daemon is what the services of one run share.
+type daemon struct {
+	governor *governor.Governor
+	options  Options
+	logger   *slog.Logger
+	token    string
+}
+
+// Run serves the governor's home until ctx ends. It fails if another daemon does.
+func Run(ctx context.Context, g *governor.Governor, options Options, logger *slog.Logger) error {
+	if err := options.Validate(); err != nil {
+		return err
+	}
+	home := g.Home()
+	lock, err := claim(home)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	instance := Instance{PID: os.Getpid(), Started: time.Now().UTC().Truncate(time.Second)}
+	if err := writeJSON(file(home, "instance.json"), instance); err != nil {
+		return err
+	}
+	defer os.Remove(file(home, "instance.json"))
+
+	d := &daemon{governor: g, options: options, logger: logger}
+	if d.token, err = Token(home); err != nil {
+		return err
+	}
+	if err := g.Regenerate(); err != nil {
+		return fmt.Errorf("syncing the policy: %w", err)
+	}
+	return d.serve(ctx, instance)
+}
+
+func (d *daemon) serve(ctx context.Context, instance Instance) error {
+	home := d.governor.Home()
+	listener, url, err := d.listenHTTP()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	instance.URL = url
+
+	if err := writeJSON(file(home, "options.json"), d.options); err != nil {
+		return err
+	}
+	if err := writeJSON(file(home, "instance.json"), instance); err != nil {
+		return err
+	}
+	d.logger.Info("started", "pid", instance.PID, "http", instance.URL, "nats", instance.NATSURL)
+	defer d.logger.Info("stopped")
+	return d.serveHTTP(ctx, listener)
+}

@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"example.com/remit/internal/store"
+)
+
+// routes lists all that the HTTP server serves.
+func (d *daemon) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", d.health)
+	mux.Handle("/access/", requireToken(d.token, http.NotFoundHandler()))
+	// The console takes every other path: mux.Handle("/", console.Handler(d.governor, d.token)).
+	return mux
+}
+
+// health needs no token, so it tells only the daemon's log what is wrong.
+func (d *daemon) health(w http.ResponseWriter, _ *http.Request) {
+	_, logErr := d.governor.Log().Head()
+	storeErr := d.governor.View(func(*store.Tx) error { return nil })
+	w.Header().Set("Content-Type", "application/json")
+	status := "ok"
+	if err := errors.Join(storeErr, logErr); err != nil {
+		d.logger.Error("unhealthy", "cause", err)
+		w.WriteHeader(http.StatusServiceUnavailable)
+		status = "failing"
+	}
+	_, _ = io.WriteString(w, `{"status":"`+status+`"}`+"\n")
+}
+
+func (d *daemon) listenHTTP() (listener net.Listener, url string, err error) {
+	config, err := d.options.tlsConfig()
+	if err != nil {
+		return nil, "", err
+	}
+	if listener, err = net.Listen("tcp", d.options.HTTP); err != nil {
+		return nil, "", fmt.Errorf("serving HTTP (choose another address with --http): %w", err)
+	}
+	if config != nil {
+		return tls.NewListener(listener, config), "https://" + listener.Addr().String(), nil
+	}
+	return listener, "http://" + listener.Addr().String(), nil
+}
+
+// serveHTTP lets the requests under way finish when ctx ends.
+func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: d.routes(),
+		// There is no WriteTimeout, since a response may be a stream. One ends with ctx.
+		ReadTimeout:    30 * time.Second,
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		BaseContext:    func(net.Listener) context.Context { return ctx },
+		ErrorLog:       slog.NewLogLogger(d.logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package daemon
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+)
+
+// Token returns the secret that the daemon of a home asks of its clients, making one the first time.
+func Token(home string) (string, error) {
+	path := file(home, "token")
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = createToken(home, path); err == nil {
+			content, err = os.ReadFile(path)
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("reading the daemon's token: %w", err)
+	}
+	const shortest = 16
+	token := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if len(token) < shortest {
+		return "", fmt.Errorf("the token in %s is shorter than %d characters: remove the file to get a new one", path, shortest)
+	}
+	return token, nil
+}
+
+// createToken links a finished file into place, so that processes which race agree on one token.
+func createToken(home, path string) error {
+	if err := os.MkdirAll(file(home, ""), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(file(home, ""), "draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString("remit_" + rand.Text() + "\n")
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// requireToken lets through only requests that bear the token.
+func requireToken(token string, next http.Handler) http.Handler {
+	want := []byte(token)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, got, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(got), want) != 1 {
+			w.Header().Set("WWW-Authenticate", `Bearer realm="remit"`)
+			http.Error(w, "send the header Authorization: Bearer TOKEN, with the token that `remit daemon token` prints", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
