@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/remit/internal/authzen"
 	"example.com/remit/internal/governor"
 )
 
@@ -18,6 +19,7 @@ type daemon struct {
 	options  Options
 	logger   *slog.Logger
 	token    string
+	api      *authzen.API
 }
 
 // Run serves the governor's home until ctx ends. It fails if another daemon does.
@@ -37,7 +39,7 @@ func Run(ctx context.Context, g *governor.Governor, options Options, logger *slo
 	}
 	defer os.Remove(file(home, "instance.json"))
 
-	d := &daemon{governor: g, options: options, logger: logger}
+	d := &daemon{governor: g, options: options, logger: logger, api: &authzen.API{Governor: g}}
 	if d.token, err = Token(home); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"example.com/remit/internal/authzen"
 	"example.com/remit/internal/store"
 )
 
@@ -18,7 +19,10 @@ import (
 func (d *daemon) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", d.health)
-	mux.Handle("/access/", requireToken(d.token, http.NotFoundHandler()))
+	mux.Handle("GET /metrics", requireToken(d.token, d.metrics))
+	mux.Handle("GET "+authzen.DiscoveryPath, authzen.EchoRequestID(http.HandlerFunc(authzen.ServeDiscovery)))
+	mux.Handle("POST "+authzen.EvaluationPath, authzen.EchoRequestID(requireToken(d.token, d.api.ServeEvaluation)))
+	mux.Handle("POST "+authzen.EvaluationsPath, authzen.EchoRequestID(requireToken(d.token, d.api.ServeEvaluations)))
 	// The console takes every other path: mux.Handle("/", console.Handler(d.governor, d.token)).
 	return mux
 }

@@ -52,7 +52,7 @@ func createToken(home, path string) error {
 }
 
 // requireToken lets through only requests that bear the token.
-func requireToken(token string, next http.Handler) http.Handler {
+func requireToken(token string, next http.HandlerFunc) http.Handler {
 	want := []byte(token)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, got, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -1,0 +1,233 @@
+// Package authzen serves decisions over the OpenID AuthZEN Authorization API 1.0.
+package authzen
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/metrics"
+)
+
+// The paths that the specification fixes.
+const (
+	EvaluationPath  = "/access/v1/evaluation"
+	EvaluationsPath = "/access/v1/evaluations"
+	DiscoveryPath   = "/.well-known/authzen-configuration"
+)
+
+const (
+	maxBody  = 1 << 20
+	maxBatch = 1000
+)
+
+// API decides and logs evaluations. Authenticating the caller is left to whoever mounts it.
+type API struct {
+	Governor *governor.Governor
+
+	allowed, denied, failed atomic.Uint64
+	latency                 metrics.Histogram
+}
+
+// batch is the body of a request for several evaluations.
+type batch struct {
+	evaluation
+	Evaluations []evaluation `json:"evaluations"`
+	Options     struct {
+		Semantic semantic `json:"evaluations_semantic"`
+	} `json:"options"`
+}
+
+// semantic says when a batch stops.
+type semantic string
+
+const (
+	executeAll          semantic = "execute_all"
+	denyOnFirstDeny     semantic = "deny_on_first_deny"
+	permitOnFirstPermit semantic = "permit_on_first_permit"
+)
+
+// ServeEvaluation answers one question.
+func (api *API) ServeEvaluation(w http.ResponseWriter, r *http.Request) {
+	defer api.observe(time.Now())
+	var question evaluation
+	if status, err := readBody(w, r, &question); err != nil {
+		api.fail(w, status, err)
+		return
+	}
+	api.answerOne(w, question)
+}
+
+// ServeEvaluations answers a batch.
+func (api *API) ServeEvaluations(w http.ResponseWriter, r *http.Request) {
+	defer api.observe(time.Now())
+	var body batch
+	switch status, err := readBody(w, r, &body); {
+	case err != nil:
+		api.fail(w, status, err)
+	case len(body.Evaluations) > maxBatch:
+		api.fail(w, http.StatusRequestEntityTooLarge,
+			fmt.Errorf("the batch has %d evaluations, and the limit is %d: split it", len(body.Evaluations), maxBatch))
+	case len(body.Evaluations) == 0:
+		api.answerOne(w, body.evaluation)
+	default:
+		api.answerBatch(w, body)
+	}
+}
+
+func (api *API) answerOne(w http.ResponseWriter, question evaluation) {
+	if err := question.complete(); err != nil {
+		api.fail(w, http.StatusBadRequest, err)
+	} else if answers, err := api.decide(question); err != nil {
+		api.fail(w, http.StatusInternalServerError, err)
+	} else {
+		writeJSON(w, answers[0])
+	}
+}
+
+func (api *API) answerBatch(w http.ResponseWriter, body batch) {
+	for i, question := range body.Evaluations {
+		body.Evaluations[i] = question.withDefaults(body.evaluation)
+	}
+	var answers []answer
+	var err error
+	switch semantic := body.Options.Semantic; semantic {
+	case "", executeAll:
+		answers, err = api.decide(body.Evaluations...)
+	case denyOnFirstDeny, permitOnFirstPermit:
+		answers, err = api.decideUntil(semantic == permitOnFirstPermit, body.Evaluations)
+	default:
+		api.fail(w, http.StatusBadRequest, fmt.Errorf("unknown evaluations_semantic %q: use %s, %s or %s",
+			semantic, executeAll, denyOnFirstDeny, permitOnFirstPermit))
+		return
+	}
+	if err != nil {
+		api.fail(w, http.StatusInternalServerError, err)
+		return
+	}
+	writeJSON(w, struct {
+		Evaluations []answer `json:"evaluations"`
+	}{answers})
+}
+
+// decideUntil goes one at a time, so that the log holds only what was answered.
+func (api *API) decideUntil(decision bool, questions []evaluation) (answers []answer, err error) {
+	for _, question := range questions {
+		one, err := api.decide(question)
+		if err != nil {
+			return nil, err
+		}
+		if answers = append(answers, one[0]); one[0].Decision == decision {
+			break
+		}
+	}
+	return answers, nil
+}
+
+func (api *API) decide(questions ...evaluation) ([]answer, error) {
+	answers := make([]answer, len(questions))
+	requests := make([]governor.Request, 0, len(questions))
+	for i, question := range questions {
+		if request, err := question.request(); err != nil {
+			answers[i] = refusal(err)
+		} else {
+			requests = append(requests, request)
+		}
+	}
+	rulings, err := api.Governor.EnforceAll(requests...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range answers {
+		if answers[i].Context.Error == nil {
+			answers[i], rulings = answerTo(rulings[0]), rulings[1:]
+		}
+		if answers[i].Decision {
+			api.allowed.Add(1)
+		} else {
+			api.denied.Add(1)
+		}
+	}
+	return answers, nil
+}
+
+// ServeDiscovery describes the endpoints, under the name by which the caller reached them.
+func ServeDiscovery(w http.ResponseWriter, r *http.Request) {
+	base := "http://" + r.Host
+	if r.TLS != nil {
+		base = "https://" + r.Host
+	}
+	writeJSON(w, map[string]string{
+		"policy_decision_point":       base,
+		"access_evaluation_endpoint":  base + EvaluationPath,
+		"access_evaluations_endpoint": base + EvaluationsPath,
+	})
+}
+
+// EchoRequestID returns a caller's X-Request-ID with every response, as the specification requires.
+func EchoRequestID(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id := r.Header["X-Request-Id"]; id != nil {
+			w.Header()["X-Request-Id"] = id
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// WriteMetrics writes the API's share of the daemon's metrics.
+func (api *API) WriteMetrics(w io.Writer) {
+	metrics.WriteCounter(w, "remit_api_decisions_total", "Evaluations answered.",
+		metrics.Count(`{decision="allow"}`, &api.allowed), metrics.Count(`{decision="deny"}`, &api.denied))
+	metrics.WriteCounter(w, "remit_api_failures_total", "Requests answered with an error.", metrics.Count("", &api.failed))
+	api.latency.Write(w, "remit_api_request_duration_seconds", "Time to answer a request.")
+}
+
+func (api *API) observe(start time.Time) { api.latency.Observe(time.Since(start)) }
+
+func (api *API) fail(w http.ResponseWriter, status int, err error) {
+	api.failed.Add(1)
+	http.Error(w, err.Error(), status)
+}
+
+func readBody[Body evaluation | batch](w http.ResponseWriter, r *http.Request, into *Body) (status int, err error) {
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
+		return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than the limit of %d MiB", maxBody>>20)
+	} else if err != nil {
+		return http.StatusBadRequest, fmt.Errorf("reading the body: %w", err)
+	}
+	// The decoder would replace a bad byte, and so decide on a name that was not asked about.
+	if !utf8.Valid(data) {
+		return http.StatusBadRequest, errors.New("the body is not UTF-8")
+	}
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
+	if mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); isMismatch && mismatch.Field != "" {
+		return http.StatusBadRequest, fmt.Errorf("the member %s cannot be a JSON %s", mismatch.Field, mismatch.Value)
+	} else if err != nil {
+		return http.StatusBadRequest, fmt.Errorf("the body is not one JSON object: %w", err)
+	}
+	return http.StatusOK, nil
+}
+
+func writeJSON[Body any](w http.ResponseWriter, body Body) {
+	w.Header().Set("Content-Type", "application/json")
+	// A caller that has gone cannot be told so.
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+// lenientString is empty if its JSON value is of another type.
+type lenientString string
+
+func (s *lenientString) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
