@@ -45,6 +45,8 @@ type Entry struct {
 	Subagent string `json:"subagent,omitempty"`
 	Session  string `json:"session,omitempty"`
 	Point    Point  `json:"point"`
+	// Trigger is the id of the trigger whose command led to the call, if one did.
+	Trigger string `json:"trigger,omitempty"`
 
 	Tool  string          `json:"tool,omitempty"`
 	Dir   string          `json:"dir,omitempty"`

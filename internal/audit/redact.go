@@ -34,7 +34,7 @@ func redacted(entry Entry) Entry {
 	} {
 		*field = r.input(*field)
 	}
-	for _, field := range []*string{&entry.Agent, &entry.Subagent, &entry.Session, &entry.Tool, &entry.Dir} {
+	for _, field := range []*string{&entry.Agent, &entry.Subagent, &entry.Session, &entry.Trigger, &entry.Tool, &entry.Dir} {
 		*field = name(*field)
 	}
 	entry.Needs = mapped(entry.Needs, r.need)

@@ -58,8 +58,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.approveCommand(),
 		a.auditCommand(),
 		a.checkCommand(),
-		a.diffCommand(),
 		a.daemonCommand(),
+		a.diffCommand(),
 		a.doctorCommand(),
 		a.explainCommand(),
 		a.grantsCommand(),
@@ -75,6 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.schemaCommand(),
 		a.simulateCommand(),
 		a.testCommand(),
+		a.triggersCommand(),
 		a.uninstallCommand(),
 	)
 	root.Version = version()

@@ -7,10 +7,15 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/remit/internal/authzen"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/store"
+	"example.com/remit/internal/trigger"
 )
 
 // daemon is what the services of one run share.
@@ -20,6 +25,10 @@ type daemon struct {
 	logger   *slog.Logger
 	token    string
 	api      *authzen.API
+	broker   *broker
+	triggers *trigger.Runner
+
+	denialsPublished atomic.Uint64
 }
 
 // Run serves the governor's home until ctx ends. It fails if another daemon does.
@@ -56,7 +65,23 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 		return err
 	}
 	defer listener.Close()
-	instance.URL = url
+	if d.broker, err = d.openBroker(ctx); err != nil {
+		return err
+	}
+	defer d.broker.close()
+	instance.URL, instance.NATSURL = url, d.broker.url
+
+	d.triggers = &trigger.Runner{
+		Home: home, Log: d.governor.Log(), History: trigger.OpenHistory(home),
+		Conn: d.broker.conn, Publish: d.broker.publish, Logger: d.logger,
+	}
+	var services sync.WaitGroup
+	defer services.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	publishDenials := d.denialPublisher()
+	services.Go(func() { publishDenials(ctx) })
+	services.Go(func() { supervise(ctx, d, enabledTriggers, d.triggers.Run) })
 
 	if err := writeJSON(file(home, "options.json"), d.options); err != nil {
 		return err
@@ -67,4 +92,9 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	d.logger.Info("started", "pid", instance.PID, "http", instance.URL, "nats", instance.NATSURL)
 	defer d.logger.Info("stopped")
 	return d.serveHTTP(ctx, listener)
+}
+
+func enabledTriggers(tx *store.Tx) ([]store.Trigger, error) {
+	triggers, err := tx.Triggers()
+	return slices.DeleteFunc(triggers, func(t store.Trigger) bool { return !t.Enabled }), err
 }

@@ -163,7 +163,7 @@ func Identity(name string) string {
 func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Pass: ruling.Pass,
+		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: os.Getenv("REMIT_TRIGGER"), Pass: ruling.Pass,
 	}
 	if len(r.Calls) > 0 {
 		entry.Tool, entry.Input, entry.Dir = r.Calls[0].Tool, cmp.Or(ruling.Rewritten, &r.Calls[0].Input).WithoutContents(), r.Calls[0].Dir

@@ -37,6 +37,11 @@ var migrations = [...]string{`
 		user_home TEXT NOT NULL,
 		content   BLOB NOT NULL
 	) STRICT;
+
+	CREATE TABLE triggers (
+		id         TEXT PRIMARY KEY,
+		definition TEXT NOT NULL
+	) STRICT;
 `}
 
 const schemaVersion = len(migrations)
