@@ -38,6 +38,8 @@ func syntaxProblem(path string, content []byte, err error) *Problem {
 		problem.Line = 1 + bytes.Count(content[:min(cause.Mark.Index, len(content))], []byte("\n"))
 		problem.Column = 1
 		problem.Message += ": save the file as UTF-8 text"
+	case bytes.Contains(lineOf(content, problem.Line), []byte("\u00a0")):
+		problem.Message += ": this line holds a no-break space, as text copied from a web page may: type a plain one"
 	case says("unknown anchor"):
 		_, name, _ := strings.Cut(strings.TrimSuffix(cause.Message, "' referenced"), "'")
 		problem.Message = fmt.Sprintf("YAML takes a leading * for a reference to an anchor: put the pattern in quotes, as %q", "*"+name)
@@ -55,6 +57,15 @@ func syntaxProblem(path string, content []byte, err error) *Problem {
 		problem.Message += ": check the indentation, that a space follows each key's colon, and that a value holding a colon is in quotes"
 	}
 	return problem
+}
+
+func lineOf(content []byte, number int) []byte {
+	for line := range bytes.Lines(content) {
+		if number--; number == 0 {
+			return line
+		}
+	}
+	return nil
 }
 
 // nearest returns the candidate that word is most likely a slip for, or "".

@@ -28,7 +28,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newLearner(w *governortest.World) *learn.Learner { return learn.New(must(w.Policy("dev")), os.Getenv("HOME")) }
+func newLearner(w *governortest.World) *learn.Learner {
+	return learn.New(must(w.Policy("dev")), os.Getenv("HOME"))
+}
 
 // adopt syncs the learner's proposal, and returns it.
 func adopt(w *governortest.World, l *learn.Learner) string {

@@ -2,6 +2,7 @@ package groups
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,4 +60,18 @@ func TestNeeds(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", line, got.String(), want)
 		}
 	}
+}
+
+func FuzzNoArgumentsMakeAGrantLessThanSuperadmin(f *testing.F) {
+	f.Add("agent:dev use tool:Bash")
+	f.Add("--json -- --help")
+	f.Add("--for --help")
+	f.Fuzz(func(t *testing.T, line string) {
+		words := strings.Fields(line)
+		Needs(rebac.Caller{Agent: "dev"}, "remit", words)
+		needs := Needs(rebac.Caller{Agent: "dev"}, "remit", slices.Concat([]string{"permissions", "grant"}, words, []string{"last"}))
+		if len(needs) != 1 || !slices.Equal(needs[0].AnyOf, rebac.Requirement{rebac.Superadmin()}) {
+			t.Errorf("needs %v", needs)
+		}
+	})
 }
