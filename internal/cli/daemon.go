@@ -100,14 +100,18 @@ func (a *app) runDaemon(cmd *cobra.Command, options daemon.Options) error {
 	return daemon.Run(ctx, a.governor, options, slog.New(slog.NewTextHandler(a.stderr, nil)))
 }
 
-func (a *app) startDaemon(_ *cobra.Command, options daemon.Options) error {
+func (a *app) launchDaemon(options daemon.Options) (daemon.Instance, error) {
 	arguments := []string{"daemon", "run"}
 	for _, flag := range daemonFlags(&options) {
 		if *flag.value != "" {
 			arguments = append(arguments, "--"+flag.name+"="+*flag.value)
 		}
 	}
-	instance, err := daemon.Start(a.governor.Home(), arguments)
+	return daemon.Start(a.governor.Home(), arguments)
+}
+
+func (a *app) startDaemon(_ *cobra.Command, options daemon.Options) error {
+	instance, err := a.launchDaemon(options)
 	if err != nil {
 		return err
 	}

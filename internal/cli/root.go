@@ -58,6 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.approveCommand(),
 		a.auditCommand(),
 		a.checkCommand(),
+		a.consoleCommand(),
 		a.daemonCommand(),
 		a.diffCommand(),
 		a.doctorCommand(),

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/remit/internal/authzen"
+	"example.com/remit/internal/console"
 	"example.com/remit/internal/store"
 )
 
@@ -23,7 +24,9 @@ func (d *daemon) routes() http.Handler {
 	mux.Handle("GET "+authzen.DiscoveryPath, authzen.EchoRequestID(http.HandlerFunc(authzen.ServeDiscovery)))
 	mux.Handle("POST "+authzen.EvaluationPath, authzen.EchoRequestID(requireToken(d.token, d.api.ServeEvaluation)))
 	mux.Handle("POST "+authzen.EvaluationsPath, authzen.EchoRequestID(requireToken(d.token, d.api.ServeEvaluations)))
-	// The console takes every other path: mux.Handle("/", console.Handler(d.governor, d.token)).
+	page := console.Handler(d.governor, d.token)
+	mux.Handle("/{$}", page)
+	mux.Handle("/console/", page)
 	return mux
 }
 

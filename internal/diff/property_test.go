@@ -133,7 +133,7 @@ func (d dice) need() policy.Need {
 			return pick(d, "a", "b", "c", "x", "y", "ab", "bab", "a.go", "z.md", ".git", "config", "confit", "*")
 		}
 		file := rawx.Resource{Kind: rawx.Path, Name: "/" + strings.Join(some(d, 4, name), "/")}
-		return policy.Need{Capabilities: capabilities, Resource: file, Suspected: d.IntN(10) == 0}
+		return policy.Need{Capabilities: capabilities, Resource: file, Suspected: d.IntN(10) == 0, Discarded: pick(d, "", "", "/")}
 	}
 }
 

@@ -112,7 +112,7 @@ func (c *comparison) comparePaths() {
 		return
 	}
 	protection := c.current.policy.Protection
-	c.tryPaths(append(lists, protection.Private, slices.Concat(protection.ReadOnly, policy.Wiring())), suspects)
+	c.tryPaths(append(lists, protection.Private, protection.ReadOnly, policy.Wiring()), suspects)
 }
 
 // tryPaths tries a path of each class that the lists tell apart, if a suspect matches it.
@@ -130,6 +130,10 @@ func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
 	for _, name := range paths {
 		for capability := range allCapabilities.Each() {
 			need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
+			// What no agent may write may still go with a folder that is removed whole.
+			if capability == rawx.Write && slices.ContainsFunc(policy.Wiring(), need.Resource.Matches) {
+				need.Discarded = path.Dir(name)
+			}
 			for _, shift := range c.shifts(need) {
 				cause, preposition := blame(suspects, need, shift), "on "
 				if strings.HasSuffix(cause, "/**") {

@@ -177,7 +177,7 @@ func (a *Approval) addGrants(p *policy.Policy, need policy.Need, confined bool) 
 	for i, resource := range resources {
 		var missing rawx.Capabilities
 		for capability := range need.Capabilities.Each() {
-			one := policy.Need{Capabilities: capability, Resource: resource, Explicit: need.Explicit, Incidental: need.Incidental}
+			one := policy.Need{Capabilities: capability, Resource: resource, Explicit: need.Explicit, Incidental: need.Incidental, Discarded: need.Discarded}
 			objections := policy.Decide(p, []policy.Need{one}, policy.Circumstances{Confined: confined}).Objections
 			if len(objections) > 0 && objections[0].Ground == policy.MissingGrant {
 				missing |= capability

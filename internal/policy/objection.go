@@ -46,6 +46,12 @@ type Objection struct {
 	Fix string `json:"fix,omitempty"`
 }
 
+// Predicate returns what the message says of the agent: "requires read on path:/app/.env".
+func (o Objection) Predicate() string {
+	_, predicate, _ := strings.Cut(strings.TrimPrefix(o.Message, "Permission denied: "), " ")
+	return predicate
+}
+
 func (q *inquiry) object(ground Ground, denied, predicate, reason, fix string) {
 	q.decision.Objections = append(q.decision.Objections, Objection{
 		Ground:  ground,

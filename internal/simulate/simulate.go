@@ -8,7 +8,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/governor"
@@ -169,6 +168,5 @@ func causeOf(objections []policy.Objection) string {
 	if len(objections) == 0 {
 		return ""
 	}
-	_, predicate, _ := strings.Cut(strings.TrimPrefix(objections[0].Message, "Permission denied: "), " ")
-	return predicate
+	return objections[0].Predicate()
 }

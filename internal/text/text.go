@@ -26,6 +26,19 @@ func Printable(s string) string {
 	return line.String()
 }
 
+// PrintableLines is Printable that keeps line breaks and tabs, for a page that shows them as such.
+func PrintableLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		cells := strings.Split(line, "\t")
+		for j, cell := range cells {
+			cells[j] = Printable(cell)
+		}
+		lines[i] = strings.Join(cells, "\t")
+	}
+	return strings.Join(lines, "\n")
+}
+
 func isHidden(r rune) bool { return !unicode.IsGraphic(r) }
 
 // ShellWord quotes s so that a POSIX shell reads it as one literal word.

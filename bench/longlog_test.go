@@ -1,0 +1,110 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/console"
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+)
+
+const workingPolicy = `
+agents:
+  dev:
+    toolgroups: [read-only, write, execute]
+    executables: [cat, git, go, grep, head]
+    grants: [{id: project, paths: {allow: [./**]}, allowed: [read, write, action]}]
+    never: {paths: [./**/.env]}
+`
+
+// nthCall names a new file in most calls, so that what remembers them all would show it.
+func nthCall(n int, project string) governor.Request {
+	file := fmt.Sprintf("src/p%d/f%d.go", n%997, n)
+	call := []directory.Call{
+		{Tool: "Read", Input: directory.Input{FilePath: file}},
+		{Tool: "Edit", Input: directory.Input{FilePath: file}},
+		{Tool: "Bash", Input: directory.Input{Command: "git status --short"}},
+		{Tool: "Bash", Input: directory.Input{Command: "cat " + file + " | head -40"}},
+		{Tool: "Bash", Input: directory.Input{Command: "go test ./... && grep -rn TODO ."}},
+	}[n%5]
+	if n%100 == 0 {
+		call.Input.FilePath = "/opt/" + file
+	}
+	call.Dir = project
+	return governor.Request{Point: audit.Hook, Agent: "dev", Calls: []directory.Call{call}}
+}
+
+// BenchmarkLongLog runs each reader of the log on a tenth of a million lines, and on a million.
+func BenchmarkLongLog(b *testing.B) {
+	m := newMachine(b, map[string]string{"remit.yaml": workingPolicy})
+	m.judging()
+	check(b, os.WriteFile(filepath.Join(m.project, "candidate.yaml"), []byte(strings.Replace(workingPolicy, "./**]", "./**], deny: [./src/p1*/**]", 1)), 0o644))
+	g := governor.Open(os.Getenv("REMIT_HOME"))
+	defer g.Close()
+	p, err := g.Policy("dev")
+	check(b, err)
+
+	written := 0
+	for _, lines := range []int{100_000, 1_000_000} {
+		for written < lines {
+			entries := make([]*audit.Entry, 100)
+			for i := range entries {
+				request := nthCall(written, m.project)
+				ruling, call := governor.Decide(p, request), request.Calls[0]
+				entries[i] = &audit.Entry{
+					Point: audit.Hook, Agent: "dev", Tool: call.Tool, Input: call.Input, Dir: call.Dir, Needs: ruling.Needs, Decision: ruling.Decision,
+				}
+				written++
+			}
+			check(b, g.Log().Append(entries...))
+		}
+		for _, arguments := range [][]string{{"simulate", "candidate.yaml"}, {"learn", "--denied"}, {"audit", "verify"}} {
+			b.Run(fmt.Sprint(arguments[0], "/", lines), func(b *testing.B) { m.readLog(b, lines, arguments) })
+		}
+		for name, query := range map[string]string{"first-page": "entries", "no-match": "entries?verdict=ask", "chart": "chart?span=24h"} {
+			b.Run(fmt.Sprint("console-", name, "/", lines), func(b *testing.B) { askConsole(b, g, query) })
+		}
+	}
+}
+
+func (m machine) readLog(b *testing.B, lines int, arguments []string) {
+	for b.Loop() {
+		var hints bytes.Buffer
+		command := m.command("remit", arguments...)
+		command.Stderr = &hints
+		// The candidate denies some of what was allowed, so simulate exits 1.
+		if output, err := command.Output(); len(output) == 0 || err != nil && arguments[0] != "simulate" {
+			b.Fatalf("%s: %v\n%s", command, err, &hints)
+		}
+		peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
+		if runtime.GOOS == "linux" {
+			peak *= 1024
+		}
+		processor := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+		b.ReportMetric(peak, "peak-MB")
+		b.ReportMetric(float64(processor)/float64(time.Microsecond)/float64(lines), "cpu-µs/line")
+		b.ReportMetric(float64(strings.Count(hints.String(), " entries\n")), "progress-lines")
+	}
+}
+
+func askConsole(b *testing.B, g *governor.Governor, query string) {
+	handler := console.Handler(g, "token")
+	for b.Loop() {
+		request, answer := httptest.NewRequest(http.MethodGet, "http://localhost/console/api/"+query, nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer token")
+		if handler.ServeHTTP(answer, request); answer.Code != http.StatusOK {
+			b.Fatal(answer.Body)
+		}
+	}
+}

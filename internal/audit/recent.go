@@ -1,0 +1,56 @@
+package audit
+
+import (
+	"bytes"
+	"iter"
+	"time"
+
+	"example.com/remit/internal/policy"
+)
+
+// Between is [Log.Backward] that reads no further back than the entry after a seq, however few pass the filter.
+func (l *Log) Between(after, before uint64, filter Filter) iter.Seq2[Record, error] {
+	return records(l.between(after, before), filter, time.Time{})
+}
+
+func (l *Log) between(after, before uint64) iter.Seq2[located, error] {
+	return func(yield func(located, error) bool) {
+		for line, err := range l.backward(before) {
+			if seq, _, ok := chainFields(line.text); ok && seq <= after || !yield(line, err) {
+				return
+			}
+		}
+	}
+}
+
+// Tick is when a decision was made, and how it went.
+type Tick struct {
+	Time    time.Time
+	Verdict policy.Verdict
+}
+
+// Ticks yields the decisions between two seqs, newest first: all of them, or
+// one agent's. It does not decode the lines, and so is many times faster than Between.
+func (l *Log) Ticks(after, before uint64, agent string) iter.Seq2[Tick, error] {
+	return func(yield func(Tick, error) bool) {
+		filter := Filter{Agent: agent}
+		members := filter.members()
+		for line, err := range l.between(after, before) {
+			// JSON escapes every quote in a string, so this can only be the line's own verdict.
+			_, rest, isDecision := bytes.Cut(line.text, []byte(`,"verdict":"`))
+			if err == nil && (!isDecision || !holdsAll(line.text, members)) {
+				continue
+			}
+			if err == nil && agent != "" && members == nil {
+				if record, err := decode(line); err != nil || record.Agent != agent {
+					continue
+				}
+			}
+			verdict, _, _ := bytes.Cut(rest, []byte(`"`))
+			at, _ := lineTime(line.text)
+			if !yield(Tick{at, policy.Verdict(verdict)}, err) {
+				return
+			}
+		}
+	}
+}
