@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/directory"
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/directory/programs"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -17,9 +18,9 @@ import (
 
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:                   "explain [TOOL | PROGRAM | -- COMMAND]",
+		Use:                   "explain [TOOL | PROGRAM | SERVER | -- COMMAND]",
 		Short:                 "Show what each tool needs, or what one command does",
-		Example:               "  remit explain Grep\n  remit explain sort\n  remit explain -- 'cd src && sed -i s/a/b/ *.go'",
+		Example:               "  remit explain Grep\n  remit explain sort\n  remit explain playwright\n  remit explain -- 'cd src && sed -i s/a/b/ *.go'",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -38,9 +39,10 @@ func (a *app) explainCommand() *cobra.Command {
 
 // publishedDirectory is all that `remit explain` lists.
 type publishedDirectory struct {
-	Tools    []directory.Entry `json:"tools"`
-	Programs []programs.Family `json:"programs"`
-	Sandbox  sandboxBaseline   `json:"sandbox"`
+	Tools    []directory.Entry           `json:"tools"`
+	Programs []programs.Family           `json:"programs"`
+	Servers  map[string][]mcptools.Entry `json:"servers"`
+	Sandbox  sandboxBaseline             `json:"sandbox"`
 }
 
 type sandboxBaseline struct {
@@ -54,9 +56,14 @@ func (a *app) explainDirectory() error {
 		Programs: programs.Families(),
 		Sandbox:  sandboxBaseline{plan.Baseline(), []string{plan.UsualTemp, plan.SpareTemp}},
 	}
+	published.Servers = map[string][]mcptools.Entry{}
+	for _, kind := range mcptools.Kinds() {
+		published.Servers[kind] = mcptools.Entries(kind)
+	}
 	if err := a.toolTable(published.Tools...); err != nil {
 		return err
 	}
+	a.say("MCP servers whose tools Remit knows (see `remit explain SERVER`): %s.", strings.Join(mcptools.Kinds(), ", "))
 	a.say("Any other tool needs its relation, and action on endpoint:tool:NAME or endpoint:mcp:SERVER.")
 	a.say("")
 	a.say("Programs whose arguments Remit reads (see `remit explain PROGRAM`). Any other needs action.")
@@ -103,6 +110,9 @@ func (a *app) explainName(name string) error {
 	if i := slices.IndexFunc(entries, func(entry directory.Entry) bool { return entry.Tool == name }); i >= 0 {
 		return cmp.Or(a.toolTable(entries[i]), emit(a, entries[i]))
 	}
+	if served := a.serverEntries(name); len(served) > 0 {
+		return a.explainServer(served)
+	}
 	if program, found := programs.Describe(name); found {
 		a.describeProgram("", program)
 		a.hint("The notation is in docs/shell.md. For one run, see: remit explain -- COMMAND")
@@ -110,6 +120,29 @@ func (a *app) explainName(name string) error {
 	}
 	a.hint("Remit has no description of %q. As a program it needs action on the working directory, and as a tool:", name)
 	return a.explainNeeds(directory.Needs(directory.Call{Tool: name}, directory.Environment{}))
+}
+
+// serverEntries returns the entries for an MCP server's name, or for one of its tools'.
+func (a *app) serverEntries(name string) []mcptools.Entry {
+	var classes []policy.ToolClass
+	dir, _ := os.Getwd() // outside a project there are only Remit's own entries
+	if agents, err := a.governor.AgentsAt(dir); err == nil && len(agents) > 0 {
+		if p, err := a.governor.Outline(cmp.Or(a.caller, agents[0])); err == nil {
+			classes = p.ToolClasses
+		}
+	}
+	if call, isTool := mcptools.Parse(name); isTool {
+		return []mcptools.Entry{mcptools.Lookup(call.Server, call.Tool, classes)}
+	}
+	return mcptools.Known(name, classes)
+}
+
+func (a *app) explainServer(entries []mcptools.Entry) error {
+	rows := [][]string{{"TOOL", "NEEDS"}}
+	for _, entry := range entries {
+		rows = append(rows, []string{entry.Tool, entry.String()})
+	}
+	return cmp.Or(a.table(rows), emit(a, entries))
 }
 
 func (a *app) describeProgram(parent string, program policy.Program) {

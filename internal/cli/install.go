@@ -11,11 +11,13 @@ import (
 
 // installation is the result of wiring a client.
 type installation struct {
-	Client   string   `json:"client"`
-	Agent    string   `json:"agent"`
-	Project  string   `json:"project"`
-	Settings string   `json:"settings"`
-	Command  string   `json:"command"`
+	Client   string `json:"client"`
+	Agent    string `json:"agent"`
+	Project  string `json:"project"`
+	Settings string `json:"settings"`
+	Command  string `json:"command"`
+	// Servers are the names of the MCP servers that are now behind the gateway.
+	Servers  []string `json:"servers,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -47,6 +49,8 @@ func (a *app) install(client *install.Client, dir string, hook install.Hook) (in
 		return installation{}, err
 	}
 	a.say("Installed the %s hook for agent:%s in %s", client.Title, hook.Agent, client.SettingsPath(dir))
+	servers, more := a.wrapServers(client, dir, hook)
+	warnings = append(warnings, more...)
 	if _, err := a.governor.Policy(hook.Agent); err != nil {
 		warnings = append(warnings, "every call is blocked for now: "+err.Error())
 	}
@@ -56,14 +60,34 @@ func (a *app) install(client *install.Client, dir string, hook install.Hook) (in
 	if client.NextStep != "" {
 		a.hint("%s", client.NextStep)
 	}
-	return installation{client.Name, hook.Agent, dir, client.SettingsPath(dir), hook.Command(client.Name), warnings}, nil
+	return installation{client.Name, hook.Agent, dir, client.SettingsPath(dir), hook.Command(client.Name), servers, warnings}, nil
+}
+
+// wrapServers only warns of a failure, since the hook then judges those servers' calls.
+func (a *app) wrapServers(client *install.Client, dir string, hook install.Hook) (names, warnings []string) {
+	servers, warnings, err := client.Wrap(dir, hook)
+	if err != nil {
+		return nil, append(warnings, "not every MCP server is behind the gateway: "+err.Error())
+	}
+	for _, server := range servers {
+		names = append(names, server.Name)
+		a.say("Put the gateway in front of the MCP server %q in %s; its tools are mcp__%s__*", server.Name, server.File, server.PolicyName())
+	}
+	return names, warnings
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
 	return clientCommand("uninstall NAME", "Take a client's hook out of this project", func(client *install.Client, dir string) error {
+		restored, serversErr := client.Unwrap(dir)
 		removed, err := client.Uninstall(dir)
 		if err != nil {
 			return err
+		}
+		if serversErr != nil {
+			a.hint("Warning: an MCP server may still be behind the gateway: %v", serversErr)
+		}
+		for _, server := range restored {
+			a.say("Restored the MCP server %q in %s", server.Name, server.File)
 		}
 		if removed {
 			a.say("Removed the %s hook from %s", client.Title, client.SettingsPath(dir))

@@ -18,6 +18,7 @@ import (
 	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/gateway"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/presence"
 )
 
 type mcpOptions struct {
@@ -110,6 +111,14 @@ func (a *app) relay(ctx context.Context, o *mcpOptions) (err error) {
 	o.Governor, o.Stderr = a.governor, a.stderr
 	if o.listen != "" {
 		return a.listenForClients(ctx, o)
+	}
+	// A policy file of the gateway's own is no stand-in for the hook's policy.
+	if o.name != "" && o.Server != "" && o.policyFile == "" {
+		withdraw, err := presence.Announce(a.governor.Home(), presence.Gateway{Agent: o.Agent, Name: o.name, Server: o.Server})
+		if err != nil {
+			return err
+		}
+		defer withdraw()
 	}
 	return o.ServeStdio(ctx, a.stdin, a.stdout)
 }

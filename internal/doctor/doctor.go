@@ -101,6 +101,7 @@ func (r *Report) examineEntry(client *install.Client, entry install.Entry) {
 		r.add(status, client.Name, obstacle.Problem, obstacle.Fix)
 	}
 	r.tryDeniedCall(client, entry)
+	r.examineServers(client, entry)
 }
 
 func (r *Report) examineAgent(hook install.Hook) {

@@ -13,27 +13,21 @@ import (
 	"example.com/remit/rawx"
 )
 
-const (
-	explainName = "explain"
-	// spareExplainName is for servers that have an explain of their own.
-	spareExplainName = "remit_explain"
-)
-
 func (s *session) explainIsTaken() bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	_, taken := s.listed[explainName]
+	_, taken := s.listed[mcptools.Explain]
 	return taken
 }
 
 func (s *session) isExplain(tool string) bool {
-	return tool == spareExplainName || tool == explainName && !s.explainIsTaken()
+	return tool == mcptools.SpareExplain || tool == mcptools.Explain && !s.explainIsTaken()
 }
 
 func (s *session) explainTool() json.RawMessage {
-	name := explainName
+	name := mcptools.Explain
 	if s.explainIsTaken() {
-		name = spareExplainName
+		name = mcptools.SpareExplain
 	}
 	return encode(object{
 		"name": encode(name),

@@ -3,7 +3,9 @@ package governor
 import (
 	"slices"
 
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
 )
 
 // Outline is Policy with its path patterns left unbound, which spares the file
@@ -24,4 +26,20 @@ func (r Ruling) StillCovers(later Ruling) bool {
 	return !slices.ContainsFunc(later.Objections, func(raised policy.Objection) bool {
 		return isFinal(raised) || !slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return o.Message == raised.Message })
 	})
+}
+
+// HandOver answers, without logging, for a call that a gateway is about to judge. All
+// that is left to say is whether, if permitted, it is also for the client's own rules.
+// A gateway cannot tell a subagent's calls, so one with a policy of its own is enforced here too.
+func (g *Governor) HandOver(request Request) (Ruling, error) {
+	p, record, err := g.load(request.Agent, request.Subagent, false)
+	if err != nil || !record.Known || slices.Contains(record.Subagents, request.Agent+"/"+request.Subagent) {
+		return g.Enforce(request)
+	}
+	var needs []policy.Need
+	if !mcptools.IsExplain(request.Calls[0].MCP.Tool) {
+		needs = request.NeedsUnder(p)
+	}
+	permitted := &policy.Policy{Held: rebac.NewSet(rebac.Superadmin()), Rules: policy.Rules{Mode: p.Mode}}
+	return Ruling{Decision: policy.Decide(permitted, needs, policy.Circumstances{}), Needs: needs, Mode: p.Mode}, nil
 }

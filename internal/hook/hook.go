@@ -34,6 +34,8 @@ type client struct {
 	canPrompt bool
 	// keepsDir is set if a `cd` lasts from one shell call to the next.
 	keepsDir bool
+	// keepsNames and keepsHyphens say how much of an MCP server's name is left in a call to it.
+	keepsNames, keepsHyphens bool
 	// translate fills in the event's calls.
 	translate func(*event)
 	// reply returns nil to say nothing.
@@ -43,12 +45,12 @@ type client struct {
 func clientNamed(name string) (client, error) {
 	switch name {
 	case "claude-code":
-		return client{event: "PreToolUse", canPrompt: true, keepsDir: true, translate: translateClaude, reply: replyToClaude}, nil
+		return client{event: "PreToolUse", canPrompt: true, keepsHyphens: true, keepsDir: true, translate: translateClaude, reply: replyToClaude}, nil
 	case "codex":
 		return client{event: "PreToolUse", translate: translateCodex, reply: replyToCodex}, nil
 	case "gemini":
 		// Gemini CLI has an undocumented "ask", but it overrides the user's own deny rules and hangs a headless run.
-		return client{event: "BeforeTool", translate: translateGemini, reply: replyToGemini}, nil
+		return client{event: "BeforeTool", keepsNames: true, translate: translateGemini, reply: replyToGemini}, nil
 	default:
 		return client{}, fmt.Errorf("unknown client %q", name)
 	}
@@ -153,7 +155,7 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 	request.Calls, request.Needs, request.CanConfine = e.calls, e.needs, e.isShellCall()
 	// The other clients' searches take one glob, which cannot also leave files out.
 	request.CanRewrite = e.isShellCall() || e.tool == "Grep"
-	ruling, err := g.Enforce(request)
+	ruling, err := o.decide(g, request)
 	if ruling.Rewritten != nil {
 		e.notice = narrowedNotice(ruling.Rewritten)
 	}

@@ -10,10 +10,11 @@ func claudeCode() *Client {
 	return &Client{
 		Name: "claude-code", Title: "Claude Code",
 		Settings: ".claude/settings.local.json", Event: "PreToolUse", ShellTool: "Bash",
-		dialect:   dialect{bom: true},
-		matcher:   "*",
-		handler:   handler{Timeout: hookTimeout, OnFailure: "block"},
-		obstacles: claudeObstacles,
+		dialect:     dialect{bom: true},
+		matcher:     "*",
+		handler:     handler{Timeout: hookTimeout, OnFailure: "block"},
+		serverFiles: claudeServerFiles,
+		obstacles:   claudeObstacles,
 	}
 }
 

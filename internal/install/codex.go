@@ -29,6 +29,7 @@ func codex() *Client {
 		matcher:        "*",
 		handler:        handler{Timeout: hookTimeout, OnFailure: "block"},
 		variable:       &variableFile{name: codexConfig, add: addToCodexConfig},
+		serverFiles:    codexServerFiles,
 		obstacles:      codexObstacles,
 	}
 }

@@ -21,12 +21,13 @@ func gemini() *Client {
 	return &Client{
 		Name: "gemini", Title: "Gemini CLI",
 		Settings: geminiSettings, Event: "BeforeTool", ShellTool: "run_shell_command",
-		NextStep:  "Gemini CLI runs the hook only if you start it in this very folder and trust the folder.",
-		dialect:   dialect{comments: true},
-		matcher:   ".*",
-		handler:   handler{Name: geminiHookName, Timeout: hookTimeout * 1000},
-		variable:  &variableFile{name: geminiEnv, add: addToGeminiEnv},
-		obstacles: geminiObstacles,
+		NextStep:    "Gemini CLI runs the hook only if you start it in this very folder and trust the folder.",
+		dialect:     dialect{comments: true},
+		matcher:     ".*",
+		handler:     handler{Name: geminiHookName, Timeout: hookTimeout * 1000},
+		variable:    &variableFile{name: geminiEnv, add: addToGeminiEnv},
+		serverFiles: geminiServerFiles,
+		obstacles:   geminiObstacles,
 	}
 }
 

@@ -36,6 +36,8 @@ type Client struct {
 	handler handler
 	// variable is where the agent's id is set for its commands. If nil, that is "env" in the settings.
 	variable *variableFile
+	// serverFiles loads the files that list the project's MCP servers.
+	serverFiles func(project string) ([]serverFile, error)
 	// obstacles finds what would keep the client from running an installed hook.
 	obstacles func(project string, entry Entry) ([]Obstacle, error)
 }

@@ -31,6 +31,15 @@ const (
 	GetPrompt    = "get_prompt"
 )
 
+// The names of the gateway's own tool. The second is for servers that have a tool of the first name.
+const (
+	Explain      = "explain"
+	SpareExplain = "remit_explain"
+)
+
+// IsExplain reports whether a tool has one of those names.
+func IsExplain(tool string) bool { return tool == Explain || tool == SpareExplain }
+
 // Place is what a tool's capabilities are required on.
 type Place string
 

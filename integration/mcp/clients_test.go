@@ -1,0 +1,56 @@
+//go:build integration
+
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/remit/integration/harness"
+)
+
+func TestAnInstalledServerIsJudgedOnce(t *testing.T) {
+	const inJSON = `{"mcpServers": {"my-files": {"command": %q, "args": [%q]}}}`
+	for _, c := range []struct {
+		client                 harness.Client
+		file, settings, prefix string
+	}{
+		{harness.ClaudeCode, ".mcp.json", inJSON, "mcp__my-files__"},
+		{harness.Gemini, ".gemini/settings.json", inJSON, "mcp_my-files_"},
+		{harness.Codex, ".codex/config.toml", "[mcp_servers.my-files]\ncommand = %q\nargs = [%q]\nrequired = true\n", "mcp__my_files__"},
+	} {
+		t.Run(c.client.Name, func(t *testing.T) {
+			w := newWorld(t, filesPolicy)
+			settings := fmt.Sprintf(c.settings, w.NodeModule(".bin/mcp-server-filesystem"), w.Project)
+			w.Write(c.file, settings)
+			w.Remit("install", c.client.Name)
+
+			results := w.Drive(c.client, []harness.Step{
+				{Tool: c.prefix + "read_text_file", Args: args{"path": "README.md"}},
+				{Tool: c.prefix + "read_text_file", Args: args{"path": ".env"}},
+				{Tool: c.prefix + "explain"},
+			})
+			contains(t, results[0].Text, "Welcome")
+			contains(t, results[1].Text, "Permission denied: agent:dev requires read on path:"+w.Path(".env"))
+			contains(t, results[2].Text, "Your grants")
+
+			var logged string
+			for line := range strings.Lines(w.Read(w.RemitHome + "/audit.jsonl")) {
+				var entry struct{ Point, Tool, Verdict string }
+				if must(t, json.Unmarshal([]byte(line), &entry)); strings.HasPrefix(entry.Tool, "mcp__") {
+					logged += fmt.Sprint(entry)
+				}
+			}
+			if logged != "{gateway mcp__filesystem__read_text_file allow}{gateway mcp__filesystem__read_text_file deny}" {
+				t.Errorf("logged %s", logged)
+			}
+
+			w.Remit("uninstall", c.client.Name)
+			if restored := w.Read(c.file); restored != settings {
+				t.Errorf("restored as %s", restored)
+			}
+		})
+	}
+}

@@ -1,0 +1,105 @@
+package install
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var serverSettings = []struct{ client, file, content string }{
+	{"claude-code", ".mcp.json", "\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {\"command\": \"np\\u0078\", \"args\": [\r\n\t\t\t\"-y\",\r\n\t\t\t\"x\"\r\n\t\t]},\r\n" +
+		"\t\t\"b\": {\"command\": \"b\"}, \"c\": {\"args\": [], \"command\": \"c\"}, \"web\": {\"url\": \"https://a.test\"}\r\n\t}\r\n}"},
+	{"claude-code", "home/.claude.json", `{"projects":{"DIR":{"mcpServers":{"a":{"command":"npx","args":["-y","x"]},"b":{"command":"b"},` +
+		`"c":{"command":"c","args":[]},"web":{"url":"u"}}},"/other":{"mcpServers":{"d":{"command":"d"}}}}}`},
+	{"gemini", ".gemini/settings.json", `{"mcpServers": { // ours
+  "a": {"command": "npx", "args": [ /* yes */ "-y", "x"], "env": {"K": "v"}},
+  "b": {
+    "command": "b"
+  },
+  "c": {"command": "c", "args": [ ]}, "web": {"httpUrl": "u"}}}`},
+	{"codex", ".codex/config.toml", "\ufeff# ours\r\n[mcp_servers.a]\r\ncommand = 'npx' # why\r\nargs = [\r\n  \"-y\", # yes\r\n  \"x\",\r\n]\r\n[mcp_servers.a.env]\r\ncommand = \"v\"\r\n" +
+		"[mcp_servers.\"b\"]\r\n  command = \"b\"\r\n[mcp_servers.c]\r\ncommand = \"c\"\r\nargs = []\r\n[mcp_servers.web]\r\nurl = \"u\""},
+	{"codex", ".codex/config.toml", `[mcp_servers]
+a = { args = ["-y", "x"], command = "npx" }
+b.command = "b"
+c = {command = "c"}
+web.url = "u"
+`},
+}
+
+func layOut(t *testing.T, client, file, content string) (c *Client, dir, path string) {
+	t.Helper()
+	dir = t.TempDir()
+	t.Setenv("HOME", filepath.Join(dir, "home"))
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	path = filepath.Join(dir, file)
+	c, err := Find(client)
+	if err == nil {
+		err = writeFile(path, strings.ReplaceAll(content, "DIR", dir))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c, dir, path
+}
+
+func TestServersAreWrappedAndRestored(t *testing.T) {
+	for _, settings := range serverSettings {
+		client, dir, path := layOut(t, settings.client, settings.file, settings.content)
+		before, _ := os.ReadFile(path)
+		for _, agent := range []string{"first", "dev", "dev"} {
+			if wrapped, _, err := client.Wrap(dir, Hook{Program: "/my bin/remit-hook", Home: `/"state"`, Agent: agent}); err != nil || len(wrapped) != 3 {
+				t.Fatalf("%s: wrapped %v: %v", settings.file, wrapped, err)
+			}
+		}
+		servers, err := client.Servers(dir)
+		var got string
+		for _, server := range servers {
+			got += fmt.Sprintln(server.Name, server.Gateway, server.Command)
+		}
+		const gateway = `&{/my bin/remit /"state" dev}`
+		if want := "a " + gateway + " [npx -y x]\nb " + gateway + " [b]\nc " + gateway + " [c]\nweb <nil> []\n"; got != want || err != nil {
+			t.Errorf("%s: got %v\n%swant\n%s", settings.file, err, got, want)
+		}
+		_, err = client.Unwrap(dir)
+		if after, _ := os.ReadFile(path); string(after) != string(before) || err != nil {
+			t.Errorf("%s: %v, restored as\n%s\nwant\n%s", settings.file, err, after, before)
+		}
+	}
+}
+
+func TestThePersonsOwnGatewayOptionsAreKept(t *testing.T) {
+	const byHand = `"b":{"command":"remit","args":["mcp","--","b"]}`
+	client, dir, path := layOut(t, "claude-code", ".mcp.json",
+		`{"mcpServers":{`+byHand+`,"a":{"command":"/old/remit","args":["mcp","--agent","x","--name","a","--home","/h","--timeout=1h","--","a","x"]}}}`)
+	_, _, err := client.Wrap(dir, Hook{Program: "/new/remit", Home: "/h", Agent: "dev"})
+	if after, _ := os.ReadFile(path); err != nil || !strings.Contains(string(after), byHand) ||
+		!strings.Contains(string(after), `"/new/remit","args":["mcp", "--agent", "dev", "--name", "a", "--home", "/h", "--timeout=1h", "--", "a", "x"]`) {
+		t.Errorf("%v: %s", err, after)
+	}
+}
+
+func FuzzWrappingTOMLKeepsEachCommand(f *testing.F) {
+	for _, settings := range serverSettings {
+		f.Add(settings.content)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		file := new(tomlServers)
+		if file.parse(content) != nil {
+			return
+		}
+		for i, server := range file.servers() {
+			_, arguments := Hook{}.gatewayCommand(server.Name)
+			if server.Command == nil || server.Gateway != nil || file.wrap(server.Name, "remit", append(arguments, "--")) != nil {
+				continue
+			}
+			wrapped := file.servers()[i]
+			if err := file.unwrap(server.Name, ownArguments+1); err != nil ||
+				fmt.Sprint(wrapped.Command, file.servers()[i].Command) != fmt.Sprint(server.Command, server.Command) {
+				t.Errorf("%v: %v became %v, then %v", err, server.Command, wrapped.Command, file.servers()[i].Command)
+			}
+		}
+	})
+}

@@ -1,0 +1,198 @@
+package install
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+func codexServerFiles(dir string) ([]serverFile, error) {
+	path := filepath.Join(dir, codexConfig)
+	content, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	file := &tomlServers{path: path}
+	if err := file.parse(content); err != nil {
+		return nil, err
+	}
+	return []serverFile{file}, nil
+}
+
+// tomlServers is the mcp_servers table of a config.toml, edited as text at the places that the parser reports.
+type tomlServers struct {
+	path, content string
+	entries       []*tomlServer
+}
+
+type tomlServer struct {
+	name          string
+	command, args *tomlKey
+}
+
+// tomlKey is an assignment of a string, or of a list of them.
+type tomlKey struct {
+	// start is where the assignment starts, and lastPart is the last part of its dotted key.
+	start    int
+	lastPart span
+	end      int
+	isInline bool
+	spans    []span
+	values   []string
+}
+
+type span struct{ start, end int }
+
+func (t *tomlServers) parse(content string) error {
+	t.content, t.entries = content, nil
+	var parser unstable.Parser
+	// Blanks stand in for a byte order mark, so that every offset stays true.
+	if body, hadBOM := strings.CutPrefix(content, bom); hadBOM {
+		content = strings.Repeat(" ", len(bom)) + body
+	}
+	parser.Reset([]byte(content))
+	var table []string
+	for parser.NextExpression() {
+		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
+			t.note(table, expression, false)
+		} else {
+			table, _ = keyOf(nil, expression)
+		}
+	}
+	if err := parser.Error(); err != nil {
+		return fmt.Errorf("%s: %w", t.path, err)
+	}
+	return nil
+}
+
+func spanOf(node *unstable.Node) span {
+	return span{int(node.Raw.Offset), int(node.Raw.Offset + node.Raw.Length)}
+}
+
+func keyOf(table []string, node *unstable.Node) (path []string, lastPart span) {
+	path = slices.Clone(table)
+	for parts := node.Key(); parts.Next(); {
+		path, lastPart = append(path, string(parts.Node().Data)), spanOf(parts.Node())
+	}
+	return path, lastPart
+}
+
+func (t *tomlServers) note(table []string, assignment *unstable.Node, isInline bool) {
+	path, lastPart := keyOf(table, assignment)
+	value := assignment.Value()
+	key := &tomlKey{start: spanOf(assignment).start, lastPart: lastPart, end: spanOf(assignment).end, isInline: isInline}
+	add := func(node *unstable.Node) {
+		if node.Kind == unstable.String {
+			key.spans, key.values = append(key.spans, spanOf(node)), append(key.values, string(node.Data))
+		}
+	}
+	add(value)
+	for children := value.Children(); children.Next(); {
+		if add(children.Node()); children.Node().Kind == unstable.KeyValue {
+			t.note(path, children.Node(), true)
+		}
+	}
+	if len(path) != 3 || path[0] != "mcp_servers" {
+		return
+	}
+	if t.find(path[1]) == nil {
+		t.entries = append(t.entries, &tomlServer{name: path[1]})
+	}
+	if path[2] == "command" && value.Kind == unstable.String {
+		t.find(path[1]).command = key
+	} else if path[2] == "args" && value.Kind == unstable.Array {
+		t.find(path[1]).args = key
+	}
+}
+
+func (t *tomlServers) find(name string) *tomlServer {
+	if i := slices.IndexFunc(t.entries, func(entry *tomlServer) bool { return entry.name == name }); i >= 0 {
+		return t.entries[i]
+	}
+	return nil
+}
+
+func (t *tomlServers) servers() (servers []Server) {
+	for _, entry := range t.entries {
+		var program string
+		var arguments []string
+		if entry.command != nil {
+			program = entry.command.values[0]
+		}
+		if entry.args != nil {
+			arguments = entry.args.values
+		}
+		servers = append(servers, newServer(entry.name, t.path, program, arguments))
+	}
+	return servers
+}
+
+// quoteTOML relies on every JSON string being a TOML one.
+func quoteTOML(text string) string {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return string(quoted)
+}
+
+func (t *tomlServers) text(s span) string { return t.content[s.start:s.end] }
+
+func (t *tomlServers) wrap(name, program string, arguments []string) error {
+	command, args := t.find(name).command, t.find(name).args
+	var added string
+	for _, argument := range arguments {
+		added += quoteTOML(argument) + ", "
+	}
+	added += t.text(command.spans[0])
+	var at int
+	switch {
+	case args == nil:
+		at = command.start
+		added = t.content[at:command.lastPart.start] + "args = [" + added + "]" + t.separatorAt(command)
+	case len(args.spans) == 0:
+		at = args.lastPart.end + strings.IndexByte(t.content[args.lastPart.end:], '[') + 1
+	default:
+		at, added = args.spans[0].start, added+", "
+	}
+	return t.replace(command.spans[0], quoteTOML(program), span{at, at}, added)
+}
+
+// separatorAt returns what parts an assignment from one that is put just before it.
+func (t *tomlServers) separatorAt(key *tomlKey) string {
+	if key.isInline {
+		return ", "
+	}
+	before := t.content[:key.start]
+	return newlineOf(t.content) + before[len(strings.TrimRight(before, " \t")):]
+}
+
+func (t *tomlServers) unwrap(name string, count int) error {
+	command, args := t.find(name).command, t.find(name).args
+	added := span{args.spans[0].start, args.spans[count].end}
+	if count+1 < len(args.spans) {
+		added.end = args.spans[count+1].start
+	} else if args.end <= command.start && t.content[args.end:command.start] == t.separatorAt(command) {
+		added = span{args.start, command.start}
+	} else if rest := t.content[added.end:]; strings.HasPrefix(rest, ",") {
+		added.end++
+	}
+	return t.replace(command.spans[0], t.text(args.spans[count]), added, "")
+}
+
+// replace changes two spans that do not overlap, and parses the result.
+func (t *tomlServers) replace(a span, newA string, b span, newB string) error {
+	if a.start > b.start {
+		a, newA, b, newB = b, newB, a, newA
+	}
+	content := t.content[:a.start] + newA + t.content[a.end:b.start] + newB + t.content[b.end:]
+	if _, err := parseCodexSettings(content); err != nil {
+		return fmt.Errorf("%s cannot be edited: %w", t.path, err)
+	}
+	return t.parse(content)
+}
+
+func (t *tomlServers) save() error {
+	return editFile(t.path, func(string) (string, error) { return t.content, nil })
+}
