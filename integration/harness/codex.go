@@ -82,6 +82,10 @@ func serveResponses(s *script, response http.ResponseWriter, request *http.Reque
 			return err
 		}
 		item = object{"type": "function_call", "call_id": id, "name": step.Tool, "arguments": string(arguments)}
+		// An MCP server's tools are offered in a namespace.
+		if cut := strings.LastIndex(step.Tool, "__"); cut > 0 {
+			item["namespace"], item["name"] = step.Tool[:cut], step.Tool[cut+2:]
+		}
 	}
 	reply := object{"id": s.replyID()}
 	return sendEvents(response,

@@ -25,9 +25,12 @@ agents:
 `
 
 func background(t *testing.T, command *exec.Cmd) {
-	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.Cancel, command.WaitDelay = nil, 0
 	must(t, command.Start())
-	t.Cleanup(func() { _ = command.Wait() })
+	t.Cleanup(func() {
+		must(t, command.Process.Signal(syscall.SIGTERM))
+		_ = command.Wait()
+	})
 }
 
 // listening starts a gateway that serves HTTP, and returns a URL that holds its token.

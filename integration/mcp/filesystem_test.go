@@ -87,7 +87,7 @@ func TestRootsCannotWidenTheFilesystemServer(t *testing.T) {
 	rooted.AddRoots(&mcp.Root{URI: "file://" + w.Project}, &mcp.Root{URI: "file:///"}, &mcp.Root{URI: "file://" + w.Path("src/inner")}) //nolint:staticcheck // Clients still send roots.
 	c := start(t, w.RemitCommand("mcp", "--", w.NodeModule(".bin/mcp-server-filesystem"), w.Path("src")), rooted)
 	eventually(t, "the one root that narrows", func() bool {
-		return strings.TrimSpace(c.passes("list_allowed_directories", nil)) == "Allowed directories:\n"+w.Path("src/inner")
+		return strings.TrimSpace(c.passes("list_allowed_directories", args{})) == "Allowed directories:\n"+w.Path("src/inner")
 	})
 	contains(t, c.passes("read_text_file", args{"path": "a"}), "inner text")
 }

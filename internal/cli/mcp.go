@@ -43,8 +43,9 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err := o.settle(args); err != nil {
 				return err
 			}
-			// With SIGPIPE caught too, a client that vanishes cannot end the gateway before its server.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+			// Uncaught, a client that vanishes would end the gateway before it could end its server.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			return a.relay(ctx, &o)
 		},
