@@ -41,17 +41,17 @@ func (a *app) diffCommand() *cobra.Command {
 }
 
 func (a *app) diffFiles(oldPath, newPath string) ([]diff.Change, error) {
-	old, oldErr := config.Load(oldPath)
-	current, newErr := config.Load(newPath)
-	if err := errors.Join(oldErr, newErr); err != nil {
+	files, err := a.loadPolicyFiles("diff", []string{oldPath, newPath})
+	if err != nil {
 		return nil, err
 	}
+	old, current := files[0], files[1]
 	place := current.Path
 	if filepath.Base(old.Path) == project.PolicyFile && filepath.Base(place) != project.PolicyFile {
 		place = old.Path
 	}
-	old, oldErr = config.Parse(place, old.Content)
-	current, newErr = config.Parse(place, current.Content)
+	old, oldErr := config.Parse(place, old.Content)
+	current, newErr := config.Parse(place, current.Content)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return nil, err
 	}

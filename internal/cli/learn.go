@@ -144,6 +144,9 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 }
 
 func (a *app) learnFromTranscripts(learner *learn.Learner, folder, project string) error {
+	if err := a.requireRead("learn", folder); err != nil {
+		return err
+	}
 	reported := time.Now()
 	reading, err := learner.AddTranscripts(folder, func(reading learn.Reading) {
 		if time.Since(reported) > time.Second {

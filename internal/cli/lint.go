@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,27 +8,7 @@ import (
 	"example.com/remit/internal/config"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/lint"
-	"example.com/remit/internal/project"
 )
-
-// loadPolicyFiles loads the named files, or else the project's.
-func loadPolicyFiles(paths []string) ([]*config.File, error) {
-	if len(paths) == 0 {
-		root, err := project.Root()
-		if err != nil {
-			return nil, err
-		}
-		if !project.Has(root, project.PolicyFile) {
-			return nil, usagef("%s has no %s: name a policy file", root, project.PolicyFile)
-		}
-		paths = []string{filepath.Join(root, project.PolicyFile)}
-	}
-	files, errs := make([]*config.File, len(paths)), make([]error, len(paths))
-	for i, path := range paths {
-		files[i], errs[i] = config.Load(path)
-	}
-	return files, errors.Join(errs...)
-}
 
 func (a *app) lintCommand() *cobra.Command {
 	return &cobra.Command{
@@ -39,7 +16,7 @@ func (a *app) lintCommand() *cobra.Command {
 		Short: "Find redundant and dead rules, undone denies, and code that no sandbox bounds",
 		Long:  "Find the rules of a policy file that do not do what they seem to. The exit code is 1 for a warning, but not for a note.",
 		RunE: func(_ *cobra.Command, paths []string) error {
-			files, err := loadPolicyFiles(paths)
+			files, err := a.loadPolicyFiles("lint", paths)
 			if err != nil {
 				return err
 			}
@@ -73,22 +50,13 @@ func (a *app) lint(files []*config.File) error {
 	return exitFailed
 }
 
-// fromHere shortens a path that lies below the working directory.
-func fromHere(path string) string {
-	dir, _ := os.Getwd()
-	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
-}
-
 func (a *app) testCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "test [FILE...]",
 		Short: "Run the tests of a policy file",
 		Long:  "Decide each call under `tests:` by the file alone, and compare the verdict. Nothing is run or logged.",
 		RunE: func(_ *cobra.Command, paths []string) error {
-			files, err := loadPolicyFiles(paths)
+			files, err := a.loadPolicyFiles("test", paths)
 			if err != nil {
 				return err
 			}

@@ -35,6 +35,9 @@ func (a *app) simulateCommand() *cobra.Command {
 }
 
 func (a *app) simulate(path string, filter audit.Filter, limit int) error {
+	if err := a.requireRead("simulate", path); err != nil {
+		return err
+	}
 	candidate, err := a.governor.Candidate(path)
 	if err != nil {
 		return err
