@@ -91,7 +91,7 @@ type stage struct {
 
 func newStage(t *testing.T) stage {
 	files := map[string]string{"remit.yaml": policy}
-	for _, name := range strings.Fields("README.md secrets/key vendor/lib.go .env .env.example api/.env.local .github/ci.yml ../drop/report ../library/book ../outside/private") {
+	for name := range strings.FieldsSeq("README.md secrets/key vendor/lib.go .env .env.example api/.env.local .github/ci.yml ../drop/report ../library/book ../outside/private") {
 		files[name] = "text\n"
 	}
 	s := stage{harness.NewWorld(t, files), t, map[string]string{}}

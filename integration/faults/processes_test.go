@@ -80,12 +80,13 @@ func TestAThousandKillsAtRandomMoments(t *testing.T) {
 					finished.Add(1)
 					windows[kind] -= windows[kind] / 12
 				}
-				if kind == 0 && killed {
+				switch {
+				case kind == 0 && killed:
 					// Unacknowledged, the change may or may not have been made. The hook must agree with the store.
 					held = h.RemitCommand("permissions", "check", "agent:"+agent, "use", "tool:Task").Run() == nil
-				} else if kind == 0 {
+				case kind == 0:
 					held = !held
-				} else if kind == 2 && !killed {
+				case kind == 2 && !killed:
 					sessions[worker] = append(sessions[worker], session+"-victim")
 				}
 				h.expect(h.hook(agent, session, ""), answerIf(held))

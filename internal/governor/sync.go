@@ -153,10 +153,11 @@ func superadmins(tx *store.Tx) ([]string, error) {
 }
 
 func describeSync(files []*config.File, newSuperadmins []string) string {
-	description := "sync"
+	words := []string{"sync"}
 	for _, file := range files {
-		description += fmt.Sprintf(" %s (sha256 %.12s)", file.Path, store.Digest(file.Content))
+		words = append(words, fmt.Sprintf("%s (sha256 %.12s)", file.Path, store.Digest(file.Content)))
 	}
+	description := strings.Join(words, " ")
 	if len(newSuperadmins) > 0 {
 		description += "; new superadmin: " + strings.Join(newSuperadmins, ", ")
 	}

@@ -192,14 +192,14 @@ func GrantRelationCommand(subject rebac.Entity, p rebac.Permission) string {
 
 // AddGrantCommand returns the command line that gives an agent a grant without carve-outs.
 func AddGrantCommand(agent string, grant rawx.Grant) string {
-	command := fmt.Sprintf("remit grants add %s --id %s", text.ShellWord("agent:"+agent), text.ShellWord(grant.ID))
+	words := []string{"remit grants add", text.ShellWord("agent:" + agent), "--id", text.ShellWord(grant.ID)}
 	add := func(kind rawx.Kind, scope rawx.Scope) {
 		for _, pattern := range scope.Allow {
-			command += fmt.Sprintf(" --%s %s", kind, text.ShellWord(pattern))
+			words = append(words, "--"+string(kind), text.ShellWord(pattern))
 		}
 	}
 	add(rawx.Path, grant.Paths)
 	add(rawx.Host, grant.Hosts)
 	add(rawx.Endpoint, grant.Endpoints)
-	return command + " --allow " + grant.Allowed.String()
+	return strings.Join(append(words, "--allow", grant.Allowed.String()), " ")
 }

@@ -46,7 +46,7 @@ func mapFile(path string) []byte {
 	if err != nil {
 		return nil
 	}
-	defer unix.Close(file) //nolint:errcheck // Nothing was written.
+	defer unix.Close(file)
 	var info unix.Stat_t
 	if unix.Fstat(file, &info) != nil {
 		return nil

@@ -31,7 +31,7 @@ func (s *Store) Stamp() (stamp Stamp, ok bool) {
 	if err != nil {
 		return Stamp{}, false
 	}
-	defer unix.Close(file) //nolint:errcheck // Nothing was written.
+	defer unix.Close(file)
 
 	lock := unix.Flock_t{Type: unix.F_RDLCK, Start: sharedLockOffset, Len: 1}
 	if unix.FcntlFlock(uintptr(file), unix.F_GETLK, &lock) != nil || lock.Type != unix.F_UNLCK {

@@ -179,9 +179,10 @@ func (f *finder) primary() policy.FindTest {
 		return f.or()
 	case "-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename", "-type":
 		test := policy.FindTest{Op: policy.FindPath, Pattern: f.next().Text, Fold: name[1] == 'i'}
-		if name == "-name" || name == "-iname" {
+		switch name {
+		case "-name", "-iname":
 			test.Op = policy.FindName
-		} else if name == "-type" {
+		case "-type":
 			test.Op = policy.FindType
 		}
 		if effects.Known(test.Pattern) {

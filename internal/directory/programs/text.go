@@ -120,8 +120,8 @@ func printf(r *run) {
 func pwd(r *run) {
 	if len(r.Args) == 0 {
 		r.output = r.Dir + "\n"
-	} else if real, ok := r.Record.Locate(r.Dir, effects.Literal(".")); ok && len(r.Args) == 1 && r.Args[0].Text == "-P" {
-		r.output = real + "\n"
+	} else if resolved, ok := r.Record.Locate(r.Dir, effects.Literal(".")); ok && len(r.Args) == 1 && r.Args[0].Text == "-P" {
+		r.output = resolved + "\n"
 	}
 }
 

@@ -1,10 +1,9 @@
 package shell
 
 import (
-	"path"
+	"bytes"
 	"slices"
 	"strings"
-	"syscall"
 
 	"example.com/remit/internal/directory/effects"
 )
@@ -74,100 +73,15 @@ func (e *evaluator) setOptions(args []effects.Word, s *state) flow {
 }
 
 func (e *evaluator) shopt(args []effects.Word, s *state) flow {
-	flags := ""
+	var flags []byte
 	for _, word := range args[1:] {
 		if strings.HasPrefix(word.Text, "-") && word.Known() {
-			flags += word.Text
-		} else if flag, _ := option(word.Text); !word.Known() || strings.Contains(flags, "o") || flag&(errExit|noGlob|allExport) != 0 {
+			flags = append(flags, word.Text...)
+		} else if flag, _ := option(word.Text); !word.Known() || slices.Contains(flags, 'o') || flag&(errExit|noGlob|allExport) != 0 {
 			e.notModelled(s, word.Source, "this shell option is not followed")
-		} else if strings.ContainsAny(flags, "su") {
-			s = e.switchOption(s, word, strings.Contains(flags, "s"))
+		} else if bytes.ContainsAny(flags, "su") {
+			s = e.switchOption(s, word, slices.Contains(flags, 's'))
 		}
 	}
 	return either(e.print(s, effects.Anything))
-}
-
-// stackName is the name under which the folders that pushd left are kept among the variables.
-const stackName = "pushd()stack"
-
-// changeDirectory is cd, pushd and popd.
-func (e *evaluator) changeDirectory(args []effects.Word, s *state) flow {
-	name, operands, physical := args[0].Text, args[1:], false
-	for name == "cd" && len(operands) > 0 && (operands[0].Text == "-P" || operands[0].Text == "-L") {
-		operands, physical = operands[1:], operands[0].Text == "-P"
-	}
-	operands = withoutDashes(operands)
-	stack, _ := s.find(stackName)
-	target := effects.Anything
-	switch {
-	case len(operands) > 1:
-	case name == "popd":
-		if len(operands) == 0 && len(stack.items) > 0 {
-			target, stack.items = stack.items[0], stack.items[1:]
-		}
-	case len(operands) == 0:
-		if name == "cd" {
-			target = e.lookup(s, "HOME").value
-		}
-	case operands[0].Text == "-":
-		target = e.lookup(s, "OLDPWD").value
-	case !strings.HasPrefix(operands[0].Text, "-") && !strings.HasPrefix(operands[0].Text, "+"):
-		target = operands[0].Text
-	}
-	dir, certain := e.enter(s.dir, target, physical)
-	moved := s.with(variable{name: "OLDPWD", value: s.dir})
-	moved.dir = dir
-	if name != "cd" {
-		if name == "pushd" {
-			stack.items = slices.Insert(slices.Clone(stack.items), 0, s.dir)
-		}
-		if !effects.Known(dir) || len(stack.items) > MaxNesting {
-			stack.items = nil
-		}
-		moved = moved.with(stack)
-	}
-	if name != "cd" || len(operands) == 1 && operands[0].Text == "-" {
-		moved = e.print(moved, effects.Anything)
-	}
-	if certain {
-		return succeeds(moved)
-	}
-	return flow{states{moved}, states{s}}
-}
-
-// enter returns the working directory after a change to target, and whether that is sure to succeed.
-func (e *evaluator) enter(from, target string, physical bool) (dir string, certain bool) {
-	if !path.IsAbs(target) {
-		if e.env.Getenv("CDPATH") != "" && !strings.HasPrefix(target, ".") && !e.isFolder(path.Join(from, target)) {
-			return effects.Anything, false
-		}
-		target = from + "/" + target
-	}
-	if !effects.Known(strings.ReplaceAll(target, effects.Number, "")) {
-		return effects.Anything, false
-	}
-	dir = path.Clean(target)
-	if !effects.Known(dir) {
-		return effects.Anything, false
-	}
-	real, ok := e.record.Locate("/", effects.Literal(target))
-	if !ok {
-		return effects.Anything, false
-	}
-	// Bash drops ".." by the text, and asks the kernel only if that leads nowhere.
-	if physical || strings.Contains(target, "..") && !e.isFolder(dir) && e.isFolder(real) {
-		dir = real
-	}
-	const search = 1
-	return dir, e.isFolder(dir) && syscall.Access(target, search) == nil
-}
-
-// isFolder reports whether a folder is there now, and the call has not taken it away.
-func (e *evaluator) isFolder(dir string) bool {
-	real, ok := e.record.Locate("/", effects.Literal(dir))
-	if !ok {
-		return false
-	}
-	kind, exists, certain := e.record.Stat(real)
-	return exists && certain && kind.IsDir() && !e.record.Removed(dir)
 }

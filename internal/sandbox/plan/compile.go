@@ -128,9 +128,10 @@ func cursorsOf(p *policy.Policy, options Options) []cursor {
 	for _, ceiling := range p.Ceilings {
 		for _, c := range cursorsOf(ceiling, options) {
 			// One policy's exception does not lift another's `never`.
-			if c.role == never {
+			switch c.role {
+			case never:
 				c.role = closing
-			} else if c.role == except {
+			case except:
 				c.role = opening
 			}
 			cursors = append(cursors, c)

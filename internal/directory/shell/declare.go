@@ -1,0 +1,158 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/policy"
+)
+
+// declaration is a run of export, declare, local, readonly or typeset.
+type declaration struct {
+	*expander
+	builtin, flags string
+	named          bool
+}
+
+func (e *evaluator) declClause(c *syntax.DeclClause, s *state) flow {
+	d := declaration{expander: e.expander(s), builtin: c.Variant.Value}
+	if hasVariable(s, functionName(d.builtin)) {
+		e.notModelled(s, e.text(c), "a function has the name of a builtin")
+	}
+	// All the words are expanded before any is assigned.
+	var words []effects.Word
+	var arrays []*syntax.Assign
+	x := e.expander(s)
+	for _, a := range c.Args {
+		switch {
+		case a.Name == nil:
+			words = append(words, x.fields([]*syntax.Word{a.Value})...)
+		case a.Array != nil || a.Index != nil:
+			words, arrays = append(words, effects.Literal(a.Name.Value)), append(arrays, a)
+		case a.Naked:
+			words = append(words, effects.Literal(a.Name.Value))
+		default:
+			operator, value := "=", x.single(a.Value).Text
+			if a.Append {
+				operator = "+="
+			}
+			if a.Value != nil && len(x.braces(a.Value)) > 1 {
+				value = effects.Anything
+			}
+			words = append(words, effects.Word{Text: a.Name.Value + operator + value, Source: e.text(a)})
+		}
+	}
+	d.state = x.state
+	d.declare(words)
+	for _, a := range arrays {
+		d.assignment(a)
+	}
+	return either(d.state)
+}
+
+func (d *declaration) declare(words []effects.Word) {
+	for _, word := range words {
+		if !d.named && word.Known() && word.Text != "" && strings.ContainsAny(word.Text[:1], "-+") {
+			d.flags += word.Text
+			continue
+		}
+		d.named = true
+		d.declareOne(word)
+	}
+	if !d.named || d.has("p") {
+		d.state = d.printsEnvironment(d.state, d.builtin, d.flags)
+	}
+}
+
+func (d *declaration) has(flags string) bool { return strings.ContainsAny(d.flags, flags) }
+
+func (d *declaration) declareOne(word effects.Word) {
+	if d.has("fF") {
+		if d.builtin == "export" || d.builtin == "readonly" || d.has("xr") {
+			d.notModelled(d.state, word.Source, "exported functions are not followed")
+		}
+		return
+	}
+	target, value, assigns := strings.Cut(word.Text, "=")
+	target, appends := strings.CutSuffix(target, "+")
+	name, ok := d.checkName(d.state, word.With(target))
+	if d.has("n") && d.builtin != "export" {
+		d.guard(d.state, value, effects.Anything, word.Source)
+		d.notModelled(d.state, word.Source, "name references are not followed")
+	}
+	if !ok || d.has("p") && !assigns {
+		return
+	}
+	old := d.lookup(d.state, name)
+	if (old.array || d.has("aA")) && assigns && (strings.HasPrefix(value, "(") || !effects.Known(value)) {
+		d.notModelled(d.state, word.Source, "the text is expanded again as an array")
+	}
+	isLocal := d.call != nil && d.builtin != "export" && d.builtin != "readonly" && !d.has("g")
+	if isLocal && d.call.locals[name] == nil {
+		if d.call.locals == nil {
+			d.call.locals = map[string]*state{}
+		}
+		d.call.locals[name] = d.state
+		if !assigns {
+			d.guard(d.state, name, "", word.Source)
+			old.value = effects.Anything
+		}
+	}
+	if !assigns && d.has("n+") {
+		d.guard(d.state, name, "", word.Source)
+	}
+	if appends {
+		value = old.value + value
+	}
+	old.integer, old.array = old.integer || d.has("i"), old.array || d.has("aA")
+	old.altered = old.altered || d.has("lucnApgI") && d.builtin != "export" || d.builtin == "local" && d.call == nil
+	d.state = d.set(d.state, old)
+	if assigns {
+		d.state = d.assignNamed(d.state, word.With(target), value)
+	}
+	v, _ := d.state.find(name)
+	v.exported = (v.exported || d.builtin == "export" || d.has("x")) && !d.has("n+")
+	v.altered = v.altered || d.builtin == "readonly" || d.has("r")
+	d.state = d.state.with(v)
+}
+
+// printsEnvironment records a builtin that shows every variable, so that a rule on commands can name it.
+func (e *evaluator) printsEnvironment(s *state, builtin, flags string) *state {
+	command := policy.Command{Program: builtin}
+	for _, flag := range strings.ReplaceAll(flags, "-", "") {
+		command.Options = append(command.Options, "-"+string(flag))
+	}
+	e.record.Add(policy.Need{Command: &command}, builtin)
+	return e.print(s, effects.Anything)
+}
+
+func (e *evaluator) unset(args []effects.Word, s *state) flow {
+	functions, variables := false, false
+	for _, word := range args[1:] {
+		if strings.HasPrefix(word.Text, "-") && word.Known() {
+			functions, variables = functions || strings.Contains(word.Text, "f"), variables || strings.Contains(word.Text, "v")
+			continue
+		}
+		if hasVariable(s, functionName(word.Text)) && !variables {
+			// Without -f the function goes only if there is no such variable.
+			if s = s.without(functionName(word.Text)); !functions {
+				s = s.with(variable{name: functionName(word.Text), value: effects.Anything})
+			}
+		}
+		name, ok := e.checkName(s, word)
+		if functions {
+			continue
+		}
+		if e.guard(s, effects.Display(name), "", word.Source); !ok {
+			continue
+		}
+		v := variable{name: name, attributes: attributes{unset: true}}
+		if old := e.lookup(s, name); old.altered || name != word.Text || e.call != nil || len(args) > 2 && args[1].Text[:min(1, len(args[1].Text))] == "-" && !variables {
+			v = variable{name: name, value: effects.Anything, attributes: attributes{altered: old.altered, integer: old.integer, array: old.array}}
+		}
+		s = e.set(s, v)
+	}
+	return either(s)
+}
