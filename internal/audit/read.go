@@ -18,6 +18,8 @@ type Record struct {
 	Entry
 	// Line is the line itself, without its newline.
 	Line []byte `json:"-"`
+	// Member is the machine that it came from, in the log of a fleet.
+	Member string `json:"-"`
 }
 
 // DamageError reports a line that is not an entry. A reader that yields one can go on.

@@ -19,10 +19,11 @@ import (
 
 // agentView is an agent's effective policy, its teams' share included.
 type agentView struct {
-	ID         string             `json:"id"`
-	File       string             `json:"file,omitempty"`
-	Superadmin bool               `json:"superadmin"`
-	Relations  []rebac.Permission `json:"relations"`
+	ID           string             `json:"id"`
+	File         string             `json:"file,omitempty"`
+	Superadmin   bool               `json:"superadmin"`
+	Relations    []rebac.Permission `json:"relations"`
+	FleetVersion uint64             `json:"fleetVersion,omitempty"`
 	policy.Rules
 }
 
@@ -52,6 +53,9 @@ func (a *app) viewAgent(id string) (agentView, error) {
 	}
 	view := agentView{ID: id, Superadmin: p.Held.IsSuperadmin(), Relations: []rebac.Permission{}, Rules: p.Rules}
 	view.Mode = cmp.Or(view.Mode, policy.Enforce)
+	if fleet := p.Fleet(); fleet != nil {
+		view.FleetVersion = fleet.FleetVersion
+	}
 	err = a.governor.View(func(tx *store.Tx) error {
 		relations, _, relationsErr := tx.RelationsWithTeams(store.Agent(id))
 		for _, relation := range relations {
@@ -128,6 +132,9 @@ func (a *app) showAgent(id string) error {
 	add("Agent", id)
 	add("Policy file", view.File)
 	add("Mode", fmt.Sprintf("%s (%s)", view.Mode, explainMode(view.Mode)))
+	if view.FleetVersion != 0 {
+		add("Fleet", fmt.Sprintf("every call must also pass version %d of the fleet's policy", view.FleetVersion))
+	}
 	if view.Superadmin {
 		add("Superadmin", "passes every check, so nothing below limits it")
 	}

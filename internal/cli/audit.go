@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/audit"
+	"example.com/remit/internal/bus"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 )
@@ -78,21 +79,28 @@ func (a *app) listAuditCommand() *cobra.Command {
 	}
 	readFilter := auditFilterFlags(cmd)
 	cmd.Flags().UintVarP(&limit, "limit", "n", 50, "the most entries to list, or 0 for all")
-	cmd.RunE = func(*cobra.Command, []string) error {
-		filter, err := readFilter()
-		if err != nil {
+	ofFleet := cmd.Flags().Bool("fleet", false, "list the entries of every member of the fleet")
+	endpoint := fleetFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		switch filter, err := readFilter(); {
+		case err != nil:
 			return err
+		case *ofFleet:
+			return a.listFleetAudit(cmd.Context(), *endpoint, filter, limit)
+		case *endpoint != bus.Endpoint{}:
+			return usagef("--server, --creds and --ca go with --fleet")
+		default:
+			return a.listAudit(a.governor.Log().Backward(0, filter), limit)
 		}
-		return a.listAudit(filter, limit)
 	}
 	return cmd
 }
 
 // listAudit prints as it reads, since the log may be larger than memory.
-func (a *app) listAudit(filter audit.Filter, limit uint) error {
+func (a *app) listAudit(records iter.Seq2[audit.Record, error], limit uint) error {
 	out := bufio.NewWriter(a.stdout)
 	listed, hasMore := uint(0), false
-	for record, err := range a.pastDamage(a.governor.Log().Backward(0, filter)) {
+	for record, err := range a.pastDamage(records) {
 		if err != nil {
 			return errors.Join(err, out.Flush())
 		}
@@ -100,6 +108,8 @@ func (a *app) listAudit(filter audit.Filter, limit uint) error {
 			break
 		}
 		switch listed++; {
+		case !a.asJSON && record.Member != "":
+			fmt.Fprintf(out, "%-12s  %s", text.Printable(record.Member), describeEntry(&record.Entry))
 		case !a.asJSON:
 			fmt.Fprint(out, describeEntry(&record.Entry))
 		case listed == 1:

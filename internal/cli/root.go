@@ -63,6 +63,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.diffCommand(),
 		a.doctorCommand(),
 		a.explainCommand(),
+		a.fleetCommand(),
 		a.grantsCommand(),
 		a.importCommand(),
 		a.hookCommand(),

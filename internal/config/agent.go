@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -14,7 +13,7 @@ import (
 
 func (r *reader) agent(id, body *yaml.Node) Agent {
 	agent := Agent{ID: id.Value}
-	r.note(id, validateAgentID(agent.ID))
+	r.note(id, r.validateID(agent.ID))
 
 	held := map[rebac.Permission]bool{}
 	permit := func(source permissionSource) func(string) error {
@@ -30,7 +29,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 			return err
 		}
 	}
-	if agent.ID == SuperadminID {
+	if agent.ID == SuperadminID && !r.isFleet {
 		agent.Permissions = append(agent.Permissions, rebac.Superadmin())
 	}
 
@@ -43,7 +42,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 		"templates":       r.texts(permit(template)),
 		"toolgroups":      r.texts(permit(on(rebac.Use, rebac.ToolGroup))),
 		"tools":           r.texts(permit(tool)),
-		"executables":     r.texts(permit(executableFrom(filepath.Dir(r.path)))),
+		"executables":     r.texts(permit(r.executable)),
 		"groups":          r.texts(permit(on(rebac.Execute, rebac.Group))),
 		"contactScope":    r.text(permit(contactScope)),
 		"allowedSessions": r.texts(permit(on(rebac.Access, rebac.Session))),

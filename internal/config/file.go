@@ -66,11 +66,15 @@ func readHead(path string, limit int64) ([]byte, error) {
 // Parse parses content as the policy file at the absolute path, without
 // touching the file system. Its error joins a [*Problem] for each mistake.
 func Parse(path string, content []byte) (*File, error) {
+	return (&reader{path: path}).file(content)
+}
+
+func (r *reader) file(content []byte) (*File, error) {
+	path := r.path
 	if len(content) > MaxSize {
 		return nil, &Problem{Path: path, Message: fmt.Sprintf("a policy file may hold %d MiB at most: split it", MaxSize>>20)}
 	}
 	file := &File{Path: path, Content: content}
-	r := &reader{path: path}
 	var described []policy.Program
 	var classes []policy.ToolClass
 	var tests *yaml.Node

@@ -23,6 +23,7 @@ type reader struct {
 	path     string
 	problems []*Problem
 	work     int
+	isFleet  bool
 }
 
 func (r *reader) fail(n *yaml.Node, format string, args ...any) {

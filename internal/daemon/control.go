@@ -89,7 +89,7 @@ func Stop(home string) (stopped Instance, err error) {
 	for deadline := time.Now().Add(controlPatience); time.Now().Before(deadline); time.Sleep(controlInterval) {
 		instance, err := Find(home)
 		switch isSignalled := stopped.PID != 0; {
-		case isSignalled && (errors.Is(err, ErrNotRunning) || err == nil && instance.PID != stopped.PID):
+		case isSignalled && (errors.Is(err, ErrNotRunning) || instance.PID != 0 && instance.PID != stopped.PID):
 			return stopped, nil
 		case err != nil:
 			return stopped, err

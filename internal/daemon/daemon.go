@@ -82,6 +82,7 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	publishDenials := d.denialPublisher()
 	services.Go(func() { publishDenials(ctx) })
 	services.Go(func() { supervise(ctx, d, enabledTriggers, d.triggers.Run) })
+	services.Go(func() { supervise(ctx, d, memberships, d.serveFleet) })
 
 	if err := writeJSON(file(home, "options.json"), d.options); err != nil {
 		return err

@@ -18,6 +18,7 @@ func (d *daemon) metrics(w http.ResponseWriter, _ *http.Request) {
 		connected = 1
 	}
 	metrics.WriteGauge(w, "remit_nats_connected", "Whether the daemon's own NATS is reachable.", connected)
+	d.writeFleetMetrics(w)
 	if head, err := d.governor.Log().Head(); err == nil {
 		metrics.WriteGauge(w, "remit_audit_seq", "The seq of the newest line of the audit log.", float64(head.Seq))
 	}

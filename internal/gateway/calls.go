@@ -58,6 +58,20 @@ func (s *session) parseCall(tool string, params object) (mcptools.Call, error) {
 	return call, err
 }
 
+// needsOf returns what a call needs by the local descriptions of tools, and by the fleet's.
+func (s *session) needsOf(call mcptools.Call) []policy.Need {
+	needs := call.Needs()
+	outline, err := s.Governor.Outline(s.Agent)
+	if err != nil {
+		return append(needs, policy.Refuse(err))
+	}
+	if classes, differ := outline.FleetToolClasses(); differ {
+		call.Classes = classes
+		needs = append(needs, call.Needs()...)
+	}
+	return needs
+}
+
 // pinned returns the request with its paths as they are judged.
 func pinned(request *jsonrpc.Request, call mcptools.Call) *jsonrpc.Request {
 	arguments := call.Pinned()
@@ -77,14 +91,14 @@ func (s *session) later(request *jsonrpc.Request, work func(context.Context) *js
 
 // govern forwards a request if the call that it amounts to is permitted.
 func (s *session) govern(request *jsonrpc.Request, call mcptools.Call) {
-	switch ruling, err := s.Governor.Enforce(s.question(call, call.Needs())); {
+	switch ruling, err := s.Governor.Enforce(s.question(call, s.needsOf(call))); {
 	case err != nil:
 		s.answer(denial(request, cannotJudge(err)))
 	case ruling.Verdict.Passes():
 		s.server.Load().relay(request, s.answer)
 	case ruling.Verdict == policy.Prompt:
 		s.later(request, func(ctx context.Context) *jsonrpc.Response {
-			if why := s.confirm(ctx, call, ruling, func() ([]policy.Need, error) { return call.Needs(), nil }); why != "" {
+			if why := s.confirm(ctx, call, ruling, func() ([]policy.Need, error) { return s.needsOf(call), nil }); why != "" {
 				return denial(request, why)
 			}
 			return s.forward(ctx, request)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/directory"
@@ -129,7 +130,12 @@ func Decide(p *policy.Policy, request Request) Ruling {
 // NeedsUnder derives the needs of the request's calls. The policy lends only its folders and its descriptions of programs.
 func (r Request) NeedsUnder(p *policy.Policy) (needs []policy.Need) {
 	for _, call := range r.Calls {
-		needs = append(needs, directory.Needs(call, r.environment(p))...)
+		environment := r.environment(p)
+		needs = append(needs, directory.Needs(call, environment)...)
+		if classes, differ := p.FleetToolClasses(); differ && strings.HasPrefix(call.Tool, "mcp__") {
+			environment.ToolClasses = classes
+			needs = append(needs, directory.Needs(call, environment)...)
+		}
 	}
 	return needs
 }

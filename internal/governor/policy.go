@@ -44,6 +44,17 @@ func (g *Governor) unknown(agent string) error {
 // policy of its own must pass its parent's too. Binding path patterns takes
 // file system calls, so a caller that has no path to judge may do without.
 func (g *Governor) load(agent, subagent string, withPaths bool) (*policy.Policy, *store.Record, error) {
+	p, record, err := g.loadLocal(agent, subagent, withPaths)
+	if err != nil || record.Fleet == nil {
+		return p, record, err
+	}
+	ceiling, err := g.fleetCeiling(p, record.Fleet, withPaths)
+	p.Ceilings = append(p.Ceilings, ceiling)
+	return p, record, err
+}
+
+// loadLocal is load without the fleet's ceiling.
+func (g *Governor) loadLocal(agent, subagent string, withPaths bool) (*policy.Policy, *store.Record, error) {
 	if agent == "" {
 		return nil, nil, errors.New("the agent's id is empty")
 	}
@@ -63,7 +74,7 @@ func (g *Governor) load(agent, subagent string, withPaths bool) (*policy.Policy,
 	}
 	// Named by its own id, a subagent is no freer of its parent.
 	if last := strings.LastIndexByte(agent, '/'); last > 0 {
-		parent, parentRecord, err := g.load(agent[:last], "", withPaths)
+		parent, parentRecord, err := g.loadLocal(agent[:last], "", withPaths)
 		if err != nil {
 			return nil, nil, err
 		}

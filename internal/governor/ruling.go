@@ -74,4 +74,4 @@ func (r Ruling) circumstances() policy.Circumstances {
 	return policy.Circumstances{Confined: r.Sandbox == audit.Confined}
 }
 
-func isFinal(objection policy.Objection) bool { return objection.Ground.IsFinal() }
+func isFinal(objection policy.Objection) bool { return objection.Ground.IsFinal() || objection.ByFleet }

@@ -42,6 +42,9 @@ func Decide(p *Policy, needs []Need, circumstances Circumstances) Decision {
 	default:
 		decision.Verdict = Deny
 	}
+	if p.FleetVersion != 0 {
+		decision.attributeToFleet(p.FleetVersion)
+	}
 	for _, ceiling := range p.Ceilings {
 		decision = stricter(decision, Decide(ceiling, needs, circumstances))
 	}
@@ -74,6 +77,10 @@ type inquiry struct {
 }
 
 func (q *inquiry) examine(needs []Need) {
+	if q.Void != "" && len(needs) > 0 {
+		q.object(Refused, "fleet", "may do nothing on this machine", q.Void, "")
+		return
+	}
 	if q.Held.IsSuperadmin() {
 		q.decision.Relations = []rebac.Permission{rebac.Superadmin()}
 		return

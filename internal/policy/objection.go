@@ -44,6 +44,8 @@ type Objection struct {
 	Reason  string `json:"reason"`
 	// Fix is the narrowest command that would permit it, if any would.
 	Fix string `json:"fix,omitempty"`
+	// ByFleet is set if the fleet's policy denies the call, so that nothing on this machine can permit it.
+	ByFleet bool `json:"byFleet,omitempty"`
 }
 
 // Predicate returns what the message says of the agent: "requires read on path:/app/.env".

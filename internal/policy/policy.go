@@ -18,6 +18,10 @@ type Policy struct {
 	Projects []string
 	// Ceilings are further policies that a call must pass as well, such as a subagent's parent's.
 	Ceilings []*Policy
+	// FleetVersion is set on the ceiling that is a fleet's policy.
+	FleetVersion uint64
+	// Void, if set, is why the policy permits nothing.
+	Void string
 }
 
 // PathPatterns returns every pattern that the policy and its ceilings match paths against.

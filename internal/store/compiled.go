@@ -21,7 +21,7 @@ import (
 //
 // and is only a cache: a reader ignores it unless it bears the database's
 // present stamp, so no crash can leave it more permissive than the database.
-const compiledMagic = "remit compiled 2\n"
+const compiledMagic = "remit compiled 3\n"
 
 // CompiledRecord returns an agent's record from its compiled copy, first
 // renewing a copy that is out of date. The record stays mapped into memory for

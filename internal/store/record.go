@@ -21,6 +21,8 @@ type Record struct {
 	PolicyFiles []string `json:"policyFiles"`
 	// Subagents are the ids, of the form "parent/type", that have a policy of their own.
 	Subagents []string `json:"subagents"`
+	// Fleet is set on a member of a fleet.
+	Fleet *Ceiling `json:"fleet,omitempty"`
 	// ValidUntil is when the first of its relations and grants expires, if any does.
 	ValidUntil time.Time `json:"validUntil,omitzero"`
 }
@@ -80,6 +82,9 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 	}
 	record.Known = len(held) > 0 || len(record.Parts) > 0
 	if subject.Type == rebac.Agent {
+		if record.Fleet, err = tx.ceiling(subject.ID); err != nil {
+			return nil, err
+		}
 		record.Subagents, err = tx.agentsStartingWith(subject.ID + "/")
 	}
 	return record, err

@@ -42,6 +42,13 @@ var migrations = [...]string{`
 		id         TEXT PRIMARY KEY,
 		definition TEXT NOT NULL
 	) STRICT;
+
+	-- The mirror of a fleet's policy, as JSON. It is empty on a machine that belongs to none.
+	CREATE TABLE fleet (
+		key      TEXT PRIMARY KEY,
+		value    TEXT NOT NULL,
+		checksum INTEGER NOT NULL
+	) STRICT;
 `}
 
 const schemaVersion = len(migrations)

@@ -1,0 +1,136 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/remit/internal/bus"
+	"example.com/remit/internal/config"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/store"
+)
+
+// EndpointOf returns how a member reaches its fleet.
+func EndpointOf(m store.Membership) bus.Endpoint {
+	return bus.Endpoint{URL: m.URL, Creds: m.Creds, CA: m.CA}
+}
+
+// Join makes a home a member, and puts the fleet's policy into effect. If it fails, nothing has changed.
+func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined store.Fleet, err error) {
+	c, err := Connect(EndpointOf(m), m.Name)
+	if err != nil {
+		return joined, err
+	}
+	defer c.Close()
+	err = c.do(ctx, func(ctx context.Context) error {
+		asked := time.Now()
+		bucket, err := c.js.Stream(ctx, policyStream)
+		if err != nil {
+			return err
+		}
+		e, err := latest(ctx, bucket)
+		if err != nil {
+			return err
+		}
+		if err := report(ctx, c.js, m.Name, heartbeat{}); err != nil {
+			return err
+		}
+		joined, err = install(g, m, e, func(present *store.Fleet) (string, error) {
+			// Another fleet has seen none of this log.
+			if present == nil || present.Name != m.Name {
+				_ = os.Remove(cursorPath(g.Home()))
+			}
+			return fmt.Sprintf("join the fleet at %s as %s, with ", EndpointOf(m), m.Name), nil
+		})
+		if err != nil {
+			return err
+		}
+		return g.NoteFleetContact(asked)
+	})
+	if errors.Is(err, ErrForbidden) {
+		err = fmt.Errorf("%w\nAre they those of %q? If not, give --name", err, m.Name)
+	}
+	return joined, err
+}
+
+// Leave ends a home's membership, and with it the ceiling.
+func Leave(g *governor.Governor) error {
+	return g.Update(func(tx *store.Tx) (string, error) {
+		present, err := tx.Fleet()
+		if err == nil && present == nil {
+			return "", errors.New("this machine belongs to no fleet")
+		}
+		// A mirror that cannot be read can still be dropped.
+		return "leave the fleet", tx.RemoveFleet()
+	})
+}
+
+func cursorPath(home string) string { return filepath.Join(home, "fleet.cursor") }
+
+// install stores an edition, if admit lets it replace the present mirror. What admit returns starts the log's line.
+func install(g *governor.Governor, m store.Membership, e edition, admit func(present *store.Fleet) (string, error)) (store.Fleet, error) {
+	fleet := store.Fleet{Membership: m, Version: e.version, Published: e.published, MaxStaleness: e.MaxStaleness}
+	file, err := config.ParseFleet(fmt.Sprint("version ", e.version), e.Content)
+	if err != nil {
+		return fleet, fmt.Errorf("%w: %w", errUnusable, err)
+	}
+	entries, err := governor.FleetEntries(file, m.UserHome)
+	if err != nil {
+		return fleet, fmt.Errorf("%w: %w", errUnusable, err)
+	}
+	return fleet, g.Update(func(tx *store.Tx) (string, error) {
+		present, err := tx.Fleet()
+		if err != nil {
+			return "", err
+		}
+		verb, err := admit(present)
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("%sfleet policy version %d (sha256 %.12s)", verb, e.version, store.Digest(e.Content)), tx.PutFleet(fleet, entries)
+	})
+}
+
+// refresh brings the mirror up to date, and returns it as it then stands.
+func refresh(ctx context.Context, g *governor.Governor, js jetstream.JetStream, mirror store.Fleet) (store.Fleet, error) {
+	// Taken first, the moment cannot claim more freshness than the answer had.
+	asked := time.Now()
+	bucket, err := js.Stream(ctx, policyStream)
+	if err != nil {
+		return mirror, err
+	}
+	info := bucket.CachedInfo()
+	if info.Cluster != nil && info.Cluster.Name != "" && info.Cluster.Leader == "" {
+		return mirror, errors.New("the policy's bucket has no leader")
+	}
+	// A bucket that was made anew counts from 1 again, so the time must agree too.
+	if info.State.LastSeq != mirror.Version || !info.State.LastTime.Equal(mirror.Published) {
+		e, err := latest(ctx, bucket)
+		if err != nil {
+			return mirror, err
+		}
+		// A leader that has yet to learn it was replaced can answer with an older edition.
+		if e.version < mirror.Version && e.published.Before(mirror.Published) {
+			return mirror, fmt.Errorf("the server offers version %d, which is older than this machine's", e.version)
+		}
+		if e.version != mirror.Version || !e.published.Equal(mirror.Published) {
+			installed, err := install(g, mirror.Membership, e, func(present *store.Fleet) (string, error) {
+				if present == nil || present.Membership != mirror.Membership {
+					return "", errors.New("the membership has ended")
+				}
+				return "mirror ", nil
+			})
+			if err != nil {
+				return mirror, err
+			}
+			mirror = installed
+		}
+	}
+	return mirror, g.NoteFleetContact(asked)
+}

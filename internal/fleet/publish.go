@@ -1,0 +1,90 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/remit/internal/config"
+)
+
+// ShortestStaleness is the least maximum staleness, which leaves a member time for several heartbeats.
+const ShortestStaleness = time.Second
+
+// Publication is one version of the policy, as published.
+type Publication struct {
+	Version      uint64
+	MaxStaleness time.Duration
+}
+
+// Publish makes a file the fleet's policy, first creating whatever the fleet
+// lacks. With a nil maxStaleness, that of the version before stays.
+func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *time.Duration) (published Publication, err error) {
+	err = c.do(ctx, func(ctx context.Context) error {
+		bucket, err := c.prepare(ctx)
+		if err != nil {
+			return err
+		}
+		if maxStaleness == nil {
+			before, err := latest(ctx, bucket)
+			if errors.Is(err, errUnusable) {
+				return fmt.Errorf("%w: to replace it, give --max-staleness", err)
+			} else if err != nil && !errors.Is(err, ErrNoPolicy) {
+				return err
+			}
+			maxStaleness = &before.MaxStaleness
+		}
+		value, err := edition{Content: file.Content, MaxStaleness: *maxStaleness}.encode()
+		if err != nil {
+			return err
+		}
+		// The answer that carries it to a member is in base64.
+		if limit := c.conn.MaxPayload() * 2 / 3; int64(len(value)) > limit {
+			return fmt.Errorf("compressed, the policy takes %d bytes, and the server has room for %d: raise its max_payload", len(value), limit)
+		}
+		ack, err := c.js.Publish(ctx, policySubject, value)
+		if err == nil {
+			published = Publication{ack.Sequence, *maxStaleness}
+		}
+		return err
+	})
+	return published, err
+}
+
+// prepare returns the policy's bucket. It is made ready last, so one that is ready vouches for the rest.
+func (c *Client) prepare(ctx context.Context) (jetstream.Stream, error) {
+	bucket, err := c.js.Stream(ctx, policyStream)
+	if err == nil && !bucket.CachedInfo().Config.AllowDirect || err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return bucket, err
+	}
+	replicas := 1
+	if c.conn.ConnectedClusterName() != "" {
+		replicas = 3
+	}
+	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: auditStream, Subjects: []string{auditSubject + "*"}, Replicas: replicas,
+		Compression: jetstream.S2Compression, DenyDelete: true, DenyPurge: true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("creating the stream %s with %d replica(s): %w", auditStream, replicas, err)
+	}
+	for _, config := range []jetstream.KeyValueConfig{{Bucket: membersBucket}, {
+		Bucket: policyBucket, History: jetstream.KeyValueMaxHistory,
+		RePublish: &jetstream.RePublish{Source: policySubject, Destination: changedSubject, HeadersOnly: true},
+	}} {
+		config.Replicas = replicas
+		if _, err := c.js.CreateOrUpdateKeyValue(ctx, config); err != nil {
+			return nil, fmt.Errorf("creating the bucket %s: %w", config.Bucket, err)
+		}
+	}
+	if bucket, err = c.js.Stream(ctx, policyStream); err != nil {
+		return nil, err
+	}
+	// Any replica answers a direct read, even one that has fallen behind and would undo a revoke.
+	config := bucket.CachedInfo().Config
+	config.AllowDirect = false
+	return c.js.UpdateStream(ctx, config)
+}

@@ -1,0 +1,84 @@
+package governor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"example.com/remit/internal/config"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/store"
+	"example.com/remit/rebac"
+)
+
+// fleetCeiling returns what the fleet's policy lets an agent do at most. Its "./" is the agent's own project.
+func (g *Governor) fleetCeiling(own *policy.Policy, stored *store.Ceiling, withPaths bool) (*policy.Policy, error) {
+	ceiling := &policy.Policy{Agent: own.Agent, FleetVersion: stored.Version, Protection: own.Protection, Projects: own.Projects}
+	switch {
+	case g.IsCutOff(stored.MaxStaleness):
+		ceiling.Void = fmt.Sprintf("this machine has not heard from its fleet for more than %v: see `remit fleet status`", stored.MaxStaleness)
+		return ceiling, nil
+	case len(stored.Held) == 0:
+		ceiling.Void = "no entry matches this agent"
+		return ceiling, nil
+	}
+	ceiling.Rules, ceiling.Stored = stored.Rules, []policy.Rules{stored.Rules}
+	if withPaths {
+		ceiling.Rules = new(binder).bind(stored.Rules, own.Projects, stored.UserHome)
+	}
+	var err error
+	ceiling.Held, err = rebac.ViewSet(stored.Held)
+	return ceiling, err
+}
+
+// Fleet returns nil if the home belongs to no fleet.
+func (g *Governor) Fleet() (fleet *store.Fleet, err error) {
+	err = g.View(func(tx *store.Tx) error {
+		fleet, err = tx.Fleet()
+		return err
+	})
+	return fleet, err
+}
+
+// FleetEntries prepares a fleet's policy for this machine's store.
+func FleetEntries(file *config.File, userHome string) (map[string]store.FleetEntry, error) {
+	entries := map[string]store.FleetEntry{}
+	for _, agent := range file.Agents {
+		rules, err := settle(agent.Rules, userHome)
+		if err != nil {
+			return nil, err
+		}
+		entries[agent.ID] = store.FleetEntry{Permissions: agent.Permissions, Rules: rules}
+	}
+	return entries, nil
+}
+
+// contactPath is a file whose time of change is all that it says. In the
+// store, each heartbeat would void every agent's compiled copy.
+func (g *Governor) contactPath() string { return filepath.Join(g.home, "fleet.contact") }
+
+// FleetContact returns when the mirror was last known to be current, or the zero Time.
+func (g *Governor) FleetContact() time.Time {
+	info, err := os.Stat(g.contactPath())
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// IsCutOff reports whether the mirror has gone unconfirmed for longer than it holds.
+// A contact in the future, after the clock was set back, proves as little as an old one.
+func (g *Governor) IsCutOff(maxStaleness time.Duration) bool {
+	return maxStaleness > 0 && time.Since(g.FleetContact()).Abs() > maxStaleness
+}
+
+// NoteFleetContact records that the mirror was current at a moment.
+func (g *Governor) NoteFleetContact(at time.Time) error {
+	file, err := os.OpenFile(g.contactPath(), os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return os.Chtimes(file.Name(), at, at)
+}
