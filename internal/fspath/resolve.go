@@ -165,12 +165,14 @@ func (r *Resolver) lookUp(name string) (entry, error) {
 	}
 	var found entry
 	if folder, seen := r.entries[parent(name)]; !seen || folder.exists {
-		var target [unix.PathMax]byte
-		length, err := unix.Readlink(name, target[:])
+		// Few paths are links, so room for a target is found only for those.
+		var probe [1]byte
+		_, err := unix.Readlink(name, probe[:])
+		if err == nil {
+			found.target, err = os.Readlink(name)
+		}
 		switch {
-		case err == nil:
-			found = entry{string(target[:length]), true}
-		case errors.Is(err, unix.EINVAL):
+		case err == nil, errors.Is(err, unix.EINVAL):
 			found.exists = true
 		case !isOutOfReach(err):
 			return found, fmt.Errorf("resolving %s: %w", name, err)
