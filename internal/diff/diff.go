@@ -52,12 +52,19 @@ func Outlooks(before, after governor.Outlook) ([]Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range Policies(old, current) {
+		for _, change := range Policies(local(old), local(current)) {
 			change.Agent = id
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
+}
+
+// local leaves out a fleet's policy, which may hide a widening today and cease to tomorrow.
+func local(p *policy.Policy) *policy.Policy {
+	own := *p
+	own.Ceilings = slices.DeleteFunc(slices.Clone(p.Ceilings), func(ceiling *policy.Policy) bool { return ceiling == p.Fleet() })
+	return &own
 }
 
 // Policies compares two policies, and returns first what widens.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -38,14 +39,15 @@ func (c *comparison) compareSettings() {
 		if i < len(c.current.layers) {
 			current = c.current.layers[i]
 		}
-		// The mode of a layer that comes or goes shows in the verdicts.
-		if old.Agent != "" && current.Agent != "" {
-			c.compareModes(modeOf(old), modeOf(current))
-		}
 		if old.Sandbox != current.Sandbox {
 			c.note(Change{Direction: directionOf(old.Sandbox), What: "the sandbox", From: yesOrNo(old.Sandbox), To: yesOrNo(current.Sandbox),
 				Example: "run `make`, whose recipes only the sandbox holds to the policy"})
 		}
+		// The mode of a layer that comes or goes shows in the verdicts, and its exceptions are only from its own sandbox.
+		if old.Agent == "" || current.Agent == "" {
+			continue
+		}
+		c.compareModes(modeOf(old), modeOf(current))
 		c.compareExceptions(old.Unconfined, current.Unconfined, "running outside the sandbox:", "run", coversCommand)
 		c.compareExceptions(old.Env, current.Env, "variables that reach the sandbox:", "read the variable", coversVariable)
 		c.compareTheRest(old.Rules, current.Rules)
@@ -96,7 +98,7 @@ func (c *comparison) compareTheRest(old, current policy.Rules) {
 	compared := []string{"Mode", "Sandbox", "Grants", "Never", "Confirm", "Unconfined", "Env"}
 	for field, value := range reflect.ValueOf(old).Fields() {
 		if !slices.Contains(compared, field.Name) && !reflect.DeepEqual(value.Interface(), reflect.ValueOf(current).FieldByIndex(field.Index).Interface()) {
-			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			key := cmp.Or(map[string]string{"ToolClasses": "servers"}[field.Name], strings.ToLower(field.Name))
 			c.note(Change{Direction: Unknown, What: "`" + key + "` has changed, and with it what calls are taken to need"})
 		}
 	}

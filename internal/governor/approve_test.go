@@ -114,6 +114,21 @@ func TestWhatCannotBeApproved(t *testing.T) {
 	}
 }
 
+func TestFleetCannotBeApprovedAway(t *testing.T) {
+	w := newApprovals(t)
+	w.approve("", "wc README.md", once)
+	mirror(t, w.World, 0, `agents: {dev: {tools: [Bash], executables: [cat, head], grants: [{id: all, paths: {allow: [./**]}, allowed: [read]}]}}`)
+	// Nor does a pass from before the fleet's policy get past it.
+	denial := w.expect(policy.Deny, "", "wc README.md")
+	for _, term := range []governor.Term{once, lasting} {
+		if _, err := w.Approve(denial.ID, term); err == nil || !strings.Contains(err.Error(), "fleet policy version") {
+			t.Errorf("%+v: got %v", term, err)
+		}
+	}
+	w.approve("", "head README.md", lasting)
+	w.expect(policy.Allow, "", "head README.md")
+}
+
 func TestOnceMeansOnce(t *testing.T) {
 	w := newApprovals(t)
 	for range 10 {
