@@ -9,6 +9,10 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 )
 
+const opaPolicy = `package relations
+allow if data.agents[input.agent].exact[input.asked]
+allow if strings.any_prefix_match(input.asked, data.agents[input.agent].prefixes)`
+
 // opaPrepared follows OPA's advice on performance: a prepared query, lookups by
 // key, a store that holds parsed values, and inputs that are parsed in advance.
 func opaPrepared(w world) engine {
@@ -27,9 +31,7 @@ func opaPrepared(w world) engine {
 	query := must(rego.New(
 		rego.Query("data.relations.allow"),
 		rego.Store(inmem.NewFromObjectWithOpts(map[string]any{"agents": agents}, inmem.OptReturnASTValuesOnRead(true))),
-		rego.Module("relations.rego", `package relations
-allow if data.agents[input.agent].exact[input.asked]
-allow if strings.any_prefix_match(input.asked, data.agents[input.agent].prefixes)`),
+		rego.Module("relations.rego", opaPolicy),
 	).PrepareForEval(context.Background()))
 	var inputs []rego.EvalOption
 	for _, q := range w.questions {

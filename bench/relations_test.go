@@ -26,10 +26,12 @@ type world struct {
 	questions []question
 }
 
-func newWorld(agents int) world {
+func newWorld(agents int) world { return newWorldOf(relationCount, agents) }
+
+func newWorldOf(relations, agents int) world {
 	random := rand.New(rand.NewPCG(1, 2))
 	w := world{held: map[string][]rebac.Permission{}}
-	each := relationCount / agents
+	each := relations / agents
 	for a := range agents {
 		held := []rebac.Permission{rebac.Use.On(rebac.ToolGroup, "read-only"), rebac.Use.On(rebac.Tool, "Bash"), rebac.Execute.On(rebac.Group, "*")}
 		for i := len(held); i < each; i++ {

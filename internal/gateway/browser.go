@@ -137,7 +137,7 @@ func (s *session) situate(ctx context.Context, call *mcptools.Call) (needs []pol
 	if call.Base, err = s.baseOf(ctx, *call); err != nil {
 		return nil, err
 	}
-	needs = call.Needs()
+	needs = s.needsOf(*call)
 	// A blank page needs nothing, yet a tool that was left out of the list is refused there too.
 	outline, err := s.Governor.Outline(s.Agent)
 	if err == nil && !s.couldUse(outline, call.Tool) && s.verdict(needs) != policy.Deny {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"example.com/remit/internal/store"
 )
 
@@ -45,12 +47,12 @@ func Validate(t store.Trigger) error {
 }
 
 func validateTopic(topic string) error {
-	tokens := strings.Split(topic, ".")
-	for i, token := range tokens {
-		isWildcard := token == "*" || token == ">" && i == len(tokens)-1
-		isOdd := func(r rune) bool { return r == '*' || r == '>' || unicode.IsSpace(r) || unicode.IsControl(r) }
-		if token == "" || len(topic) > longestName || !isWildcard && strings.ContainsFunc(token, isOdd) {
-			return fmt.Errorf("%q is not a NATS subject: write words with dots between, * for any one word, or > for the rest", topic)
+	if !server.IsValidSubject(topic) || len(topic) > longestName || strings.ContainsFunc(topic, unicode.IsControl) {
+		return fmt.Errorf("%q is not a NATS subject: write words with dots between, * for any one word, or > for the rest", topic)
+	}
+	for word := range strings.SplitSeq(topic, ".") {
+		if len(word) > 1 && strings.ContainsAny(word, "*>") {
+			return fmt.Errorf("%q would match only itself: a wildcard is a whole word, as in ravi.audit.*", topic)
 		}
 	}
 	if isInternal(topic) {
