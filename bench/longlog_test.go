@@ -28,6 +28,8 @@ agents:
     never: {paths: [./**/.env]}
 `
 
+const kindsOfCall = 5
+
 // nthCall names a new file in most calls, so that what remembers them all would show it.
 func nthCall(n int, project string) governor.Request {
 	file := fmt.Sprintf("src/p%d/f%d.go", n%997, n)
@@ -37,7 +39,7 @@ func nthCall(n int, project string) governor.Request {
 		{Tool: "Bash", Input: directory.Input{Command: "git status --short"}},
 		{Tool: "Bash", Input: directory.Input{Command: "cat " + file + " | head -40"}},
 		{Tool: "Bash", Input: directory.Input{Command: "go test ./... && grep -rn TODO ."}},
-	}[n%5]
+	}[n%kindsOfCall]
 	if n%100 == 0 {
 		call.Input.FilePath = "/opt/" + file
 	}
@@ -55,13 +57,21 @@ func BenchmarkLongLog(b *testing.B) {
 	p, err := g.Policy("dev")
 	check(b, err)
 
-	written := 0
+	// The git and go commands are the same each time, and are judged once.
+	written, repeated := 0, map[int]governor.Ruling{}
 	for _, lines := range []int{100_000, 1_000_000} {
 		for written < lines {
 			entries := make([]*audit.Entry, 100)
 			for i := range entries {
 				request := nthCall(written, m.project)
-				ruling, call := governor.Decide(p, request), request.Calls[0]
+				call := request.Calls[0]
+				ruling, isKnown := repeated[written%kindsOfCall]
+				if !isKnown {
+					ruling = governor.Decide(p, request)
+				}
+				if strings.HasPrefix(call.Input.Command, "g") {
+					repeated[written%kindsOfCall] = ruling
+				}
 				entries[i] = &audit.Entry{
 					Point: audit.Hook, Agent: "dev", Tool: call.Tool, Input: call.Input, Dir: call.Dir, Needs: ruling.Needs, Decision: ruling.Decision,
 				}
@@ -87,6 +97,7 @@ func (m machine) readLog(b *testing.B, lines int, arguments []string) {
 		if output, err := command.Output(); len(output) == 0 || err != nil && arguments[0] != "simulate" {
 			b.Fatalf("%s: %v\n%s", command, err, &hints)
 		}
+		// Linux counts what the child had before its exec, so this is at least the benchmark's own size.
 		peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
 		if runtime.GOOS == "linux" {
 			peak *= 1024
@@ -99,7 +110,8 @@ func (m machine) readLog(b *testing.B, lines int, arguments []string) {
 }
 
 func askConsole(b *testing.B, g *governor.Governor, query string) {
-	handler := console.Handler(g, "token")
+	handler, started := console.Handler(g, "token"), processorTime(b)
+	defer func() { b.ReportMetric(float64((processorTime(b)-started).Microseconds())/1e3/float64(b.N), "cpu-ms/op") }()
 	for b.Loop() {
 		request, answer := httptest.NewRequest(http.MethodGet, "http://localhost/console/api/"+query, nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer token")
@@ -107,4 +119,10 @@ func askConsole(b *testing.B, g *governor.Governor, query string) {
 			b.Fatal(answer.Body)
 		}
 	}
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
