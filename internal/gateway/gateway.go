@@ -38,9 +38,5 @@ type Gateway struct {
 // ServeStdio relays for one client until it leaves, ctx ends or the server fails.
 // When it returns, the server and all that the server started are gone.
 func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	client, err := clientLines(ctx, in, out)
-	if err != nil {
-		return err
-	}
-	return g.serve(ctx, client)
+	return g.serve(ctx, clientLines(in, out))
 }

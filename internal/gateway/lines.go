@@ -11,103 +11,113 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-var errUnreadable = errors.New("reading a message")
-
-// lines is the SDK's stdio connection, made to outlast a bad line.
+// lines is a connection with one message to a line. The SDK's own ends at the
+// first bad line, and clears some 90 KiB to decode each good one, which would cost more than judging it.
 type lines struct {
-	mcp.Connection
-	// malformed is told of JSON that is no message.
-	malformed func(error)
+	scanner *bufio.Scanner
+	// parse returns nil for a line that it has dealt with.
+	parse func(line []byte) jsonrpc.Message
+
+	writing sync.Mutex
+	out     io.Writer
+}
+
+func newLines(in io.Reader, out io.Writer) *lines {
+	l := &lines{scanner: bufio.NewScanner(in), out: out}
+	l.scanner.Buffer(make([]byte, 64<<10), maxMessage)
+	return l
 }
 
 // clientLines answers a bad line with an error.
-func clientLines(ctx context.Context, in io.Reader, out io.Writer) (mcp.Connection, error) {
-	writer := &lockedWriter{to: out}
-	admit := func(line []byte) bool {
+func clientLines(in io.Reader, out io.Writer) *lines {
+	l := newLines(in, out)
+	l.parse = func(line []byte) jsonrpc.Message {
 		rejection := screen(line)
-		if rejection != nil {
-			_, _ = writer.Write(rejection) // a client that has left is noticed by the next read
+		if rejection == nil {
+			message, err := decodeMessage(line)
+			if err == nil {
+				return message
+			}
+			rejection = reject(nil, jsonrpc.CodeInvalidRequest, err.Error())
 		}
-		return rejection == nil
+		_ = l.writeLine(rejection) // a client that has left is noticed by the next read
+		return nil
 	}
-	return connectLines(ctx, in, writer, admit, func(err error) {
-		_, _ = writer.Write(reject(nil, jsonrpc.CodeInvalidRequest, err.Error()))
-	})
+	return l
 }
 
 // serverLines moves to stderr the log lines that many servers let slip onto stdout.
-func serverLines(ctx context.Context, in io.Reader, out io.WriteCloser, stderr io.Writer) (mcp.Connection, error) {
-	admit := func(line []byte) bool {
-		isObject := line[0] == '{' && json.Valid(line)
-		if !isObject {
+func serverLines(in io.Reader, out, stderr io.Writer) *lines {
+	l := newLines(in, out)
+	l.parse = func(line []byte) jsonrpc.Message {
+		message, err := decodeMessage(line)
+		if err != nil {
 			warn(stderr, "the server printed: %s", line)
 		}
-		return isObject
+		return message
 	}
-	return connectLines(ctx, in, out, admit, func(err error) { warn(stderr, "the server sent what is no message: %v", err) })
+	return l
 }
 
-func connectLines(ctx context.Context, in io.Reader, out io.WriteCloser, admit func([]byte) bool, malformed func(error)) (mcp.Connection, error) {
-	reader := &admitted{scanner: bufio.NewScanner(in), admit: admit}
-	reader.scanner.Buffer(nil, maxMessage)
-	connection, err := (&mcp.IOTransport{Reader: io.NopCloser(reader), Writer: out, MaxLineLength: 2 * maxMessage}).Connect(ctx)
-	return lines{connection, malformed}, err
-}
-
-func (l lines) Read(ctx context.Context) (jsonrpc.Message, error) {
-	for {
-		message, err := l.Connection.Read(ctx)
-		if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, errUnreadable) {
-			return message, err
-		}
-		l.malformed(err)
+func decodeMessage(line []byte) (jsonrpc.Message, error) {
+	var wire struct {
+		JSONRPC, Method string
+		ID              any
+		Params, Result  json.RawMessage
+		Error           *jsonrpc.Error
 	}
-}
-
-// admitted reads only the lines that pass a test.
-type admitted struct {
-	scanner *bufio.Scanner
-	admit   func(line []byte) bool
-	line    bytes.Buffer
-}
-
-func (a *admitted) Read(p []byte) (int, error) {
-	for a.line.Len() == 0 {
-		if !a.scanner.Scan() {
-			return 0, a.end()
-		}
-		if line := bytes.TrimSpace(bytes.TrimPrefix(a.scanner.Bytes(), []byte("\ufeff"))); len(line) > 0 && a.admit(line) {
-			a.line.Write(line)
-			a.line.WriteByte('\n')
-		}
+	if err := json.Unmarshal(line, &wire); err != nil {
+		return nil, err
 	}
-	return a.line.Read(p)
-}
-
-func (a *admitted) end() error {
-	switch err := a.scanner.Err(); {
-	case err == nil:
-		return io.EOF
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%w: it is over the limit of %d MiB", errUnreadable, maxMessage>>20)
+	switch id, err := jsonrpc.MakeID(wire.ID); {
+	case err != nil || wire.JSONRPC != "2.0" || wire.Method == "" && !id.IsValid():
+		return nil, errors.New("this is no message of JSON-RPC 2.0")
+	case wire.Method != "":
+		return &jsonrpc.Request{ID: id, Method: wire.Method, Params: wire.Params}, nil
+	case wire.Error != nil:
+		return &jsonrpc.Response{ID: id, Error: wire.Error}, nil
 	default:
-		return fmt.Errorf("%w: %w", errUnreadable, err)
+		return &jsonrpc.Response{ID: id, Result: wire.Result}, nil
 	}
 }
 
-// lockedWriter keeps each write whole. Closing it leaves the stream open.
-type lockedWriter struct {
-	mutex sync.Mutex
-	to    io.Writer
+// Read returns when the stream has a message or ends, whatever becomes of ctx.
+func (l *lines) Read(context.Context) (jsonrpc.Message, error) {
+	for l.scanner.Scan() {
+		if line := bytes.TrimSpace(bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))); len(line) > 0 {
+			if message := l.parse(line); message != nil {
+				return message, nil
+			}
+		}
+	}
+	switch err := l.scanner.Err(); {
+	case err == nil:
+		return nil, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("a message is over the limit of %d MiB", maxMessage>>20)
+	default:
+		return nil, err
+	}
 }
 
-func (w *lockedWriter) Write(p []byte) (int, error) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	return w.to.Write(p)
+func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	return l.writeLine(line)
 }
 
-func (*lockedWriter) Close() error { return nil }
+func (l *lines) writeLine(line []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	_, err := l.out.Write(append(line, '\n'))
+	return err
+}
+
+// Close leaves the streams to whoever opened them.
+func (*lines) Close() error { return nil }
+
+func (*lines) SessionID() string { return "" }

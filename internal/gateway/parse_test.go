@@ -61,6 +61,9 @@ func FuzzScreen(f *testing.F) {
 	f.Add([]byte(callLine("a", `{"b":[{"c\"":":","c\u0022" : {}}]}`)))
 	f.Add([]byte(`{"id" : {"a":1}, "result":"\\"}`))
 	f.Fuzz(func(t *testing.T, message []byte) {
+		if decoded, err := decodeMessage(message); (decoded == nil) == (err == nil) {
+			t.Errorf("decoded as %v, %v", decoded, err)
+		}
 		decoder := json.NewDecoder(bytes.NewReader(message))
 		decoder.UseNumber()
 		if rejection := screen(message); rejection == nil && hasRepeatedKey(decoder) || rejection != nil && !json.Valid(rejection) {

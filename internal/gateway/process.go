@@ -25,12 +25,13 @@ const grace = time.Second
 type process struct {
 	mcp.Connection
 	cmd    *exec.Cmd
+	stdin  io.Closer
 	stdout *os.File
 	exited chan struct{}
 	end    sync.Once
 }
 
-func (g *Gateway) startProcess(ctx context.Context, command, variables []string) (mcp.Connection, error) {
+func (g *Gateway) startProcess(command, variables []string) (mcp.Connection, error) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = g.Dir, g.Stderr, grace, ownGroup()
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, TokenVariable+"=") }), variables...)
@@ -45,14 +46,10 @@ func (g *Gateway) startProcess(ctx context.Context, command, variables []string)
 	}
 	defer stdoutEnd.Close()
 	cmd.Stdout = stdoutEnd
-	connection, err := serverLines(ctx, stdout, stdin, g.Stderr)
-	if err == nil {
-		err = cmd.Start()
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the MCP server: %w", err), stdout.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the MCP server: %w", err), connection.Close(), stdout.Close())
-	}
-	p := &process{Connection: connection, cmd: cmd, stdout: stdout, exited: make(chan struct{})}
+	p := &process{Connection: serverLines(stdout, stdin, g.Stderr), cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // Read reports how it ended
 		p.signal(syscall.SIGKILL)
@@ -91,7 +88,7 @@ func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 // Close returns when the server's whole process group is gone.
 func (p *process) Close() error {
 	p.end.Do(func() {
-		_ = p.Connection.Close() // closes stdin, unless the server's exit already has
+		p.stdin.Close()
 		if !p.exitsInTime() {
 			p.signal(syscall.SIGTERM)
 		}

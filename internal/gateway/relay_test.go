@@ -110,7 +110,7 @@ func TestWhatIsJudgedIsForwarded(t *testing.T) {
 		`{"jsonrpc":"2.0","id":1.5,"method":"ping"}`:              "whole number",
 		`{"jsonrpc":"2.0","id":null,"method":"ping"}`:             "whole number",
 		`{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}`: "whole number",
-		`{"id":1,"method":"ping"}`:                                "version tag",
+		`{"id":1,"method":"ping"}`:                                "no message of JSON-RPC",
 		`{"jsonrpc":`:                                             "not valid JSON",
 		`{"jsonrpc":"2.0","id":1,"method":"notes/erase"}`:         "requires action on endpoint:mcp:notes",
 		`{"jsonrpc":"2.0","id":1,"method":"initialize"}`:          "once",

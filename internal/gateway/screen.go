@@ -21,8 +21,8 @@ const (
 )
 
 // screen returns the error to answer a client's message with, if two parsers
-// could read it differently. It runs before the SDK's decoder, which would
-// unpack a batch, round an id and keep one of two keys without a word.
+// could read it differently. It runs before decoding, which would round
+// an id, or keep one of two keys, without a word.
 func screen(message []byte) (rejection []byte) {
 	if !json.Valid(message) || !utf8.Valid(message) {
 		return reject(nil, jsonrpc.CodeParseError, "the message is not valid JSON")
@@ -42,7 +42,7 @@ func screen(message []byte) (rejection []byte) {
 
 func reject(id json.RawMessage, code int64, why string) []byte {
 	// A nil id is written as null, which the SDK's encoder would leave out.
-	return append(encode(object{"jsonrpc": encode("2.0"), "id": id, "error": encode(jsonrpc.Error{Code: code, Message: "Remit: " + why})}), '\n')
+	return encode(object{"jsonrpc": encode("2.0"), "id": id, "error": encode(jsonrpc.Error{Code: code, Message: "Remit: " + why})})
 }
 
 func isExactID(id []byte) bool {

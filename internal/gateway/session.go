@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/text"
 )
 
@@ -38,6 +39,8 @@ type session struct {
 	server atomic.Pointer[peer]
 	// heard is set by every message from the server.
 	heard atomic.Bool
+	// queued counts the client's messages that dispatch has yet to finish with.
+	queued atomic.Int32
 
 	// These are settled by the handshake, before any call is judged.
 	name                     string
@@ -103,7 +106,7 @@ func (s *session) connect() (err error) {
 	if s.URL != "" {
 		connection, err = s.dialRemote(s.ctx)
 	} else {
-		connection, err = s.startProcess(s.ctx, command, variables)
+		connection, err = s.startProcess(command, variables)
 	}
 	if err != nil {
 		return err
@@ -119,6 +122,9 @@ func (s *session) connect() (err error) {
 func (s *session) readClient(requests chan<- *jsonrpc.Request) {
 	for {
 		message, err := s.client.Read(s.ctx)
+		if s.ctx.Err() != nil {
+			return
+		}
 		switch message := message.(type) {
 		case *jsonrpc.Response:
 			s.client.deliver(message)
@@ -127,6 +133,13 @@ func (s *session) readClient(requests chan<- *jsonrpc.Request) {
 				s.client.send(failure(message.ID, jsonrpc.CodeInvalidRequest, "Remit: a request with this id is still unanswered"))
 				continue
 			}
+			// Waking another thread costs as much as the decision. Only the handshake and
+			// the filesystem server's calls wait for the server, which must not stop this loop.
+			if s.queued.Load() == 0 && s.greeted && s.name != mcptools.Filesystem {
+				s.route(message)
+				continue
+			}
+			s.queued.Add(1)
 			select {
 			case requests <- message:
 			case <-s.ctx.Done():
@@ -143,7 +156,7 @@ func (s *session) readClient(requests chan<- *jsonrpc.Request) {
 	}
 }
 
-// dispatch takes the client's messages in order. Whatever may wait on a person or a page goes on in a goroutine.
+// dispatch routes the queued messages in order. Whatever may wait on a person or a page goes on in a goroutine.
 func (s *session) dispatch(requests <-chan *jsonrpc.Request) {
 	for {
 		select {
@@ -158,6 +171,7 @@ func (s *session) dispatch(requests <-chan *jsonrpc.Request) {
 				return
 			}
 			s.route(request)
+			s.queued.Add(-1)
 		}
 	}
 }
