@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -125,6 +126,12 @@ func (a *app) relay(ctx context.Context, o *mcpOptions) (err error) {
 }
 
 func (a *app) listenForClients(ctx context.Context, o *mcpOptions) error {
+	// No server starts before a client comes, so a mistake in its name would show only then.
+	if len(o.Command) > 0 {
+		if _, err := exec.LookPath(o.Command[0]); err != nil {
+			return err
+		}
+	}
 	listener, err := gateway.Listen(o.listen)
 	if err != nil {
 		return err

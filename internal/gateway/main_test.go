@@ -65,6 +65,10 @@ func mirror(name string) {
 
 type toolHandler = func(ctx context.Context, request *mcp.CallToolRequest) (string, error)
 
+func echo(_ context.Context, request *mcp.CallToolRequest) (string, error) {
+	return string(request.Params.Arguments), nil
+}
+
 // notesServer has one of everything that the protocol offers, two to a page.
 func notesServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "notes"}, &mcp.ServerOptions{PageSize: 2})
@@ -74,9 +78,6 @@ func notesServer() *mcp.Server {
 			text, err := handle(ctx, request)
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, err
 		})
-	}
-	echo := func(_ context.Context, request *mcp.CallToolRequest) (string, error) {
-		return string(request.Params.Arguments), nil
 	}
 	add("get_note", echo)
 	add("delete_note", echo)

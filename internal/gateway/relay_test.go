@@ -143,12 +143,13 @@ func TestADeadServer(t *testing.T) {
 
 func TestAServerThatCannotBeReached(t *testing.T) {
 	r := newRig(t, notesPolicy("enforce", "action"))
-	server := httptest.NewServer(http.NotFoundHandler())
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer server.Close()
-	r.gateway.URL = server.URL
+	r.gateway.URL = server.URL + "/private-key"
 	from, to := r.stdio()
 	_, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: from, Writer: to}, nil)
-	contains(t, fmt.Sprint(err), "Not Found")
+	contains(t, fmt.Sprint(err), "the MCP server did not take the request: 127.0.0.1")
+	equal(t, strings.Contains(fmt.Sprint(err), "private-key"), false)
 }
 
 // lock waits for the lock on a file.

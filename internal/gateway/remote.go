@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -30,13 +31,14 @@ type remote struct {
 	stop     context.CancelCauseFunc
 	endpoint *url.URL
 	header   http.Header
+	timeout  time.Duration
 	client   *http.Client
 	version  atomic.Pointer[string]
 	incoming chan jsonrpc.Message
 }
 
 func (g *Gateway) dialRemote(ctx context.Context) (_ mcp.Connection, err error) {
-	r := &remote{header: g.Header, incoming: make(chan jsonrpc.Message)}
+	r := &remote{header: g.Header, timeout: g.Timeout, incoming: make(chan jsonrpc.Message)}
 	if r.endpoint, err = url.Parse(g.URL); err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func (r *remote) pump() {
 	for {
 		message, err := r.Connection.Read(r.ctx)
 		if err != nil {
-			r.stop(err)
+			r.stop(r.discreet(err))
 			return
 		}
 		if response, isResponse := message.(*jsonrpc.Response); isResponse && r.version.Load() == nil {
@@ -77,6 +79,14 @@ func (r *remote) pump() {
 		}
 		r.receive(message)
 	}
+}
+
+// discreet keeps the URL's path and query, which may hold a key, from an error that the model will read.
+func (r *remote) discreet(err error) error {
+	if failed, hasURL := errors.AsType[*url.Error](err); hasURL {
+		err = failed.Err
+	}
+	return errors.New(r.endpoint.Host + ": " + strings.ReplaceAll(err.Error(), r.endpoint.String(), "…"))
 }
 
 func (r *remote) receive(message jsonrpc.Message) {
@@ -99,11 +109,13 @@ func (r *remote) Read(context.Context) (jsonrpc.Message, error) {
 func (r *remote) Write(_ context.Context, message jsonrpc.Message) error {
 	request, isRequest := message.(*jsonrpc.Request)
 	if !isRequest || !request.IsCall() {
-		return r.Connection.Write(r.ctx, message)
+		ctx, cancel := context.WithTimeout(r.ctx, r.timeout)
+		defer cancel()
+		return r.Connection.Write(ctx, message)
 	}
 	go func() {
 		if err := r.Connection.Write(r.ctx, request); err != nil {
-			r.receive(failure(request.ID, jsonrpc.CodeInternalError, "Remit: the MCP server at %s did not take the request: %v", r.endpoint.Host, err))
+			r.receive(failure(request.ID, jsonrpc.CodeInternalError, "Remit: the MCP server did not take the request: %v", r.discreet(err)))
 		}
 	}()
 	return nil
