@@ -145,23 +145,33 @@ func (s *service) megabytes(field string) float64 {
 	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
 }
 
+// processorTicks returns the time that the process has run for, in user and kernel mode.
+func (s *service) processorTicks() float64 {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Pid)))), ") ")
+	fields := strings.Fields(rest)
+	return must(strconv.ParseFloat(fields[11], 64)) + must(strconv.ParseFloat(fields[12], 64))
+}
+
 // BenchmarkHTTP reports the decisions a second of the daemon and of an OPA server,
 // which has its decision log off and then on. Try it with -benchtime 10x.
 func BenchmarkHTTP(b *testing.B) {
+	m, w := newMachine(b, nil), newWorld(100)
+	install := exec.Command("go", "install", "github.com/open-policy-agent/opa@v1.22.4")
+	install.Env = append(os.Environ(), "GOBIN="+m.bin)
+	m.run(install)
 	for _, peer := range []struct {
 		name  string
 		flags []string
 	}{{"opa", nil}, {"opa-logging", []string{"--set=decision_logs.console=true"}}} {
 		b.Run(peer.name, func(b *testing.B) {
-			m, w := newMachine(b, nil), newWorld(100)
-			install := exec.Command("go", "install", "github.com/open-policy-agent/opa@v1.22.4")
-			install.Env = append(os.Environ(), "GOBIN="+m.bin)
-			m.run(install)
+			m.b = b
 			want, remit, opa := remitEngine(w), m.remitService(w), m.opaService(w, peer.flags...)
 			own, theirs := medians(b, func() { remit.load(want) }, func() { opa.load(want) })
 			b.ReportMetric(connections*questionCount/own.Seconds(), "remit/s")
 			b.ReportMetric(connections*questionCount/theirs.Seconds(), "peer/s")
 			b.ReportMetric(float64(theirs)/float64(own), "times")
+			// This counts what a server does after it has answered, and holds on a busy machine.
+			b.ReportMetric(opa.processorTicks()/remit.processorTicks(), "times-by-cpu")
 		})
 	}
 }

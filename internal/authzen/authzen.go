@@ -32,6 +32,7 @@ const (
 type API struct {
 	Governor *governor.Governor
 
+	queue                   queue
 	allowed, denied, failed atomic.Uint64
 	latency                 metrics.Histogram
 }
@@ -141,7 +142,7 @@ func (api *API) decide(questions ...evaluation) ([]answer, error) {
 			requests = append(requests, request)
 		}
 	}
-	rulings, err := api.Governor.EnforceAll(requests...)
+	rulings, err := api.queue.enforce(api.Governor, requests)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"example.com/remit/internal/audit"
@@ -94,6 +95,31 @@ func TestBatch(t *testing.T) {
 	}
 	if body := post(api.ServeEvaluations, question("use", "tool", "Read")).Body.String(); !strings.HasPrefix(body, `{"decision":true`) {
 		t.Errorf("a batch with no evaluations gave %s", body)
+	}
+}
+
+func TestConcurrentCallersGetTheirOwnAnswers(t *testing.T) {
+	const callers, each = 16, 50
+	w := governortest.New(t, testPolicy)
+	api := &API{Governor: w.Governor}
+	before, _ := w.Log().Head()
+	var all sync.WaitGroup
+	for caller := range callers {
+		all.Go(func() {
+			for i := range each {
+				session, want := fmt.Sprintf("ops-%d-%d", caller, i), fmt.Sprintf(`"session:ops-%d-%d"`, caller, i)
+				if (caller+i)%2 == 0 {
+					session, want = "dev-1", `"decision":true`
+				}
+				if body := post(api.ServeEvaluation, question("access", "session", session)).Body.String(); !strings.Contains(body, want) {
+					t.Errorf("%s: %s", session, body)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if after, _ := w.Log().Head(); after.Seq-before.Seq != callers*each {
+		t.Errorf("logged %d lines", after.Seq-before.Seq)
 	}
 }
 

@@ -22,6 +22,8 @@ type Governor struct {
 	store   *store.Store
 	log     *audit.Log
 	records recordSource
+	// cache is what records reads, unless a file stands in for the store.
+	cache *recordCache
 	// policyFile is set when a file stands in for the store.
 	policyFile string
 }
@@ -44,7 +46,8 @@ func DefaultHome() (string, error) {
 // Open returns the governor of an absolute home. Nothing is read or created until it is used.
 func Open(home string) *Governor {
 	g := &Governor{home: home, store: store.Open(home), log: audit.Open(home)}
-	g.records = (&recordCache{store: g.store, read: g.store.Record}).record
+	g.cache = &recordCache{store: g.store, read: g.store.Record}
+	g.records = g.cache.record
 	return g
 }
 
@@ -52,7 +55,7 @@ func Open(home string) *Governor {
 // It reads the agent's compiled copy, and starts SQLite only if that is out of date.
 func OpenForOneAgent(home string) *Governor {
 	g := Open(home)
-	g.records = (&recordCache{store: g.store, read: g.store.CompiledRecord}).record
+	g.cache.read = g.store.CompiledRecord
 	return g
 }
 

@@ -53,6 +53,11 @@ func (g *Governor) Enforce(request Request) (Ruling, error) {
 
 // EnforceAll is Enforce for several requests, which it logs in one write.
 func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
+	if len(requests) > 1 && g.policyFile == "" {
+		view := *g
+		view.records = g.cache.pinned()
+		g = &view
+	}
 	rulings := make([]Ruling, len(requests))
 	entries := make([]*audit.Entry, len(requests))
 	for i, request := range requests {
@@ -100,7 +105,8 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 		return Ruling{}, g.unknown(request.Agent)
 	}
 	ruling := narrow(p, request, Decide(p, request))
-	if ruling.Verdict != policy.Allow && g.policyFile == "" && len(record.Parts) > 0 {
+	// The API has no place to tell of drift, and looking for it reads the whole file.
+	if ruling.Verdict != policy.Allow && request.Point != audit.API && g.policyFile == "" && len(record.Parts) > 0 {
 		if own := record.Parts[0]; own.File != "" && hasDrifted(own.File, own.Digest) {
 			ruling.DriftedFile = own.File
 		}

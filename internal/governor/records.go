@@ -18,19 +18,47 @@ type recordCache struct {
 	store *store.Store
 	read  recordSource
 
+	reading sync.Mutex
 	mutex   sync.Mutex
 	stamp   store.Stamp
 	records map[string]*store.Record
 }
 
 func (c *recordCache) record(agent string) (*store.Record, error) {
-	// Taken before the reading, a stamp can only be too old, which costs one more reading.
 	stamp, isStamped := c.store.Stamp()
+	return c.recordAt(stamp, isStamped, agent)
+}
+
+// pinned returns a source for questions that have all been asked by now, which one stamp therefore serves.
+func (c *recordCache) pinned() recordSource {
+	stamp, isStamped := c.store.Stamp()
+	if !isStamped {
+		return c.record
+	}
+	return func(agent string) (*store.Record, error) { return c.recordAt(stamp, true, agent) }
+}
+
+func (c *recordCache) kept(stamp store.Stamp, agent string) *store.Record {
 	c.mutex.Lock()
-	record, isCurrent := c.records[agent], isStamped && stamp == c.stamp
-	c.mutex.Unlock()
-	if record != nil && isCurrent && !record.HasLapsed() {
-		return record, nil
+	defer c.mutex.Unlock()
+	if record := c.records[agent]; record != nil && stamp == c.stamp && !record.HasLapsed() {
+		return record
+	}
+	return nil
+}
+
+// recordAt takes a stamp from before the reading. That can only be too old, which costs one more reading.
+func (c *recordCache) recordAt(stamp store.Stamp, isStamped bool, agent string) (*store.Record, error) {
+	if isStamped {
+		if record := c.kept(stamp, agent); record != nil {
+			return record, nil
+		}
+		// Callers who all miss one large record would otherwise each read it.
+		c.reading.Lock()
+		defer c.reading.Unlock()
+		if record := c.kept(stamp, agent); record != nil {
+			return record, nil
+		}
 	}
 	record, err := c.read(agent)
 	// Unknown ids are not kept: anyone can invent them.

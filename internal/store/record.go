@@ -54,14 +54,13 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 	for _, file := range files {
 		record.PolicyFiles = append(record.PolicyFiles, file.Path)
 	}
-	relations, holders, err := tx.RelationsWithTeams(subject)
+	var held []rebac.Permission
+	holders, err := tx.eachRelationWithTeams(subject, func(relation Relation) {
+		held = append(held, relation.Permission)
+		record.endBy(relation.Expires)
+	})
 	if err != nil {
 		return nil, err
-	}
-	held := make([]rebac.Permission, len(relations))
-	for i, relation := range relations {
-		held[i] = relation.Permission
-		record.endBy(relation.Expires)
 	}
 	record.Held = rebac.NewSet(held...)
 	for _, holder := range holders {
@@ -93,18 +92,19 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 // RelationsWithTeams returns the relations of a subject and of every team that
 // it belongs to, directly or not, and those holders with the subject first.
 func (tx *Tx) RelationsWithTeams(subject rebac.Entity) (all []Relation, holders []rebac.Entity, err error) {
+	holders, err = tx.eachRelationWithTeams(subject, func(relation Relation) { all = append(all, relation) })
+	return all, holders, err
+}
+
+func (tx *Tx) eachRelationWithTeams(subject rebac.Entity, visit func(Relation)) (holders []rebac.Entity, err error) {
 	holders = []rebac.Entity{subject}
-	for i := 0; i < len(holders); i++ {
-		relations, err := tx.Relations(Filter{Subject: holders[i]})
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, relation := range relations {
+	for i := 0; i < len(holders) && err == nil; i++ {
+		err = tx.eachRelation(Filter{Subject: holders[i]}, func(relation Relation) {
 			if team := relation.Permission.Object; relation.Permission.Relation == rebac.Member && !slices.Contains(holders, team) {
 				holders = append(holders, team)
 			}
-		}
-		all = append(all, relations...)
+			visit(relation)
+		})
 	}
-	return all, holders, nil
+	return holders, err
 }

@@ -77,11 +77,15 @@ func (tx *Tx) RemoveRelations(filter Filter) (int, error) {
 }
 
 // Relations returns those in force that the filter selects, ordered by subject, relation and object.
-func (tx *Tx) Relations(filter Filter) ([]Relation, error) {
-	var relations []Relation
+func (tx *Tx) Relations(filter Filter) (relations []Relation, err error) {
+	err = tx.eachRelation(filter, func(relation Relation) { relations = append(relations, relation) })
+	return relations, err
+}
+
+func (tx *Tx) eachRelation(filter Filter, visit func(Relation)) error {
 	where, args := filter.where()
 	sql := "SELECT subject, relation, object, source, expires_at FROM relations" + where + " ORDER BY 1, 2, 3, 4"
-	err := tx.query(sql, args, func(row *sqlite3.Stmt) error {
+	return tx.query(sql, args, func(row *sqlite3.Stmt) error {
 		subject, subjectErr := rebac.ParseSubject(row.ColumnText(0))
 		permission, permissionErr := rebac.ParsePermission(row.ColumnText(1), row.ColumnText(2))
 		if err := errors.Join(subjectErr, permissionErr); err != nil {
@@ -92,11 +96,10 @@ func (tx *Tx) Relations(filter Filter) ([]Relation, error) {
 			relation.Expires = time.UnixMilli(expires).UTC()
 		}
 		if !hasPassed(relation.Expires, tx.now) {
-			relations = append(relations, relation)
+			visit(relation)
 		}
 		return nil
 	})
-	return relations, err
 }
 
 // Agents returns the id of every agent that has a relation or rules, in order.
