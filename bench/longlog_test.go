@@ -111,7 +111,9 @@ func (m machine) readLog(b *testing.B, lines int, arguments []string) {
 
 func askConsole(b *testing.B, g *governor.Governor, query string) {
 	handler, started := console.Handler(g, "token"), processorTime(b)
-	defer func() { b.ReportMetric(float64((processorTime(b)-started).Microseconds())/1e3/float64(b.N), "cpu-ms/op") }()
+	defer func() {
+		b.ReportMetric(float64((processorTime(b)-started).Microseconds())/1e3/float64(b.N), "cpu-ms/op")
+	}()
 	for b.Loop() {
 		request, answer := httptest.NewRequest(http.MethodGet, "http://localhost/console/api/"+query, nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer token")
