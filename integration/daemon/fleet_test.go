@@ -199,6 +199,12 @@ func TestMember(t *testing.T) {
 	for _, subject := range []string{"$KV.REMIT_POLICY.policy", "remit.fleet.audit.m1", "$KV.REMIT_MEMBERS.m1", "$JS.API.STREAM.PURGE.KV_REMIT_POLICY"} {
 		m.refuses("permissions violation", m.Command("nats", append([]string{"pub", subject, "x"}, asMember...)...))
 	}
+	// Nor can it have the server's answer stored as policy, or learn where policy is written.
+	m.Run(m.Command("nats", append([]string{"pub", "$JS.API.STREAM.MSG.GET.KV_REMIT_POLICY", `{"seq":1}`, "--reply", "$KV.REMIT_POLICY.policy"}, asMember...)...))
+	m.refuses("permissions violation", m.Command("nats", append([]string{"pub", "$JS.API.STREAM.INFO.KV_REMIT_POLICY", "{}"}, asMember...)...))
+	if history := f.admin.Run(f.admin.Command("nats", "kv", "history", "REMIT_POLICY", "policy", "--server", f.servers[0], "--nkey", "admin.nk")); strings.Count(history, "PUT") != 1 {
+		t.Errorf("the bucket holds %s", history)
+	}
 	if said := m.Remit("fleet", "status"); !strings.Contains(said, "This machine is m0") || !strings.Contains(said, "holds version 1") {
 		t.Errorf("its status: %s", said)
 	}

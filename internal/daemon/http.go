@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"example.com/remit/internal/authzen"
@@ -52,10 +53,16 @@ func (d *daemon) listenHTTP() (listener net.Listener, url string, err error) {
 	if listener, err = net.Listen("tcp", d.options.HTTP); err != nil {
 		return nil, "", fmt.Errorf("serving HTTP (choose another address with --http): %w", err)
 	}
-	if config != nil {
-		return tls.NewListener(listener, config), "https://" + listener.Addr().String(), nil
+	if config == nil {
+		return listener, "http://" + listener.Addr().String(), nil
 	}
-	return listener, "http://" + listener.Addr().String(), nil
+	// A certificate is for a name, so the URL keeps the one that was given, or else the machine's.
+	host, _, _ := net.SplitHostPort(d.options.HTTP)
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host, _ = os.Hostname()
+	}
+	return tls.NewListener(listener, config), "https://" + net.JoinHostPort(host, port), nil
 }
 
 // serveHTTP lets the requests under way finish when ctx ends.

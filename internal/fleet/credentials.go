@@ -25,9 +25,7 @@ type Permissions struct {
 // MemberPermissions returns all that a member needs: to read the policy, and to write under its own name.
 func MemberPermissions(name string) *Permissions {
 	return &Permissions{
-		Publish: []string{
-			auditSubject + name, statusSubject + name, "$JS.API.STREAM.INFO." + policyStream, "$JS.API.STREAM.MSG.GET." + policyStream,
-		},
+		Publish:   []string{auditSubject + name, statusSubject + name, readPolicySubject},
 		Subscribe: []string{changedSubject, inboxSubject + name + ".>"},
 	}
 }

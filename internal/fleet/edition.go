@@ -8,10 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"example.com/remit/internal/bus"
 	"example.com/remit/internal/config"
 )
 
@@ -23,6 +26,7 @@ type edition struct {
 	// version is its revision in the bucket.
 	version   uint64
 	published time.Time
+	size      int
 }
 
 func (e edition) encode() ([]byte, error) {
@@ -44,16 +48,34 @@ func decodeEdition(value []byte) (e edition, err error) {
 	return e, err
 }
 
-// latest reads the newest edition from the bucket's leader.
-func latest(ctx context.Context, bucket jetstream.Stream) (edition, error) {
-	message, err := bucket.GetLastMsgForSubject(ctx, policySubject)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return edition{}, ErrNoPolicy
-	} else if err != nil {
+// latest reads the newest edition from the bucket's leader: any other replica may have fallen behind.
+// It is one request, since the client library would first ask for the configuration, which members may not see.
+func latest(ctx context.Context, conn *nats.Conn) (edition, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*bus.Patience)
+	defer cancel()
+	reply, err := conn.RequestWithContext(ctx, readPolicySubject, []byte(`{"last_by_subj":"`+policySubject+`"}`))
+	if err != nil {
 		return edition{}, err
 	}
+	var answer struct {
+		Error   *jetstream.APIError
+		Message struct {
+			Sequence uint64 `json:"seq"`
+			Time     time.Time
+			Data     []byte
+		}
+	}
+	switch err := json.Unmarshal(reply.Data, &answer); {
+	case err != nil:
+		return edition{}, err
+	case answer.Error != nil && answer.Error.Code == http.StatusNotFound:
+		return edition{}, ErrNoPolicy
+	case answer.Error != nil:
+		return edition{}, answer.Error
+	}
+	message := answer.Message
 	e, err := decodeEdition(message.Data)
-	e.version, e.published = message.Sequence, message.Time
+	e.version, e.published, e.size = message.Sequence, message.Time, len(message.Data)
 	if err != nil {
 		err = fmt.Errorf("%w: version %d was not written by `remit fleet publish` of this release (%w)", errUnusable, e.version, err)
 	}

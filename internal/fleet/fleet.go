@@ -20,16 +20,17 @@ import (
 
 // Where things are kept. A subject that ends in a dot takes a member's name.
 const (
-	policyBucket   = "REMIT_POLICY"
-	policyStream   = "KV_" + policyBucket
-	policyKey      = "policy"
-	policySubject  = "$KV." + policyBucket + "." + policyKey
-	changedSubject = "remit.fleet.changed"
-	membersBucket  = "REMIT_MEMBERS"
-	statusSubject  = "$KV." + membersBucket + "."
-	auditStream    = "REMIT_AUDIT"
-	auditSubject   = "remit.fleet.audit."
-	inboxSubject   = "_REMIT_INBOX."
+	policyBucket      = "REMIT_POLICY"
+	policyStream      = "KV_" + policyBucket
+	policyKey         = "policy"
+	policySubject     = "$KV." + policyBucket + "." + policyKey
+	readPolicySubject = "$JS.API.STREAM.MSG.GET." + policyStream
+	changedSubject    = "remit.fleet.changed"
+	membersBucket     = "REMIT_MEMBERS"
+	statusSubject     = "$KV." + membersBucket + "."
+	auditStream       = "REMIT_AUDIT"
+	auditSubject      = "remit.fleet.audit."
+	inboxSubject      = "_REMIT_INBOX."
 )
 
 var (

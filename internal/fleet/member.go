@@ -21,7 +21,9 @@ import (
 
 const (
 	heartbeatInterval = 2 * time.Second
-	retryInterval     = 250 * time.Millisecond
+	// pollingBytesPerSecond slows the heartbeat of a member whose policy is large.
+	pollingBytesPerSecond = 16 << 10
+	retryInterval         = 250 * time.Millisecond
 	// askPatience is short, since a request to a node that has failed is never answered. It grows for a slow link.
 	askPatience = time.Second
 )
@@ -101,10 +103,12 @@ func (m *member) follow(ctx context.Context, mirror store.Fleet) {
 	})
 	for failures := 0; ctx.Err() == nil; {
 		asking, cancel := context.WithTimeout(ctx, askPatience<<min(failures/2, 3))
-		var err error
-		mirror, err = refresh(asking, m.governor, m.js, mirror)
-		cancel()
-		beat, pause := heartbeat{Version: mirror.Version}, heartbeatInterval
+		asked := time.Now()
+		e, err := latest(asking, m.js.Conn())
+		if cancel(); err == nil {
+			err = refresh(m.governor, &mirror, e, asked)
+		}
+		beat, pause := heartbeat{Version: mirror.Version}, max(heartbeatInterval, time.Duration(e.size/pollingBytesPerSecond)*time.Second)
 		if mirror.MaxStaleness > 0 {
 			pause = min(pause, mirror.MaxStaleness/4)
 		}

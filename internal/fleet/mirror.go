@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"example.com/remit/internal/bus"
 	"example.com/remit/internal/config"
 	"example.com/remit/internal/governor"
@@ -30,11 +28,7 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 	defer c.Close()
 	err = c.do(ctx, func(ctx context.Context) error {
 		asked := time.Now()
-		bucket, err := c.js.Stream(ctx, policyStream)
-		if err != nil {
-			return err
-		}
-		e, err := latest(ctx, bucket)
+		e, err := latest(ctx, c.conn)
 		if err != nil {
 			return err
 		}
@@ -97,40 +91,24 @@ func install(g *governor.Governor, m store.Membership, e edition, admit func(pre
 	})
 }
 
-// refresh brings the mirror up to date, and returns it as it then stands.
-func refresh(ctx context.Context, g *governor.Governor, js jetstream.JetStream, mirror store.Fleet) (store.Fleet, error) {
-	// Taken first, the moment cannot claim more freshness than the answer had.
-	asked := time.Now()
-	bucket, err := js.Stream(ctx, policyStream)
-	if err != nil {
-		return mirror, err
-	}
-	info := bucket.CachedInfo()
-	if info.Cluster != nil && info.Cluster.Name != "" && info.Cluster.Leader == "" {
-		return mirror, errors.New("the policy's bucket has no leader")
-	}
-	// A bucket that was made anew counts from 1 again, so the time must agree too.
-	if info.State.LastSeq != mirror.Version || !info.State.LastTime.Equal(mirror.Published) {
-		e, err := latest(ctx, bucket)
-		if err != nil {
-			return mirror, err
-		}
-		// A leader that has yet to learn it was replaced can answer with an older edition.
-		if e.version < mirror.Version && e.published.Before(mirror.Published) {
-			return mirror, fmt.Errorf("the server offers version %d, which is older than this machine's", e.version)
-		}
-		if e.version != mirror.Version || !e.published.Equal(mirror.Published) {
-			installed, err := install(g, mirror.Membership, e, func(present *store.Fleet) (string, error) {
-				if present == nil || present.Membership != mirror.Membership {
-					return "", errors.New("the membership has ended")
-				}
-				return "mirror ", nil
-			})
-			if err != nil {
-				return mirror, err
+// refresh brings the mirror up to date with an edition that was asked for at a moment.
+func refresh(g *governor.Governor, mirror *store.Fleet, e edition, asked time.Time) error {
+	// A bucket that was made anew counts from 1 again, so the time matters too.
+	switch {
+	case e.version < mirror.Version && e.published.Before(mirror.Published):
+		// A leader that has yet to learn it was replaced can answer so.
+		return fmt.Errorf("the server offers version %d, which is older than this machine's", e.version)
+	case e.version != mirror.Version || !e.published.Equal(mirror.Published):
+		installed, err := install(g, mirror.Membership, e, func(present *store.Fleet) (string, error) {
+			if present == nil || present.Membership != mirror.Membership {
+				return "", errors.New("the membership has ended")
 			}
-			mirror = installed
+			return "mirror ", nil
+		})
+		if err != nil {
+			return err
 		}
+		*mirror = installed
 	}
-	return mirror, g.NoteFleetContact(asked)
+	return g.NoteFleetContact(asked)
 }

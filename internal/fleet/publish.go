@@ -2,12 +2,15 @@ package fleet
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"example.com/remit/internal/bus"
 	"example.com/remit/internal/config"
 )
 
@@ -29,7 +32,7 @@ func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *t
 			return err
 		}
 		if maxStaleness == nil {
-			before, err := latest(ctx, bucket)
+			before, err := latest(ctx, c.conn)
 			if errors.Is(err, errUnusable) {
 				return fmt.Errorf("%w: to replace it, give --max-staleness", err)
 			} else if err != nil && !errors.Is(err, ErrNoPolicy) {
@@ -45,19 +48,22 @@ func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *t
 		if limit := c.conn.MaxPayload() * 2 / 3; int64(len(value)) > limit {
 			return fmt.Errorf("compressed, the policy takes %d bytes, and the server has room for %d: raise its max_payload", len(value), limit)
 		}
-		ack, err := c.js.Publish(ctx, policySubject, value)
-		if err == nil {
-			published = Publication{ack.Sequence, *maxStaleness}
+		ack, err := c.js.Publish(ctx, bucket.CachedInfo().Config.Subjects[0], value)
+		if err != nil {
+			return err
 		}
-		return err
+		published = Publication{ack.Sequence, *maxStaleness}
+		// A member that misses this finds the version at its next heartbeat.
+		_, _ = bus.Send(ctx, c.conn, []*nats.Msg{{Subject: changedSubject}})
+		return nil
 	})
 	return published, err
 }
 
-// prepare returns the policy's bucket. It is made ready last, so one that is ready vouches for the rest.
+// prepare returns the policy's bucket. It is made last, so it vouches for the rest.
 func (c *Client) prepare(ctx context.Context) (jetstream.Stream, error) {
 	bucket, err := c.js.Stream(ctx, policyStream)
-	if err == nil && !bucket.CachedInfo().Config.AllowDirect || err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+	if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return bucket, err
 	}
 	replicas := 1
@@ -71,20 +77,14 @@ func (c *Client) prepare(ctx context.Context) (jetstream.Stream, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the stream %s with %d replica(s): %w", auditStream, replicas, err)
 	}
-	for _, config := range []jetstream.KeyValueConfig{{Bucket: membersBucket}, {
-		Bucket: policyBucket, History: jetstream.KeyValueMaxHistory,
-		RePublish: &jetstream.RePublish{Source: policySubject, Destination: changedSubject, HeadersOnly: true},
-	}} {
-		config.Replicas = replicas
-		if _, err := c.js.CreateOrUpdateKeyValue(ctx, config); err != nil {
-			return nil, fmt.Errorf("creating the bucket %s: %w", config.Bucket, err)
-		}
+	if _, err := c.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: membersBucket, Replicas: replicas}); err != nil {
+		return nil, fmt.Errorf("creating the bucket %s: %w", membersBucket, err)
 	}
-	if bucket, err = c.js.Stream(ctx, policyStream); err != nil {
-		return nil, err
-	}
-	// Any replica answers a direct read, even one that has fallen behind and would undo a revoke.
-	config := bucket.CachedInfo().Config
-	config.AllowDirect = false
-	return c.js.UpdateStream(ctx, config)
+	// NATS lets a client name any subject for a reply, so a member could have the server's answer
+	// stored over the policy. The bucket is therefore written through a subject that no member knows.
+	inlet := "remit.fleet.publish." + rand.Text()
+	return c.js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: policyStream, Replicas: replicas, MaxMsgsPerSubject: jetstream.KeyValueMaxHistory, DenyDelete: true, DenyPurge: true,
+		Subjects: []string{inlet}, SubjectTransform: &jetstream.SubjectTransformConfig{Source: inlet, Destination: policySubject},
+	})
 }
