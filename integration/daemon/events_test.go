@@ -29,7 +29,7 @@ func deniedIn(t *testing.T, messages []string) (denied []string) {
 }
 
 func TestDenialsReachTheNATSCommand(t *testing.T) {
-	m := newMachine(t, devPolicy)
+	m := newMachine(t)
 	m.startDaemon()
 	listener := m.subscribe(m.natsCommand("sub", "ravi.audit.denied"))
 
@@ -64,7 +64,7 @@ func TestDenialsReachTheNATSCommand(t *testing.T) {
 }
 
 func TestJoiningAServer(t *testing.T) {
-	m := newMachine(t, devPolicy)
+	m := newMachine(t)
 	m.Write("server.conf", "listen: "+m.nats+"\nauthorization {users: [\n"+m.result("fleet", "credentials", "--admin", "ops")+"]}")
 	server := start(t, m.Command("nats-server", "-c", "server.conf"))
 	eventually(t, "the server", func() bool { return strings.Contains(server.said(), "Server is ready") })
@@ -78,7 +78,7 @@ func TestJoiningAServer(t *testing.T) {
 }
 
 func TestAddressInUse(t *testing.T) {
-	m := newMachine(t, devPolicy)
+	m := newMachine(t)
 	taken, err := net.Listen("tcp", m.nats)
 	if err != nil {
 		t.Fatal(err)
@@ -89,7 +89,7 @@ func TestAddressInUse(t *testing.T) {
 }
 
 func TestHTTPOverTLS(t *testing.T) {
-	m := newMachine(t, devPolicy)
+	m := newMachine(t)
 	// This server only lends its certificate, and a client that trusts it.
 	lender := httptest.NewTLSServer(nil)
 	defer lender.Close()

@@ -27,7 +27,7 @@ type testFleet struct {
 
 func newFleet(t *testing.T, nodes, members int) *testFleet {
 	t.Helper()
-	f := &testFleet{t: t, admin: newMachine(t, devPolicy), nodes: make([]*process, nodes)}
+	f := &testFleet{t: t, admin: newMachine(t), nodes: make([]*process, nodes)}
 	users := f.admin.result("fleet", "credentials", "--admin", "admin")
 	for i := range members {
 		users += f.admin.result("fleet", "credentials", fmt.Sprint("m", i))
@@ -48,7 +48,7 @@ func newFleet(t *testing.T, nodes, members int) *testFleet {
 	}
 	f.publish("TodoWrite, WebSearch, Task", "--server", strings.Join(f.servers, ","), "--creds", "admin.nk")
 	for i := range members {
-		m := newMachine(t, devPolicy)
+		m := newMachine(t)
 		m.Remit("fleet", "join", "--server", strings.Join(f.servers, ","), "--creds", f.admin.Path(fmt.Sprintf("m%d.nk", i)))
 		m.startDaemon()
 		f.members = append(f.members, m)

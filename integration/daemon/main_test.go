@@ -99,9 +99,9 @@ type machine struct {
 	url, token string
 }
 
-func newMachine(t *testing.T, policy string) *machine {
+func newMachine(t *testing.T) *machine {
 	t.Helper()
-	m := &machine{World: harness.NewWorld(t, map[string]string{"remit.yaml": policy}), t: t, nats: freeAddress(t)}
+	m := &machine{World: harness.NewWorld(t, map[string]string{"remit.yaml": devPolicy}), t: t, nats: freeAddress(t)}
 	m.Remit("permissions", "sync", "remit.yaml")
 	m.token = strings.TrimSpace(m.Remit("daemon", "token"))
 	return m

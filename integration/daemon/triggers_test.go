@@ -40,7 +40,7 @@ func TestTriggersDeliver(t *testing.T) {
 		}
 	}))
 	defer webhook.Close()
-	m := newMachine(t, devPolicy)
+	m := newMachine(t)
 	m.startDaemon()
 	runtime := m.subscribe(m.withToken("sub", "remit.triggers.fired.*"))
 	m.hook("Before")
@@ -82,7 +82,7 @@ func TestTriggersDeliver(t *testing.T) {
 }
 
 func TestTriggersCannotLoop(t *testing.T) {
-	m := newMachine(t, devPolicy)
+	m := newMachine(t)
 	m.startDaemon()
 	m.Remit("triggers", "add", "Marked", "--topic", ">", "--message", "m", "--cooldown", "0", "--exec", "REMIT_AGENT_ID=dev remit daemon stop")
 	m.mayUse("Skill")
