@@ -77,7 +77,10 @@ func (f *filter) dial(ctx context.Context, target proxy.Target) (net.Conn, error
 		return nil, err
 	}
 	for _, address := range addresses {
-		needs = append(needs, incidental(proxy.HostOf(address)))
+		need := incidental(proxy.HostOf(address))
+		// A carve-out of "*" would otherwise take in the address of every host that its grant allows.
+		need.Explicit = true
+		needs = append(needs, need)
 	}
 	if err := f.judge(target.Host, needs); err != nil {
 		return nil, err

@@ -51,7 +51,12 @@ agents:
 		t.Errorf("a connection outlived its permission: %v", err)
 	}
 
+	r.SetPolicy(`agents: {dev: {grants: [{id: only, hosts: {allow: [app.localhost], deny: ["*"]}, allowed: [read]}]}}`)
+	equal(t, outcome("app.localhost"), "<nil>")
+	r.SetPolicy(`agents: {dev: {grants: [{id: web, hosts: {allow: ["*"], deny: [127.0.0.1]}, allowed: [read]}]}}`)
+	contains(t, outcome("cdn.localhost"), "host:127.0.0.1 (carved out by grant web)")
+
 	r.SetPolicy(crm + "    mode: observe\n")
 	equal(t, outcome("admin.crm.localhost"), "<nil>")
-	equal(t, r.logged(), []string{"proxy deny", "proxy deny", "proxy would-deny"})
+	equal(t, r.logged(), []string{"proxy deny", "proxy deny", "proxy deny", "proxy would-deny"})
 }

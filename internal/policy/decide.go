@@ -139,7 +139,11 @@ func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
 		return
 	}
 	grants := q.applicableGrants()
-	if need.Explicit {
+	if need.Explicit && need.Incidental {
+		if !slices.ContainsFunc(grants, func(g rawx.Grant) bool { return slices.Contains(g.Hosts.Deny, resource.Name) }) {
+			return
+		}
+	} else if need.Explicit {
 		grants = slices.DeleteFunc(slices.Clone(grants), func(g rawx.Grant) bool { return !slices.Contains(g.Hosts.Allow, resource.Name) })
 	}
 	result := rawx.Check(grants, resource, need.Capabilities)

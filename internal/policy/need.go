@@ -31,7 +31,8 @@ type Need struct {
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
 	Explicit bool `json:"explicit,omitempty"`
 
-	// Incidental marks a host that a page contacts by itself. It is refused only by `never` or a carve-out.
+	// Incidental marks a host that a page contacts by itself. It is refused only by `never` or
+	// a carve-out, which with Explicit must name it exactly.
 	Incidental bool `json:"incidental,omitempty"`
 
 	// Command is a program run, for `never.commands` and `confirm.commands` to match.
