@@ -136,6 +136,11 @@ var (
 	privateTemp = strings.NewReplacer("/private/tmp/", "/tmp/")
 )
 
+// movedTo returns the command as it would be given in another project.
+func (c recordedCommand) movedTo(project string) string {
+	return projectFolders.ReplaceAllLiteralString(privateTemp.Replace(c.Command), project)
+}
+
 // BenchmarkStarterInterruptions reports how many recorded commands would prompt or be denied under the starter policy, and why.
 func BenchmarkStarterInterruptions(b *testing.B) {
 	commands := recordedCommands(b)
@@ -150,7 +155,7 @@ func BenchmarkStarterInterruptions(b *testing.B) {
 	for b.Loop() {
 		causes, interrupted = tally{}, 0
 		for _, c := range commands {
-			command := projectFolders.ReplaceAllLiteralString(privateTemp.Replace(c.Command), m.project)
+			command := c.movedTo(m.project)
 			if ruling := judge("dev", command); ruling.Verdict != policy.Allow {
 				interrupted++
 				causes.add(ruling.Objections[0].Denied+" in "+command, causeOf(ruling))

@@ -19,20 +19,10 @@ import (
 // homePaths finds where a recorded command's author kept their home.
 var homePaths = regexp.MustCompile(`/(Users|home)/user\b`)
 
-// relocate moves a source's commands into the test's project and home. The
-// project is taken to be the commonest folder that has the repository's name.
+// relocate moves a source's commands into the test's project and home.
 func relocate(commands []recordedCommand, project, home string) (moved []string) {
-	checkout := regexp.MustCompile(`/(Users|home)/user/([\w.-]+/)*?` + regexp.QuoteMeta(filepath.Base(commands[0].Source)) + `\b`)
-	counts, commonest := map[string]int{}, "\x00"
 	for _, c := range commands {
-		for _, folder := range checkout.FindAllString(c.Command, -1) {
-			if counts[folder]++; counts[folder] > counts[commonest] {
-				commonest = folder
-			}
-		}
-	}
-	for _, c := range commands {
-		moved = append(moved, homePaths.ReplaceAllString(strings.ReplaceAll(c.Command, commonest, project), home))
+		moved = append(moved, homePaths.ReplaceAllLiteralString(c.movedTo(project), home))
 	}
 	return moved
 }
