@@ -113,7 +113,15 @@ func (r *Report) examineAgent(hook install.Hook) {
 		r.add(Fail, subject, err.Error(), "")
 		return
 	}
+	fleet := p.Fleet()
+	if fleet != nil && fleet.Void != "" {
+		r.add(Fail, "fleet", "every call is refused: "+fleet.Void, "")
+	} else if fleet != nil {
+		r.add(OK, "fleet", fmt.Sprintf("calls must also pass version %d of the fleet's policy", fleet.FleetVersion), "")
+	}
 	switch {
+	case p.Held.IsSuperadmin() && fleet != nil:
+		r.add(Warn, subject, "it is a superadmin, so only the fleet's policy refuses anything", "wire the client to another agent")
 	case p.Held.IsSuperadmin():
 		r.add(Fail, subject, "it is a superadmin, so nothing is refused", "wire the client to another agent")
 	case p.Mode == policy.Observe:

@@ -37,7 +37,7 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 		}
 		joined, err = install(g, m, e, func(present *store.Fleet) (string, error) {
 			// Another fleet has seen none of this log.
-			if present == nil || present.Name != m.Name {
+			if present == nil || present.Name != m.Name || present.URL != m.URL {
 				_ = os.Remove(cursorPath(g.Home()))
 			}
 			return fmt.Sprintf("join the fleet at %s as %s, with ", EndpointOf(m), m.Name), nil
