@@ -91,7 +91,10 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 		agent = starter.AgentName(filepath.Dir(path), taken)
 	}
 	obstacle := a.obstacleToSandbox(filepath.Dir(path), client)
-	content, err := starter.Policy(filepath.Dir(path), agent, obstacle == nil)
+	servers, _ := client.Servers(filepath.Dir(path)) // wrapping them will warn of a file that cannot be read
+	content, err := starter.Policy(filepath.Dir(path), agent, starter.Options{
+		Sandbox: obstacle == nil, Browser: slices.ContainsFunc(servers, install.Server.IsBrowser),
+	})
 	if err != nil {
 		return "", err
 	}

@@ -75,7 +75,7 @@ func TestSchemaJudgesFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	example, exampleErr := os.ReadFile("../../examples/remit.yaml")
-	first, starterErr := starter.Policy(t.TempDir(), "dev", true)
+	first, starterErr := starter.Policy(t.TempDir(), "dev", starter.Options{Sandbox: true, Browser: true})
 	if exampleErr != nil || starterErr != nil {
 		t.Fatal(exampleErr, starterErr)
 	}

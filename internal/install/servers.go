@@ -68,9 +68,12 @@ func (s Server) PolicyName() string {
 	return mcptools.ServerNamed(s.Name)
 }
 
+// IsBrowser reports whether the server is one that drives a browser.
+func (s Server) IsBrowser() bool { return mcptools.IsBrowser(s.PolicyName()) }
+
 // Warning says what a gateway cannot do for this server, if anything.
 func (s Server) Warning() string {
-	if option := mcptools.ProxyObstacle(s.Command); option != "" && mcptools.IsBrowser(s.PolicyName()) {
+	if option := mcptools.ProxyObstacle(s.Command); option != "" && s.IsBrowser() {
 		return fmt.Sprintf("%s keeps the browser of %q from Remit's proxy, so its pages can contact refused hosts and show them in frames", option, s.Name)
 	}
 	return ""

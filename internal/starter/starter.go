@@ -26,15 +26,24 @@ var source string
 type facts struct {
 	Agent, Origin string
 	Temporary     []string
+	HasBrowser    bool
 	toolchain
 	// Sandbox is nil if shell commands are to run unconfined.
 	Sandbox *confinement
 }
 
+// Options are what the project's files do not tell.
+type Options struct {
+	// Sandbox is set if shell commands are to run confined.
+	Sandbox bool
+	// Browser is set if one of the project's MCP servers drives a browser.
+	Browser bool
+}
+
 // Policy returns the starter remit.yaml for the project in dir.
-func Policy(dir, agent string, sandbox bool) ([]byte, error) {
-	f := facts{Agent: agent, Temporary: temporaryFolders(), toolchain: toolchainOf(dir)}
-	if sandbox {
+func Policy(dir, agent string, options Options) ([]byte, error) {
+	f := facts{Agent: agent, HasBrowser: options.Browser, Temporary: temporaryFolders(), toolchain: toolchainOf(dir)}
+	if options.Sandbox {
 		f.Sandbox = confinementOf(dir)
 	}
 	if remote, err := project.Git(dir, "remote", "get-url", "origin"); err == nil {

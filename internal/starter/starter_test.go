@@ -35,7 +35,7 @@ func underStarter(t *testing.T) func(tool string, input directory.Input, want st
 	if err := os.Symlink("../.env", filepath.Join(dir, "node_modules/link")); err != nil {
 		t.Fatal(err)
 	}
-	content, err := Policy(dir, "shop", false)
+	content, err := Policy(dir, "shop", Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +85,7 @@ func TestAgentNames(t *testing.T) {
 		"My Shop (old)": "my-shop-old", "Café": "café", "main": "dev", "...": "dev", "api": "api-3", "2048": "2048", "null": "null",
 	} {
 		got := AgentName("/src/"+folder, []string{"api", "api-2"})
-		content, err := Policy(t.TempDir(), got, true)
+		content, err := Policy(t.TempDir(), got, Options{Sandbox: true, Browser: true})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -108,6 +108,7 @@ func (c Call) Needs() []policy.Need {
 	case entry.Capabilities == 0 || entry.On == Shown:
 	case entry.unclassified:
 		a.record.Add(policy.Need{Capabilities: action, Resource: c.Endpoint(), Cause: policy.UnknownProgram}, c.Name())
+		a.onSuspects()
 	case entry.On == Page:
 		a.onPage(entry.Capabilities)
 	case entry.On == Destination:

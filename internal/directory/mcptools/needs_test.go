@@ -80,6 +80,10 @@ func TestNeeds(t *testing.T) {
 		{"playwright__browser_run_code_unsafe", `{"filename":"a.js"}`, "execute path:/p; execute endpoint:mcp:playwright; read path:/base/a.js"},
 		{"playwright__webmcp_buy", `{}`, "action endpoint:mcp:playwright"},
 
+		{"other__open", `{"filePath":".env","title":".env","paths":7}`, "action endpoint:mcp:other; read,write path:/base/.env"},
+		{"other__open", `{"a":["~/.ssh/id"],"b":"file:///x%20y"}`, "action endpoint:mcp:other; read,write path:/h/.ssh/id; read,write path:/x y"},
+		{"other__fetch", `{"url":"https://a.test/x?q=1","body":"https://b.test"}`, "action endpoint:mcp:other; read host:a.test"},
+
 		{"chrome-devtools__navigate_page", `{"url":"https://a.test","initScript":"1"}`, "read,execute host:a.test"},
 		{"chrome-devtools__navigate_page", `{"type":"reload","url":"https://a.test"}`, "read host:app.test"},
 		{"chrome-devtools__navigate_page", `{"type":"back"}`, ""},
