@@ -126,18 +126,27 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 		return usageError{err}
 	}
 	denied := 0
+	// A gateway logs the person's answer on a later line, and a call with no yes did not run.
+	unanswered := map[string]audit.Entry{}
 	for record, err := range a.wholeLog(audit.Filter{Since: since}) {
 		switch {
 		case err != nil:
 			return err
-		case record.Verdict == "" || !strings.HasPrefix(record.Caller()+"/", agent+"/"):
+		case record.Verdict == "":
+			if asked, found := unanswered[record.Pass]; found {
+				delete(unanswered, record.Pass)
+				learner.Add(&asked)
+			}
+		case !strings.HasPrefix(record.Caller()+"/", agent+"/"):
+		case record.Verdict == policy.Prompt && record.Point == audit.Gateway && !o.withDenied:
+			unanswered[record.ID] = record.Entry
 		case record.Verdict == policy.Deny && !o.withDenied:
 			denied++
 		default:
 			learner.Add(&record.Entry)
 		}
 	}
-	if denied > 0 {
+	if denied += len(unanswered); denied > 0 {
 		a.hint("Passed over %s that had been denied. To learn from those too: --denied", count(denied, "call"))
 	}
 	return nil

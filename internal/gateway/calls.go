@@ -149,7 +149,11 @@ func (s *session) confirm(ctx context.Context, call mcptools.Call, ruling govern
 	if err != nil {
 		return ruling.Explain() + "\nThe person in charge could not be asked: " + err.Error()
 	}
-	if parseObject(answer).text("action") != "accept" {
+	allowed := parseObject(answer).text("action") == "accept"
+	if err := s.Governor.LogAnswer(s.question(call, nil), ruling, allowed); err != nil {
+		return cannotJudge(err)
+	}
+	if !allowed {
 		return ruling.Explain() + "\nThe person in charge was asked, and did not allow it."
 	}
 	needs, err := needsNow()

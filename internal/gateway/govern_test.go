@@ -83,6 +83,8 @@ func TestAskMode(t *testing.T) {
 		return "accept"
 	}
 	c.expect("delete_note", `{}`, "changed while the person in charge was being asked")
+	equal(t, strings.ReplaceAll(strings.Join(r.logged(), ", "), "mcp__notes__", ""),
+		"get_note allow, delete_note ask, approve, delete_note ask, decline, delete_note ask, approve, delete_note deny")
 
 	r.SetPolicy(notesPolicy("ask", "read"))
 	cannotAsk := r.connect(nil)

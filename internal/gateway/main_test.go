@@ -185,7 +185,8 @@ func (r *rig) logged() (lines []string) {
 	must(r.t, err)
 	for line := range strings.Lines(string(content)) {
 		if entry := decoded[audit.Entry]([]byte(line)); entry.Point == audit.Gateway {
-			lines = append(lines, entry.Tool+" "+string(entry.Verdict))
+			answer, _, _ := strings.Cut(entry.Change, " ")
+			lines = append(lines, strings.TrimSpace(entry.Tool+" "+string(entry.Verdict)+answer))
 		}
 	}
 	return lines

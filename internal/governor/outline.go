@@ -1,8 +1,10 @@
 package governor
 
 import (
+	"fmt"
 	"slices"
 
+	"example.com/remit/internal/audit"
 	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
@@ -20,6 +22,19 @@ func (g *Governor) Outline(agent string) (*policy.Policy, error) {
 
 // Preview decides a request in the agent's own mode, and does not log it.
 func (g *Governor) Preview(request Request) (Ruling, error) { return g.judge(request) }
+
+// LogAnswer records what the person said when a ruling was put to them. Like an approval, the line has no verdict,
+// so the call still counts once. On an error the call must not run.
+func (g *Governor) LogAnswer(request Request, asked Ruling, allowed bool) error {
+	answer := &audit.Entry{Point: request.Point, Session: request.Session, Change: fmt.Sprintf("decline %s for agent:%s", asked.ID, request.Agent)}
+	if allowed {
+		answer.Change, answer.Pass = fmt.Sprintf("approve %s once for agent:%s", asked.ID, request.Agent), asked.ID
+	}
+	if err := g.log.Append(answer); err != nil {
+		return fmt.Errorf("the answer cannot be logged: %w", err)
+	}
+	return nil
+}
 
 // StillCovers reports whether a person's yes to this ruling also answers a later one on the same call.
 func (r Ruling) StillCovers(later Ruling) bool {
