@@ -43,7 +43,40 @@ func (a *app) agentsCommand() *cobra.Command {
 				return a.showAgent(id)
 			},
 		},
+		&cobra.Command{
+			Use: "forget ID", Short: "Drop an agent's manual relations and grants; a subagent in no file then has its parent's policy",
+			Args: cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				return a.forgetAgent(strings.TrimPrefix(args[0], "agent:"))
+			},
+		},
 	)
+}
+
+func (a *app) forgetAgent(id string) error {
+	subject := store.Agent(id)
+	var after *store.Record
+	err := a.governor.Update(func(tx *store.Tx) (string, error) {
+		switch found, err := tx.ForgetManual(subject); {
+		case err != nil:
+			return "", err
+		case !found:
+			return "", fmt.Errorf("%s has no manual relation or grant (what comes from a policy file is removed there)", subject)
+		}
+		var err error
+		after, err = tx.Record(subject)
+		return "forget what was given by hand to " + subject.String(), err
+	})
+	if err != nil {
+		return err
+	}
+	a.say("Forgot the manual relations and grants of %s", subject)
+	if parent, _, isSubagent := strings.Cut(id, "/"); isSubagent && !after.Known {
+		a.hint("It has no policy of its own now, so it may do all that agent:%s may.", parent)
+	}
+	return emit(a, struct {
+		Forgotten rebac.Entity `json:"forgotten"`
+	}{subject})
 }
 
 func (a *app) viewAgent(id string) (agentView, error) {

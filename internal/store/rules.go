@@ -29,11 +29,21 @@ func (tx *Tx) PutRules(set RuleSet) error {
 	if err != nil {
 		return err
 	}
-	if set.Source == Manual && string(rules) == "{}" {
-		_, err = tx.exec("DELETE FROM rules WHERE subject = ? AND source = ?", set.Subject.String(), string(Manual))
+	if set.Source != Manual || string(rules) != noRules {
+		return tx.putEncodedRules(set, rules)
+	}
+	removed, err := tx.exec("DELETE FROM rules WHERE subject = ? AND source = ?", set.Subject.String(), string(Manual))
+	if err != nil || removed == 0 {
 		return err
 	}
-	_, err = tx.exec("INSERT OR REPLACE INTO rules (subject, source, file, rules, checksum) VALUES (?, ?, ?, ?, ?)",
+	return tx.keepKnown(set.Subject)
+}
+
+// noRules is the encoding of an empty rule set.
+const noRules = "{}"
+
+func (tx *Tx) putEncodedRules(set RuleSet, rules []byte) error {
+	_, err := tx.exec("INSERT OR REPLACE INTO rules (subject, source, file, rules, checksum) VALUES (?, ?, ?, ?, ?)",
 		set.Subject.String(), string(set.Source), set.File, string(rules), strconv.FormatUint(uint64(crc32.ChecksumIEEE(rules)), 10))
 	return err
 }

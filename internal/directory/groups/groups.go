@@ -87,6 +87,8 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 		return restricted
 	case "run", "mcp":
 		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--name")) > 0, governed)
+	case "agents":
+		return restrictedIf(l.subcommand == "forget", governed)
 	case "grants":
 		return restrictedIf(l.subcommand != "list", governed)
 	case "fleet":

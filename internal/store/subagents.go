@@ -1,0 +1,37 @@
+package store
+
+import (
+	"strings"
+
+	"example.com/remit/rebac"
+)
+
+// A subagent with no policy of its own has all of its parent's. So that taking
+// something away never widens, one that loses the last of its policy keeps an empty rule set.
+
+func isSubagent(subject rebac.Entity) bool {
+	return subject.Type == rebac.Agent && strings.Contains(subject.ID, "/")
+}
+
+// keepKnown gives an empty rule set to a subagent that has no other.
+func (tx *Tx) keepKnown(subject rebac.Entity) error {
+	if !isSubagent(subject) {
+		return nil
+	}
+	sets, err := tx.RuleSets(subject)
+	if err != nil || len(sets) > 0 {
+		return err
+	}
+	return tx.putEncodedRules(RuleSet{Subject: subject, Source: Manual}, []byte(noRules))
+}
+
+// ForgetManual drops all that was given to a subject by hand, and reports whether there was any.
+func (tx *Tx) ForgetManual(subject rebac.Entity) (bool, error) {
+	where, args := Filter{Subject: subject, Source: Manual}.where()
+	relations, err := tx.exec("DELETE FROM relations"+where, args...)
+	if err != nil {
+		return false, err
+	}
+	sets, err := tx.exec("DELETE FROM rules"+where, args...)
+	return relations+sets > 0, err
+}
