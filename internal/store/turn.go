@@ -33,7 +33,7 @@ func (s *Store) awaitTurn() (io.Closer, error) {
 		}
 		// A queue that moves is worth waiting in.
 		if info, err := os.Stat(s.path); err != nil || info.ModTime().Before(waitingSince) {
-			go func() { <-turn; _ = queue.Close() }()
+			go func() { _ = errors.Join(<-turn, queue.Close()) }()
 			return nil, fmt.Errorf("the store %s is locked by another process, which has changed nothing in %v", s.path, writePatience)
 		}
 	}
