@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/hook"
@@ -28,7 +29,7 @@ type Reading struct {
 }
 
 // AddTranscripts learns from the Claude Code transcripts in or below a folder:
-// from each call that was made in the project and that the person did not turn down.
+// from each call that was made in the project and that was not stopped.
 func (l *Learner) AddTranscripts(folder string, progress func(Reading)) (Reading, error) {
 	r := transcriptReader{Learner: l, seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
 	folder, err := filepath.EvalSymlinks(folder)
@@ -67,6 +68,10 @@ type transcriptLine struct {
 	Message struct {
 		Content []block `json:"content"`
 	} `json:"message"`
+	// Permission is on the line of a call's result, in the transcripts of newer clients.
+	Permission struct {
+		Decision string `json:"decision"`
+	} `json:"permissionDecision"`
 }
 
 // block is a tool call, the result of one, or something else.
@@ -81,11 +86,21 @@ type block struct {
 	Content json.RawMessage `json:"content"`
 }
 
-// wasTurnedDown recognises the results that Claude Code gives for a call that a person, a rule or a hook stopped.
-func (b block) wasTurnedDown() bool {
-	start := b.Content[:min(len(b.Content), 400)]
+// neverRan recognises the result of a call that a person, a rule or a hook stopped, or that the client found malformed.
+func (l transcriptLine) neverRan(result block) bool {
+	start := result.Content[:min(len(result.Content), 400)]
 	says := func(words string) bool { return bytes.Contains(start, []byte(words)) }
-	return b.IsError && (says("The user doesn't want to") || says("Permission to use") || says("Permission denied: agent:"))
+	switch {
+	case !result.IsError:
+		return false
+	case l.Permission.Decision != "":
+		return l.Permission.Decision == "reject"
+	default:
+		return slices.ContainsFunc([]string{
+			"The user doesn't want to", "Permission to use", "requested permissions to", "requires approval", "require approval",
+			"was blocked", "Permission denied: agent:", "Remit blocked this call", "<tool_use_error>",
+		}, says)
+	}
 }
 
 func (r *transcriptReader) read(file io.Reader) error {
@@ -109,7 +124,7 @@ func (r *transcriptReader) read(file io.Reader) error {
 		for _, b := range line.Message.Content {
 			if b.Type == "tool_use" {
 				calls = append(calls, pending{b, line.Dir})
-			} else if b.wasTurnedDown() {
+			} else if line.neverRan(b) {
 				turnedDown[b.Answers] = true
 			}
 		}
