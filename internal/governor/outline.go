@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory/mcptools"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
 )
@@ -52,7 +51,7 @@ func (g *Governor) HandOver(request Request) (Ruling, error) {
 		return g.Enforce(request)
 	}
 	var needs []policy.Need
-	if !mcptools.IsExplain(request.Calls[0].MCP.Tool) {
+	if !request.Calls[0].MCP.IsSurelyExplain() {
 		needs = request.NeedsUnder(p)
 	}
 	permitted := &policy.Policy{Held: rebac.NewSet(rebac.Superadmin()), Rules: policy.Rules{Mode: p.Mode}}

@@ -32,11 +32,15 @@ func TestACallIsLeftToItsGateway(t *testing.T) {
 		must(t, err)
 		withdrawals = append(withdrawals, withdraw)
 	}
+	withdraw, err := presence.Announce(home, presence.Gateway{Agent: "ask", Name: "db", Server: "db"})
+	must(t, err)
+	defer withdraw()
 	for _, c := range []struct{ agent, tool, arguments, want string }{
 		{"enforce", click, `{}`, "allow"},
 		{"enforce", click, `{},"permission_mode":"plan"`, ""},
 		{"ask", snapshot, `{}`, "allow"},
 		{"ask", "mcp__my_web__explain", `{}`, "allow"},
+		{"ask", "mcp__db__explain", `{}`, ""}, // it may be the server's own
 		{"ask", click, `{}`, ""},
 		{"observe", click, `{}`, ", logged"},
 		{"enforce", click, `{},"agent_type":"reviewer"`, "deny, logged"},

@@ -37,8 +37,11 @@ const (
 	SpareExplain = "remit_explain"
 )
 
-// IsExplain reports whether a tool has one of those names.
-func IsExplain(tool string) bool { return tool == Explain || tool == SpareExplain }
+// IsSurelyExplain reports whether a call through a gateway is to its own tool. A server
+// that Remit does not know may have an "explain" that does anything.
+func (c Call) IsSurelyExplain() bool {
+	return c.Tool == SpareExplain || c.Tool == Explain && slices.Contains(Kinds(), c.Server)
+}
 
 // Place is what a tool's capabilities are required on.
 type Place string
