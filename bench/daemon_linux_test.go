@@ -224,6 +224,14 @@ func BenchmarkHTTP(b *testing.B) {
 			b.ReportMetric(opa.processorTicks()/remit.processorTicks(), "times-by-cpu")
 		})
 	}
+	b.Run("single/empty-server-beside-opa-tuned", func(b *testing.B) {
+		m.b = b
+		want, opa := remitEngine(w), m.opaService(w, 1, tuned...)
+		empty := m.serve(1, func(address string) *exec.Cmd { return m.command("emptyserver", address) })
+		empty.requests = opa.requests
+		own, theirs := medians(b, func() { empty.load(func(int) bool { return false }) }, func() { opa.load(want) })
+		b.ReportMetric(float64(theirs)/float64(own), "times")
+	})
 }
 
 // BenchmarkDaemonMemory reports the most memory that the daemon holds while it answers for 100,000 relations.

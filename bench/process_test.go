@@ -29,8 +29,8 @@ func newMachine(b *testing.B, files map[string]string) machine {
 	for name, content := range files {
 		check(b, os.WriteFile(filepath.Join(m.project, name), []byte(content), 0o644))
 	}
-	for dir, packages := range map[string]string{"..": "./cmd/...", ".": "./testdata/empty"} {
-		build := exec.Command("go", "build", "-o", m.bin, packages)
+	for dir, packages := range map[string][]string{"..": {"./cmd/..."}, ".": {"./testdata/empty", "./testdata/emptyserver"}} {
+		build := exec.Command("go", append([]string{"build", "-o", m.bin}, packages...)...)
 		build.Dir, build.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
 		m.run(build)
 	}
