@@ -143,11 +143,14 @@ func TestOnlyGrantedHostsAreReached(t *testing.T) {
 func TestApprovalOpensWhatWasApprovedAndNoMore(t *testing.T) {
 	w := newWorld(t)
 	w.Write("../outside/open", "shown\n")
+	w.Write("../outside/deep/down", canary)
 	approve := func(capabilities, name string) []string {
 		return []string{"--approved", capabilities + "=path:" + w.Path(name)}
 	}
 	expect(t, confined(w, "cat ../outside/open && python3 -c 'open(\"../outside/private\")'", approve("read", "../outside/open")...), 1, "shown")
-	expect(t, confined(w, "ls ../outside && python3 -c 'open(\"../outside/private\")'", approve("read", "../outside")...), 1, "open\nprivate")
+	expect(t, confined(w, "ls ../outside && python3 -c 'open(\"../outside/private\")'", approve("read", "../outside")...), 1, "deep\nopen\nprivate")
+	expect(t, confined(w, "find ../outside -name down | sort", approve("read", "../outside")...), 0, "../outside/deep/down")
+	expect(t, confined(w, "ls ../outside; cat ../outside/private", approve("read", "../outside")...), 1)
 	expect(t, confined(w, "python3 -c 'print(7)' > ../outside/new; cat ../outside/private", approve("write", "../outside/new")...), 1)
 	expect(t, confined(w, "rm ../outside/open", approve("write", "../outside/open")...), 0)
 	expect(t, confined(w, "echo x > .github/ci.yml", approve("write", ".github/ci.yml")...), 0)

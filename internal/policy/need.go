@@ -28,6 +28,8 @@ type Need struct {
 	// Discarded is the folder, if any, that the call removes whole. The wiring of a
 	// repository or package inside it goes with all that it would have governed.
 	Discarded string `json:"discarded,omitempty"`
+	// Fills marks a file whose content the call decides. It bears on the sandbox's mounts and on no decision, so it is not logged.
+	Fills bool `json:"-"`
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
 	Explicit bool `json:"explicit,omitempty"`
 

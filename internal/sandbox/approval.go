@@ -43,7 +43,8 @@ func ParseApproval(words string) (approval Approval, err error) {
 // withApprovals returns the policy with the approved paths granted. `never`
 // and self-protection still bind it. A call that runs no code touches only what
 // its needs say, so it may be given a whole folder in order to add or remove one file there.
-func withApprovals(p *policy.Policy, approved []Approval, runsCode bool) *policy.Policy {
+// One that only reads what was approved, as `ls` and `find` do, is shown all below it.
+func withApprovals(p *policy.Policy, approved []Approval, runsCode, onlyReads bool) *policy.Policy {
 	var grants []policy.Grant
 	var written []rawx.Resource
 	for _, approval := range approved {
@@ -67,7 +68,7 @@ func withApprovals(p *policy.Policy, approved []Approval, runsCode bool) *policy
 			if parent := nearestExisting(path.Dir(name)); !permits(p, rawx.Write, parent) {
 				scope.Allow = []string{below(parent)}
 			}
-		case approval.Recursive || allowed.Contains(rawx.Write):
+		case approval.Recursive || onlyReads || allowed.Contains(rawx.Write):
 			scope.Allow = []string{below(name)}
 		default:
 			scope.Allow = []string{text.EscapeGlob(name)}
@@ -83,6 +84,14 @@ func withApprovals(p *policy.Policy, approved []Approval, runsCode bool) *policy
 			return slices.ContainsFunc(written, func(file rawx.Resource) bool { return file.Matches(pattern) || fspath.Within(file.Name, root) })
 		})
 		return rules
+	})
+}
+
+// onlyReadsApproved reports whether a call does nothing to any path but read those that were approved.
+func onlyReadsApproved(needs []policy.Need, approved []Approval) bool {
+	return !slices.ContainsFunc(needs, func(need policy.Need) bool {
+		isApproved := slices.ContainsFunc(approved, func(approval Approval) bool { return approval.Resource.Name == need.Resource.Name })
+		return need.Refusal != "" || need.Resource.Kind == rawx.Path && (need.Capabilities != rawx.Read || need.Tree != nil || !isApproved)
 	})
 }
 

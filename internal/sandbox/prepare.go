@@ -1,13 +1,10 @@
 package sandbox
 
 import (
-	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/directory"
-	"example.com/remit/internal/gitrepo"
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/sandbox/plan"
@@ -26,7 +23,7 @@ func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, erro
 		return need.Refusal != "" || need.Capabilities&(rawx.Action|rawx.Execute) != 0 && need.Resource.Kind == rawx.Path
 	})
 	if len(call.Approved) > 0 {
-		p = withApprovals(p, call.Approved, runsCode)
+		p = withApprovals(p, call.Approved, runsCode, onlyReadsApproved(needs, call.Approved))
 		if runsCode {
 			if err := createApproved(p, call.Approved, slices.ContainsFunc(needs, makesFolders)); err != nil {
 				return nil, nil, err
@@ -37,10 +34,15 @@ func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, erro
 	keepsToPolicy := !slices.ContainsFunc(policy.Decide(p, needs, policy.Circumstances{Confined: true}).Objections, func(o policy.Objection) bool {
 		return o.Ground.IsFinal() || needs[o.Need].Capabilities&(rawx.Read|rawx.Write) != 0 && needs[o.Need].Resource.Kind == rawx.Path
 	})
-	options := plan.Options{Dir: call.Dir, UserHome: lookUp(call.Env, "HOME"), Proved: keepsToPolicy && !runsCode}
-	if keepsToPolicy && isOnlyGit(needs) && !slices.ContainsFunc(needs, call.mayRunHooks) {
-		// Git records a new branch's upstream in its config, and a checkout may change a workflow file.
-		options.GitKeepsBooks = true
+	options := plan.Options{Dir: call.Dir, UserHome: lookUp(call.Env, "HOME"), Proved: keepsToPolicy && !runsCode && !checksOut(needs)}
+	// Git records a new branch's upstream in its config.
+	gitAlone := keepsToPolicy && isGitAlone(needs)
+	options.GitKeepsBooks = gitAlone && !call.mayForgeBooks(p, needs)
+	if keepsToPolicy && !runsCode || options.GitKeepsBooks {
+		options.Discarded = call.discarded(p, needs)
+	}
+	if gitAlone && (checksOut(needs) || runsGit(needs, "worktree")) {
+		// A checkout may change a workflow file. A hook could too, but so could the commit that is checked out.
 		p = p.Map(func(rules policy.Rules) policy.Rules {
 			rules.Confirm.Writes = nil
 			return rules
@@ -60,42 +62,15 @@ func makesFolders(need policy.Need) bool {
 	return need.Command != nil && (need.Command.Program == "mkdir" || need.Command.String() == "git clone")
 }
 
-// isOnlyGit reports whether git is the one program of a call that could run
-// code, and then only the repository's hooks.
-func isOnlyGit(needs []policy.Need) bool {
-	keepBooks := []string{
-		"init", "config", "remote", "branch", "checkout", "switch", "worktree", "fetch", "pull", "push",
-		"merge", "rebase", "stash", "reset", "restore", "cherry-pick", "revert",
-	}
-	runNoCode := []string{"add", "commit", "status", "log", "diff", "show", "rev-parse"}
-	filters := []string{"cat", "echo", "grep", "head", "tail", "true", "wc"}
-	found := false
+// discarded returns the folders that a call removes whole, by `rm -r` or as a linked worktree.
+func (call Call) discarded(p *policy.Policy, needs []policy.Need) (folders []string) {
+	removesWorktree := runs(needs, "git worktree remove")
 	for _, need := range needs {
-		switch command := need.Command; {
-		case need.Capabilities.Contains(rawx.Execute), need.Cause != "" && need.Cause != policy.ProjectCode:
-			return false
-		case command == nil, slices.Contains(filters, command.Program):
-		case command.Program != "git" || len(command.Subcommand) == 0:
-			return false
-		case slices.Contains(keepBooks, command.Subcommand[0]):
-			found = true
-		case !slices.Contains(runNoCode, command.Subcommand[0]):
-			return false
+		name := need.Resource.Name
+		if need.Discarded != "" || removesWorktree && need.Capabilities.Contains(rawx.Write) &&
+			slices.Contains(p.Projects, name) && isLinkedWorktree(name) && !fspath.Within(name, call.Dir) {
+			folders = append(folders, name)
 		}
 	}
-	return found
-}
-
-// mayRunHooks reports whether a need is for running code in a repository that has hooks.
-func (call Call) mayRunHooks(need policy.Need) bool {
-	if need.Resource.Kind != rawx.Path || !need.Capabilities.Contains(rawx.Action) {
-		return false
-	}
-	repo, found := gitrepo.Find(need.Resource.Name)
-	if !found {
-		return false
-	}
-	entries, _ := os.ReadDir(path.Join(repo.CommonDir, "hooks"))
-	return repo.Config(lookUp(call.Env, "HOME"), lookUp(call.Env, "XDG_CONFIG_HOME")).Get("core.hookspath") != "" ||
-		slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !strings.HasSuffix(entry.Name(), ".sample") })
+	return folders
 }

@@ -96,7 +96,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "it leads through the running process's own files")
 		return
 	}
-	need := policy.Need{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected}
+	need := policy.Need{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills}
 	if access.Tree != nil && (access.Tree.Source != "" || r.mayBeFolder(file.Name)) {
 		tree := *access.Tree
 		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {

@@ -26,7 +26,7 @@ type Record struct {
 	Resolver fspath.Resolver
 
 	needs    []policy.Need
-	seen     map[needKey]struct{}
+	seen     map[needKey]int
 	refused  bool
 	listings []Listing
 	changes  changes
@@ -64,16 +64,20 @@ func keyOf(need *policy.Need) needKey {
 // Add records a need that the source text word gave rise to, unless it is there already.
 func (r *Record) Add(need policy.Need, word string) {
 	key := keyOf(&need)
-	if _, seen := r.seen[key]; seen || r.refused {
+	if earlier, seen := r.seen[key]; seen {
+		r.needs[earlier].Fills = r.needs[earlier].Fills || need.Fills
+		return
+	}
+	if r.refused {
 		return
 	}
 	if len(r.needs) == MaxNeeds {
 		need = policy.Refuse(fmt.Errorf("the call has more than %d needs: name a folder in place of its files", MaxNeeds))
 	}
 	if r.seen == nil {
-		r.seen, r.needs = map[needKey]struct{}{}, make([]policy.Need, 0, 6)
+		r.seen, r.needs = map[needKey]int{}, make([]policy.Need, 0, 6)
 	}
-	r.seen[key] = struct{}{}
+	r.seen[key] = len(r.needs)
 	r.refused = need.Refusal == policy.Unreadable
 	need.Word = Shorten(Display(word), maxWord)
 	r.needs = append(r.needs, need)

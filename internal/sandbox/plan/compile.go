@@ -26,12 +26,14 @@ type Options struct {
 	Proved bool
 	// GitKeepsBooks is set when only git runs, and so its config and worktree records may be written.
 	GitKeepsBooks bool
+	// Discarded are the folders that a call with no code removes whole. The wiring in them is left to go too.
+	Discarded []string
 }
 
 // Compile returns the file system for a call under a policy.
 func Compile(p *policy.Policy, options Options) (*Plan, error) {
 	p = withBaseline(p)
-	w := walker{policy: p, exempt: func(name string) bool { return options.GitKeepsBooks && isGitBookkeeping(p.Projects, name) }}
+	w := walker{policy: p, discarded: options.Discarded, exempt: func(name string) bool { return options.GitKeepsBooks && isGitBookkeeping(p.Projects, name) }}
 	cursors := cursorsOf(p, options)
 	if options.Proved {
 		for i := range cursors {

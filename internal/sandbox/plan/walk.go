@@ -29,10 +29,11 @@ type walker struct {
 	policy   *policy.Policy
 	resolver fspath.Resolver
 	// exempt reports whether a protected path is to be left writable.
-	exempt  func(name string) bool
-	mounts  []Mount
-	pins    []string
-	entries int
+	exempt    func(name string) bool
+	discarded []string
+	mounts    []Mount
+	pins      []string
+	entries   int
 }
 
 // access asks the decision what may be done with a path.
@@ -44,13 +45,23 @@ func (w *walker) access(name string) (access rawx.Capabilities) {
 	}
 	file.Name = name
 	for capability := range (rawx.Read | rawx.Write).Each() {
-		needs := []policy.Need{policy.Access(capability, file)}
+		needs := []policy.Need{{Capabilities: capability, Resource: file, Discarded: w.discardedAround(name)}}
 		objections := policy.Decide(w.policy, needs, policy.Circumstances{Confined: true}).Objections
 		if len(objections) == 0 || capability == rawx.Write && isOnlyGuarded(objections) && w.exempt(name) {
 			access |= capability
 		}
 	}
 	return access
+}
+
+// discardedAround returns the folder, if any, with which a path is to be removed.
+func (w *walker) discardedAround(name string) string {
+	for _, folder := range w.discarded {
+		if fspath.Within(folder, name) {
+			return folder
+		}
+	}
+	return ""
 }
 
 func isOnlyGuarded(objections []policy.Objection) bool {
@@ -64,6 +75,8 @@ type place struct {
 	access rawx.Capabilities
 	// showsNames is set for a folder that may be listed though its files may not be read.
 	showsNames bool
+	// isFrozen is set for a folder to which nothing may be added, though what it holds may be writable.
+	isFrozen bool
 }
 
 func (w *walker) walk(cursors []cursor) error {
@@ -78,7 +91,7 @@ func (w *walker) visit(folder place, f front) error {
 		return err
 	}
 	// If a glob matches anyName, the entries that it does not match are the special ones.
-	askAll := folder.showsNames || slices.ContainsFunc(f.advance(anyName), cursor.isAtEnd)
+	askAll := folder.showsNames || folder.isFrozen || slices.ContainsFunc(f.advance(anyName), cursor.isAtEnd)
 	unmoved := newFront(f.waiting)
 	for _, entry := range entries {
 		advanced := f.advance(entry.Name())
@@ -97,6 +110,7 @@ func (w *walker) visit(folder place, f front) error {
 				w.examineFile(folder, child.path)
 			}
 		default:
+			mounted := len(w.mounts)
 			if isSpecial {
 				child = w.examineFolder(folder, child.path, advanced)
 			}
@@ -107,9 +121,21 @@ func (w *walker) visit(folder place, f front) error {
 			if err := w.visit(child, next); err != nil {
 				return err
 			}
+			if folder.showsNames && len(w.mounts) == mounted {
+				w.showName(child.path, advanced)
+			}
 		}
 	}
 	return nil
+}
+
+// showName keeps a closed folder in its parent's listing. It can be entered only if a grant may yet put a cache in it.
+func (w *walker) showName(folder string, advanced []cursor) {
+	kind := Mask
+	if slices.ContainsFunc(advanced, cursor.mayOpen) {
+		kind = Skeleton
+	}
+	w.mounts = append(w.mounts, Mount{Path: folder, Kind: kind})
 }
 
 // withoutMoot drops the `never` cursors inside a folder that is wholly excepted, such as node_modules.
@@ -149,7 +175,7 @@ func (w *walker) list(folder place, f front) (entries []fs.DirEntry, err error) 
 		switch info, err := os.Lstat(path.Join(folder.path, name)); {
 		case err == nil && !isListed:
 			entries = append(entries, fs.FileInfoToDirEntry(info))
-		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist) && w.discardedAround(folder.path) == "":
 			w.reserve(folder, path.Join(folder.path, name), f.advance(name))
 		case errors.Is(err, fs.ErrPermission) && folder.access != 0:
 			w.mounts = append(w.mounts, Mount{Path: folder.path, Kind: Mask})
@@ -210,6 +236,7 @@ func (w *walker) examineFolder(parent place, name string, advanced []cursor) pla
 	folder := place{path: name, access: w.access(path.Join(name, anyName))}
 	if slices.Contains(clientFolders(), path.Base(name)) {
 		// Its settings files need not exist yet, and a placeholder for one would upset the client.
+		folder.isFrozen = folder.access.Contains(rawx.Write) && !own.Contains(rawx.Write)
 		folder.access &= own | rawx.Read
 	}
 	folder.showsNames = own.Contains(rawx.Read) && folder.access == 0

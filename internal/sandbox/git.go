@@ -1,0 +1,92 @@
+package sandbox
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/gitrepo"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+func runs(needs []policy.Need, command string) bool {
+	return slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Command != nil && need.Command.String() == command })
+}
+
+func runsGit(needs []policy.Need, subcommands ...string) bool {
+	return slices.ContainsFunc(needs, func(need policy.Need) bool { return isGit(need.Command, subcommands...) })
+}
+
+func isGit(command *policy.Command, subcommands ...string) bool {
+	return command != nil && command.Program == "git" && len(command.Subcommand) > 0 && slices.Contains(subcommands, command.Subcommand[0])
+}
+
+// checkingOut returns the subcommands that put files and links in a work tree which the call's needs do not name.
+func checkingOut() []string {
+	return []string{"checkout", "switch", "pull", "merge", "rebase", "stash", "reset", "restore", "cherry-pick", "revert", "bisect"}
+}
+
+func checksOut(needs []policy.Need) bool { return runsGit(needs, checkingOut()...) }
+
+// isGitAlone reports whether a call changes a repository, and runs no program but git and those that only print.
+func isGitAlone(needs []policy.Need) bool {
+	keepBooks := append(checkingOut(), "init", "config", "remote", "branch", "worktree", "fetch", "push")
+	runNoCode := []string{"add", "commit", "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files"}
+	onlyPrint := []string{"cat", "date", "echo", "grep", "head", "ls", "printf", "pwd", "tail", "test", "true", "wc"}
+	return runsGit(needs, keepBooks...) && !slices.ContainsFunc(needs, func(need policy.Need) bool {
+		command := need.Command
+		return need.Capabilities.Contains(rawx.Execute) || need.Cause != "" && need.Cause != policy.ProjectCode ||
+			command != nil && !slices.Contains(onlyPrint, command.Program) && !isGit(command, keepBooks...) && !isGit(command, runNoCode...)
+	})
+}
+
+// mayForgeBooks reports whether, in a call of git alone, something else could write git's config: a hook,
+// a redirection through a link that was just checked out, or the config of a repository that a program made.
+func (call Call) mayForgeBooks(p *policy.Policy, needs []policy.Need) bool {
+	addsFiles := checksOut(needs) || runs(needs, "git worktree add")
+	return slices.ContainsFunc(needs, func(need policy.Need) bool {
+		if need.Resource.Kind != rawx.Path {
+			return false
+		}
+		repo, found := gitrepo.Find(need.Resource.Name)
+		if need.Fills && addsFiles || found && !slices.Contains(p.Projects, repo.Top) {
+			return true
+		}
+		if !found {
+			return false
+		}
+		folder := repo.Config(lookUp(call.Env, "HOME"), lookUp(call.Env, "XDG_CONFIG_HOME")).Get("core.hookspath")
+		switch {
+		case need.Capabilities.Contains(rawx.Action):
+			return folder != "" || hasHook(repo, "", "*")
+		case addsFiles || runsGit(needs, "fetch"):
+			// The hooks of a folder in the work tree may arrive with the checkout.
+			return folder != "" || hasHook(repo, "", "post-checkout", "pre-auto-gc", "post-index-change", "reference-transaction")
+		default:
+			return hasHook(repo, folder, "post-index-change", "reference-transaction")
+		}
+	})
+}
+
+// hasHook reports whether a hook that a pattern names is in a folder of the work tree, or with none, in git's own.
+func hasHook(repo gitrepo.Repo, folder string, patterns ...string) bool {
+	switch {
+	case folder == "":
+		folder = path.Join(repo.CommonDir, "hooks")
+	case strings.HasPrefix(folder, "~"):
+		return true
+	case !path.IsAbs(folder):
+		folder = path.Join(repo.Top, folder)
+	}
+	entries, _ := os.ReadDir(folder)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return !strings.HasSuffix(entry.Name(), ".sample") && (slices.Contains(patterns, "*") || slices.Contains(patterns, entry.Name()))
+	})
+}
+
+func isLinkedWorktree(folder string) bool {
+	repo, found := gitrepo.At(folder)
+	return found && repo.GitDir != repo.CommonDir
+}
