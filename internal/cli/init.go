@@ -92,9 +92,8 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 	}
 	obstacle := a.obstacleToSandbox(filepath.Dir(path), client)
 	servers, _ := client.Servers(filepath.Dir(path)) // wrapping them will warn of a file that cannot be read
-	content, err := starter.Policy(filepath.Dir(path), agent, starter.Options{
-		Sandbox: obstacle == nil, Browser: slices.ContainsFunc(servers, install.Server.IsBrowser),
-	})
+	options := starter.Options{Sandbox: obstacle == nil, Browser: slices.ContainsFunc(servers, install.Server.IsBrowser)}
+	content, err := starter.Policy(filepath.Dir(path), agent, options)
 	if err != nil {
 		return "", err
 	}
@@ -118,6 +117,9 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 	a.say("Wrote and synced %s", path)
 	if obstacle != nil {
 		a.hint("Shell commands will be judged, but not confined: %v", obstacle)
+	}
+	if options.Browser {
+		a.hint("The grant `browser` opens this machine's local servers to the browser, and to shell commands too. Add your other sites to it.")
 	}
 	return agent, nil
 }
