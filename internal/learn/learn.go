@@ -23,7 +23,11 @@ const (
 	Execute Reason = "execute"
 	Secret  Reason = "secret"
 	Outside Reason = "outside"
+	// CarvedOut is for what a deny of the present policy names.
+	CarvedOut Reason = "carved-out"
 )
+
+const everyCapability = rawx.Read | rawx.Write | rawx.Action | rawx.Execute
 
 // Learner gathers calls in memory that does not grow with their number.
 type Learner struct {
@@ -74,7 +78,7 @@ func New(current *policy.Policy, home string) *Learner {
 		Agent: current.Agent, Protection: current.Protection,
 		Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*")),
 		Rules: policy.Rules{Never: current.Never, Sandbox: current.Sandbox, Unconfined: current.Unconfined, Grants: []policy.Grant{{Grant: rawx.Grant{
-			Paths: rawx.Scope{Deny: l.secrets}, Hosts: everything, Endpoints: everything, Allowed: rawx.Read | rawx.Write | rawx.Action | rawx.Execute,
+			Paths: rawx.Scope{Deny: slices.Concat(l.secrets, l.denies(rawx.Path, everyCapability))}, Hosts: everything, Endpoints: everything, Allowed: everyCapability,
 		}}}},
 	}
 	for _, project := range current.Projects {
@@ -155,7 +159,7 @@ func (l *Learner) addAccess(need policy.Need, isConfined bool, by call) outcome 
 	worst := l.addResource(required, need.Resource, need.Tree != nil, by)
 	if need.Tree != nil {
 		for _, file := range need.Tree.Found {
-			if l.isSecret(file) || !fspath.Within(need.Resource.Name, file.Name) {
+			if l.isSecret(file) || l.isCarvedOut(required, file) || !fspath.Within(need.Resource.Name, file.Name) {
 				worst = max(worst, l.addResource(required, file, false, by))
 			}
 		}
@@ -175,6 +179,8 @@ func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource
 		where, result := shelf{kind: resource.Kind, capabilities: capability}, granted
 		if capability == rawx.Execute {
 			where.reason, result = Execute, setApart
+		} else if l.isCarvedOut(capability, resource) {
+			where.reason, result = CarvedOut, setApart
 		}
 		if resource.Kind == rawx.Path {
 			result = max(result, l.addPath(where, resource, isRecursive, by))
@@ -190,11 +196,13 @@ func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource
 func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by call) outcome {
 	name, result := file.Name, granted
 	switch project := l.projectOf(name); {
-	case l.isSecret(file):
+	case l.isSecret(file), where.reason == CarvedOut:
 		if name = text.EscapeGlob(name); isRecursive {
 			name += "/**"
 		}
-		where.reason = Secret
+		if l.isSecret(file) {
+			where.reason = Secret
+		}
 		return grantedIf(l.tally(where).add(l.shorten(name), by), setApart)
 	case project == "":
 		where.reason, result = Outside, setApart

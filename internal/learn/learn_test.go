@@ -155,3 +155,27 @@ func FuzzTranscripts(f *testing.F) {
 		adopt(w, l)
 	})
 }
+
+func TestProposalKeepsThePresentCarveOuts(t *testing.T) {
+	w := governortest.New(t, `agents: {dev: {mode: observe, grants: [{id: all, allowed: [read],
+  paths: {allow: [./**], deny: [./private/**, ./payroll/**]}, hosts: {allow: ["*.crm.test"], deny: [admin.crm.test]}}]}}`)
+	w.Write("private/plan.txt", "")
+	file := func(name string) policy.Need {
+		return policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: w.Path(name)})
+	}
+	host := func(name string) policy.Need {
+		return policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Host, Name: name})
+	}
+	everything, frame := file(""), host("admin.crm.test")
+	everything.Tree, frame.Incidental = &policy.Tree{}, true
+
+	written := checkPromise(t, w, []policy.Need{everything, file("a"), file("private/plan.txt"), host("app.crm.test"), host("admin.crm.test")})
+	for _, need := range []policy.Need{file("private/plan.txt"), file("payroll/x"), frame} {
+		if governor.Decide(must(w.Policy("dev")), governor.Request{Needs: []policy.Need{need}}).Verdict != policy.Deny {
+			t.Errorf("%s is opened by\n%s", need, written)
+		}
+	}
+	if !strings.Contains(written, "# - {id: carved-out-1, paths: {allow: [./private/plan.txt]}") {
+		t.Errorf("the person is not asked in\n%s", written)
+	}
+}

@@ -30,8 +30,8 @@ type Proposal struct {
 type Grant struct {
 	Capability rawx.Capabilities    `json:"allowed"`
 	Allow      map[rawx.Kind][]Rule `json:"allow"`
-	// Secrets are carved out of its paths.
-	Secrets []string `json:"secrets,omitempty"`
+	// Deny holds the secrets, and what the present policy carves out.
+	Deny map[rawx.Kind][]string `json:"deny,omitempty"`
 }
 
 // Question is a grant for a person to give or withhold.
@@ -65,9 +65,8 @@ func (l *Learner) Proposal() Proposal {
 				grant.Allow[where.kind] = rules
 			}
 		}
-		if capability != rawx.Action {
-			grant.Secrets = carveOuts(grant.Allow[rawx.Path], l.current.Projects[0], l.current.Never)
-		}
+		grant.Deny = map[rawx.Kind][]string{rawx.Path: l.pathCarveOuts(grant), rawx.Host: l.hostCarveOuts(grant)}
+		maps.DeleteFunc(grant.Deny, func(kind rawx.Kind, patterns []string) bool { return len(patterns) == 0 || len(grant.Allow[kind]) == 0 })
 		if len(grant.Allow) > 0 {
 			p.Grants = append(p.Grants, grant)
 		}
@@ -119,7 +118,7 @@ func questions(shelves map[shelf][]Rule) []Question {
 			joined[key] = question
 		}
 	}
-	order := []Reason{Execute, Secret, Outside}
+	order := []Reason{Execute, Secret, CarvedOut, Outside}
 	return slices.SortedFunc(maps.Values(joined), func(a, b Question) int {
 		return cmp.Or(slices.Index(order, a.Reason)-slices.Index(order, b.Reason), b.Calls-a.Calls,
 			strings.Compare(a.Name, b.Name), int(a.Capabilities)-int(b.Capabilities))

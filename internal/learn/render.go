@@ -128,8 +128,8 @@ func (p *page) grant(grant Grant, taken []string) {
 		}
 		p.line(4, "%ss:", kind)
 		p.list(5, "allow", grant.Allow[kind])
-		if kind == rawx.Path && len(grant.Secrets) > 0 {
-			p.line(5, "deny: %s", text.YAMLList(grant.Secrets))
+		if len(grant.Deny[kind]) > 0 {
+			p.line(5, "deny: %s", text.YAMLList(grant.Deny[kind]))
 		}
 	}
 }
@@ -137,6 +137,7 @@ func (p *page) grant(grant Grant, taken []string) {
 func (p *page) questions(questions []Question) {
 	headings := map[Reason]string{
 		Execute: "Execute: code that the agent supplies, or that Remit cannot see into.", Secret: "Secrets.", Outside: "Outside the project.",
+		CarvedOut: "Carved out by a deny of the present policy.",
 	}
 	if len(questions) > 0 {
 		p.WriteString("\n")

@@ -2,12 +2,8 @@ package learn
 
 import (
 	"path"
-	"slices"
 
-	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
-	"example.com/remit/internal/witness"
-	"example.com/remit/rawx"
 )
 
 // secretsInAProject are carved out of every folder that is proposed.
@@ -34,21 +30,4 @@ func secretsAnywhere(projects []string, home string) []string {
 		patterns = append(patterns, path.Join(text.EscapeGlob(home), pattern))
 	}
 	return patterns
-}
-
-// carveOuts returns the secrets that the rules could reach and that `never` does not already cover.
-func carveOuts(rules []Rule, project string, never policy.Never) []string {
-	var allowed []string
-	for _, rule := range rules {
-		allowed = append(allowed, path.Join(text.EscapeGlob(project), rule.Name))
-	}
-	return slices.DeleteFunc(secretsInAProject(), func(secret string) bool {
-		secret = path.Join(text.EscapeGlob(project), secret)
-		paths, err := witness.Paths([][]string{{secret}, allowed, never.Paths, never.Except}, func(p string) bool { return p == secret })
-		return err == nil && !slices.ContainsFunc(paths, func(name string) bool {
-			file := rawx.Resource{Kind: rawx.Path, Name: name}
-			_, isCovered := never.Covers(file)
-			return !isCovered && slices.ContainsFunc(allowed, file.Matches)
-		})
-	})
 }
