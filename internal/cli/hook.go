@@ -10,7 +10,7 @@ import (
 
 func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "hook NAME --agent ID [--policy FILE]",
+		Use:   "hook CLIENT --agent ID [--policy FILE]",
 		Short: "Judge one tool call for a client: claude-code, codex or gemini",
 		Long: "Read a client's pre-tool event on stdin, decide and log it, and answer in the client's own way.\n" +
 			"Any failure blocks the call, with exit code 2. --policy decides by a file in place of the store.\n" +

@@ -23,7 +23,7 @@ type installation struct {
 
 func (a *app) installCommand() *cobra.Command {
 	var agent string
-	cmd := clientCommand("install NAME [--agent ID]", "Wire a client's hook in this project", func(client *install.Client, dir string) error {
+	cmd := clientCommand("install CLIENT [--agent ID]", "Wire a client's hook in this project", func(client *install.Client, dir string) error {
 		agent, err := a.chooseAgent(agent, "")
 		if err != nil {
 			return err
@@ -77,7 +77,7 @@ func (a *app) wrapServers(client *install.Client, dir string, hook install.Hook)
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	return clientCommand("uninstall NAME", "Take a client's hook out of this project", func(client *install.Client, dir string) error {
+	return clientCommand("uninstall CLIENT", "Take a client's hook out of this project", func(client *install.Client, dir string) error {
 		restored, serversErr := client.Unwrap(dir)
 		removed, err := client.Uninstall(dir)
 		if err != nil {

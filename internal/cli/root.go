@@ -53,37 +53,29 @@ func Main() int {
 func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("remit", "Decide what AI agents may do, with one policy and one audit log",
-		a.agentsCommand(),
-		a.approveCommand(),
-		a.auditCommand(),
-		a.checkCommand(),
-		a.consoleCommand(),
-		a.daemonCommand(),
-		a.diffCommand(),
-		a.doctorCommand(),
-		a.explainCommand(),
-		a.fleetCommand(),
-		a.grantsCommand(),
-		a.importCommand(),
-		a.hookCommand(),
-		a.initCommand(),
-		a.installCommand(),
-		a.learnCommand(),
-		a.lintCommand(),
-		a.mcpCommand(),
-		a.permissionsCommand(),
-		a.runCommand(),
-		a.schemaCommand(),
-		a.simulateCommand(),
-		a.testCommand(),
-		a.triggersCommand(),
-		a.uninstallCommand(),
-	)
+	root := group("remit", "Decide what AI agents may do, with one policy and one audit log")
+	root.Long = root.Short + ".\nTo begin, run `remit init` in a project."
+	addSection(root, "Set up", a.initCommand(), a.doctorCommand(), a.installCommand(), a.uninstallCommand(), a.importCommand())
+	addSection(root, "Watch and approve", a.auditCommand(), a.approveCommand(), a.consoleCommand())
+	addSection(root, "See and change what is permitted",
+		a.checkCommand(), a.explainCommand(), a.agentsCommand(), a.permissionsCommand(), a.grantsCommand())
+	addSection(root, "Work on a policy file",
+		a.learnCommand(), a.lintCommand(), a.testCommand(), a.diffCommand(), a.simulateCommand(), a.schemaCommand())
+	addSection(root, "Enforce", a.runCommand(), a.mcpCommand(), a.hookCommand())
+	addSection(root, "Serve", a.daemonCommand(), a.triggersCommand(), a.fleetCommand())
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print data as JSON")
 	return root
+}
+
+// addSection adds commands that the help lists under one title.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // group returns a command that only holds others.
