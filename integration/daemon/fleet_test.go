@@ -185,6 +185,17 @@ func TestFleetOfFiftyUnderFaults(t *testing.T) {
 	t.Logf("the fleet's log holds all %d lines", f.awaitWholeLog())
 }
 
+func TestAMemberIsSeenAsSoonAsItJoins(t *testing.T) {
+	f := newFleet(t, 1, 1)
+	m := f.members[0]
+	_ = m.daemon.end(syscall.SIGTERM)
+	f.publish("TodoWrite")
+	m.Remit("fleet", "join", "--server", f.servers[0], "--creds", f.admin.Path("m0.nk"))
+	if s := decode[status](t, f.admin.result("fleet", "status", "--json")); len(s.Members) != 1 || s.Members[0].Version != s.Version {
+		t.Errorf("the status is %+v", s)
+	}
+}
+
 func TestMember(t *testing.T) {
 	f := newFleet(t, 1, 2)
 	m := f.members[0]
@@ -193,9 +204,10 @@ func TestMember(t *testing.T) {
 	// Its credentials let it write neither policy nor another's log, and read no log.
 	m.Write("open.yaml", `agents: {"*": {tools: ["*"]}}`)
 	asMember := []string{"--server", f.servers[0], "--nkey", f.admin.Path("m0.nk")}
-	m.refuses("not permitted", m.RemitCommand("fleet", "publish", "open.yaml"))
-	m.refuses("not permitted", m.RemitCommand("audit", "list", "--fleet"))
+	m.refuses("the key of an admin", m.RemitCommand("fleet", "publish", "open.yaml"))
+	m.refuses("the key of an admin", m.RemitCommand("audit", "list", "--fleet"))
 	m.refuses("not permitted", m.RemitCommand("fleet", "join", "--server", f.servers[0], "--creds", f.admin.Path("m0.nk"), "--name", "m1"))
+	m.refuses("give --creds", m.RemitCommand("fleet", "status", "--server", f.servers[0]))
 	for _, subject := range []string{"$KV.REMIT_POLICY.policy", "remit.fleet.audit.m1", "$KV.REMIT_MEMBERS.m1", "$JS.API.STREAM.PURGE.KV_REMIT_POLICY"} {
 		m.refuses("permissions violation", m.Command("nats", append([]string{"pub", subject, "x"}, asMember...)...))
 	}

@@ -4,6 +4,7 @@ package bus
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -58,6 +59,18 @@ func (e Endpoint) Dial(options ...nats.Option) (*nats.Conn, error) {
 		return nil, fmt.Errorf("connecting to %s: %w", e, err)
 	}
 	return conn, nil
+}
+
+// Refusal adds the flag to give to an error of [Endpoint.Dial] that says credentials or a
+// certificate were refused. It returns nil for any other, which waiting may mend.
+func Refusal(err error, credsFlag, caFlag string) error {
+	if errors.Is(err, nats.ErrAuthorization) {
+		return fmt.Errorf("%w (give %s a key that the server lists among its users)", err, credsFlag)
+	}
+	if _, isUntrusted := errors.AsType[x509.UnknownAuthorityError](err); isUntrusted {
+		return fmt.Errorf("%w (for a private certificate authority, give %s)", err, caFlag)
+	}
+	return nil
 }
 
 func credentialsIn(path string) (nats.Option, error) {

@@ -55,13 +55,8 @@ func parseMoment(written string) (time.Time, error) {
 	if written == "" {
 		return time.Time{}, nil
 	}
-	if age, err := time.ParseDuration(written); err == nil {
-		return time.Now().Add(-age.Abs()), nil
-	}
-	if days, inDays := strings.CutSuffix(written, "d"); inDays {
-		if age, err := time.ParseDuration(days + "h"); err == nil {
-			return time.Now().Add(-24 * age.Abs()), nil
-		}
+	if age, err := parseDuration(strings.TrimPrefix(written, "-")); err == nil {
+		return time.Now().Add(-age), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if moment, err := time.ParseInLocation(layout, written, time.Local); err == nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -119,11 +120,23 @@ func (a *app) startDaemon(_ *cobra.Command, options daemon.Options) error {
 	return a.describeDaemon(instance)
 }
 
+// restartDaemon goes back to the earlier options if the new ones fail, since a fleet's member must not lose its daemon to a typo.
 func (a *app) restartDaemon(cmd *cobra.Command, options daemon.Options) error {
-	if _, err := daemon.Stop(a.governor.Home()); err != nil && !errors.Is(err, daemon.ErrNotRunning) {
+	earlier, err := daemon.LastOptions(a.governor.Home())
+	if err != nil {
 		return err
 	}
-	return a.startDaemon(cmd, options)
+	if _, err := daemon.Stop(a.governor.Home()); errors.Is(err, daemon.ErrNotRunning) {
+		return a.startDaemon(cmd, options)
+	} else if err != nil {
+		return err
+	}
+	if err = a.startDaemon(cmd, options); err != nil && options != earlier {
+		if _, againErr := a.launchDaemon(earlier); againErr == nil {
+			return fmt.Errorf("%w\nIt runs again with its earlier options", err)
+		}
+	}
+	return err
 }
 
 // daemonView is what the commands print of a daemon.

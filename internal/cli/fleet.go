@@ -31,8 +31,8 @@ func (a *app) fleetCommand() *cobra.Command {
 func fleetFlags(cmd *cobra.Command) *bus.Endpoint {
 	var endpoint bus.Endpoint
 	cmd.Flags().StringVar(&endpoint.URL, "server", "", "the `URL` of the fleet's NATS, or several with commas between")
-	cmd.Flags().StringVar(&endpoint.Creds, "creds", "", "a .creds or nkey seed `FILE` for it")
-	cmd.Flags().StringVar(&endpoint.CA, "ca", "", "a `FILE` of certificates to trust for it")
+	cmd.Flags().StringVar(&endpoint.Creds, "creds", "", "a .creds or nkey seed `FILE` for the fleet's NATS")
+	cmd.Flags().StringVar(&endpoint.CA, "ca", "", "a `FILE` of certificates to trust for the fleet's NATS")
 	return &endpoint
 }
 
@@ -78,11 +78,19 @@ func (a *app) connectToFleet(given bus.Endpoint) (*fleet.Client, bus.Endpoint, e
 	return client, endpoint, err
 }
 
+// forAdmins says what a member's credentials lack.
+func forAdmins(err error) error {
+	if errors.Is(err, fleet.ErrForbidden) {
+		return fmt.Errorf("%w\nGive --creds the key of an admin", err)
+	}
+	return err
+}
+
 func (a *app) fleetCredentialsCommand() *cobra.Command {
 	var isAdmin bool
 	cmd := &cobra.Command{
 		Use: "credentials NAME", Short: "Write a member's key to NAME.nk, and print its entry for the NATS servers' users",
-		Example: "  remit fleet credentials laptop-1 >> users.conf", Args: cobra.ExactArgs(1),
+		Example: "  remit fleet credentials laptop-1 >> users.txt", Args: cobra.ExactArgs(1),
 	}
 	cmd.Flags().BoolVar(&isAdmin, "admin", false, "make those of an admin, who publishes policy and reads every log")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -94,7 +102,9 @@ func (a *app) fleetCredentialsCommand() *cobra.Command {
 			permissions = nil
 		}
 		user, err := fleet.NewUser(name+".nk", permissions)
-		if err != nil {
+		if errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("%s.nk exists, and a key is never overwritten: choose another name, or remove it", name)
+		} else if err != nil {
 			return err
 		}
 		a.say("%s # %s", user, name)
@@ -108,7 +118,7 @@ func (a *app) publishCommand() *cobra.Command {
 	var staleness time.Duration
 	cmd := &cobra.Command{Use: "publish FILE", Short: "Make a file the next version of the fleet's policy", Args: cobra.ExactArgs(1)}
 	endpoint := fleetFlags(cmd)
-	cmd.Flags().DurationVar(&staleness, "max-staleness", 0, "make a member deny once it is cut off for this long, or 0 for never (default: as before)")
+	cmd.Flags().Var((*durationFlag)(&staleness), "max-staleness", "make a member deny once it is cut off for this long, or 0 for never (default: as before)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case !cmd.Flags().Changed("max-staleness"):
@@ -137,7 +147,7 @@ func (a *app) publish(cmd *cobra.Command, path string, given bus.Endpoint, maxSt
 	defer client.Close()
 	published, err := client.Publish(cmd.Context(), file, maxStaleness)
 	if err != nil {
-		return fmt.Errorf("publishing to %s: %w", endpoint, err)
+		return fmt.Errorf("publishing to %s: %w", endpoint, forAdmins(err))
 	}
 	a.say("Published version %d", published.Version)
 	if published.MaxStaleness > 0 {

@@ -88,7 +88,7 @@ func (a *app) askFleet(ctx context.Context, endpoint bus.Endpoint) (*fleet.Statu
 	defer client.Close()
 	status, err := client.Status(ctx)
 	if err != nil {
-		return nil, err
+		return nil, forAdmins(err)
 	}
 	return &status, nil
 }
@@ -110,5 +110,5 @@ func (a *app) listFleetAudit(ctx context.Context, endpoint bus.Endpoint, filter 
 		return err
 	}
 	defer client.Close()
-	return a.listAudit(client.Backward(ctx, filter), limit)
+	return forAdmins(a.listAudit(client.Backward(ctx, filter), limit))
 }

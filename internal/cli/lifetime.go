@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,19 +14,12 @@ func (l *lifetime) addFlag(cmd *cobra.Command) {
 }
 
 func (l *lifetime) Set(written string) error {
-	duration, err := time.ParseDuration(written)
-	if days, inDays := strings.CutSuffix(written, "d"); inDays {
-		const mostDays = 36_500
-		if duration, err = time.ParseDuration(days + "h"); duration > mostDays*time.Hour {
-			return errors.New("that is over a hundred years: leave out --for")
-		}
-		duration *= 24
-	}
-	if err != nil || duration <= 0 || strings.HasPrefix(written, "-") {
-		return errors.New("write a length of time such as 30m, 8h or 7d")
+	duration, err := parseDuration(written)
+	if err == nil && duration == 0 {
+		return errNoDuration
 	}
 	*l = lifetime(duration)
-	return nil
+	return err
 }
 
 func (l *lifetime) String() string {

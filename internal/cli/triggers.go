@@ -32,7 +32,7 @@ func (a *app) triggersCommand() *cobra.Command {
 }
 
 func (a *app) addTriggerCommand() *cobra.Command {
-	t := store.Trigger{Enabled: true}
+	t := store.Trigger{Enabled: true, Cooldown: 5 * time.Second}
 	cmd := &cobra.Command{
 		Use: "add NAME --topic SUBJECT --message TEXT", Short: "Add a trigger", Args: cobra.ExactArgs(1),
 		Example: `  remit triggers add "Permission Alert" --topic ravi.audit.denied --message "A permission was denied."`,
@@ -45,7 +45,7 @@ func (a *app) addTriggerCommand() *cobra.Command {
 	flags.StringVar(&t.Topic, "topic", "", "the NATS subject to react to; * and > are wildcards")
 	flags.StringVar(&t.Message, "message", "", "what to tell whoever picks the firing up")
 	flags.StringVar(&t.Owner, "agent", "", "the agent that owns it and is to get the message (default: the caller)")
-	flags.DurationVar(&t.Cooldown, "cooldown", 5*time.Second, "pass over events for this long after one that fires")
+	flags.Var((*durationFlag)(&t.Cooldown), "cooldown", "pass over events for this long after one that fires")
 	flags.StringVar(&t.Webhook, "webhook", "", "also post each firing to this Slack-compatible `URL`")
 	flags.StringVar(&t.Exec, "exec", "", "also run this shell `COMMAND` in this folder, with the event on its standard input")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("topic"), cmd.MarkFlagRequired("message")))

@@ -25,6 +25,8 @@ func LoadFleet(path string) (*File, error) {
 
 func (r *reader) validateID(id string) error {
 	switch {
+	case !r.isFleet && strings.HasSuffix(id, "*"):
+		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which only `remit fleet publish` reads", id)
 	case !r.isFleet || strings.HasPrefix(id, "agent:"):
 		return validateAgentID(id)
 	case strings.Contains(id, "/"):

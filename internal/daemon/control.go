@@ -51,7 +51,7 @@ func Start(home string, arguments []string) (Instance, error) {
 		select {
 		case err := <-exited:
 			said, _ := io.ReadAll(io.NewSectionReader(log, logged, 8<<10))
-			return Instance{}, fmt.Errorf("the daemon did not start (%w):\n%s", err, strings.TrimPrefix(string(said), "remit: "))
+			return Instance{}, fmt.Errorf("the daemon did not start (%w):\n%s", err, strings.TrimPrefix(strings.TrimSpace(string(said)), "remit: "))
 		case <-time.After(controlInterval):
 		}
 		if instance, err := Find(home); err == nil && instance.PID == child.Process.Pid && instance.URL != "" {

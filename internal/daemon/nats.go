@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -42,16 +41,20 @@ func (d *daemon) openBroker(ctx context.Context) (*broker, error) {
 		return d.embed(ctx, options)
 	}
 	endpoint := bus.Endpoint{URL: d.options.NATS, Creds: d.options.NATSCreds, CA: d.options.NATSCA}
-	// A server that is away is waited for, but one that says no is a mistake to tell of now.
+	conn, err := endpoint.Dial(append(options, bus.Persistently())...)
+	if err != nil {
+		return nil, err
+	}
+	// A server that is away is waited for, but a refusal is a mistake to tell of now.
 	if probe, err := endpoint.Dial(); err == nil {
 		probe.Close()
-	} else if errors.Is(err, nats.ErrAuthorization) {
-		return nil, fmt.Errorf("%w (give credentials with --nats-creds)", err)
+	} else if refusal := bus.Refusal(err, "--nats-creds", "--nats-ca"); refusal != nil {
+		conn.Close()
+		return nil, refusal
 	} else {
 		d.logger.Warn("denials will wait for NATS", "cause", err)
 	}
-	conn, err := endpoint.Dial(append(options, bus.Persistently())...)
-	return &broker{conn: conn, url: endpoint.String()}, err
+	return &broker{conn: conn, url: endpoint.String()}, nil
 }
 
 func (d *daemon) embed(ctx context.Context, connect []nats.Option) (_ *broker, err error) {
@@ -98,6 +101,9 @@ func (d *daemon) embed(ctx context.Context, connect []nats.Option) (_ *broker, e
 
 func (d *daemon) serverOptions() (*server.Options, error) {
 	host, port, err := splitAddress(d.options.NATS)
+	if err != nil {
+		return nil, err
+	}
 	if port == 0 {
 		port = server.RANDOM_PORT
 	}
@@ -105,9 +111,6 @@ func (d *daemon) serverOptions() (*server.Options, error) {
 		ServerName: "remit", Host: host, Port: port, NoSigs: true,
 		JetStream: true, StoreDir: file(d.governor.Home(), "nats"), JetStreamMaxMemory: 16 << 20, DisableJetStreamBanner: true,
 		Users: []*server.User{{Username: natsUser, Password: d.token}},
-	}
-	if err != nil {
-		return nil, err
 	}
 	if !isLoopback(host) {
 		options.TLSConfig, err = d.options.tlsConfig()

@@ -6,6 +6,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func Connect(endpoint bus.Endpoint, member string) (*Client, error) {
 	}
 	var err error
 	if c.conn, err = endpoint.Dial(options...); err != nil {
-		return nil, err
+		return nil, cmp.Or(bus.Refusal(err, "--creds", "--ca"), err)
 	}
 	if c.js, err = bus.JetStream(c.conn); err != nil {
 		c.Close()

@@ -179,7 +179,7 @@ const pieceHeader = "Remit-Offset"
 
 // heartbeat is what a member says of itself.
 type heartbeat struct {
-	// Version is 0 until the member's daemon has run.
+	// Version is 0 if the member failed to join.
 	Version   uint64 `json:"version"`
 	Unshipped uint64 `json:"unshipped"`
 	Problem   string `json:"problem,omitempty"`

@@ -32,6 +32,7 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 		if err != nil {
 			return err
 		}
+		// This shows that the credentials are for the name, before anything is changed.
 		if err := report(ctx, c.js, m.Name, heartbeat{}); err != nil {
 			return err
 		}
@@ -45,6 +46,8 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 		if err != nil {
 			return err
 		}
+		// The daemon's first heartbeat makes up for this one if it is lost.
+		_ = report(ctx, c.js, m.Name, heartbeat{Version: joined.Version, Unshipped: Unshipped(g)})
 		return g.NoteFleetContact(asked)
 	})
 	if errors.Is(err, ErrForbidden) {
