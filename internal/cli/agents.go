@@ -74,6 +74,9 @@ func (a *app) forgetAgent(id string) error {
 	if parent, _, isSubagent := strings.Cut(id, "/"); isSubagent && !after.Known {
 		a.hint("It has no policy of its own now, so it may do all that agent:%s may.", parent)
 	}
+	if len(after.Subagents) > 0 && !after.Known {
+		a.hint("No parent's policy binds these now: %s", strings.Join(after.Subagents, ", "))
+	}
 	return emit(a, struct {
 		Forgotten rebac.Entity `json:"forgotten"`
 	}{subject})

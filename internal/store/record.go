@@ -12,7 +12,7 @@ import (
 
 // Record is all that the store says of one subject, its teams' share included.
 type Record struct {
-	// Known is false for a subject with no relation and no rules.
+	// Known is false for a subject with no rules and no relation, not even an expired one.
 	Known bool      `json:"known"`
 	Held  rebac.Set `json:"-"`
 	// Parts are the rules from each source. The subject's own policy file comes first.
@@ -80,6 +80,15 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 		}
 	}
 	record.Known = len(held) > 0 || len(record.Parts) > 0
+	if !record.Known {
+		// What has expired still counts, or a parent would free its subagents by losing the last of its policy.
+		where, args := Filter{Subject: subject}.where()
+		expired, err := tx.column("SELECT subject FROM relations"+where+" LIMIT 1", args...)
+		if err != nil {
+			return nil, err
+		}
+		record.Known = len(expired) > 0
+	}
 	if subject.Type == rebac.Agent {
 		if record.Fleet, err = tx.ceiling(subject.ID); err != nil {
 			return nil, err

@@ -73,11 +73,11 @@ func milliseconds(moment time.Time) string {
 // RemoveRelations deletes the relations that the filter selects, and counts them.
 func (tx *Tx) RemoveRelations(filter Filter) (int, error) {
 	where, args := filter.where()
-	subagents, err := tx.column("SELECT DISTINCT substr(subject, length('agent:') + 1) FROM relations"+where+" AND subject GLOB 'agent:*/*'", args...)
+	agents, err := tx.column("SELECT DISTINCT substr(subject, length('agent:') + 1) FROM relations"+where+" AND subject GLOB 'agent:*'", args...)
 	if err != nil {
 		return 0, err
 	}
-	for _, id := range subagents {
+	for _, id := range agents {
 		if err := tx.keepKnown(Agent(id)); err != nil {
 			return 0, err
 		}

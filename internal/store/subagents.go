@@ -6,17 +6,18 @@ import (
 	"example.com/remit/rebac"
 )
 
-// A subagent with no policy of its own has all of its parent's. So that taking
-// something away never widens, one that loses the last of its policy keeps an empty rule set.
+// A subagent with no policy of its own has all of its parent's, and one with no parent is bound by none. So that
+// taking something away never widens, either of the two keeps an empty rule set when it loses the last of its policy.
 
-func isSubagent(subject rebac.Entity) bool {
-	return subject.Type == rebac.Agent && strings.Contains(subject.ID, "/")
-}
-
-// keepKnown gives an empty rule set to a subagent that has no other.
+// keepKnown gives an empty rule set to a subagent or a parent that has no other.
 func (tx *Tx) keepKnown(subject rebac.Entity) error {
-	if !isSubagent(subject) {
+	if subject.Type != rebac.Agent {
 		return nil
+	}
+	if !strings.Contains(subject.ID, "/") {
+		if subagents, err := tx.agentsStartingWith(subject.ID + "/"); err != nil || len(subagents) == 0 {
+			return err
+		}
 	}
 	sets, err := tx.RuleSets(subject)
 	if err != nil || len(sets) > 0 {
