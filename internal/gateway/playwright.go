@@ -42,7 +42,7 @@ func (p playwright) pages(ctx context.Context) ([]page, error) {
 	if result.IsError {
 		return nil, errors.New("the server does not list its tabs: " + effects.Shorten(strings.TrimPrefix(result.text(), "### Error\n"), 500))
 	}
-	return nil, errors.New("the server does not list its tabs as JSON: use a newer @playwright/mcp")
+	return nil, errors.New("the server does not list its tabs as JSON: use a newer @playwright/mcp or, if this is another server, another --name")
 }
 
 // parseTabs reads lines of the form "- 0: (current) [TITLE](URL)". A title has no line break, but the page
