@@ -16,6 +16,7 @@ func TestGradedCommands(t *testing.T) {
 	w.Write(".git/config", "[remote \"origin\"]\n\turl = git@github.com:a/b.git\n[remote \"fork\"]\n\turl = https://git.example.org/b\n[alias]\n\tlg = log --oneline\n\tshove = push -f\n")
 	w.Write("vendor/lib/.git/config", "")
 	w.Write("vendor/lib/.claude/settings.json", "")
+	w.Write("web/node_modules/resolve/.claude/settings.local.json", "")
 	w.Write("other/.claude/settings.local.json", "")
 	files, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(files) == 0 {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/remit/rawx"
 )
@@ -44,7 +45,10 @@ func (p Protection) forbids(need *Need, file rawx.Resource) (rawx.Capabilities, 
 	}
 	wiring := Wiring()
 	if need.Discarded != "" && need.Discarded != file.Name {
-		wiring = installed()
+		// Many npm packages ship their author's client settings by accident.
+		if wiring = installed(); strings.Contains(file.Name, "/node_modules/") {
+			wiring = nil
+		}
 	}
 	if need.Capabilities.Contains(rawx.Write) &&
 		(slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) || slices.ContainsFunc(wiring, file.MatchesAnyName)) {

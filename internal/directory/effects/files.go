@@ -1,6 +1,8 @@
 package effects
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path"
 	"strings"
@@ -63,13 +65,30 @@ func (r *Record) Touch(dir string, word Word, access Access) {
 }
 
 // touchNumbered touches the files that exist whose names fit a word with
-// numbers in it, and one such name that stands for new files.
+// numbers in it. For new files stand the names with every number zero, and with every one missing.
 func (r *Record) touchNumbered(dir string, word Word, access Access) bool {
-	matches, err := r.Glob(dir, strings.ReplaceAll(QuoteGlob(word.Text), Number, "[0-9]*"), GlobOptions{})
-	for _, name := range append(matches, strings.ReplaceAll(word.Text, Number, "0")) {
-		r.touch(dir, word.With(name), access)
+	matches, err := r.GlobNumbered(dir, QuoteGlob(word.Text), GlobOptions{})
+	for _, name := range append(matches, strings.ReplaceAll(word.Text, Number, "0"), strings.ReplaceAll(word.Text, Number, "")) {
+		r.Touch(dir, word.With(name), access)
 	}
 	return err == nil
+}
+
+// GlobNumbered is Glob for a pattern with numbers in it, each of which may be digits or missing.
+func (r *Record) GlobNumbered(dir, pattern string, options GlobOptions) ([]string, error) {
+	const maxNumbers = 8
+	before, after, found := strings.Cut(pattern, Number)
+	switch {
+	case pattern == "":
+		return nil, nil
+	case !found:
+		return r.Glob(dir, pattern, options)
+	case strings.Count(pattern, Number) > maxNumbers:
+		return nil, fmt.Errorf("a path holds more than %d unknown numbers", maxNumbers)
+	}
+	with, withErr := r.GlobNumbered(dir, before+"[0-9]*"+after, options)
+	without, withoutErr := r.GlobNumbered(dir, before+after, options)
+	return append(with, without...), cmp.Or(withErr, withoutErr)
 }
 
 func (r *Record) touch(dir string, word Word, access Access) {

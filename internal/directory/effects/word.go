@@ -11,7 +11,7 @@ const (
 	Anything = "\x00A"
 	// Name is an identifier, such as a branch or a commit, or nothing. It is never an option.
 	Name = "\x00N"
-	// Number is a run of digits.
+	// Number is a run of digits, or nothing, as when `grep -c` fails or `$!` is unset.
 	Number = "\x00D"
 	// listed, with an index and a colon after it, is each of the names in a Listing.
 	listed = "\x00L"
@@ -45,6 +45,13 @@ func (w Word) Open() bool {
 		return false
 	}
 	text := w.Text
+	if strings.HasPrefix(text, Number) {
+		// The dashes of a date or a range make no option, even if the numbers are missing.
+		text = strings.ReplaceAll(text, Number, "")
+		if name := strings.TrimPrefix(strings.TrimPrefix(text, "-"), "-"); name != text && name != "" && !strings.ContainsAny(name[:1], "-._/") {
+			return true
+		}
+	}
 	for strings.HasPrefix(text, Name) {
 		if text = text[len(Name):]; strings.HasPrefix(text, "-") {
 			return true

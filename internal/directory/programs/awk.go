@@ -13,9 +13,11 @@ func awk(r *run) {
 			r.inline(library)
 		}
 	}
-	tokens, ok := awkTokens(script.Text)
-	if !ok || !script.Known() || !r.awkFiles(script, tokens) {
-		r.inline(script)
+	for _, reading := range readings(script) {
+		tokens, ok := awkTokens(reading.Text)
+		if !ok || !reading.Known() || !r.awkFiles(reading, tokens) {
+			r.inline(reading)
+		}
 	}
 	r.roles = handled
 	for _, operand := range r.operands {

@@ -29,6 +29,16 @@ func (r *run) scriptFrom() word {
 	if !r.has("-e", "-f") && len(r.operands) > 0 {
 		script, r.operands = r.operands[0], r.operands[1:]
 	}
-	script.Text = strings.ReplaceAll(script.Text, effects.Number, "0")
 	return script
+}
+
+// readings returns a script with its unknown numbers there, and with them missing, which may join two words.
+func readings(script word) []word {
+	const n = effects.Number
+	if !strings.Contains(script.Text, n) {
+		return []word{script}
+	}
+	// A range of lines that lacks an end is only an error.
+	missing := strings.NewReplacer(n+",", "0,", ","+n, ",0", "+"+n, "+0", n, "")
+	return []word{script.With(strings.ReplaceAll(script.Text, n, "0")), script.With(missing.Replace(script.Text))}
 }

@@ -42,7 +42,9 @@ func find(r *run) {
 		roots = []word{r.Word.With(".")}
 	}
 	for _, root := range roots {
-		r.list(root)
+		if r.list(root); root.Open() {
+			r.open(root)
+		}
 	}
 	if len(f.words) > maxFindWords {
 		r.open(f.words[maxFindWords])

@@ -43,7 +43,7 @@ var gitSubcommands = []Program{
 	{Names: "status", Options: "+sbvz --short --branch --long --verbose --porcelain=? -u,--untracked-files=? --ignored=? --ignore-submodules=? --show-stash --ahead-behind --renames --column=?", Operands: handled, Needs: rawx.Read},
 	{Names: "log whatchanged", Options: gitLogOptions, Needs: rawx.Read, traits: numeric, then: gitRevisions},
 	{Names: "show", Options: gitLogOptions, Needs: rawx.Read, traits: numeric, then: gitRevisions},
-	{Names: "rev-list", Options: gitLogOptions, Needs: rawx.Read, traits: numeric, then: gitRevisions},
+	{Names: "rev-list", Options: gitLogOptions, Needs: rawx.Read, traits: numeric, then: gitRevList},
 	{Names: "shortlog", Options: "-n,--numbered -e,--email " + gitLogOptions, Operands: handled, Needs: rawx.Read, traits: numeric},
 	{Names: "diff", Options: gitDiffOptions + "--no-index", Needs: rawx.Read, then: gitDiff},
 	{Names: "diff-tree diff-index diff-files range-diff", Options: gitLogOptions, Needs: rawx.Read, then: gitRevisions},

@@ -20,6 +20,12 @@ func gitRevParse(r *run) {
 	}
 }
 
+func gitRevList(r *run) {
+	if gitRevisions(r); len(r.options) == 1 && r.has("--count") && !slices.ContainsFunc(r.Args, word.Open) {
+		r.output = effects.Number + "\n"
+	}
+}
+
 // gitRevisions judges operands that may be revisions, paths, or REVISION:PATH.
 func gitRevisions(r *run) {
 	r.roles = handled

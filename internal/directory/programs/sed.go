@@ -14,14 +14,16 @@ func sed(r *run) {
 	if edits && suffix == "" && len(r.operands) > 1 && r.operands[0].Text == "" {
 		r.operands = r.operands[1:]
 	}
-	script := r.scriptFrom()
-	scanner := sedScanner{run: r, script: script, rest: script.Text}
-	if !script.Known() || !scanner.commands() {
-		r.inline(script)
+	scripts := readings(r.scriptFrom())
+	for _, script := range scripts {
+		scanner := sedScanner{run: r, script: script, rest: script.Text}
+		if !script.Known() || !scanner.commands() {
+			r.inline(script)
+		}
 	}
 	if r.roles = "read..."; !edits {
 		// Printing a range of lines hands on the names that came in.
-		if r.has("-n") && strings.Trim(script.Text, "0123456789,$p") == "" {
+		if r.has("-n") && strings.Trim(scripts[0].Text, "0123456789,$p") == "" {
 			r.passThrough()
 		}
 		return

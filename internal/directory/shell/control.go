@@ -87,6 +87,11 @@ func (e *evaluator) capture(s *state, evaluate func(*state) flow) string {
 	}
 	ends := e.apart(func() flow { return evaluate(s) })
 	e.capturing = outer
+	// A number may be missing, so it also stands for the run in which a redirection failed.
+	isNumber := func(end *state) bool { return end.output == effects.Number+"\n" }
+	if slices.ContainsFunc(ends, isNumber) {
+		ends = slices.DeleteFunc(slices.Clone(ends), func(end *state) bool { return end.output == "" })
+	}
 	if len(ends) == 0 || slices.ContainsFunc(ends, func(end *state) bool { return end.output != ends[0].output }) {
 		return effects.Anything
 	}

@@ -299,11 +299,10 @@ func (x *expander) glob(words []effects.Word, f *field, source string) []effects
 	if s.options&noGlob != 0 || !effects.HasWildcard(glob) {
 		return append(words, word)
 	}
-	glob = strings.ReplaceAll(glob, effects.Number, "[0-9]*")
-	if !effects.Known(glob) || !effects.Known(s.dir) && !path.IsAbs(glob) {
+	if !effects.Known(strings.ReplaceAll(glob, effects.Number, "")) || !effects.Known(s.dir) && !path.IsAbs(glob) {
 		return append(words, effects.Word{Text: word.Text + effects.Anything, Source: source, Splits: true})
 	}
-	matches, err := x.record.Glob(s.dir, glob, effects.GlobOptions{Dot: s.options&dotGlob != 0, FoldCase: s.options&noCaseGlob != 0})
+	matches, err := x.record.GlobNumbered(s.dir, glob, effects.GlobOptions{Dot: s.options&dotGlob != 0, FoldCase: s.options&noCaseGlob != 0})
 	if err != nil {
 		x.record.Refuse(fmt.Errorf("expanding %s: %w", effects.Shorten(source, 80), err), source)
 	}
@@ -311,7 +310,7 @@ func (x *expander) glob(words []effects.Word, f *field, source string) []effects
 		return append(words, word)
 	}
 	// Matching shows the names in a folder, as listing it would.
-	start, _ := path.Split(glob[:max(0, strings.IndexAny(glob, "*?["))])
+	start, _ := path.Split(glob[:max(0, strings.IndexAny(glob, "*?[\x00"))])
 	x.record.Touch(s.dir, word.With(effects.Unescape(start)+"."), effects.Read)
 	for _, match := range matches {
 		words = append(words, word.With(match))

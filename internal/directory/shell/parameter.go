@@ -159,8 +159,9 @@ func (b *builder) fallback(p *syntax.ParamExp, v variable, missing bool, context
 		b.state = b.state.blur(before)
 	}
 	value := v.value
-	switch undecided := strings.HasPrefix(value, "\x00") && !strings.HasPrefix(value, effects.Number); {
+	switch undecided := strings.HasPrefix(value, "\x00"); {
 	case op == syntax.ErrorUnset || op == syntax.ErrorUnsetOrNull:
+	case value == effects.Number && effects.IsNumeric(operand):
 	case undecided:
 		value = effects.Anything
 	case op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull:
