@@ -18,9 +18,9 @@ func translateClaude(e *event) {
 	case "Monitor":
 		translateMonitor(e)
 	case "Read", "Edit", "Write":
-		e.call(e.tool, directory.Input{FilePath: arguments.required("file_path")})
+		e.call(e.tool, directory.Input{FilePath: claudePath(arguments.required("file_path"))})
 	case "MultiEdit":
-		e.call("Edit", directory.Input{FilePath: arguments.required("file_path")})
+		e.call("Edit", directory.Input{FilePath: claudePath(arguments.required("file_path"))})
 	case "NotebookEdit":
 		e.call(e.tool, directory.Input{NotebookPath: claudePath(arguments.required("notebook_path"))})
 	case "LSP":
@@ -68,7 +68,7 @@ func translateMonitor(e *event) {
 	}
 }
 
-// claudePath trims a path, which for some tools Claude Code does only after the hook has run.
+// claudePath trims a path as Claude Code does, for some tools only after the hook has run.
 func claudePath(path string) string { return strings.TrimFunc(path, isJavaScriptSpace) }
 
 func replyToClaude(e *event, ruling governor.Ruling) *reply {

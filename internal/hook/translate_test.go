@@ -48,6 +48,7 @@ func TestTranslate(t *testing.T) {
 		{claude, "Write", `{"file_path":"/a","content":"private"}`, "Write {file_path:/a}"},
 		{claude, "NotebookEdit", `{"notebook_path":"/a.ipynb"}`, "NotebookEdit {notebook_path:/a.ipynb}"},
 		{claude, "LSP", `{"filePath":"a.go"}`, "LSP {file_path:a.go}"},
+		{claude, "Read", `{"file_path":" .env "}`, "Read {file_path:.env}"},
 		{claude, "Grep", `{"pattern":"x","path":"\ufeff.env ","glob":"*.go","type":"go"}`, "Grep {path:.env,pattern:x,glob:*.go,type:go}"},
 		{claude, "Grep", `{"pattern":"x","path":7}`, "error: tool_input.path is not a string"},
 		{claude, "Glob", `{"pattern":"*","path":null}`, "Glob {pattern:*}"},
