@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,13 +42,10 @@ func (a *app) listFirings(only string, limit uint) error {
 		if !isVisible(firing.AgentID) || only != "" && firing.Trigger != only || limit > 0 && uint(len(firings)) == limit {
 			continue
 		}
-		var denial struct{ Reason string }
-		// An event of another shape is shown as it is.
-		_ = json.Unmarshal(firing.Event, &denial)
 		firings = append(firings, firing)
 		rows = append(rows, []string{
 			firing.Time.Local().Format(time.DateTime), firing.Name,
-			fmt.Sprintf("%.120s", cmp.Or(denial.Reason, firing.Topic+" "+string(firing.Event))),
+			fmt.Sprintf("%.120s", cmp.Or(firing.Reason(), firing.Topic+" "+string(firing.Event))),
 			cmp.Or(strings.Join(firing.Failures, "; "), "delivered"),
 		})
 	}

@@ -80,10 +80,7 @@ func post(ctx context.Context, webhook string, body []byte, backoff time.Duratio
 
 // slackText keeps an agent's words from becoming a mention, a link or formatting.
 func slackText(firing Firing) string {
-	var denial struct{ Reason string }
-	// An event of another shape is shown whole.
-	_ = json.Unmarshal(firing.Event, &denial)
-	event := fmt.Sprintf("%.1000s", text.Printable(cmp.Or(denial.Reason, string(firing.Event))))
+	event := fmt.Sprintf("%.1000s", text.Printable(cmp.Or(firing.Reason(), string(firing.Event))))
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'").Replace
 	return escape(firing.Name+": "+firing.Message) + "\n```" + escape(event) + "```"
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,13 @@ type Firing struct {
 	Skipped int `json:"skipped,omitempty"`
 	// Failures says, in the history, what could not be delivered.
 	Failures []string `json:"failures,omitempty"`
+}
+
+// Reason returns the reason of a denial, and nothing for an event of another shape.
+func (f Firing) Reason() string {
+	var denial struct{ Reason string }
+	_ = json.Unmarshal(f.Event, &denial)
+	return denial.Reason
 }
 
 // History is the record of a home's recent firings. It is apart from the audit
@@ -58,12 +66,23 @@ func (h *History) add(firing Firing) error {
 			return err
 		}
 	}
-	file, err := os.OpenFile(h.path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(h.path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
+	if endsMidLine(file) {
+		line = append([]byte{'\n'}, line...)
+	}
 	_, err = file.Write(append(line, '\n'))
 	return errors.Join(err, file.Close())
+}
+
+// endsMidLine reports whether a crash or a full disk cut the last line short.
+func endsMidLine(file *os.File) bool {
+	var last [1]byte
+	size, _ := file.Seek(0, io.SeekEnd)
+	_, err := file.ReadAt(last[:], size-1)
+	return err == nil && last[0] != '\n'
 }
 
 // Firings returns the recorded firings, oldest first. It passes over a line that a crash cut short.

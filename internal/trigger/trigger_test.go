@@ -3,6 +3,8 @@ package trigger
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -75,5 +77,18 @@ func TestCommandFailureIsTold(t *testing.T) {
 	err := runCommand(t.Context(), store.Trigger{ID: "t1", Exec: `read -r event; echo "$REMIT_TRIGGER $event" >&2; exit 3`}, Firing{Event: []byte(`"$(x)"`)})
 	if err == nil || err.Error() != `exit status 3: t1 "$(x)"` {
 		t.Error(err)
+	}
+}
+
+func TestATornLineCostsNoLaterFiring(t *testing.T) {
+	history := &History{path: filepath.Join(t.TempDir(), "firings.jsonl")}
+	if err := os.WriteFile(history.path, []byte(`{"trigger":"to`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := history.add(Firing{Trigger: "t1"}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := history.Firings(); err != nil || len(got) != 1 || got[0].Trigger != "t1" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
