@@ -77,6 +77,10 @@ func (a *app) launchCommand(name, short string, launch func(*cobra.Command, daem
 
 // applyDaemonFlags sets the options that the command line gives, and leaves the rest.
 func applyDaemonFlags(cmd *cobra.Command, options *daemon.Options) (err error) {
+	// The files for a joined server go with it.
+	if nats := cmd.Flag("nats"); nats.Changed && !(daemon.Options{NATS: nats.Value.String()}).JoinsNATS() {
+		options.NATSCreds, options.NATSCA = "", ""
+	}
 	for _, flag := range daemonFlags(options) {
 		if given := cmd.Flag(flag.name); given.Changed {
 			*flag.value = given.Value.String()

@@ -108,7 +108,7 @@ func (a *app) fleetCredentialsCommand() *cobra.Command {
 			return err
 		}
 		a.say("%s # %s", user, name)
-		a.hint("Wrote the secret key to %s.nk", name)
+		a.hint("Wrote the secret key to %s.nk. Move it out of agents' reach, such as to ~/.ssh", name)
 		return emit(a, user)
 	}
 	return cmd
