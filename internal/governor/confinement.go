@@ -44,7 +44,7 @@ func runsOnlyUnconfined(p *policy.Policy, needs []policy.Need) bool {
 			return false
 		}
 	}
-	return listed
+	return listed && !mayObeyMadeRepository(p, needs)
 }
 
 // isProgramByPath tells ./git from git.

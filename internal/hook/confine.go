@@ -68,6 +68,6 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 }
 
 func heldBackNotice(command string) string {
-	return "`" + text.Printable(command) + "` ran in Remit's sandbox, without the user's keys, because the call ran other commands too. " +
-		"If it needs them, run it in a call of its own, with no pipe."
+	return "`" + text.Printable(command) + "` ran in Remit's sandbox, without the user's keys, because the call ran other commands too, " +
+		"or used a repository other than the project's. If it needs them, run it in the project, in a call of its own, with no pipe."
 }

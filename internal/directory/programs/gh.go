@@ -71,6 +71,8 @@ func (r *run) github(capabilities rawx.Capabilities) {
 	if r.has("--help") {
 		return
 	}
+	// It asks git about the working directory.
+	r.touch(r.Word.With("."), effects.Access{Capabilities: rawx.Read, Suspected: effects.Known(r.Dir)})
 	host, _ := r.value("--hostname")
 	if repo, _ := r.value("-R"); strings.Count(repo.Text, "/") > 1 && !strings.Contains(repo.Text, "://") {
 		host.Text, _, _ = strings.Cut(repo.Text, "/")

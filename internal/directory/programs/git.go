@@ -132,7 +132,7 @@ var gitSubcommands = []Program{
 	{Names: "pull", Options: gitFetchOptions + gitMergeOptions + "-r,--rebase=?", Operands: handled, Needs: hooked, then: gitRemote},
 	{Names: "push", Options: `-u,--set-upstream -f,--force --force-with-lease=? --force-if-includes -d,--delete --all --mirror --tags --follow-tags --prune --atomic -n,--dry-run
 		-q,--quiet -v,--verbose --progress --porcelain --verify -o,--push-option= --repo= --recurse-submodules= --receive-pack,--exec=shell`, Operands: handled, Needs: rawx.Read | rawx.Action, then: gitPush},
-	{Names: "ls-remote", Options: "-h,--heads -t,--tags --refs --symref --exit-code -q,--quiet --get-url --sort= --upload-pack=shell", Operands: handled, then: gitRemote},
+	{Names: "ls-remote", Options: "-h,--heads -t,--tags --refs --symref --exit-code -q,--quiet --get-url --sort= --upload-pack=shell", Operands: handled, Needs: rawx.Read, then: gitRemote},
 	{Names: "clone", Options: `-b,--branch= -o,--origin= --depth= --filter= -j,--jobs= --single-branch --bare --mirror --sparse --tags -n,--no-checkout -q,--quiet -v,--verbose --progress
 		--recursive,--recurse-submodules=?!action --shallow-submodules -c,--config= --reference=list --separate-git-dir=write --template=code -u,--upload-pack=shell`, Operands: handled, then: gitClone},
 	{Names: "init", Options: "-q,--quiet --bare -b,--initial-branch= --object-format= --separate-git-dir=write --template=code", Operands: "change=."},
