@@ -8,7 +8,7 @@ import (
 
 // secretsInAProject are carved out of every folder that is proposed.
 func secretsInAProject() []string {
-	return []string{"./**/.env", "./**/.env.{local,*.local,dev*,prod*,stag*,test}", "./**/*.{pem,key,p12,pfx}", "./secrets/**"}
+	return []string{"./**/.env", "./**/.env.{local,*.local,dev*,prod*,stag*,test}", "./**/*.{pem,key,p12,pfx,nk,creds}", "./secrets/**"}
 }
 
 // secretsAnywhere returns the absolute patterns of the files that are never folded into a folder.
