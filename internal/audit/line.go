@@ -64,6 +64,10 @@ func encodeBody(entry Entry) ([]byte, error) {
 	return object.Bytes()[len("{") : object.Len()-len("}\n")], nil
 }
 
+// Warm has encoding/json study the types of an entry, which is a tenth of the
+// hook's whole time. A short-lived process can have that done while it decides.
+func Warm() { _, _ = encodeBody(Entry{}) }
+
 // appendLine makes entry the successor of head, appends its line and returns the new head.
 func appendLine(lines []byte, head Head, entry *Entry, body []byte, now time.Time) ([]byte, Head) {
 	entry.Seq, entry.Time, entry.Prev = head.Seq+1, now, hex.EncodeToString(head.Hash[:])

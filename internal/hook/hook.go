@@ -65,6 +65,7 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "remit: %v\n%s\n", err, usage)
 		return exitBlock
 	}
+	go audit.Warm()
 	answer, err := within(deadline, func() (*reply, error) { return chosen.answer(stdin) })
 	if err == nil && answer != nil {
 		err = json.NewEncoder(stdout).Encode(answer)
