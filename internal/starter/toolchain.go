@@ -74,7 +74,7 @@ func trees(folders ...string) (patterns []string) {
 }
 
 func isGo(dir string) bool   { return hasAny(dir, "go.mod", "go.work") }
-func isNode(dir string) bool { return hasAny(dir, "package.json") }
+func isNode(dir string) bool { return hasAny(dir, "package.json", "node_modules") }
 func isPython(dir string) bool {
 	return hasAny(dir, "pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
 }
