@@ -13,6 +13,7 @@ import (
 
 	"example.com/remit/internal/bus"
 	"example.com/remit/internal/events"
+	"example.com/remit/internal/proxy"
 	"example.com/remit/internal/trigger"
 )
 
@@ -112,7 +113,7 @@ func (d *daemon) serverOptions() (*server.Options, error) {
 		JetStream: true, StoreDir: file(d.governor.Home(), "nats"), JetStreamMaxMemory: 16 << 20, DisableJetStreamBanner: true,
 		Users: []*server.User{{Username: natsUser, Password: d.token}},
 	}
-	if !isLoopback(host) {
+	if !proxy.IsLoopback(host) {
 		options.TLSConfig, err = d.options.tlsConfig()
 		return options, err
 	}

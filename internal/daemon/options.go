@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"strconv"
 	"strings"
+
+	"example.com/remit/internal/proxy"
 )
 
 // The default addresses.
@@ -56,7 +57,7 @@ func (o Options) validateListener(flag, address string) error {
 	if err != nil {
 		return fmt.Errorf("%s %q is not an address: write HOST:PORT, such as %s", flag, address, DefaultHTTP)
 	}
-	if !isLoopback(host) && o.TLSCert == "" {
+	if !proxy.IsLoopback(host) && o.TLSCert == "" {
 		return fmt.Errorf("%s %s listens beyond loopback, which requires TLS: give --tls-cert and --tls-key, or use 127.0.0.1", flag, address)
 	}
 	return nil
@@ -69,11 +70,6 @@ func splitAddress(address string) (host string, port int, err error) {
 	}
 	number, err := strconv.ParseUint(digits, 10, 16)
 	return host, int(number), err
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // tlsConfig returns nil if no certificate is given.

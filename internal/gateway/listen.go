@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
@@ -18,6 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"example.com/remit/internal/proxy"
 )
 
 // TokenVariable holds the token that HTTP clients must present, if it is not to be random.
@@ -38,15 +39,10 @@ func Listen(address string) (net.Listener, error) {
 	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) {
+	if !proxy.IsLoopback(host) {
 		return nil, fmt.Errorf("%s is not a loopback address: the gateway serves this machine only", host)
 	}
 	return net.Listen("tcp", net.JoinHostPort(host, port))
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // ServeListener speaks streamable HTTP until ctx ends. When it returns, every session's server is gone.
@@ -109,7 +105,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func isLocalURL(written string) bool {
 	parsed, err := url.Parse(written)
-	return err == nil && isLoopback(parsed.Hostname())
+	return err == nil && proxy.IsLoopback(parsed.Hostname())
 }
 
 // hasToken also looks in the query, for clients that can be given nothing but a URL.

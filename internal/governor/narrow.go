@@ -21,7 +21,11 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 	}
 	call, latest, onlySearches := request.Calls[0], ruling, true
 	for range narrowingRounds {
-		narrowed, changed := directory.Narrow(call, omissions(p, latest))
+		refused := omissions(p, latest)
+		if len(refused) == 0 {
+			break
+		}
+		narrowed, changed := directory.Narrow(call, refused)
 		if !changed {
 			break
 		}

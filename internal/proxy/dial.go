@@ -71,3 +71,10 @@ func HostOf(address netip.Addr) rawx.Resource {
 	}
 	return rawx.Resource{Kind: rawx.Host, Name: name}
 }
+
+// IsLoopback reports whether a listener's or an origin's host is a loopback address or
+// "localhost". Unlike [IsLocalhost] it takes no subdomain, which a resolver may send elsewhere.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}

@@ -38,6 +38,12 @@ func (r *Record) Listed(text string) (Listing, bool) {
 	return r.listings[index], true
 }
 
+// IsListed reports whether the whole text is a listing's hole.
+func (r *Record) IsListed(text string) bool {
+	_, isListed := r.Listed(text)
+	return isListed
+}
+
 // SplitAtBlanks returns the hole for the pieces of a listing's names. Any other text is returned as it is.
 func (r *Record) SplitAtBlanks(text string) string {
 	listing, ok := r.Listed(text)

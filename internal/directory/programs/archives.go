@@ -19,9 +19,6 @@ import (
 	"example.com/remit/rawx"
 )
 
-// everything is the tree that leaves nothing out.
-var everything policy.Tree
-
 var archivePrograms = []Program{
 	{Names: "tar gtar bsdtar", Options: `-c,--create -r,--append -u,--update -x,--extract,--get -t,--list +zjJavpkmo --gzip --bzip2 --xz --zstd --verbose --wildcards --overwrite
 		--no-same-owner --numeric-owner --exclude-vcs --totals --owner= --group= --mtime= --sort= --format= -O,--to-stdout -h,--dereference -f,--file= -C,--directory=
@@ -161,7 +158,7 @@ func zipMembers(file *os.File, size int64) []member {
 func (r *run) extract(archive word, members []member, strip int) {
 	if members == nil || slices.ContainsFunc(members, func(m member) bool { return m.isLink || !effects.Known(m.name) || strings.Contains(m.name, "..") }) {
 		// With its names unknown it may replace anything here, and add anything.
-		r.touch(archive.With("."), effects.Write.Below(everything))
+		r.touch(archive.With("."), effects.Write.Below(policy.Tree{}))
 		r.Record.Action(r.Dir, policy.UnknownPath, archive.Source)
 		return
 	}
@@ -245,7 +242,7 @@ func compress(r *run) {
 		r.roles = "edit..."
 	}
 	for _, file := range r.operands {
-		if _, isListing := r.Record.Listed(file.Text); isListing && !r.has("-d") && !strings.Contains(r.Name, "un") {
+		if r.Record.IsListed(file.Text) && !r.has("-d") && !strings.Contains(r.Name, "un") {
 			r.touch(file, effects.Change)
 			continue
 		}

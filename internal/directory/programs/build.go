@@ -124,7 +124,7 @@ func checker(r *run) {
 		access.Capabilities |= rawx.Write
 	}
 	for _, operand := range r.operands {
-		if _, isListing := r.Record.Listed(operand.Text); isListing || r.mayExist(operand) {
+		if r.Record.IsListed(operand.Text) || r.mayExist(operand) {
 			r.touch(operand, access)
 		} else {
 			r.Record.Suspect(r.Dir, operand)

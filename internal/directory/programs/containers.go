@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/directory/effects"
+	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -49,7 +50,7 @@ func container(r *run) {
 			if strings.HasSuffix(rest, ":ro") {
 				access = effects.Read
 			}
-			r.touch(volume.With(folder), access.Below(everything))
+			r.touch(volume.With(folder), access.Below(policy.Tree{}))
 		}
 	}
 	if len(r.operands) > 1 {
@@ -69,7 +70,7 @@ func containerCopy(r *run) {
 		if i == 0 {
 			r.judge("tree", operand)
 		} else {
-			r.touch(operand, effects.Write.Below(everything))
+			r.touch(operand, effects.Write.Below(policy.Tree{}))
 		}
 	}
 }

@@ -104,7 +104,7 @@ func rm(r *run) {
 		return
 	}
 	r.roles, r.opened = handled, true
-	access := effects.Remove.Below(everything)
+	access := effects.Remove.Below(policy.Tree{})
 	access.Discards = true
 	for _, operand := range r.operands {
 		r.touch(operand, access)

@@ -37,7 +37,7 @@ func gitRevisions(r *run) {
 	var paths []word
 	for i, operand := range r.operands {
 		operand.Text = strings.ReplaceAll(operand.Text, effects.Name, "")
-		_, isListing := r.Record.Listed(operand.Text)
+		isListing := r.Record.IsListed(operand.Text)
 		switch name, inRevision := pathInRevision(operand.Text); {
 		case isListing || r.dashes >= 0 && i >= r.dashes:
 			paths = append(paths, operand)

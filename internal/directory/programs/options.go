@@ -203,7 +203,7 @@ func (r *run) take(o option, arg word, text string, attached bool, rest []word) 
 				break
 			}
 			value, rest = rest[0], rest[1:]
-			if _, isListing := r.Record.Listed(value.Text); value.Splits && (isListing || !effects.IsNumeric(value.Text)) {
+			if value.Splits && (r.Record.IsListed(value.Text) || !effects.IsNumeric(value.Text)) {
 				r.open(value)
 			}
 		}

@@ -126,7 +126,7 @@ func (r *run) mayExist(w word) bool {
 // source records an argument of a build tool, which is a file to process if there is one of that name.
 func (r *run) source(w word) {
 	file, _, _ := strings.Cut(w.Text, "::") // pytest's file::test
-	_, isListing := r.Record.Listed(w.Text)
+	isListing := r.Record.IsListed(w.Text)
 	if w = w.With(file); isListing || r.mayExist(w) {
 		r.touch(w, effects.Read)
 		if !r.isFolder(w) {

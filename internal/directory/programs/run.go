@@ -261,7 +261,7 @@ func (r *run) shell(code word, child Child) {
 // passThrough has a filter with no files hand on the names that it is given. It may drop some, which does no harm.
 func (r *run) passThrough() {
 	text := strings.TrimSuffix(r.Stdin.Text, "\n")
-	if _, isListing := r.Record.Listed(text); isListing && len(r.operands) == 0 &&
+	if r.Record.IsListed(text) && len(r.operands) == 0 &&
 		!slices.ContainsFunc(r.options, func(g given) bool { return g.effect == "cuts" }) {
 		r.output = r.Stdin.Text
 	}

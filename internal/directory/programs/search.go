@@ -78,7 +78,7 @@ func grep(r *run) {
 		r.passThrough()
 	} else if r.output = effects.Anything; r.has("-l", "-L") && !r.has("--label", "--color") && !slices.ContainsFunc(files, r.isFolder) {
 		r.listing(files, policy.Tree{})
-		if _, isListing := r.Record.Listed(files[0].Text); isListing && !slices.ContainsFunc(files, func(w word) bool { return w.Text != files[0].Text }) {
+		if r.Record.IsListed(files[0].Text) && !slices.ContainsFunc(files, func(w word) bool { return w.Text != files[0].Text }) {
 			r.output = files[0].Text + "\n"
 		}
 	}

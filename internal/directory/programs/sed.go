@@ -30,7 +30,7 @@ func sed(r *run) {
 	}
 	r.roles = "edit..."
 	for _, file := range r.operands {
-		_, isListing := r.Record.Listed(file.Text)
+		isListing := r.Record.IsListed(file.Text)
 		switch {
 		case strings.Contains(suffix, "*") && !isListing:
 			r.touch(file.With(strings.ReplaceAll(suffix, "*", file.Text)), effects.Write)

@@ -28,7 +28,7 @@ func transfer(r *run) {
 	default:
 		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
 	}
-	if _, isListing := r.Record.Listed(target.Text); isListing {
+	if r.Record.IsListed(target.Text) {
 		r.unknowablePath(target, "any of the names could be the target")
 	}
 	// Where it cannot be told whether the target is a folder, both outcomes are judged.

@@ -23,7 +23,7 @@ func xargs(r *run) {
 	listings := 0
 	run := func(args []word) {
 		r.exec(Child{Args: args, Stdin: &Input{Text: effects.Anything, File: effects.Literal(os.DevNull)}})
-		if _, isListing := r.Record.Listed(strings.TrimSuffix(r.output, "\n")); isListing {
+		if r.Record.IsListed(strings.TrimSuffix(r.output, "\n")) {
 			listings++
 		} else {
 			r.output = effects.Anything
@@ -69,7 +69,7 @@ func (r *run) xargsItems(byLine bool) []word {
 	text := strings.TrimSuffix(r.Stdin.Text, "\n")
 	delimiter, delimited := r.value("-d")
 	byLine = byLine || delimiter.Text == `\n` || delimiter.Text == "\n"
-	_, isListing := r.Record.Listed(text)
+	isListing := r.Record.IsListed(text)
 	switch {
 	case r.has("-a") || delimited && !byLine:
 	case isListing:

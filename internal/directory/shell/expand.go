@@ -207,7 +207,7 @@ func (x *expander) substitute(statements []*syntax.Stmt) string {
 
 func (b *builder) substitution(output string, context quoting) {
 	output = strings.TrimRight(output, "\n")
-	if _, isListing := b.record.Listed(output); isListing && (context != unquoted || !b.splitting) {
+	if b.record.IsListed(output) && (context != unquoted || !b.splitting) {
 		// Many names in one piece are split again only if they are later used unquoted.
 		output += "\n"
 	}

@@ -76,7 +76,7 @@ func (e *evaluator) read(args []effects.Word, s *state) flow {
 	line, rest := effects.Anything, effects.Anything
 	ifs := e.lookup(s, "IFS").value
 	if text := strings.TrimSuffix(e.input(s).Text, "\n"); isRead && len(names) == 1 && strings.Trim(flags, "r") == "" && strings.Trim(ifs, " \t\n") == "" {
-		if _, isListing := e.record.Listed(text); isListing {
+		if e.record.IsListed(text) {
 			// Without -r, or with IFS, a name with odd characters in it comes out changed.
 			if line = text; flags == "" || ifs != "" {
 				line = e.record.SplitAtBlanks(text)
