@@ -66,7 +66,10 @@ func tarArchive(r *run) {
 		taken.Capabilities |= rawx.Write
 	}
 	// -C and --exclude bear on the names after them.
-	options := r.options
+	options, isOperand := r.options, map[word]bool{}
+	for _, operand := range r.operands {
+		isOperand[operand] = true
+	}
 	for i, arg := range r.Args {
 		for ; len(options) > 0 && options[0].index <= i; options = options[1:] {
 			if g := options[0]; g.is("-C") {
@@ -75,7 +78,7 @@ func tarArchive(r *run) {
 				tree.Globs = append(slices.Clip(tree.Globs), "!"+strings.TrimPrefix(g.value.Text[:len(g.value.Text)-len(name)], ".")+name)
 			}
 		}
-		if access.Fills && slices.Contains(r.operands, arg) {
+		if access.Fills && isOperand[arg] {
 			r.touch(arg, taken.Below(tree))
 		}
 	}

@@ -83,12 +83,13 @@ func (r *run) awkFiles(script word, tokens []string) bool {
 // awkTokens splits a program into tokens, and fails where versions of awk could split it differently.
 func awkTokens(code string) ([]string, bool) {
 	var tokens []string
-	previous := "\n"
+	// Until only unchecked bytes are left, the line is known to read the same whatever its slashes are.
+	previous, unchecked := "\n", len(code)
 	for code = strings.TrimLeft(code, " \t\r"); code != ""; code = strings.TrimLeft(code, " \t\r") {
 		length := 1
 		switch c := code[0]; {
 		case c == '#':
-			code = code[strings.IndexByte(code+"\n", '\n'):]
+			code = from(code, "\n")
 			continue
 		case strings.HasPrefix(code, "\\\n"):
 			code = code[2:]
@@ -98,6 +99,15 @@ func awkTokens(code string) ([]string, bool) {
 			continue
 		case c == '"':
 			length = quotedLength(code)
+		case c == '/' && (previous == ")" || previous == "++" || previous == "--" || among("length getline", previous)):
+			// It could be a division or a regular expression. That does no harm if both readings give the same strings and comments.
+			if len(code) <= unchecked {
+				line, rest, _ := strings.Cut(code[1:], "\n")
+				if end := strings.LastIndexByte(line, '/'); end >= 0 && strings.ContainsAny(line[:end], `"#`) {
+					return nil, false
+				}
+				unchecked = len(rest)
+			}
 		case c == '/':
 			length = slashLength(code, previous)
 		case isWordRune(rune(c)):
@@ -127,13 +137,6 @@ func awkTokens(code string) ([]string, bool) {
 func slashLength(code, previous string) int {
 	last := previous[len(previous)-1]
 	switch {
-	case previous == ")" || previous == "++" || previous == "--" || among("length getline", previous):
-		// It could be either. That does no harm if both readings give the same strings and comments.
-		line, _, _ := strings.Cut(code[1:], "\n")
-		if end := strings.LastIndexByte(line, '/'); end >= 0 && strings.ContainsAny(line[:end], `"#`) {
-			return -1
-		}
-		return 1
 	case among("print printf return in case do else exit", previous):
 	case isWordRune(rune(last)) || last == ']' || last == '"' || last == '.' || last == '/' && len(previous) > 1:
 		return 1

@@ -16,15 +16,20 @@ var editorPrograms = []Program{
 // scriptFrom returns the program text of sed or awk, and leaves the files as operands.
 func (r *run) scriptFrom() word {
 	var script word
+	var pieces strings.Builder
 	for _, g := range r.options {
 		switch {
 		case g.is("-e"):
-			script = word{Text: script.Text + g.value.Text + "\n", Source: g.value.Source}
+			pieces.WriteString(g.value.Text)
 		case g.is("-f") && (g.value.Text == "-" || g.value.Text == "/dev/stdin"):
-			script = word{Text: script.Text + r.Stdin.Text + "\n", Source: g.value.Source}
+			pieces.WriteString(r.Stdin.Text)
 		case g.is("-f"):
-			script = word{Text: script.Text + r.content(g.value) + "\n", Source: g.value.Source}
+			pieces.WriteString(r.content(g.value))
+		default:
+			continue
 		}
+		pieces.WriteByte('\n')
+		script = word{Text: pieces.String(), Source: g.value.Source}
 	}
 	if !r.has("-e", "-f") && len(r.operands) > 0 {
 		script, r.operands = r.operands[0], r.operands[1:]
@@ -41,4 +46,12 @@ func readings(script word) []word {
 	// A range of lines that lacks an end is only an error.
 	missing := strings.NewReplacer(n+",", "0,", ","+n, ",0", "+"+n, "+0", n, "")
 	return []word{script.With(strings.ReplaceAll(script.Text, n, "0")), script.With(missing.Replace(script.Text))}
+}
+
+// from returns the text from the first of the characters on, or "" if it has none.
+func from(text, characters string) string {
+	if i := strings.IndexAny(text, characters); i >= 0 {
+		return text[i:]
+	}
+	return ""
 }

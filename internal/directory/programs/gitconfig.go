@@ -41,7 +41,8 @@ func gitSettings(r *run) {
 		}
 	}
 	// The options before the subcommand mean something else after it.
-	r.options = slices.DeleteFunc(r.options, func(g given) bool { return g.index < r.subcommandIndex })
+	isBefore := func(g given) bool { return g.index < r.subcommandIndex }
+	r.options, r.latest = slices.DeleteFunc(r.options, isBefore), slices.DeleteFunc(r.latest, isBefore)
 }
 
 func (r *run) gitConfig() (gitrepo.Repo, gitrepo.Config) {

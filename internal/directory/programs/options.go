@@ -150,7 +150,7 @@ func (r *run) parseOption(arg word, rest []word) []word {
 		return r.parseBundle(arg, rest)
 	}
 	if o, ok := r.find("--" + strings.TrimPrefix(name, "--no-")); ok && strings.HasPrefix(name, "--no-") && !attached {
-		r.options = append(r.options, given{option: option{spellings: name}, source: arg.Source, index: r.index})
+		r.note(given{option: option{spellings: name}, source: arg.Source, index: r.index})
 		r.negated = append(r.negated, o.spellings)
 		return rest
 	}
@@ -193,7 +193,7 @@ const maxBundle = 16
 func (r *run) take(o option, arg word, text string, attached bool, rest []word) []word {
 	if !o.takes || o.optional && !attached {
 		o.role = ""
-		r.options = append(r.options, given{o, arg.Source, arg.With(text), r.index})
+		r.note(given{o, arg.Source, arg.With(text), r.index})
 		return rest
 	}
 	for role := range strings.SplitSeq(o.role, "+") {
@@ -208,10 +208,15 @@ func (r *run) take(o option, arg word, text string, attached bool, rest []word) 
 			}
 		}
 		o.role, attached = role, false
-		r.options = append(r.options, given{o, arg.Source, value, r.index})
+		r.note(given{o, arg.Source, value, r.index})
 	}
 	r.stopped = o.effect == "last"
 	return rest
+}
+
+func (r *run) note(g given) {
+	r.options = append(r.options, g)
+	r.latest = append(slices.DeleteFunc(r.latest, func(earlier given) bool { return earlier.spellings == g.spellings }), g)
 }
 
 // has reports whether any of the options was given. Each is named by one of its spellings.
@@ -222,7 +227,7 @@ func (r *run) has(spellings ...string) bool {
 
 // last returns the last of the options to be given.
 func (r *run) last(spellings ...string) (given, bool) {
-	for _, g := range slices.Backward(r.options) {
+	for _, g := range slices.Backward(r.latest) {
 		if slices.ContainsFunc(spellings, g.is) {
 			return g, true
 		}

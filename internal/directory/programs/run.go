@@ -18,7 +18,9 @@ type run struct {
 	inherited string
 	command   policy.Command
 
-	options  []given
+	options []given
+	// latest holds the last of each distinct option, so that looking one up does not cost more on a long command line.
+	latest   []given
 	negated  []string
 	operands []word
 	// dashes is how many operands come before "--", or -1.

@@ -69,7 +69,7 @@ func (s *sedScanner) commands() bool {
 		case ':', 'b', 't', 'T', 'v':
 			// Versions differ on where a label ends, so take the earliest place.
 			s.skip(" \t")
-			s.rest = s.rest[strings.IndexAny(s.rest+";", "; \t\n}"):]
+			s.rest = from(s.rest, "; \t\n}")
 		case 'r', 'R':
 			s.touch(s.script.With(strings.TrimLeft(s.line(), " \t")), effects.Read)
 		case 'w', 'W':

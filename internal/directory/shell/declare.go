@@ -55,7 +55,11 @@ func (e *evaluator) declClause(c *syntax.DeclClause, s *state) flow {
 func (d *declaration) declare(words []effects.Word) {
 	for _, word := range words {
 		if !d.named && word.Known() && word.Text != "" && strings.ContainsAny(word.Text[:1], "-+") {
-			d.flags += word.Text
+			for _, flag := range word.Text {
+				if !strings.ContainsRune(d.flags, flag) {
+					d.flags += string(flag)
+				}
+			}
 			continue
 		}
 		d.named = true

@@ -44,7 +44,7 @@ func (e *evaluator) read(args []effects.Word, s *state) flow {
 		takesValue, fallback = "dnOsuCc", "MAPFILE"
 	}
 	var names []effects.Word
-	flags := ""
+	var flags []byte
 	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
 		word := rest[0]
 		if !strings.HasPrefix(word.Text, "-") || !word.Known() {
@@ -53,10 +53,10 @@ func (e *evaluator) read(args []effects.Word, s *state) flow {
 		}
 		end := strings.IndexAny(word.Text, takesValue)
 		if end < 0 {
-			flags += word.Text[1:]
+			flags = append(flags, word.Text[1:]...)
 			continue
 		}
-		flags += word.Text[1 : end+1]
+		flags = append(flags, word.Text[1:end+1]...)
 		value := word.With(word.Text[end+1:])
 		if value.Text == "" && len(rest) > 1 {
 			rest, value = rest[1:], rest[1]
@@ -75,10 +75,10 @@ func (e *evaluator) read(args []effects.Word, s *state) flow {
 	}
 	line, rest := effects.Anything, effects.Anything
 	ifs := e.lookup(s, "IFS").value
-	if text := strings.TrimSuffix(e.input(s).Text, "\n"); isRead && len(names) == 1 && strings.Trim(flags, "r") == "" && strings.Trim(ifs, " \t\n") == "" {
+	if text := strings.TrimSuffix(e.input(s).Text, "\n"); isRead && len(names) == 1 && strings.Trim(string(flags), "r") == "" && strings.Trim(ifs, " \t\n") == "" {
 		if e.record.IsListed(text) {
 			// Without -r, or with IFS, a name with odd characters in it comes out changed.
-			if line = text; flags == "" || ifs != "" {
+			if line = text; len(flags) == 0 || ifs != "" {
 				line = e.record.SplitAtBlanks(text)
 			}
 		}
