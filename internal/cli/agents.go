@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/audit"
+	"example.com/remit/internal/config"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/store"
@@ -234,5 +236,41 @@ func labelRelation(p rebac.Permission) (label, object string) {
 		return "Belongs to the teams", id
 	default:
 		return "Has " + string(p.Relation) + " on", p.Object.String()
+	}
+}
+
+// chooseAgent returns the named agent, else the caller, else the only agent of
+// the policy file given or of the one that governs the working directory.
+func (a *app) chooseAgent(named, policyFile string) (string, error) {
+	if agent := cmp.Or(strings.TrimPrefix(named, "agent:"), a.caller); agent != "" {
+		return agent, nil
+	}
+	var candidates []string
+	if policyFile != "" {
+		file, err := config.Load(policyFile)
+		if err != nil {
+			return "", err
+		}
+		for _, agent := range file.Agents {
+			if !strings.Contains(agent.ID, "/") {
+				candidates = append(candidates, agent.ID)
+			}
+		}
+	} else {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		if candidates, err = a.governor.AgentsAt(dir); err != nil {
+			return "", err
+		}
+	}
+	switch len(candidates) {
+	case 0:
+		return "", usagef("say which agent with --agent ID")
+	case 1:
+		return candidates[0], nil
+	default:
+		return "", usagef("say which agent with --agent: %s", strings.Join(candidates, ", "))
 	}
 }

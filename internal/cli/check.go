@@ -9,11 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/audit"
-	"example.com/remit/internal/config"
 	"example.com/remit/internal/directory"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -128,52 +126,4 @@ func (a *app) check(request governor.Request) error {
 		a.say("%s", line)
 	}
 	return exitFailed
-}
-
-// chooseAgent returns the named agent, else the caller, else the only agent of
-// the policy file given or of the one that governs the working directory.
-func (a *app) chooseAgent(named, policyFile string) (string, error) {
-	if agent := cmp.Or(strings.TrimPrefix(named, "agent:"), a.caller); agent != "" {
-		return agent, nil
-	}
-	var candidates []string
-	if policyFile != "" {
-		file, err := config.Load(policyFile)
-		if err != nil {
-			return "", err
-		}
-		for _, agent := range file.Agents {
-			if !strings.Contains(agent.ID, "/") {
-				candidates = append(candidates, agent.ID)
-			}
-		}
-	} else {
-		dir, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		if candidates, err = a.governor.AgentsAt(dir); err != nil {
-			return "", err
-		}
-	}
-	switch len(candidates) {
-	case 0:
-		return "", usagef("say which agent with --agent ID")
-	case 1:
-		return candidates[0], nil
-	default:
-		return "", usagef("say which agent with --agent: %s", strings.Join(candidates, ", "))
-	}
-}
-
-// hintIfUngranted warns that tools alone reach nothing: a call needs a grant too.
-func (a *app) hintIfUngranted(agent string) {
-	p, err := a.governor.Policy(agent)
-	if err != nil || len(p.Grants) > 0 || p.Held.IsSuperadmin() {
-		return
-	}
-	a.hint("%s has no grant yet, so its tools can reach no file or host. To open this folder:", store.Agent(agent))
-	a.hint("  %s", policy.AddGrantCommand(agent, rawx.Grant{
-		ID: "project", Paths: rawx.Scope{Allow: []string{"./**"}}, Allowed: rawx.Read | rawx.Write | rawx.Action,
-	}))
 }

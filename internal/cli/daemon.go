@@ -13,8 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/daemon"
-	"example.com/remit/internal/policy"
-	"example.com/remit/rebac"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -92,10 +90,6 @@ func applyDaemonFlags(cmd *cobra.Command, options *daemon.Options) (err error) {
 		}
 	}
 	return options.Validate()
-}
-
-func (a *app) requireSuperadmin(command string) error {
-	return a.require(command, policy.Relation(rebac.Superadmin()))
 }
 
 func (a *app) runDaemon(cmd *cobra.Command, options daemon.Options) error {
@@ -194,4 +188,10 @@ func (a *app) daemonToken(*cobra.Command, []string) error {
 	return emit(a, struct {
 		Token string `json:"token"`
 	}{token})
+}
+
+func (a *app) hintIfDaemonIsDown(what string) {
+	if _, err := daemon.Find(a.governor.Home()); errors.Is(err, daemon.ErrNotRunning) {
+		a.hint("%s only while the daemon runs. Start it with: remit daemon start", what)
+	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/bus"
 	"example.com/remit/internal/fleet"
 	"example.com/remit/internal/store"
@@ -98,17 +97,4 @@ func ago(moment time.Time) string {
 		return "never"
 	}
 	return max(0, time.Since(moment)).Round(time.Second).String() + " ago"
-}
-
-// listFleetAudit needs a superadmin, since it reads other machines' logs with this one's admin's credentials.
-func (a *app) listFleetAudit(ctx context.Context, endpoint bus.Endpoint, filter audit.Filter, limit uint) error {
-	if err := a.requireSuperadmin("audit list --fleet"); err != nil {
-		return err
-	}
-	client, _, err := a.connectToFleet(endpoint)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	return forAdmins(a.listAudit(client.Backward(ctx, filter), limit))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,8 @@ import (
 	"example.com/remit/internal/directory/groups"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+	"example.com/remit/rebac"
 )
 
 // launchedByClient is the annotation of commands that a client starts with its
@@ -51,4 +54,27 @@ func (a *app) require(command string, needs ...policy.Need) error {
 		return errors.New(ruling.Explain())
 	}
 	return err
+}
+
+func (a *app) requireSuperadmin(command string) error {
+	return a.require(command, policy.Relation(rebac.Superadmin()))
+}
+
+// requireRead keeps an agent from reading, through what a command says of a file, one that it may not read.
+func (a *app) requireRead(command string, paths ...string) error {
+	if a.caller == "" {
+		return nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	needs := make([]policy.Need, len(paths))
+	for i, path := range paths {
+		needs[i] = governor.NeedOnPath(rawx.Read, dir, path)
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			needs[i].Tree = &policy.Tree{}
+		}
+	}
+	return a.require(command, needs...)
 }

@@ -268,3 +268,15 @@ func (a *app) removeGrant(subject rebac.Entity, id, neverHost string) error {
 		Removed string       `json:"removed"`
 	}{subject, what})
 }
+
+// hintIfUngranted warns that tools alone reach nothing: a call needs a grant too.
+func (a *app) hintIfUngranted(agent string) {
+	p, err := a.governor.Policy(agent)
+	if err != nil || len(p.Grants) > 0 || p.Held.IsSuperadmin() {
+		return
+	}
+	a.hint("%s has no grant yet, so its tools can reach no file or host. To open this folder:", store.Agent(agent))
+	a.hint("  %s", policy.AddGrantCommand(agent, rawx.Grant{
+		ID: "project", Paths: rawx.Scope{Allow: []string{"./**"}}, Allowed: rawx.Read | rawx.Write | rawx.Action,
+	}))
+}

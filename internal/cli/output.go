@@ -85,3 +85,11 @@ func emit[Result any](a *app, result Result) error {
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)
 }
+
+// count returns "1 call" or "2 calls".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -64,11 +64,6 @@ func withRelation(run func(store.Relation) error) func(*cobra.Command, []string)
 	}
 }
 
-// spell writes a relation as the relations spec does.
-func spell(r store.Relation) string {
-	return fmt.Sprintf("(%s) %s (%s)", r.Subject, r.Permission.Relation, r.Permission.Object)
-}
-
 func (a *app) grantRelation(relation store.Relation) error {
 	if err := relation.Permission.Validate(); err != nil {
 		if mistake, ok := errors.AsType[*rebac.MistakeError](err); ok && mistake.Meant.Validate() == nil {

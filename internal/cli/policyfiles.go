@@ -6,30 +6,8 @@ import (
 	"path/filepath"
 
 	"example.com/remit/internal/config"
-	"example.com/remit/internal/governor"
-	"example.com/remit/internal/policy"
 	"example.com/remit/internal/project"
-	"example.com/remit/rawx"
 )
-
-// requireRead keeps an agent from reading, through what a command says of a file, one that it may not read.
-func (a *app) requireRead(command string, paths ...string) error {
-	if a.caller == "" {
-		return nil
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	needs := make([]policy.Need, len(paths))
-	for i, path := range paths {
-		needs[i] = governor.NeedOnPath(rawx.Read, dir, path)
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			needs[i].Tree = &policy.Tree{}
-		}
-	}
-	return a.require(command, needs...)
-}
 
 // loadPolicyFiles loads the named files, or else the project's.
 func (a *app) loadPolicyFiles(command string, paths []string) ([]*config.File, error) {

@@ -101,3 +101,8 @@ func (a *app) listRelations(filter store.Filter) error {
 	}
 	return errors.Join(a.table(lines), emit(a, rows))
 }
+
+// spell writes a relation as the relations spec does.
+func spell(r store.Relation) string {
+	return fmt.Sprintf("(%s) %s (%s)", r.Subject, r.Permission.Relation, r.Permission.Object)
+}

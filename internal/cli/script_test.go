@@ -1,13 +1,16 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
 
+	"github.com/ncruces/go-sqlite3"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"example.com/remit/internal/audit"
 	"example.com/remit/internal/cli"
 	"example.com/remit/internal/daemon"
 )
@@ -48,4 +51,29 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit code %d, want %s", got, args[0])
 	}
+}
+
+// call is the script command `call AGENT COMMAND [SUBAGENT]`. It puts a shell
+// command to the hook as Claude Code would, and sets $ID to that of the audit line.
+func call(ts *testscript.TestScript, _ bool, args []string) {
+	event, err := json.Marshal(map[string]any{
+		"tool_name": "Bash", "cwd": ts.MkAbs("."), "tool_input": map[string]string{"command": args[1]}, "agent_type": append(args, "")[2],
+	})
+	ts.Check(err)
+	file := ts.Getenv("HOME") + "/event.json"
+	ts.Check(os.WriteFile(file, event, 0o600))
+	ts.Check(ts.Exec("sh", "-c", `remit hook claude-code --agent "$0" <"$1"`, args[0], file))
+	for record, err := range audit.Open(ts.Getenv("REMIT_HOME")).Backward(0, audit.Filter{}) {
+		ts.Check(err)
+		ts.Setenv("ID", record.ID)
+		break
+	}
+}
+
+// sqlite is the script command `sqlite DB FILE`, which runs a file of SQL.
+func sqlite(ts *testscript.TestScript, _ bool, args []string) {
+	conn, err := sqlite3.Open(ts.MkAbs(args[0]))
+	ts.Check(err)
+	defer conn.Close()
+	ts.Check(conn.Exec(ts.ReadFile(args[1])))
 }

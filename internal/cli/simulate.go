@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"fmt"
-	"iter"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,34 +65,4 @@ func (a *app) simulate(path string, filter audit.Filter, limit int) error {
 		return err
 	}
 	return exitFailed
-}
-
-// wholeLog yields the entries that pass the filter, oldest first, and reports progress each second.
-func (a *app) wholeLog(filter audit.Filter) iter.Seq2[audit.Record, error] {
-	return func(yield func(audit.Record, error) bool) {
-		log := a.governor.Log()
-		head, err := log.Head()
-		if err != nil {
-			yield(audit.Record{}, err)
-			return
-		}
-		reported := time.Now()
-		for record, err := range a.pastDamage(log.Forward(1, filter)) {
-			if record.Seq > head.Seq || !yield(record, err) {
-				return
-			}
-			if time.Since(reported) > time.Second {
-				reported = time.Now()
-				a.hint("Read %d of %d entries", record.Seq, head.Seq)
-			}
-		}
-	}
-}
-
-// count returns "1 call" or "2 calls".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

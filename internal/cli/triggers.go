@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/daemon"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/store"
@@ -81,12 +80,6 @@ func (a *app) addTrigger(t store.Trigger) (err error) {
 	a.say("Added trigger %s (%s)", t.ID, t.Name)
 	a.hintIfDaemonIsDown("Triggers fire")
 	return emit(a, viewTrigger(t))
-}
-
-func (a *app) hintIfDaemonIsDown(what string) {
-	if _, err := daemon.Find(a.governor.Home()); errors.Is(err, daemon.ErrNotRunning) {
-		a.hint("%s only while the daemon runs. Start it with: remit daemon start", what)
-	}
 }
 
 func describeTrigger(t store.Trigger) string {
