@@ -10,10 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/syntax"
-
-	"example.com/remit/internal/cli"
 	"example.com/remit/internal/config"
 )
 
@@ -47,6 +43,7 @@ func eachExample(t *testing.T, language string, check func(t *testing.T, example
 }
 
 // A transcript is run in a project that the docs call /app, and must print what it shows.
+// The examples in sh need more of a world, and integration/docs runs them.
 func TestTranscriptsInDocs(t *testing.T) {
 	eachExample(t, "console", func(t *testing.T, transcript string) {
 		project := must(filepath.EvalSymlinks(t.TempDir()))
@@ -64,45 +61,6 @@ func TestTranscriptsInDocs(t *testing.T) {
 			}
 		}
 	})
-}
-
-// The other commands need a client, a daemon or a history, and run in other tests. Here their words must be ones that remit takes.
-func TestCommandsInDocs(t *testing.T) {
-	eachExample(t, "sh", func(t *testing.T, script string) {
-		file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		for node := range syntax.Preorder(file) {
-			call, isCall := node.(*syntax.CallExpr)
-			if !isCall || len(call.Args) == 0 || call.Args[0].Lit() != "remit" {
-				continue
-			}
-			var words []string
-			for _, arg := range call.Args[1:] {
-				word, _ := expand.Literal(nil, &syntax.Word{Parts: withoutSubstitutions(arg.Parts)})
-				words = append(words, cmp.Or(word, "1"))
-			}
-			command, rest, err := cli.Commands().Find(words)
-			if err == nil {
-				command.InitDefaultHelpFlag()
-				err = command.ParseFlags(rest)
-			}
-			if err == nil && !command.DisableFlagParsing {
-				err = cmp.Or(command.ValidateArgs(command.Flags().Args()), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
-			}
-			if err != nil {
-				t.Errorf("remit %s: %v", strings.Join(words, " "), err)
-			}
-		}
-	})
-}
-
-func withoutSubstitutions(parts []syntax.WordPart) []syntax.WordPart {
-	if _, isProcess := parts[0].(*syntax.ProcSubst); isProcess {
-		return nil
-	}
-	return parts
 }
 
 func TestPoliciesInDocs(t *testing.T) {
