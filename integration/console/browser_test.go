@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -106,6 +105,7 @@ func (b browser) sees(selector, text string) {
 	b.expect(fmt.Sprintf("(e => e?.checkVisibility() && e.innerText.includes(%q))(document.querySelector(%q))", text, selector))
 }
 
+// shoot saves a picture of the page in each theme, if $SCREENSHOTS asks for them.
 func (b browser) shoot(name string) {
 	b.t.Helper()
 	folder := os.Getenv("SCREENSHOTS")
@@ -120,13 +120,5 @@ func (b browser) shoot(name string) {
 		if err := errors.Join(mediaErr, pictureErr, os.WriteFile(filepath.Join(folder, name+"-"+scheme+".png"), picture, 0o644)); err != nil {
 			b.t.Fatal(err)
 		}
-	}
-}
-
-func stopAfterTest(t *testing.T, prepared *exec.Cmd) {
-	stop := exec.Command(prepared.Path, prepared.Args[1:]...)
-	stop.Env = prepared.Env
-	if output, err := stop.CombinedOutput(); err != nil {
-		t.Errorf("stopping the daemon: %v\n%s", err, output)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"example.com/remit/integration/harness"
+	"example.com/remit/internal/daemon"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -53,9 +54,11 @@ func newWorld(t *testing.T) world {
 	}
 	w.Project = inHome
 	w.Remit("daemon", "start", "--http", "127.0.0.1:0", "--nats", "127.0.0.1:0")
-	// The world's own commands end with the test's context, which is before this runs.
-	stop := w.RemitCommand("daemon", "stop")
-	t.Cleanup(func() { stopAfterTest(t, stop) })
+	t.Cleanup(func() {
+		if _, err := daemon.Stop(w.RemitHome); err != nil {
+			t.Error(err)
+		}
+	})
 	return w
 }
 

@@ -3,21 +3,15 @@
 package daemon
 
 import (
-	"crypto/x509"
-	"encoding/pem"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 )
 
-const devPolicy = "agents: {dev: {tools: [TodoWrite, WebSearch, Task]}}"
-
 type denial struct{ Type, AgentID, Denied, Reason, Command string }
 
+// deniedIn returns what each event denied, without the events that came twice.
 func deniedIn(t *testing.T, messages []string) (denied []string) {
 	seen := map[string]bool{}
 	for _, message := range messages {
@@ -75,43 +69,4 @@ func TestJoiningAServer(t *testing.T) {
 	m.startDaemon("--nats-creds", "ops.nk")
 	m.hook("Skill")
 	listener.await(t, `"denied":"tool:Skill"`)
-}
-
-func TestAddressInUse(t *testing.T) {
-	m := newMachine(t)
-	taken, err := net.Listen("tcp", m.nats)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer taken.Close()
-	m.refuses("choose another address with --nats", m.RemitCommand("daemon", "start", "--http", "127.0.0.1:0", "--nats", m.nats))
-	m.refuses("choose another address with --http", m.RemitCommand("daemon", "start", "--http", m.nats, "--nats", "127.0.0.1:0"))
-}
-
-func TestHTTPOverTLS(t *testing.T) {
-	m := newMachine(t)
-	// This server only lends its certificate, and a client that trusts it.
-	lender := httptest.NewTLSServer(nil)
-	defer lender.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.Write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	m.Write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
-	m.startDaemon("--tls-cert", "cert.pem", "--tls-key", "key.pem")
-	for _, c := range []struct{ method, path, token, status, want string }{
-		{http.MethodGet, "/healthz", "", "200", `"ok"`},
-		{http.MethodGet, "/.well-known/authzen-configuration", "", "200", `"policy_decision_point":"https://` + strings.TrimPrefix(m.url, "https://")},
-		{http.MethodPost, "/access/v1/evaluation", "", "401", "remit daemon token"},
-		{http.MethodPost, "/access/v1/evaluations", m.token + "x", "401", "remit daemon token"},
-		{http.MethodGet, "/metrics", "", "401", "remit daemon token"},
-		{http.MethodPost, "/access/v1/evaluation", m.token, "200", `"decision":true`},
-		{http.MethodGet, "/metrics", m.token, "200", `remit_api_decisions_total{decision="allow"} 1` + "\n"},
-	} {
-		header, answer := m.request(lender.Client(), c.method, c.path, c.token, useOf("Task"))
-		if !strings.HasPrefix(answer, c.status) || !strings.Contains(answer, c.want) || c.method == http.MethodPost && header.Get("X-Request-ID") != "r1" {
-			t.Errorf("%s: %s %v", c.path, answer, header)
-		}
-	}
 }

@@ -97,8 +97,10 @@ func (f *testFleet) work() {
 
 type status struct {
 	Version uint64
-	Members []struct{ Version, Lag, Unshipped uint64 }
+	Members []memberStatus
 }
+
+type memberStatus struct{ Version, Lag, Unshipped uint64 }
 
 func (f *testFleet) awaitCurrent() {
 	f.t.Helper()
@@ -109,10 +111,8 @@ func (f *testFleet) awaitCurrent() {
 			return false
 		}
 		s := decode[status](f.t, string(output))
-		return len(s.Members) == len(f.members) &&
-			!slices.ContainsFunc(s.Members, func(m struct{ Version, Lag, Unshipped uint64 }) bool {
-				return m.Version != s.Version || m.Lag+m.Unshipped > 0
-			})
+		isBehind := func(m memberStatus) bool { return m != memberStatus{Version: s.Version} }
+		return len(s.Members) == len(f.members) && !slices.ContainsFunc(s.Members, isBehind)
 	})
 }
 
