@@ -4,24 +4,32 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode"
 )
 
 var errNoDuration = errors.New("write a length of time such as 30m, 8h or 7d")
 
-// parseDuration is [time.ParseDuration] with days, and without negative lengths.
+// parseDuration is [time.ParseDuration] without negative lengths, and with a number of days, which stands alone.
 func parseDuration(written string) (time.Duration, error) {
-	duration, err := time.ParseDuration(written)
-	if days, inDays := strings.CutSuffix(written, "d"); inDays {
-		const mostDays = 36_500
-		if duration, err = time.ParseDuration(days + "h"); duration > mostDays*time.Hour {
-			return 0, errors.New("that is over a hundred years")
-		}
-		duration *= 24
-	}
-	if err != nil || strings.HasPrefix(written, "-") {
+	days, inDays := strings.CutSuffix(written, "d")
+	if strings.HasPrefix(written, "-") || inDays && strings.ContainsFunc(days, unicode.IsLetter) {
 		return 0, errNoDuration
 	}
-	return duration, nil
+	if inDays {
+		written = days + "h"
+	}
+	duration, err := time.ParseDuration(written)
+	const mostDays = 36_500
+	switch {
+	case err != nil:
+		return 0, errNoDuration
+	case !inDays:
+		return duration, nil
+	case duration > mostDays*time.Hour:
+		return 0, errors.New("that is over a hundred years")
+	default:
+		return 24 * duration, nil
+	}
 }
 
 // durationFlag is the value of a flag that takes a length of time.
