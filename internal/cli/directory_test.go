@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -39,8 +38,11 @@ What each tool needs besides its relation, whoever calls it. ` + "`remit explain
 `)
 	for _, entry := range directory.Entries() {
 		needs := "nothing more"
-		if entry.On != "" {
-			needs = cmp.Or(entry.Capabilities.String(), "any of the four") + " on " + entry.On
+		switch {
+		case entry.Capabilities != 0:
+			needs = entry.Capabilities.String() + " on " + entry.On
+		case entry.On != "":
+			needs = "any of the four on " + entry.On
 		}
 		fmt.Fprintf(&page, "| %s | %s |\n", entry.Tool, needs)
 	}
