@@ -113,7 +113,11 @@ func (a *app) viewAgent(id string) (agentView, error) {
 // visibleAgents returns the agents that the caller may view.
 func (a *app) visibleAgents() (visible []string, err error) {
 	var all []string
-	if err := a.governor.View(func(tx *store.Tx) (err error) { all, err = tx.Agents(); return err }); err != nil || a.caller == "" {
+	err = a.governor.View(func(tx *store.Tx) (err error) {
+		all, err = tx.Agents()
+		return err
+	})
+	if err != nil || a.caller == "" {
 		return all, err
 	}
 	for _, id := range all {
@@ -245,25 +249,9 @@ func (a *app) chooseAgent(named, policyFile string) (string, error) {
 	if agent := cmp.Or(strings.TrimPrefix(named, "agent:"), a.caller); agent != "" {
 		return agent, nil
 	}
-	var candidates []string
-	if policyFile != "" {
-		file, err := config.Load(policyFile)
-		if err != nil {
-			return "", err
-		}
-		for _, agent := range file.Agents {
-			if !strings.Contains(agent.ID, "/") {
-				candidates = append(candidates, agent.ID)
-			}
-		}
-	} else {
-		dir, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		if candidates, err = a.governor.AgentsAt(dir); err != nil {
-			return "", err
-		}
+	candidates, err := a.agentsAtHand(policyFile)
+	if err != nil {
+		return "", err
 	}
 	switch len(candidates) {
 	case 0:
@@ -273,4 +261,29 @@ func (a *app) chooseAgent(named, policyFile string) (string, error) {
 	default:
 		return "", usagef("say which agent with --agent: %s", strings.Join(candidates, ", "))
 	}
+}
+
+func (a *app) agentsAtHand(policyFile string) ([]string, error) {
+	if policyFile != "" {
+		file, err := config.Load(policyFile)
+		if err != nil {
+			return nil, err
+		}
+		return topAgents(file), nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	return a.governor.AgentsAt(dir)
+}
+
+// topAgents returns the ids of a file's agents, without their subagents.
+func topAgents(file *config.File) (ids []string) {
+	for _, agent := range file.Agents {
+		if !strings.Contains(agent.ID, "/") {
+			ids = append(ids, agent.ID)
+		}
+	}
+	return ids
 }

@@ -58,10 +58,12 @@ func (a *app) listAudit(records iter.Seq2[audit.Record, error], limit uint) erro
 		if err != nil {
 			return errors.Join(err, out.Flush())
 		}
-		if hasMore = limit > 0 && listed == limit; hasMore {
+		if limit > 0 && listed == limit {
+			hasMore = true
 			break
 		}
-		switch listed++; {
+		listed++
+		switch {
 		case !a.asJSON && record.Member != "":
 			fmt.Fprintf(out, "%-12s  %s", text.Printable(record.Member), describeEntry(&record.Entry))
 		case !a.asJSON:

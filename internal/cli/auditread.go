@@ -22,15 +22,12 @@ func (a *app) wholeLog(filter audit.Filter) iter.Seq2[audit.Record, error] {
 			yield(audit.Record{}, err)
 			return
 		}
-		reported := time.Now()
+		progress := a.progress()
 		for record, err := range a.pastDamage(log.Forward(1, filter)) {
 			if record.Seq > head.Seq || !yield(record, err) {
 				return
 			}
-			if time.Since(reported) > time.Second {
-				reported = time.Now()
-				a.hint("Read %d of %d entries", record.Seq, head.Seq)
-			}
+			progress("Read %d of %d entries", record.Seq, head.Seq)
 		}
 	}
 }

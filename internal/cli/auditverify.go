@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,13 +38,8 @@ func (a *app) verifyAudit(verification audit.Verification) error {
 	if err != nil {
 		return err
 	}
-	reported := time.Now()
-	verification.Progress = func(seq uint64) {
-		if time.Since(reported) > time.Second {
-			reported = time.Now()
-			a.hint("Checked %d of %d entries", seq, max(seq, end.Seq))
-		}
-	}
+	progress := a.progress()
+	verification.Progress = func(seq uint64) { progress("Checked %d of %d entries", seq, max(seq, end.Seq)) }
 	type result struct {
 		Intact   bool       `json:"intact"`
 		Entries  uint64     `json:"entries"`
@@ -59,10 +53,7 @@ func (a *app) verifyAudit(verification audit.Verification) error {
 		if broken.StartsAt != 0 {
 			a.hint("If the older parts were removed on purpose: remit audit verify --from %d", broken.StartsAt)
 		}
-		if err := emit(a, result{BrokenAt: broken.Seq, Reason: broken.Reason}); err != nil {
-			return err
-		}
-		return exitFailed
+		return conclude(a, result{BrokenAt: broken.Seq, Reason: broken.Reason}, false)
 	} else if err != nil {
 		return err
 	}

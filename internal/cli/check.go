@@ -114,16 +114,13 @@ func (a *app) check(request governor.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := emit(a, ruling); err != nil {
-		return err
-	}
 	if ruling.Verdict == policy.Allow {
 		a.say("ALLOWED")
-		return nil
+	} else {
+		a.say("DENIED")
+		for line := range strings.SplitSeq(ruling.Explain(), "\n") {
+			a.say("%s", line)
+		}
 	}
-	a.say("DENIED")
-	for line := range strings.SplitSeq(ruling.Explain(), "\n") {
-		a.say("%s", line)
-	}
-	return exitFailed
+	return conclude(a, ruling, ruling.Verdict == policy.Allow)
 }

@@ -99,6 +99,7 @@ func (a *app) runDaemon(cmd *cobra.Command, options daemon.Options) error {
 	return daemon.Run(ctx, a.governor, options, slog.New(slog.NewTextHandler(a.stderr, nil)))
 }
 
+// launchDaemon starts `remit daemon run` in the background.
 func (a *app) launchDaemon(options daemon.Options) (daemon.Instance, error) {
 	arguments := []string{"daemon", "run"}
 	for _, flag := range daemonFlags(&options) {
@@ -173,10 +174,7 @@ func (a *app) daemonStatus(*cobra.Command, []string) error {
 		a.say("The daemon is running (pid %d, since %s)", instance.PID, instance.Started.Local().Format(time.DateTime))
 		return a.describeDaemon(instance)
 	}
-	if err := emit(a, daemonView{}); err != nil {
-		return err
-	}
-	return exitFailed
+	return conclude(a, daemonView{}, false)
 }
 
 func (a *app) daemonToken(*cobra.Command, []string) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -36,18 +35,16 @@ func (a *app) daemonLogsCommand() *cobra.Command {
 
 // tailLines prints the last lines of a file; as JSON, one string to a line.
 func (a *app) tailLines(file io.Reader, count uint, follow bool) error {
-	var lines []string
-	var partial string
-	for reader, isFirstPass := bufio.NewReader(file), true; ; {
-		piece, err := reader.ReadString('\n')
-		if partial += piece; err == nil {
-			lines, partial = append(lines, strings.TrimSuffix(partial, "\n")), ""
-			if isFirstPass && uint(len(lines)) > count {
-				lines = lines[1:]
-			}
-			continue
-		} else if !errors.Is(err, io.EOF) {
+	var unfinished string
+	for isFirstPass := true; ; isFirstPass = false {
+		added, err := io.ReadAll(file)
+		if err != nil {
 			return err
+		}
+		lines := strings.Split(unfinished+string(added), "\n")
+		lines, unfinished = lines[:len(lines)-1], lines[len(lines)-1]
+		if isFirstPass && uint(len(lines)) > count {
+			lines = lines[uint(len(lines))-count:]
 		}
 		for _, line := range lines {
 			a.say("%s", line)
@@ -58,7 +55,6 @@ func (a *app) tailLines(file io.Reader, count uint, follow bool) error {
 		if !follow {
 			return nil
 		}
-		lines, isFirstPass = nil, false
 		time.Sleep(200 * time.Millisecond)
 	}
 }

@@ -26,14 +26,12 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.sayChanges(changes); len(changes) == 0 {
+			a.sayChanges(changes)
+			if len(changes) == 0 {
 				a.say("No change in what any agent may do.")
 			}
 			mayWiden := slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Direction != diff.Narrows })
-			if err := emit(a, changes); err != nil || !failOnWiden || !mayWiden {
-				return err
-			}
-			return exitFailed
+			return conclude(a, changes, !failOnWiden || !mayWiden)
 		},
 	}
 	cmd.Flags().BoolVar(&failOnWiden, "fail-on-widen", false, "exit 1 if anything widens, or might")

@@ -26,10 +26,7 @@ func (a *app) doctorCommand() *cobra.Command {
 					a.say("      fix: %s", finding.Fix)
 				}
 			}
-			if err := emit(a, report); err != nil || !report.Failed() {
-				return err
-			}
-			return exitFailed
+			return conclude(a, report, !report.Failed())
 		},
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -54,9 +55,9 @@ func (a *app) explainDirectory() error {
 	published := publishedDirectory{
 		Tools:    directory.Entries(),
 		Programs: programs.Families(),
+		Servers:  map[string][]mcptools.Entry{},
 		Sandbox:  sandboxBaseline{plan.Baseline(), []string{plan.UsualTemp, plan.SpareTemp}},
 	}
-	published.Servers = map[string][]mcptools.Entry{}
 	for _, kind := range mcptools.Kinds() {
 		published.Servers[kind] = mcptools.Entries(kind)
 	}
@@ -80,11 +81,12 @@ func (a *app) explainDirectory() error {
 func (a *app) toolTable(entries ...directory.Entry) error {
 	rows := [][]string{{"TOOL", "NEEDS", "ON"}}
 	for _, entry := range entries {
-		needs := entry.Capabilities.String()
-		if entry.Capabilities == 0 && entry.On != "" {
+		needs := "its relation only"
+		switch {
+		case entry.Capabilities != 0:
+			needs = entry.Capabilities.String()
+		case entry.On != "":
 			needs = "any of the four"
-		} else if entry.Capabilities == 0 {
-			needs = "its relation only"
 		}
 		rows = append(rows, []string{entry.Tool, needs, entry.On})
 	}
@@ -108,7 +110,7 @@ func (a *app) paragraph(heading string, words []string) {
 func (a *app) explainName(name string) error {
 	entries := directory.Entries()
 	if i := slices.IndexFunc(entries, func(entry directory.Entry) bool { return entry.Tool == name }); i >= 0 {
-		return cmp.Or(a.toolTable(entries[i]), emit(a, entries[i]))
+		return errors.Join(a.toolTable(entries[i]), emit(a, entries[i]))
 	}
 	if served := a.serverEntries(name); len(served) > 0 {
 		return a.explainServer(served)
@@ -142,7 +144,7 @@ func (a *app) explainServer(entries []mcptools.Entry) error {
 	for _, entry := range entries {
 		rows = append(rows, []string{entry.Tool, entry.String()})
 	}
-	return cmp.Or(a.table(rows), emit(a, entries))
+	return errors.Join(a.table(rows), emit(a, entries))
 }
 
 func (a *app) describeProgram(parent string, program policy.Program) {
@@ -185,5 +187,5 @@ func (a *app) explainNeeds(needs []policy.Need) error {
 			rows = append(rows, []string{strings.Join(strings.Fields(need.Word), " "), need.String()})
 		}
 	}
-	return cmp.Or(a.table(rows), emit(a, needs))
+	return errors.Join(a.table(rows), emit(a, needs))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,23 +51,46 @@ func (a *app) adminPath() string { return filepath.Join(a.governor.Home(), "flee
 
 var errNoFleet = errors.New("this machine has neither joined a fleet nor published to one: give --server")
 
-// connectToFleet goes by the flags, else the way that last published, else the membership.
+// knownFleet returns the way that last published, or else the membership's with the member's name.
+func (a *app) knownFleet() (endpoint bus.Endpoint, member string, err error) {
+	content, err := os.ReadFile(a.adminPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		joined, err := a.governor.Fleet()
+		if joined == nil {
+			return endpoint, "", cmp.Or(err, errNoFleet)
+		}
+		return fleet.EndpointOf(joined.Membership), joined.Name, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(content, &endpoint)
+	}
+	if err != nil {
+		return endpoint, "", fmt.Errorf("%s cannot be read (%w): give --server", a.adminPath(), err)
+	}
+	return endpoint, "", nil
+}
+
+func (a *app) rememberFleet(endpoint bus.Endpoint) error {
+	content, err := json.Marshal(endpoint)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(a.adminPath(), content, 0o600)
+}
+
+// connectToFleet goes by the flags, and without --server fills them in from the known fleet.
 func (a *app) connectToFleet(given bus.Endpoint) (*fleet.Client, bus.Endpoint, error) {
 	var known bus.Endpoint
-	member := ""
+	var member string
 	if given.URL == "" {
-		content, err := os.ReadFile(a.adminPath())
-		if errors.Is(err, fs.ErrNotExist) {
-			var joined *store.Fleet
-			if joined, err = a.governor.Fleet(); joined == nil {
-				return nil, known, cmp.Or(err, errNoFleet)
-			}
-			if known = fleet.EndpointOf(joined.Membership); given.Creds == "" {
-				member = joined.Name
-			}
-		} else if err != nil || json.Unmarshal(content, &known) != nil {
-			return nil, known, fmt.Errorf("%s cannot be read: give --server", a.adminPath())
+		var err error
+		if known, member, err = a.knownFleet(); err != nil {
+			return nil, known, err
 		}
+	}
+	// Other credentials are not that member's.
+	if given.Creds != "" {
+		member = ""
 	}
 	endpoint, err := absoluteEndpoint(bus.Endpoint{
 		URL: cmp.Or(given.URL, known.URL), Creds: cmp.Or(given.Creds, known.Creds), CA: cmp.Or(given.CA, known.CA),
@@ -122,17 +146,17 @@ func (a *app) publishCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case !cmd.Flags().Changed("max-staleness"):
-			return a.publish(cmd, args[0], *endpoint, nil)
+			return a.publish(cmd.Context(), args[0], *endpoint, nil)
 		case staleness != 0 && staleness < fleet.ShortestStaleness:
 			return usagef("--max-staleness is 0, or at least %v", fleet.ShortestStaleness)
 		default:
-			return a.publish(cmd, args[0], *endpoint, &staleness)
+			return a.publish(cmd.Context(), args[0], *endpoint, &staleness)
 		}
 	}
 	return cmd
 }
 
-func (a *app) publish(cmd *cobra.Command, path string, given bus.Endpoint, maxStaleness *time.Duration) error {
+func (a *app) publish(ctx context.Context, path string, given bus.Endpoint, maxStaleness *time.Duration) error {
 	file, err := config.LoadFleet(path)
 	if err != nil {
 		return err
@@ -145,7 +169,7 @@ func (a *app) publish(cmd *cobra.Command, path string, given bus.Endpoint, maxSt
 		return err
 	}
 	defer client.Close()
-	published, err := client.Publish(cmd.Context(), file, maxStaleness)
+	published, err := client.Publish(ctx, file, maxStaleness)
 	if err != nil {
 		return fmt.Errorf("publishing to %s: %w", endpoint, forAdmins(err))
 	}
@@ -155,8 +179,7 @@ func (a *app) publish(cmd *cobra.Command, path string, given bus.Endpoint, maxSt
 	}
 	change := fmt.Sprintf("publish %s (sha256 %.12s) to %s as fleet policy version %d", path, store.Digest(file.Content), endpoint, published.Version)
 	logErr := a.governor.Log().Append(&audit.Entry{Point: audit.CLI, Agent: a.caller, Change: change})
-	remembered, err := json.Marshal(endpoint)
-	return errors.Join(logErr, err, os.WriteFile(a.adminPath(), remembered, 0o600), emit(a, struct {
+	return errors.Join(logErr, a.rememberFleet(endpoint), emit(a, struct {
 		Version      uint64 `json:"version"`
 		MaxStaleness string `json:"maxStaleness"`
 	}{published.Version, published.MaxStaleness.String()}))
@@ -170,8 +193,8 @@ func (a *app) joinCommand() *cobra.Command {
 	cmd.Flags().StringVar(&name, "name", "", "the member's name (default: that of the --creds file, or else of the host)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if name == "" {
-			source, _ := os.Hostname()
-			name, _, _ = strings.Cut(filepath.Base(cmp.Or(given.Creds, source)), ".")
+			host, _ := os.Hostname() // An empty name is refused below.
+			name, _, _ = strings.Cut(filepath.Base(cmp.Or(given.Creds, host)), ".")
 		}
 		if err := fleet.ValidateName(name); err != nil {
 			return usageError{err}
@@ -180,14 +203,14 @@ func (a *app) joinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.join(cmd, name, endpoint)
+		return a.join(cmd.Context(), name, endpoint)
 	}
 	return cmd
 }
 
-func (a *app) join(cmd *cobra.Command, name string, endpoint bus.Endpoint) error {
-	userHome, _ := os.UserHomeDir()
-	joined, err := fleet.Join(cmd.Context(), a.governor, store.Membership{
+func (a *app) join(ctx context.Context, name string, endpoint bus.Endpoint) error {
+	userHome, _ := os.UserHomeDir() // Without one, a policy that uses ~ is refused.
+	joined, err := fleet.Join(ctx, a.governor, store.Membership{
 		Name: name, URL: endpoint.URL, Creds: endpoint.Creds, CA: endpoint.CA, UserHome: userHome,
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func (a *app) govern(cmd *cobra.Command, args []string) error {
 	}
 	// The words are rebuilt from what cobra parsed, so that what is judged is what will run.
 	path := strings.Fields(cmd.CommandPath())[1:]
-	words := path
+	words := slices.Clone(path)
 	cmd.Flags().Visit(func(flag *pflag.Flag) { words = append(words, "--"+flag.Name+"="+flag.Value.String()) })
 	words = append(append(words, "--"), args...)
 	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(a.caller, ""), "remit", words)...)

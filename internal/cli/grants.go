@@ -125,6 +125,7 @@ func (a *app) addGrant(subject rebac.Entity, grant policy.Grant) error {
 			case i < 0:
 				rules.Grants = append(rules.Grants, grant)
 			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && !rules.Grants[i].Expires.IsZero():
+				// Granting again sets a new time limit, or lifts it.
 				rules.Grants[i] = grant
 			case !reflect.DeepEqual(rules.Grants[i], grant):
 				return fmt.Errorf("%s already has a grant %q: choose another id, or first run `remit grants remove %s %s`",

@@ -20,7 +20,8 @@ func (a *app) hookCommand() *cobra.Command {
 		DisableFlagParsing: true,
 		PersistentPreRun:   func(*cobra.Command, []string) {},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] != "--help" && args[0] != "-h" {
+			asksForHelp := len(args) == 1 && (args[0] == "--help" || args[0] == "-h")
+			if !asksForHelp {
 				os.Exit(hook.Main(args, a.stdin, a.stdout, a.stderr))
 			}
 			return cmd.Help()

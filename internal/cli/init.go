@@ -103,16 +103,8 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 		return "", usagef("agent:%s would be a superadmin, which no policy binds: choose another id", agent)
 	}
 
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	if err := a.writeAndSync(path, content); err != nil {
 		return "", err
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err == nil {
-		_, err = a.governor.Sync(path)
-	}
-	if err != nil {
-		return "", errors.Join(err, os.Remove(path))
 	}
 	a.say("Wrote and synced %s", path)
 	if obstacle != nil {
@@ -122,6 +114,22 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 		a.hint("The grant `browser` opens this machine's local servers to the browser, and to shell commands too. Add your other sites to it.")
 	}
 	return agent, nil
+}
+
+// writeAndSync overwrites no file, and leaves none behind if it fails.
+func (a *app) writeAndSync(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err == nil {
+		_, err = a.governor.Sync(path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }
 
 // obstacleToSandbox returns why the starter should leave the sandbox off, if it should.
@@ -156,12 +164,7 @@ func (a *app) adoptPolicy(path, agent string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var ids []string
-	for _, described := range file.Agents {
-		if !strings.Contains(described.ID, "/") {
-			ids = append(ids, described.ID)
-		}
-	}
+	ids := topAgents(file)
 	if agent == "" && len(ids) == 1 {
 		agent = ids[0]
 	}
@@ -185,6 +188,7 @@ func (a *app) adoptPolicy(path, agent string) (string, error) {
 	return agent, nil
 }
 
+// superadminIn returns the id of a superadmin of the file, or "" if it has none.
 func superadminIn(file *config.File) string {
 	for _, agent := range file.Agents {
 		if slices.Contains(agent.Permissions, rebac.Superadmin()) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -138,6 +137,7 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 				learner.Add(&asked)
 			}
 		case !strings.HasPrefix(record.Caller()+"/", agent+"/"):
+			// Neither this agent nor one of its subagents.
 		case record.Verdict == policy.Prompt && record.Point == audit.Gateway && !o.withDenied:
 			unanswered[record.ID] = record.Entry
 		case record.Verdict == policy.Deny && !o.withDenied:
@@ -152,24 +152,19 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 	return nil
 }
 
-func (a *app) learnFromTranscripts(learner *learn.Learner, folder, project string) error {
+func (a *app) learnFromTranscripts(learner *learn.Learner, folder, projectDir string) error {
 	if err := a.requireRead("learn", folder); err != nil {
 		return err
 	}
-	reported := time.Now()
-	reading, err := learner.AddTranscripts(folder, func(reading learn.Reading) {
-		if time.Since(reported) > time.Second {
-			reported = time.Now()
-			a.hint("Read %s", count(reading.Files, "transcript"))
-		}
-	})
+	progress := a.progress()
+	reading, err := learner.AddTranscripts(folder, func(reading learn.Reading) { progress("Read %s", count(reading.Files, "transcript")) })
 	switch {
 	case err != nil:
 		return err
 	case reading.Files == 0:
 		return fmt.Errorf("%s holds no transcripts: Claude Code keeps them as .jsonl files under ~/.claude/projects", folder)
 	case reading.Elsewhere+reading.Unreadable > 0:
-		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), project, reading.Unreadable)
+		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), projectDir, reading.Unreadable)
 	}
 	return nil
 }

@@ -43,8 +43,6 @@ func (a *app) lint(files []*config.File) error {
 	if len(all) == 0 {
 		a.say("Nothing to report.")
 	}
-	if err := emit(a, all); err != nil || !slices.ContainsFunc(all, func(f lint.Finding) bool { return !f.IsNote }) {
-		return err
-	}
-	return exitFailed
+	hasWarning := slices.ContainsFunc(all, func(f lint.Finding) bool { return !f.IsNote })
+	return conclude(a, all, !hasWarning)
 }

@@ -48,7 +48,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
-			return a.relay(ctx, &o)
+			return a.serveGateway(ctx, &o)
 		},
 	}
 	flags := cmd.Flags()
@@ -93,7 +93,7 @@ func (o *mcpOptions) settle(command []string) (err error) {
 	return err
 }
 
-func (a *app) relay(ctx context.Context, o *mcpOptions) (err error) {
+func (a *app) serveGateway(ctx context.Context, o *mcpOptions) (err error) {
 	if o.home != "" {
 		home, err := filepath.Abs(o.home)
 		if err := cmp.Or(err, a.governor.Close()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -92,4 +93,23 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// conclude is [emit] for a command whose result may be a failure, which its exit code then tells.
+func conclude[Result any](a *app, result Result, succeeded bool) error {
+	if err := emit(a, result); err != nil || succeeded {
+		return err
+	}
+	return exitFailed
+}
+
+// progress returns a function that is hint at most once a second, and silent for the first.
+func (a *app) progress() func(format string, args ...any) {
+	reported := time.Now()
+	return func(format string, args ...any) {
+		if time.Since(reported) > time.Second {
+			reported = time.Now()
+			a.hint(format, args...)
+		}
+	}
 }

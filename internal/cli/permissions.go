@@ -206,18 +206,15 @@ func (a *app) checkRelation(relation store.Relation) error {
 		Allowed bool             `json:"allowed"`
 		Via     rebac.Permission `json:"via,omitzero"`
 	}{rowOf(relation), answer.Allowed(), answer.Via()}
-	if err := emit(a, result); err != nil {
-		return err
-	}
 	if !answer.Allowed() {
 		a.say("DENIED: %s", spell(relation))
-		return exitFailed
+		return conclude(a, result, false)
 	}
 	a.say("ALLOWED: %s", spell(relation))
 	if answer.Via() != relation.Permission && !a.asJSON {
 		a.hint("Through: %s", answer.Via())
 	}
-	return nil
+	return emit(a, result)
 }
 
 func (a *app) applyTemplate(subjectText, template string) error {

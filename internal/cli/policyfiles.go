@@ -39,3 +39,9 @@ func fromHere(path string) string {
 	}
 	return path
 }
+
+func isSameFile(path, other string) bool {
+	info, err := os.Stat(path)
+	otherInfo, otherErr := os.Stat(other)
+	return err == nil && otherErr == nil && os.SameFile(info, otherInfo)
+}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/audit"
@@ -39,10 +37,8 @@ func (a *app) simulate(path string, filter audit.Filter, limit int) error {
 	if err != nil {
 		return err
 	}
-	if given, err := os.Stat(path); err == nil {
-		if synced, err := os.Stat(candidate.Path); err != nil || !os.SameFile(given, synced) {
-			a.hint("Trying %s in the place of %s", path, candidate.Path)
-		}
+	if !isSameFile(path, candidate.Path) {
+		a.hint("Trying %s in the place of %s", path, candidate.Path)
 	}
 	report, err := simulate.Run(candidate.Outlook, a.wholeLog(filter))
 	if err != nil {
@@ -61,8 +57,5 @@ func (a *app) simulate(path string, filter audit.Filter, limit int) error {
 	if report.Calls == 0 {
 		a.hint("The log has no call by the agents of this file, so nothing was tried.")
 	}
-	if err := emit(a, report); err != nil || report.Broken == 0 {
-		return err
-	}
-	return exitFailed
+	return conclude(a, report, report.Broken == 0)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -58,14 +59,10 @@ func (a *app) sync(files []string) error {
 	}{report, changes})
 }
 
+// isUnregistered reports whether a file is there, and is none of the registered ones.
 func isUnregistered(path string, registered []string) bool {
-	info, err := os.Stat(path)
-	for _, other := range registered {
-		if otherInfo, err := os.Stat(other); err == nil && os.SameFile(info, otherInfo) {
-			return false
-		}
-	}
-	return err == nil
+	_, err := os.Stat(path)
+	return err == nil && !slices.ContainsFunc(registered, func(other string) bool { return isSameFile(path, other) })
 }
 
 func (a *app) forget(files []string) error {

@@ -32,7 +32,8 @@ func (a *app) test(files []*config.File) error {
 		all = append(all, results...)
 	}
 	for _, result := range all {
-		if result.File = fromHere(result.File); !result.Passed {
+		if !result.Passed {
+			result.File = fromHere(result.File)
 			failed++
 			a.say("FAIL %s", result)
 		}
@@ -41,8 +42,5 @@ func (a *app) test(files []*config.File) error {
 	if len(all) == 0 {
 		a.hint("The file has no tests. To add one, write at its top level:  tests: [{command: cat .env, verdict: deny}]")
 	}
-	if err := emit(a, all); err != nil || failed == 0 {
-		return err
-	}
-	return exitFailed
+	return conclude(a, all, failed == 0)
 }

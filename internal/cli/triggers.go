@@ -163,6 +163,7 @@ func (a *app) triggerCommand(name, short string, run func(store.Trigger) error) 
 	}}
 }
 
+// findTrigger returns the trigger of an id or name, if the caller may touch it. Of namesakes it prefers the caller's own.
 func (a *app) findTrigger(command, name string) (store.Trigger, error) {
 	all, err := a.allTriggers()
 	if err != nil {
@@ -198,8 +199,12 @@ func (a *app) switchTrigger(t store.Trigger, enabled bool) error {
 	}
 	if t.Enabled != enabled {
 		t.Enabled, t.Since = enabled, time.Now().UTC()
+		verb := "disable "
+		if enabled {
+			verb = "enable "
+		}
 		err := a.governor.Update(func(tx *store.Tx) (string, error) {
-			return strings.TrimSuffix(triggerState(t), "d") + " " + describeTrigger(t), tx.PutTrigger(t)
+			return verb + describeTrigger(t), tx.PutTrigger(t)
 		})
 		if err != nil {
 			return err
