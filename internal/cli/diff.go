@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/config"
 	"example.com/remit/internal/diff"
 	"example.com/remit/internal/project"
 )
@@ -44,16 +42,12 @@ func (a *app) diffFiles(oldPath, newPath string) ([]diff.Change, error) {
 		return nil, err
 	}
 	old, current := files[0], files[1]
+	// Of remit.yaml and a proposal, it is remit.yaml that says where ./ is.
 	place := current.Path
 	if filepath.Base(old.Path) == project.PolicyFile && filepath.Base(place) != project.PolicyFile {
 		place = old.Path
 	}
-	old, oldErr := config.Parse(place, old.Content)
-	current, newErr := config.Parse(place, current.Content)
-	if err := errors.Join(oldErr, newErr); err != nil {
-		return nil, err
-	}
-	return diff.Outlooks(a.governor.OutlookOf(old, current), a.governor.OutlookOf(current, old))
+	return diff.Files(a.governor, place, old, current)
 }
 
 func (a *app) sayChanges(changes []diff.Change) {

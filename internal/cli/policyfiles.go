@@ -9,7 +9,7 @@ import (
 	"example.com/remit/internal/project"
 )
 
-// loadPolicyFiles loads the named files, or else the project's.
+// loadPolicyFiles loads the named files, which may be a fleet's, or else the project's.
 func (a *app) loadPolicyFiles(command string, paths []string) ([]*config.File, error) {
 	if len(paths) == 0 {
 		root, err := project.Root()
@@ -26,7 +26,12 @@ func (a *app) loadPolicyFiles(command string, paths []string) ([]*config.File, e
 	}
 	files, errs := make([]*config.File, len(paths)), make([]error, len(paths))
 	for i, path := range paths {
-		files[i], errs[i] = config.Load(path)
+		load := config.LoadEither
+		// A project's own file must not pass here, and then fail to sync.
+		if filepath.Base(path) == project.PolicyFile {
+			load = config.Load
+		}
+		files[i], errs[i] = load(path)
 	}
 	return files, errors.Join(errs...)
 }

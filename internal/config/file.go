@@ -26,6 +26,8 @@ type File struct {
 	// Agents are in the order of the file.
 	Agents []Agent
 	Tests  []Test
+	// IsFleet is set if it was read as a fleet's policy.
+	IsFleet bool
 }
 
 // Agent is what a policy file says of one agent.
@@ -37,7 +39,9 @@ type Agent struct {
 }
 
 // Load reads and parses the policy file at path.
-func Load(path string) (*File, error) {
+func Load(path string) (*File, error) { return load(path, Parse) }
+
+func load(path string, parse func(path string, content []byte) (*File, error)) (*File, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("finding the policy file: %w", err)
@@ -51,7 +55,7 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the policy file's folder: %w", err)
 	}
-	return Parse(filepath.Join(folder, filepath.Base(absolute)), content)
+	return parse(filepath.Join(folder, filepath.Base(absolute)), content)
 }
 
 func readHead(path string, limit int64) ([]byte, error) {
@@ -74,7 +78,7 @@ func (r *reader) file(content []byte) (*File, error) {
 	if len(content) > MaxSize {
 		return nil, &Problem{Path: path, Message: fmt.Sprintf("a policy file may hold %d MiB at most: split it", MaxSize>>20)}
 	}
-	file := &File{Path: path, Content: content}
+	file := &File{Path: path, Content: content, IsFleet: r.isFleet}
 	var described []policy.Program
 	var classes []policy.ToolClass
 	var tests *yaml.Node

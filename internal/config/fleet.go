@@ -23,10 +23,22 @@ func LoadFleet(path string) (*File, error) {
 	return ParseFleet(path, content)
 }
 
+// LoadEither is [Load] that takes a file for a fleet's policy if an agent's id in it ends in "*".
+func LoadEither(path string) (*File, error) {
+	return load(path, func(path string, content []byte) (*File, error) {
+		local := &reader{path: path}
+		if file, err := local.file(content); !local.metPattern {
+			return file, err
+		}
+		return ParseFleet(path, content)
+	})
+}
+
 func (r *reader) validateID(id string) error {
 	switch {
 	case !r.isFleet && strings.HasSuffix(id, "*"):
-		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which only `remit fleet publish` reads", id)
+		r.metPattern = true
+		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which `remit fleet publish` puts into effect", id)
 	case !r.isFleet || strings.HasPrefix(id, "agent:"):
 		return validateAgentID(id)
 	case strings.Contains(id, "/"):

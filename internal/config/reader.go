@@ -24,6 +24,8 @@ type reader struct {
 	problems []*Problem
 	work     int
 	isFleet  bool
+	// metPattern is set once an agent's id was refused for ending in "*".
+	metPattern bool
 }
 
 func (r *reader) fail(n *yaml.Node, format string, args ...any) {

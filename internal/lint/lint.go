@@ -144,7 +144,8 @@ func (l *linter) report(kind Kind, where place, format string, args ...any) *Fin
 }
 
 func (l *linter) findUnsandboxed() {
-	if governor.WantsSandbox(l.policy) || l.policy.Sandbox {
+	// A fleet's policy only sets a limit: what an agent holds is up to each machine's own.
+	if l.file.IsFleet || governor.WantsSandbox(l.policy) || l.policy.Sandbox {
 		return
 	}
 	holding := func(capability rawx.Capabilities) int {
