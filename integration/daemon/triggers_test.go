@@ -107,3 +107,20 @@ func TestTriggersCannotLoop(t *testing.T) {
 		return strings.Contains(m.daemon.said(), "setting itself off") && m.result("triggers", "log", "Echo", "-n", "0") == before
 	})
 }
+
+func TestDoctorsTrialIsNoEvent(t *testing.T) {
+	m := newMachine(t)
+	m.startDaemon()
+	listener := m.subscribe(m.natsCommand("sub", "ravi.audit.denied"))
+	m.Remit("triggers", "add", "Alert", "--topic", "ravi.audit.denied", "--message", "m", "--cooldown", "0")
+	m.Remit("install", "claude-code")
+	m.Remit("doctor")
+	// A caller who can choose its session gains nothing by that name.
+	m.request(http.DefaultClient, http.MethodPost, "/access/v1/evaluation", m.token, `{"context":{"session":"doctor"},`+useOf("Skill")[1:])
+	if got := deniedIn(t, listener.await(t, "tool:Skill")); len(got) != 1 {
+		t.Errorf("heard %v", got)
+	}
+	if got := m.firings("Alert", 1); len(got) != 1 || got[0].Event.Denied != "tool:Skill" {
+		t.Errorf("fired %+v", got)
+	}
+}

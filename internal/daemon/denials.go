@@ -15,7 +15,7 @@ import (
 // Call it before saying that the daemon is ready: what is logged later is no backlog.
 func (d *daemon) denialPublisher() func(context.Context) {
 	denials := &relay.Relay{
-		Log: d.governor.Log(), Filter: events.Denials(), Cursor: file(d.governor.Home(), "denials.cursor"),
+		Log: d.governor.Log(), Filter: events.Denials(), Skip: events.IsTrial, Cursor: file(d.governor.Home(), "denials.cursor"),
 		Deliver: d.publishDenials, Logger: d.logger.With("service", "denials"),
 	}
 	hasBacklog := denials.HasBacklog()

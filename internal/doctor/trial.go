@@ -15,6 +15,9 @@ import (
 	"example.com/remit/internal/text"
 )
 
+// TrialSession is the session under which the hook logs the trial call.
+const TrialSession = "doctor"
+
 const trialTimeout = 15 * time.Second
 
 // tryDeniedCall runs the installed command as the client would, on a read that self-protection refuses in every mode.
@@ -57,7 +60,7 @@ func isRemit(program, project string) bool {
 
 func trialEvent(client *install.Client, project, file string) []byte {
 	event, _ := json.Marshal(map[string]any{ // strings always encode
-		"session_id": "doctor", "hook_event_name": client.Event, "cwd": project,
+		"session_id": TrialSession, "hook_event_name": client.Event, "cwd": project,
 		"tool_name": client.ShellTool, "tool_input": map[string]string{"command": "cat " + text.ShellWord(file)},
 	})
 	return event

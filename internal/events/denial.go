@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/remit/internal/audit"
+	"example.com/remit/internal/doctor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
 )
@@ -54,8 +55,14 @@ type Denial struct {
 	Also []string `json:"also,omitempty"`
 }
 
-// Denials selects the entries that make events.
+// Denials selects the entries that make events, but for those of which [IsTrial] holds.
 func Denials() audit.Filter { return audit.Filter{Verdict: policy.Deny} }
+
+// IsTrial reports whether `remit doctor` made the call, to see it denied. That is nothing to alert anyone to.
+// Only at the hook is a session's name out of an agent's hands.
+func IsTrial(entry *audit.Entry) bool {
+	return entry.Point == audit.Hook && entry.Session == doctor.TrialSession
+}
 
 var hostname = sync.OnceValue(func() string {
 	name, _ := os.Hostname()

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// BatchSize is the most records that Deliver is given at once.
-	BatchSize = 256
+	// batchSize is the most records that Deliver is given at once.
+	batchSize = 256
 	// longestPause bounds the wait between attempts.
 	longestPause = 2 * time.Second
 )
@@ -26,6 +26,8 @@ const (
 type Relay struct {
 	Log    *audit.Log
 	Filter audit.Filter
+	// Skip, if set, picks out further entries that are not to be delivered.
+	Skip func(*audit.Entry) bool
 	// Cursor is the file that holds the id of the last entry delivered.
 	Cursor string
 	// Deliver returns how many of the first records have safely arrived.
@@ -44,20 +46,22 @@ func Position(log *audit.Log, cursor string) uint64 {
 
 // HasBacklog reports whether any entry waits to be delivered.
 func (r *Relay) HasBacklog() bool {
-	for _, err := range r.Log.Forward(Position(r.Log, r.Cursor)+1, r.Filter) {
-		if err == nil {
+	for record, err := range r.Log.Forward(Position(r.Log, r.Cursor)+1, r.Filter) {
+		if err == nil && r.wants(&record.Entry) {
 			return true
 		}
 	}
 	return false
 }
 
+func (r *Relay) wants(entry *audit.Entry) bool { return r.Skip == nil || !r.Skip(entry) }
+
 // Run delivers entries until ctx ends.
 func (r *Relay) Run(ctx context.Context) {
-	queue := make(chan audit.Record, BatchSize)
+	queue := make(chan audit.Record, batchSize)
 	go r.follow(ctx, queue)
 	for first := range queue {
-		batch := append(make([]audit.Record, 0, min(len(queue)+1, BatchSize)), first)
+		batch := append(make([]audit.Record, 0, min(len(queue)+1, batchSize)), first)
 		for len(batch) < cap(batch) {
 			batch = append(batch, <-queue)
 		}
@@ -70,7 +74,7 @@ func (r *Relay) follow(ctx context.Context, queue chan<- audit.Record) {
 	for record, err := range r.Log.Follow(ctx, Position(r.Log, r.Cursor)+1, r.Filter) {
 		if err != nil {
 			r.Logger.Warn("cannot read the audit log", "cause", err)
-		} else {
+		} else if r.wants(&record.Entry) {
 			queue <- record
 		}
 	}

@@ -66,12 +66,19 @@ func (r *Runner) Run(ctx context.Context, t store.Trigger) {
 	if server.SubjectMatchesFilter(events.DeniedSubject, t.Topic) {
 		filter := events.Denials()
 		filter.Since = t.Since
-		denials := &relay.Relay{Log: r.Log, Filter: filter, Cursor: cursorPath(r.Home, t.ID), Deliver: w.onDenials, Logger: w.logger}
+		denials := &relay.Relay{
+			Log: r.Log, Filter: filter, Skip: setsNothingOff, Cursor: cursorPath(r.Home, t.ID), Deliver: w.onDenials, Logger: w.logger,
+		}
 		sources.Go(func() { denials.Run(ctx) })
 	}
 	if t.Topic != events.DeniedSubject {
 		w.listen(ctx)
 	}
+}
+
+// setsNothingOff reports whether a denial is only a trial, or bears the mark of a trigger that caused it.
+func setsNothingOff(denial *audit.Entry) bool {
+	return events.IsTrial(denial) || denial.Trigger != "" || strings.HasPrefix(denial.Session, sessionPrefix)
 }
 
 // watch is one trigger at work.
@@ -93,9 +100,6 @@ type event struct {
 
 func (w *watch) onDenials(ctx context.Context, records []audit.Record) (int, error) {
 	for i, record := range records {
-		if record.Trigger != "" || strings.HasPrefix(record.Session, sessionPrefix) {
-			continue
-		}
 		data, err := json.Marshal(events.FromEntry(&record.Entry))
 		if err == nil {
 			err = w.handle(ctx, event{events.DeniedSubject, data, record.Time})
