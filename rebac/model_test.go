@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/remit/internal/relindex"
 	"example.com/remit/rebac"
 )
 
@@ -19,29 +20,38 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// modelStep is the specification's resolution order over a plain list.
-func modelStep(held []rebac.Permission, asked rebac.Permission) rebac.Step {
-	matchesPattern := func(p rebac.Permission) bool {
-		prefix, isPattern := strings.CutSuffix(p.String(), "*")
-		return isPattern && strings.HasPrefix(asked.String(), prefix)
-	}
-	givesTool := func(group string) bool {
-		return slices.Contains(rebac.ToolsInGroup(group), asked.Object.ID) && modelStep(held, rebac.Use.On(rebac.ToolGroup, group)) != rebac.Denied
+// step is a step of the specification's resolution order.
+type step string
+
+const denied step = "denied"
+
+// modelResolve is that order over a plain list. It returns the step that answers, and the permission that it finds.
+func modelResolve(held []rebac.Permission, asked rebac.Permission) (step, rebac.Permission) {
+	holds := func(p rebac.Permission) bool { return slices.Contains(held, p) }
+	startingWith := func(length int) rebac.Permission {
+		return asked.Relation.On(asked.Object.Type, asked.Object.ID[:length]+"*")
 	}
 	switch {
-	case slices.Contains(held, permission("admin system:*")):
-		return rebac.BySuperadmin
-	case slices.Contains(held, asked):
-		return rebac.ByRelation
-	case slices.Contains(held, asked.Relation.On(asked.Object.Type, "*")):
-		return rebac.ByWildcard
-	case slices.ContainsFunc(held, matchesPattern):
-		return rebac.ByPattern
-	case asked.Relation == rebac.Use && asked.Object.Type == rebac.Tool && slices.ContainsFunc(rebac.ToolGroups(), givesTool):
-		return rebac.ByToolGroup
-	default:
-		return rebac.Denied
+	case holds(permission("admin system:*")):
+		return "superadmin", permission("admin system:*")
+	case holds(asked):
+		return "direct", asked
+	case holds(startingWith(0)):
+		return "wildcard", startingWith(0)
 	}
+	for length := len(asked.Object.ID); length > 0; length-- {
+		if holds(startingWith(length)) {
+			return "pattern", startingWith(length)
+		}
+	}
+	for _, group := range rebac.ToolGroups() {
+		if asked == rebac.Use.On(rebac.Tool, asked.Object.ID) && slices.Contains(rebac.ToolsInGroup(group), asked.Object.ID) {
+			if step, via := modelResolve(held, rebac.Use.On(rebac.ToolGroup, group)); step != denied {
+				return "tool group", via
+			}
+		}
+	}
+	return denied, rebac.Permission{}
 }
 
 var (
@@ -76,28 +86,36 @@ var (
 )
 
 func TestEngineEqualsModel(t *testing.T) {
-	seen := map[rebac.Step]bool{}
+	seen := map[step]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		held := anyHoldings.Draw(t, "held")
 		set := rebac.NewSet(held...)
-		viewed, err := rebac.ViewSet(encoded(set))
-		if err != nil {
+		var stored rebac.Set
+		if err := relindex.View(encoded(set), &stored); err != nil {
 			t.Fatal(err)
 		}
 		for _, asked := range anyQuestions.Draw(t, "asked") {
-			answer := set.Check(asked)
-			seen[answer.Step] = true
-			if want := modelStep(held, asked); answer.Step != want || viewed.Check(asked) != answer {
-				t.Fatalf("%v is answered at step %d, want %d", asked, answer.Step, want)
-			}
-			if via := answer.Via(); answer.Allowed() && (!slices.Contains(held, via) || modelStep([]rebac.Permission{via}, asked) == rebac.Denied) {
-				t.Fatalf("%v is not allowed by %v", asked, via)
+			step, via := modelResolve(held, asked)
+			seen[step] = true
+			if answer := set.Check(asked); answer.Allowed() != (step != denied) || answer.Via() != via || stored.Check(asked) != answer {
+				t.Fatalf("%v is answered by %v, want %v (%s)", asked, answer.Via(), via, step)
 			}
 		}
 	})
 	if len(seen) != 6 {
 		t.Errorf("only these steps were reached: %v", seen)
 	}
+}
+
+func TestAllYieldsWhatIsHeldOnce(t *testing.T) {
+	byText := func(a, b rebac.Permission) int { return strings.Compare(a.String(), b.String()) }
+	rapid.Check(t, func(t *rapid.T) {
+		held := anyHoldings.Draw(t, "held")
+		got, want := slices.SortedFunc(rebac.NewSet(held...).All(), byText), slices.Compact(slices.SortedFunc(slices.Values(held), byText))
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
 }
 
 func TestAnotherRelationNeverTakesAway(t *testing.T) {

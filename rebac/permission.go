@@ -4,6 +4,9 @@
 // A [Set] holds one subject's permissions and resolves questions against them.
 // The scope rules, on [Caller], say which permissions a session, contact or
 // command calls for. The package does no I/O.
+//
+// What it exports keeps working in later releases. A struct may gain fields, so
+// name them in a literal.
 package rebac
 
 import (

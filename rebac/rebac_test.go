@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/remit/internal/relindex"
 	"example.com/remit/rebac"
 )
 
@@ -27,35 +28,34 @@ func holding(text string) rebac.Set {
 }
 
 var resolutions = []struct {
-	held, asked string
-	step        rebac.Step
-	via         string
+	// via is empty for a denial.
+	held, asked, via string
 }{
-	{"", "use tool:Read", rebac.Denied, ""},
-	{"use tool:Read, admin system:*", "use tool:Read", rebac.BySuperadmin, "admin system:*"},
-	{"use tool:*, use tool:Read", "use tool:Read", rebac.ByRelation, "use tool:Read"},
-	{"use tool:Re*, use tool:*", "use tool:Read", rebac.ByWildcard, "use tool:*"},
-	{"use toolgroup:read-only, use tool:R*, use tool:Re*, use tool:Rea1*", "use tool:Read", rebac.ByPattern, "use tool:Re*"},
-	{"use toolgroup:read-only", "use tool:Read", rebac.ByToolGroup, "use toolgroup:read-only"},
-	{"use toolgroup:*", "use tool:Bash", rebac.ByToolGroup, "use toolgroup:*"},
-	{"use toolgroup:*", "use tool:mcp__github__search", rebac.Denied, ""},
-	{"use toolgroup:read-only", "use tool:Edit", rebac.Denied, ""},
-	{"use toolgroup:read-only, use tool:R*", "use tool:*", rebac.Denied, ""},
-	{"use tool:*", "use tool:*", rebac.ByWildcard, "use tool:*"},
-	{"use tool:Read", "use tool:read", rebac.Denied, ""},
-	{"access session:dev-*", "access session:dev-", rebac.ByPattern, "access session:dev-*"},
-	{"access session:dev-*", "access session:dev", rebac.Denied, ""},
-	{"access session:*", "modify session:dev", rebac.Denied, ""},
-	{"execute group:*", "execute executable:git", rebac.Denied, ""},
-	{"execute executable:git", "execute executable:gitk", rebac.Denied, ""},
-	{"write_contacts system:*, admin system:, admin system:x*", "use tool:Read", rebac.Denied, ""},
+	{"", "use tool:Read", ""},
+	{"use tool:Read, admin system:*", "use tool:Read", "admin system:*"},
+	{"use tool:*, use tool:Read", "use tool:Read", "use tool:Read"},
+	{"use tool:Re*, use tool:*", "use tool:Read", "use tool:*"},
+	{"use toolgroup:read-only, use tool:R*, use tool:Re*, use tool:Rea1*", "use tool:Read", "use tool:Re*"},
+	{"use toolgroup:read-only", "use tool:Read", "use toolgroup:read-only"},
+	{"use toolgroup:*", "use tool:Bash", "use toolgroup:*"},
+	{"use toolgroup:*", "use tool:mcp__github__search", ""},
+	{"use toolgroup:read-only", "use tool:Edit", ""},
+	{"use toolgroup:read-only, use tool:R*", "use tool:*", ""},
+	{"use tool:*", "use tool:*", "use tool:*"},
+	{"use tool:Read", "use tool:read", ""},
+	{"access session:dev-*", "access session:dev-", "access session:dev-*"},
+	{"access session:dev-*", "access session:dev", ""},
+	{"access session:*", "modify session:dev", ""},
+	{"execute group:*", "execute executable:git", ""},
+	{"execute executable:git", "execute executable:gitk", ""},
+	{"write_contacts system:*, admin system:, admin system:x*", "use tool:Read", ""},
 }
 
 func TestResolutionOrder(t *testing.T) {
 	for _, c := range resolutions {
 		answer := holding(c.held).Check(permission(c.asked))
-		if answer.Step != c.step || answer.Allowed() != (c.via != "") || answer.Allowed() && answer.Via().String() != c.via {
-			t.Errorf("%+v: got step %d via %v", c, answer.Step, answer.Via())
+		if answer.Allowed() != (c.via != "") || answer.Allowed() && answer.Via().String() != c.via {
+			t.Errorf("%+v: got %t via %v", c, answer.Allowed(), answer.Via())
 		}
 	}
 	if (rebac.Set{}).Check(permission("use tool:Read")).Allowed() {
@@ -225,26 +225,21 @@ func TestScopeRules(t *testing.T) {
 	}
 }
 
-func encoded(set rebac.Set) []byte {
-	data, err := set.AppendBinary(nil)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
+func encoded(set rebac.Set) []byte { return relindex.Append(nil, &set) }
 
 func checkEverything(data []byte) {
-	if set, err := rebac.ViewSet(data); err == nil {
+	var set rebac.Set
+	if relindex.View(data, &set) == nil {
 		for _, c := range resolutions {
 			set.Check(permission(c.asked))
 		}
 	}
 }
 
-func TestViewSetOnDamagedData(t *testing.T) {
+func TestAStoredSetThatIsDamaged(t *testing.T) {
 	data := encoded(holding("use tool:Read, use tool:Ba*, use toolgroup:write, access session:dev-*, execute group:*"))
 	for at := range data {
-		if _, err := rebac.ViewSet(data[:at]); err == nil {
+		if relindex.View(data[:at], new(rebac.Set)) == nil {
 			t.Errorf("the first %d bytes pass for a set", at)
 		}
 		for _, flip := range []byte{0x01, 0x80, 0xff} {
@@ -253,12 +248,12 @@ func TestViewSetOnDamagedData(t *testing.T) {
 			checkEverything(damaged)
 		}
 	}
-	if _, err := rebac.ViewSet(append(data, 0)); err == nil {
+	if relindex.View(append(data, 0), new(rebac.Set)) == nil {
 		t.Error("trailing bytes pass")
 	}
 }
 
-func FuzzViewSetNeverPanics(f *testing.F) {
+func FuzzAStoredSetNeverPanics(f *testing.F) {
 	for _, c := range resolutions {
 		f.Add(encoded(holding(c.held)))
 	}

@@ -8,8 +8,8 @@ import (
 
 	"example.com/remit/internal/config"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/relindex"
 	"example.com/remit/internal/store"
-	"example.com/remit/rebac"
 )
 
 // fleetCeiling returns what the fleet's policy lets an agent do at most. Its "./" is the agent's own project.
@@ -27,9 +27,7 @@ func (g *Governor) fleetCeiling(own *policy.Policy, stored *store.Ceiling, withP
 	if withPaths {
 		ceiling.Rules = new(binder).bind(stored.Rules, own.Projects, stored.UserHome)
 	}
-	var err error
-	ceiling.Held, err = rebac.ViewSet(stored.Held)
-	return ceiling, err
+	return ceiling, relindex.View(stored.Held, &ceiling.Held)
 }
 
 // Fleet returns nil if the home belongs to no fleet.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
-	"example.com/remit/rebac"
+	"example.com/remit/internal/relindex"
 )
 
 // A compiled copy spares a short-lived process the cost of starting SQLite. It is
@@ -64,9 +64,8 @@ func decodeCompiled(data []byte, stamp Stamp) (*Record, bool) {
 	if uint64(length) > uint64(len(data)) || adler32.Checksum(data[:length]) != checksum {
 		return nil, false
 	}
-	held, err := rebac.ViewSet(data[length:])
-	record := &Record{Held: held}
-	return record, err == nil && decodeStrictly(data[:length], record) == nil
+	record := new(Record)
+	return record, relindex.View(data[length:], &record.Held) == nil && decodeStrictly(data[:length], record) == nil
 }
 
 func writeCompiled(path string, record *Record, stamp Stamp) error {
@@ -77,9 +76,7 @@ func writeCompiled(path string, record *Record, stamp Stamp) error {
 	data := append([]byte(compiledMagic), stamp[:]...)
 	data = binary.LittleEndian.AppendUint32(data, uint32(len(description)))
 	data = binary.LittleEndian.AppendUint32(data, adler32.Checksum(description))
-	if data, err = record.Held.AppendBinary(append(data, description...)); err != nil {
-		return err
-	}
+	data = relindex.Append(append(data, description...), &record.Held)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

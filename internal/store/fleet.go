@@ -11,6 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/relindex"
 	"example.com/remit/rebac"
 )
 
@@ -44,7 +45,7 @@ type Ceiling struct {
 	Version      uint64        `json:"version"`
 	MaxStaleness time.Duration `json:"maxStaleness,omitempty"`
 	UserHome     string        `json:"userHome"`
-	// Held is for [rebac.ViewSet]. It is empty if no entry matches the agent.
+	// Held is for [relindex.View]. It is empty if no entry matches the agent.
 	Held  []byte       `json:"held,omitempty"`
 	Rules policy.Rules `json:"rules"`
 }
@@ -92,9 +93,9 @@ func (tx *Tx) ceiling(agent string) (*Ceiling, error) {
 	if err != nil {
 		return nil, err
 	}
-	ceiling.Rules = entry.Rules
-	ceiling.Held, err = rebac.NewSet(entry.Permissions...).AppendBinary(nil)
-	return ceiling, err
+	held := rebac.NewSet(entry.Permissions...)
+	ceiling.Rules, ceiling.Held = entry.Rules, relindex.Append(nil, &held)
+	return ceiling, nil
 }
 
 func fleetChecksum(key string, value []byte) string {

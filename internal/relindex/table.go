@@ -1,13 +1,11 @@
-package rebac
+package relindex
 
 import (
 	"encoding/binary"
 	"strings"
 )
 
-// table is a hash table of permissions laid out flat, so that a short-lived
-// process can search a stored one without decoding it. Reading a damaged one
-// stays within bounds.
+// table is a hash table of keys in two runs of bytes. Reading a damaged one stays within bounds.
 type table struct {
 	// slots holds, for each entry, the top half of its hash and the offset of its key. A free slot is zero.
 	slots []byte
@@ -37,31 +35,31 @@ func (h hash) withAll(text string) hash {
 func (h hash) tag() uint32 { return uint32(h>>32) | 1 }
 
 // seed stands for the relation and type. Their lengths tell most pairs apart, and the key decides.
-func seed(p *Permission) hash { return hash(len(p.Relation)<<16 | len(p.Object.Type)<<8) }
+func seed(key *Key) hash { return hash(len(key.Relation)<<16 | len(key.Type)<<8) }
 
-func newTable(permissions []Permission) table {
-	t := table{slots: make([]byte, 2*len(permissions)*slotSize)}
-	for _, p := range permissions {
-		h := seed(&p).withAll(p.Object.ID)
-		slot, isRepeat := t.find(h, &p, p.Object.ID)
+func newTable(keys []Key) table {
+	t := table{slots: make([]byte, 2*len(keys)*slotSize)}
+	for _, key := range keys {
+		h := seed(&key).withAll(key.ID)
+		slot, isRepeat := t.find(h, &key, key.ID)
 		if isRepeat {
 			continue
 		}
 		binary.LittleEndian.PutUint32(slot, h.tag())
 		binary.LittleEndian.PutUint32(slot[wordSize:], uint32(len(t.keys)))
-		t.keys = appendSized(t.keys, []byte(string(p.Relation)+"\x00"+string(p.Object.Type)+"\x00"+p.Object.ID))
+		t.keys = appendSized(t.keys, []byte(key.Relation+"\x00"+key.Type+"\x00"+key.ID))
 	}
 	return t
 }
 
-// contains reports whether the table holds p's relation and type with the given id, of which h is the hash.
-func (t *table) contains(h hash, p *Permission, id string) bool {
-	_, found := t.find(h, p, id)
+// contains reports whether the table holds key's relation and type with the given id, of which h is the hash.
+func (t *table) contains(h hash, key *Key, id string) bool {
+	_, found := t.find(h, key, id)
 	return found
 }
 
 // find returns the entry's slot, or else the free slot that it would take.
-func (t *table) find(h hash, p *Permission, id string) (slot []byte, found bool) {
+func (t *table) find(h hash, key *Key, id string) (slot []byte, found bool) {
 	count, tag := len(t.slots)/slotSize, h.tag()
 	at := int(uint64(tag) * uint64(count) >> 32)
 	for range count {
@@ -71,7 +69,7 @@ func (t *table) find(h hash, p *Permission, id string) (slot []byte, found bool)
 			return slot, false
 		case tag:
 			offset := min(uint64(binary.LittleEndian.Uint32(slot[wordSize:])), uint64(len(t.keys)))
-			if key, _, ok := cutSized(t.keys[offset:]); ok && isKeyOf(key, p, id) {
+			if stored, _, ok := cutSized(t.keys[offset:]); ok && spells(stored, key, id) {
 				return slot, true
 			}
 		}
@@ -83,22 +81,23 @@ func (t *table) find(h hash, p *Permission, id string) (slot []byte, found bool)
 }
 
 // each yields the entries, with suffix added to their ids, and reports whether it reached the end.
-func (t *table) each(suffix string, yield func(Permission) bool) bool {
+func (t *table) each(suffix string, yield func(Key) bool) bool {
 	for key, rest, ok := cutSized(t.keys); ok; key, rest, ok = cutSized(rest) {
 		relation, object, _ := strings.Cut(string(key), "\x00")
 		objectType, id, _ := strings.Cut(object, "\x00")
-		if !yield(Relation(relation).On(Type(objectType), id+suffix)) {
+		if !yield(Key{relation, objectType, id + suffix}) {
 			return false
 		}
 	}
 	return true
 }
 
-func isKeyOf(key []byte, p *Permission, id string) bool {
-	relationEnd := len(p.Relation)
-	typeEnd := relationEnd + 1 + len(p.Object.Type)
-	return len(key) == typeEnd+1+len(id) && key[relationEnd] == 0 && key[typeEnd] == 0 && string(key[typeEnd+1:]) == id &&
-		Relation(key[:relationEnd]) == p.Relation && Type(key[relationEnd+1:typeEnd]) == p.Object.Type
+// spells compares a stored key with key's relation and type and the given id, without allocating.
+func spells(stored []byte, key *Key, id string) bool {
+	relationEnd := len(key.Relation)
+	typeEnd := relationEnd + 1 + len(key.Type)
+	return len(stored) == typeEnd+1+len(id) && stored[relationEnd] == 0 && stored[typeEnd] == 0 && string(stored[typeEnd+1:]) == id &&
+		string(stored[:relationEnd]) == key.Relation && string(stored[relationEnd+1:typeEnd]) == key.Type
 }
 
 func appendSized(data, part []byte) []byte {
