@@ -4,6 +4,9 @@
 // An operation requires a set of [Capabilities] on a [Resource]. [Check]
 // permits it when that set is contained in the union of what the applicable
 // grants allow. The package does no I/O, so paths must reach it resolved.
+//
+// What it exports keeps working in later releases. A struct may gain fields, so
+// name them in a literal.
 package rawx
 
 import (
@@ -28,6 +31,9 @@ const (
 	// Execute runs arbitrary code.
 	Execute
 )
+
+// All is the set of the four capabilities.
+const All = Read | Action | Write | Execute
 
 var capabilityNames = []string{"read", "action", "write", "execute"}
 

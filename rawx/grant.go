@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+
+	"example.com/remit/internal/strictjson"
 )
 
 // Grant allows a set of capabilities on the resources in its scopes. Its JSON
-// form is the RAWX wire format.
+// form is the RAWX wire format. Pass one that is built by hand through [Grant.Normalize].
 type Grant struct {
 	ID        string       `json:"id"`
 	Hosts     Scope        `json:"hosts,omitzero"`
@@ -25,22 +28,22 @@ type Scope struct {
 	Deny  []string `json:"deny,omitempty"`
 }
 
-// ParseGrant reads one grant in the wire format. An unknown field is an error,
-// since a misspelt "deny" would otherwise widen the grant.
+// ParseGrant reads one grant in the wire format, and normalizes it. An unknown or repeated
+// field is an error, since a misspelt or second "deny" would otherwise widen the grant.
 func ParseGrant(data []byte) (Grant, error) {
 	var grant Grant
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&grant); err != nil {
-		return Grant{}, fmt.Errorf("reading a grant: %w", err)
+	err := json.Unmarshal(data, &grant)
+	if err == nil {
+		err = strictjson.CheckFields[Grant](json.NewDecoder(bytes.NewReader(data)))
 	}
-	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return Grant{}, errors.New("reading a grant: more follows its closing brace")
+	if err != nil {
+		return Grant{}, fmt.Errorf("reading a grant: %w", err)
 	}
 	return grant.Normalize()
 }
 
 // Normalize checks g and returns it with every pattern passed through [ParsePattern].
+// A relative path pattern is an error: as a carve-out it would protect nothing.
 func (g Grant) Normalize() (Grant, error) {
 	if g.ID == "" {
 		return Grant{}, errors.New("a grant needs an id")
@@ -49,6 +52,9 @@ func (g Grant) Normalize() (Grant, error) {
 	parse := func(kind Kind, patterns []string) (parsed []string) {
 		for _, pattern := range patterns {
 			normal, err := ParsePattern(kind, pattern)
+			if err == nil && kind == Path && !path.IsAbs(normal) {
+				err = fmt.Errorf("%q is relative: start it with /, or with /**/ for any folder", pattern)
+			}
 			parsed, errs = append(parsed, normal), append(errs, err)
 		}
 		return parsed

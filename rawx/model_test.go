@@ -115,7 +115,7 @@ var (
 func TestEngineEqualsModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		grants, resource := anyGrants.Draw(t, "grants"), anyResource.Draw(t, "resource")
-		for required := range everything + 1 {
+		for required := range rawx.All + 1 {
 			if got := rawx.Check(grants, resource, required).Permitted(); got != modelPermits(grants, resource, required) {
 				t.Fatalf("for %v the engine says %v", required, got)
 			}
@@ -138,7 +138,7 @@ func TestAnotherGrantNeverTakesAway(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		grants, resource := anyGrants.Draw(t, "grants"), anyResource.Draw(t, "resource")
 		more := rapid.Permutation(append(slices.Clone(grants), anyGrant.Draw(t, "added"))).Draw(t, "order")
-		if before, after := rawx.Check(grants, resource, everything), rawx.Check(more, resource, everything); !before.Missing.Contains(after.Missing) {
+		if before, after := rawx.Check(grants, resource, rawx.All), rawx.Check(more, resource, rawx.All); !before.Missing.Contains(after.Missing) {
 			t.Fatalf("%v was missing, and now %v", before.Missing, after.Missing)
 		}
 	})

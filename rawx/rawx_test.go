@@ -12,8 +12,6 @@ import (
 	"example.com/remit/rawx"
 )
 
-const everything = rawx.Read | rawx.Action | rawx.Write | rawx.Execute
-
 func host(name string) rawx.Resource { return rawx.Resource{Kind: rawx.Host, Name: name} }
 func file(name string) rawx.Resource { return rawx.Resource{Kind: rawx.Path, Name: name} }
 
@@ -57,8 +55,8 @@ func TestCases(t *testing.T) {
 }
 
 func TestNoCapabilityImpliesAnother(t *testing.T) {
-	for allowed := range everything + 1 {
-		for required := range everything + 1 {
+	for allowed := range rawx.All + 1 {
+		for required := range rawx.All + 1 {
 			var want []string
 			for _, name := range required.Names() {
 				if !slices.Contains(allowed.Names(), name) {
@@ -78,7 +76,7 @@ func TestDefaultIsDenyButNothingIsAlwaysPermitted(t *testing.T) {
 		t.Error("with no grant, exactly the empty set must be permitted")
 	}
 	for _, resource := range []rawx.Resource{{}, {Kind: "desktop", Name: "a"}, file("/a"), {Kind: rawx.Endpoint, Name: "a"}} {
-		if rawx.Check([]rawx.Grant{grantOn(rawx.Host, "*", "", everything)}, resource, rawx.Read).Permitted() {
+		if rawx.Check([]rawx.Grant{grantOn(rawx.Host, "*", "", rawx.All)}, resource, rawx.Read).Permitted() {
 			t.Errorf("a grant on hosts covers %v", resource)
 		}
 	}
@@ -141,8 +139,8 @@ func TestOnlyDenyMatchesAliasesAndOtherCases(t *testing.T) {
 
 func TestResultNamesTheGrants(t *testing.T) {
 	grants := []rawx.Grant{
-		grantOn(rawx.Host, "*", "x.a.test", everything), grantOn(rawx.Host, "*.a.test", "", rawx.Read),
-		grantOn(rawx.Host, "x.a.test", "", rawx.Write), grantOn(rawx.Host, "b.test", "", everything),
+		grantOn(rawx.Host, "*", "x.a.test", rawx.All), grantOn(rawx.Host, "*.a.test", "", rawx.Read),
+		grantOn(rawx.Host, "x.a.test", "", rawx.Write), grantOn(rawx.Host, "b.test", "", rawx.All),
 	}
 	want := rawx.Result{Missing: rawx.Execute, AllowedBy: []string{"*.a.test", "x.a.test"}, CarvedOutOf: []string{"*"}}
 	if got := rawx.Check(grants, host("x.a.test"), rawx.Read|rawx.Write|rawx.Execute); !reflect.DeepEqual(got, want) {
@@ -170,10 +168,21 @@ func TestWireFormat(t *testing.T) {
 		`{"id":"g","paths":{"deny":["/[a"]}}`:            "not a valid glob",
 		`{"id":"g","endpoints":{"allow":["*:github"]}}`:  "at its end",
 		`{"id":"g","endpoints":{"allow":[""]}}`:          "empty",
-		`{"id":"g"} {"id":"h","hosts":{"deny":["a.b"]}}`: "follows",
+		`{"id":"g"} {"id":"h","hosts":{"deny":["a.b"]}}`: "after top-level value",
+		`{"id":"g","hosts":{"deny":["a.b"],"deny":[]}}`:  "repeated",
+		`{"id":"g","hosts":{"deny":["a.b"],"Deny":[]}}`:  "use allow, deny",
+		`{"id":"g","paths":{"deny":[".env"]}}`:           "is relative",
 	} {
 		if _, err := rawx.ParseGrant([]byte(wire)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", wire, err, want)
+		}
+	}
+}
+
+func TestPathPatternsAreNormalized(t *testing.T) {
+	for written, want := range map[string]string{"/a//b/../c": "/a/c", "/a/secrets/": "/a/secrets/**", "/": "/", "./a/": "./a/**"} {
+		if got, err := rawx.ParsePattern(rawx.Path, written); err != nil || got != want {
+			t.Errorf("%s: got %q, %v; want %q", written, got, err, want)
 		}
 	}
 }

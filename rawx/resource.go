@@ -24,7 +24,8 @@ const (
 	Blank Kind = "blank"
 )
 
-// Resource is one concrete thing that an operation touches.
+// Resource is one concrete thing that an operation touches. Its Name is
+// matched as it stands, so it must be in the form that its [Kind] describes.
 type Resource struct {
 	Kind Kind   `json:"kind"`
 	Name string `json:"name"`

@@ -291,6 +291,7 @@ func FuzzParse(f *testing.F) {
 				}
 			}
 			for _, grant := range agent.Rules.Grants {
+				grant.Paths = rawx.Scope{} // They are made absolute later.
 				if _, err := grant.Normalize(); err != nil {
 					t.Error(err)
 				}

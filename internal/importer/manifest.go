@@ -2,11 +2,12 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
-	"strings"
+
+	"example.com/remit/internal/strictjson"
 )
 
 // manifest is Ghostlight's schema 3, with the additions of its release 1.0.
@@ -61,71 +62,14 @@ func decodeManifest(content []byte) (m manifest, err error) {
 		return m, atLine(syntax.Offset, fmt.Errorf("%w (a manifest is strict JSON, with no comments or trailing commas)", err))
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return m, atLine(mismatch.Offset, fmt.Errorf("%s cannot be a JSON %s", fieldName(mismatch.Field), mismatch.Value))
+		return m, atLine(mismatch.Offset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "a manifest"), mismatch.Value))
 	}
 	if err != nil {
 		return m, err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
-	if err := checkFields(decoder, reflect.TypeFor[manifest]()); err != nil {
+	if err := strictjson.CheckFields[manifest](decoder); err != nil {
 		return m, atLine(decoder.InputOffset(), err)
 	}
 	return m, nil
-}
-
-func fieldName(path string) string {
-	if path == "" {
-		return "a manifest"
-	}
-	return path
-}
-
-// checkFields refuses an unknown or repeated field in the next value, which is
-// known to fit shape. The standard decoder ignores case and lets the last of
-// two fields win, and either could drop a deny list.
-func checkFields(decoder *json.Decoder, shape reflect.Type) error {
-	if shape.Kind() == reflect.Pointer {
-		shape = shape.Elem()
-	}
-	isList := shape.Kind() == reflect.Slice && shape.Elem().Kind() == reflect.Struct
-	if shape.Kind() != reflect.Struct && !isList {
-		return decoder.Decode(new(json.RawMessage))
-	}
-	if opening, err := decoder.Token(); err != nil || opening == nil {
-		return err
-	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		member, err := memberShape(decoder, shape, seen)
-		if err == nil {
-			err = checkFields(decoder, member)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	_, err := decoder.Token()
-	return err
-}
-
-// memberShape returns the shape of the next item of a list, or reads the next key of an object and returns that of its value.
-func memberShape(decoder *json.Decoder, shape reflect.Type, seen map[json.Token]bool) (reflect.Type, error) {
-	if shape.Kind() == reflect.Slice {
-		return shape.Elem(), nil
-	}
-	key, err := decoder.Token()
-	if err != nil {
-		return nil, err
-	}
-	if seen[key] {
-		return nil, fmt.Errorf("the field %q is repeated", key)
-	}
-	seen[key] = true
-	var known []string
-	for field := range shape.Fields() {
-		if known = append(known, field.Tag.Get("json")); key == field.Tag.Get("json") {
-			return field.Type, nil
-		}
-	}
-	return nil, fmt.Errorf("unknown field %q: use %s", key, strings.Join(known, ", "))
 }
