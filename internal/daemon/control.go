@@ -73,7 +73,7 @@ func environment(home string) []string {
 func openLog(home string) (*os.File, error) {
 	const largest = 8 << 20
 	path := LogPath(home)
-	if err := os.MkdirAll(file(home, ""), 0o700); err != nil {
+	if err := os.MkdirAll(folder(home), 0o700); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() > largest {

@@ -43,10 +43,10 @@ func Run(ctx context.Context, g *governor.Governor, options Options, logger *slo
 	}
 	defer lock.Close()
 	instance := Instance{PID: os.Getpid(), Started: time.Now().UTC().Truncate(time.Second)}
-	if err := writeJSON(file(home, "instance.json"), instance); err != nil {
+	if err := writeJSON(instanceFile(home), instance); err != nil {
 		return err
 	}
-	defer os.Remove(file(home, "instance.json"))
+	defer os.Remove(instanceFile(home))
 
 	d := &daemon{governor: g, options: options, logger: logger, api: &authzen.API{Governor: g}}
 	if d.token, err = Token(home); err != nil {
@@ -84,10 +84,10 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	services.Go(func() { supervise(ctx, d, enabledTriggers, d.triggers.Run) })
 	services.Go(func() { supervise(ctx, d, memberships, d.serveFleet) })
 
-	if err := writeJSON(file(home, "options.json"), d.options); err != nil {
+	if err := writeJSON(optionsFile(home), d.options); err != nil {
 		return err
 	}
-	if err := writeJSON(file(home, "instance.json"), instance); err != nil {
+	if err := writeJSON(instanceFile(home), instance); err != nil {
 		return err
 	}
 	d.logger.Info("started", "pid", instance.PID, "http", instance.URL, "nats", instance.NATSURL)

@@ -1,16 +1,12 @@
 package daemon
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
-
-	"github.com/google/renameio/v2"
 )
 
 // ErrNotRunning says that a home has no daemon.
@@ -25,9 +21,6 @@ type Instance struct {
 	// NATSURL holds no password.
 	NATSURL string `json:"natsUrl"`
 }
-
-// file returns the path of one of the daemon's files.
-func file(home, name string) string { return filepath.Join(home, "daemon", name) }
 
 // Find returns the daemon that runs on a home, or [ErrNotRunning].
 //
@@ -46,19 +39,13 @@ func Find(home string) (instance Instance, err error) {
 	case !errors.Is(err, syscall.EWOULDBLOCK):
 		return instance, fmt.Errorf("locking %s: %w", lock.Name(), err)
 	}
-	return instance, readJSON(file(home, "instance.json"), &instance)
-}
-
-// LastOptions returns the options that the daemon last started with, or else the defaults.
-func LastOptions(home string) (Options, error) {
-	options := Options{NATS: DefaultNATS, HTTP: DefaultHTTP}
-	err := readJSON(file(home, "options.json"), &options)
-	return options, err
+	err = readJSON(instanceFile(home), &instance)
+	return instance, err
 }
 
 // claim makes this process the daemon of a home, until the file is closed or the process ends.
 func claim(home string) (*os.File, error) {
-	if err := os.MkdirAll(file(home, ""), 0o700); err != nil {
+	if err := os.MkdirAll(folder(home), 0o700); err != nil {
 		return nil, err
 	}
 	lock, err := os.OpenFile(file(home, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
@@ -90,26 +77,4 @@ func vacant(home string) error {
 		return nil
 	}
 	return err
-}
-
-// readJSON leaves into alone if there is no such file.
-func readJSON[T any](path string, into *T) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s is damaged (remove it): %w", path, err)
-	}
-	return nil
-}
-
-func writeJSON[T any](path string, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

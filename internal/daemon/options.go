@@ -83,3 +83,10 @@ func (o Options) tlsConfig() (*tls.Config, error) {
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
+
+// LastOptions returns the options that the daemon last started with, or else the defaults.
+func LastOptions(home string) (Options, error) {
+	options := Options{NATS: DefaultNATS, HTTP: DefaultHTTP}
+	err := readJSON(optionsFile(home), &options)
+	return options, err
+}

@@ -15,24 +15,27 @@ func supervise[Thing comparable](ctx context.Context, d *daemon, list func(*stor
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	var seen store.Stamp
-	for isFailing := false; ctx.Err() == nil; <-ticker.C {
-		if stamp, isStamped := d.governor.Stamp(); !isStamped || stamp != seen {
-			var things []Thing
-			err := d.governor.View(func(tx *store.Tx) (err error) {
-				things, err = list(tx)
-				return err
-			})
-			if err == nil {
-				seen = stamp
-				reconcile(ctx, running, things, job)
-			} else if !isFailing {
-				d.logger.Error("cannot read the store", "cause", err)
-			}
-			isFailing = err != nil
+	for wasFailing := false; ctx.Err() == nil; <-ticker.C {
+		stamp, isStamped := d.governor.Stamp()
+		if isStamped && stamp == seen {
+			continue
 		}
+		var things []Thing
+		err := d.governor.View(func(tx *store.Tx) (err error) {
+			things, err = list(tx)
+			return err
+		})
+		if err == nil {
+			seen = stamp
+			reconcile(ctx, running, things, job)
+		} else if !wasFailing {
+			d.logger.Error("cannot read the store", "cause", err)
+		}
+		wasFailing = err != nil
 	}
 }
 
+// reconcile starts and stops jobs until just those of things run. Running holds the function that stops each, and waits for it.
 func reconcile[Thing comparable](ctx context.Context, running map[Thing]func(), things []Thing, job func(context.Context, Thing)) {
 	wanted := map[Thing]bool{}
 	for _, thing := range things {

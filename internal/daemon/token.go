@@ -2,11 +2,9 @@ package daemon
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"strings"
 )
@@ -33,10 +31,10 @@ func Token(home string) (string, error) {
 
 // createToken links a finished file into place, so that processes which race agree on one token.
 func createToken(home, path string) error {
-	if err := os.MkdirAll(file(home, ""), 0o700); err != nil {
+	if err := os.MkdirAll(folder(home), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(file(home, ""), "draft-")
+	draft, err := os.CreateTemp(folder(home), "draft-")
 	if err != nil {
 		return err
 	}
@@ -49,18 +47,4 @@ func createToken(home, path string) error {
 		return err
 	}
 	return nil
-}
-
-// requireToken lets through only requests that bear the token.
-func requireToken(token string, next http.HandlerFunc) http.Handler {
-	want := []byte(token)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, got, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(got), want) != 1 {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="remit"`)
-			http.Error(w, "send the header Authorization: Bearer TOKEN, with the token that `remit daemon token` prints", http.StatusUnauthorized)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }
