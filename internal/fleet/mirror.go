@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"example.com/remit/internal/bus"
@@ -36,12 +36,15 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 		if err := report(ctx, c.js, m.Name, heartbeat{}); err != nil {
 			return err
 		}
-		joined, err = install(g, m, e, func(present *store.Fleet) (string, error) {
-			// Another fleet has seen none of this log.
-			if present == nil || present.Name != m.Name || present.URL != m.URL {
-				_ = os.Remove(cursorPath(g.Home()))
+		joined, err = install(g, m, e, fmt.Sprintf("join the fleet at %s as %s, with", EndpointOf(m), m.Name), func(present *store.Fleet) error {
+			if present != nil && present.Name == m.Name && present.URL == m.URL {
+				return nil
 			}
-			return fmt.Sprintf("join the fleet at %s as %s, with ", EndpointOf(m), m.Name), nil
+			// Another fleet has seen none of this log.
+			if err := os.Remove(cursorPath(g.Home())); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return nil
 		})
 		if err != nil {
 			return err
@@ -68,10 +71,8 @@ func Leave(g *governor.Governor) error {
 	})
 }
 
-func cursorPath(home string) string { return filepath.Join(home, "fleet.cursor") }
-
-// install stores an edition, if admit lets it replace the present mirror. What admit returns starts the log's line.
-func install(g *governor.Governor, m store.Membership, e edition, admit func(present *store.Fleet) (string, error)) (store.Fleet, error) {
+// install stores an edition, if admit lets it replace the present mirror. The verb starts the log's line.
+func install(g *governor.Governor, m store.Membership, e edition, verb string, admit func(present *store.Fleet) error) (store.Fleet, error) {
 	fleet := store.Fleet{Membership: m, Version: e.version, Published: e.published, MaxStaleness: e.MaxStaleness}
 	file, err := config.ParseFleet(fmt.Sprint("version ", e.version), e.Content)
 	if err != nil {
@@ -86,11 +87,10 @@ func install(g *governor.Governor, m store.Membership, e edition, admit func(pre
 		if err != nil {
 			return "", err
 		}
-		verb, err := admit(present)
-		if err != nil {
+		if err := admit(present); err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%sfleet policy version %d (sha256 %.12s)", verb, e.version, store.Digest(e.Content)), tx.PutFleet(fleet, entries)
+		return fmt.Sprintf("%s fleet policy version %d (sha256 %.12s)", verb, e.version, store.Digest(e.Content)), tx.PutFleet(fleet, entries)
 	})
 }
 
@@ -102,11 +102,11 @@ func refresh(g *governor.Governor, mirror *store.Fleet, e edition, asked time.Ti
 		// A leader that has yet to learn it was replaced can answer so.
 		return fmt.Errorf("the server offers version %d, which is older than this machine's", e.version)
 	case e.version != mirror.Version || !e.published.Equal(mirror.Published):
-		installed, err := install(g, mirror.Membership, e, func(present *store.Fleet) (string, error) {
+		installed, err := install(g, mirror.Membership, e, "mirror", func(present *store.Fleet) error {
 			if present == nil || present.Membership != mirror.Membership {
-				return "", errors.New("the membership has ended")
+				return errors.New("the membership has ended")
 			}
-			return "mirror ", nil
+			return nil
 		})
 		if err != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Status is the state of a fleet.
@@ -62,4 +64,20 @@ func (c *Client) Status(ctx context.Context) (status Status, err error) {
 	}
 	slices.SortFunc(status.Members, func(a, b MemberStatus) int { return strings.Compare(a.Name, b.Name) })
 	return status, err
+}
+
+// heartbeat is what a member says of itself.
+type heartbeat struct {
+	// Version is 0 if the member failed to join.
+	Version   uint64 `json:"version"`
+	Unshipped uint64 `json:"unshipped"`
+	Problem   string `json:"problem,omitempty"`
+}
+
+func report(ctx context.Context, js jetstream.JetStream, name string, beat heartbeat) error {
+	value, err := json.Marshal(beat)
+	if err == nil {
+		_, err = js.Publish(ctx, statusSubject+name, value)
+	}
+	return err
 }

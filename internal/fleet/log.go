@@ -26,7 +26,10 @@ func (c *Client) Backward(ctx context.Context, filter audit.Filter) iter.Seq2[au
 		err := c.do(ctx, func(ctx context.Context) error {
 			return c.eachBackward(ctx, filter.Since, func(message jetstream.Msg) bool {
 				record, isNew, err := reader.read(message)
-				return err == nil && (!isNew || !filter.Matches(&record.Entry)) || yield(record, err)
+				if err == nil && (!isNew || !filter.Matches(&record.Entry)) {
+					return true
+				}
+				return yield(record, err)
 			})
 		})
 		if err != nil {
@@ -59,6 +62,7 @@ func (c *Client) eachBackward(ctx context.Context, since time.Time, visit func(j
 	return nil
 }
 
+// readWindow returns the messages from first to last, in order.
 func readWindow(ctx context.Context, stream jetstream.Stream, first, last uint64) (messages []jetstream.Msg, err error) {
 	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: first, InactiveThreshold: 2 * bus.Patience, MaxResetAttempts: 5,
@@ -80,7 +84,8 @@ func readWindow(ctx context.Context, stream jetstream.Stream, first, last uint64
 		if err != nil || about.Sequence.Stream > last {
 			return messages, err
 		}
-		if messages = append(messages, message); about.Sequence.Stream == last {
+		messages = append(messages, message)
+		if about.Sequence.Stream == last {
 			return messages, nil
 		}
 	}
@@ -93,12 +98,14 @@ type lineReader struct {
 	seen   map[string]bool
 }
 
+// read returns no new record for a piece of a line, or for a line that was stored twice.
 func (r *lineReader) read(message jetstream.Msg) (record audit.Record, isNew bool, err error) {
 	member, line := strings.TrimPrefix(message.Subject(), auditSubject), message.Data()
 	offset := message.Headers().Get(pieceHeader)
 	if offset != "" {
 		line = slices.Concat(line, r.pieces[member])
-		if r.pieces[member] = line; offset != "0" {
+		if offset != "0" {
+			r.pieces[member] = line
 			return record, false, nil
 		}
 		delete(r.pieces, member)
@@ -118,6 +125,7 @@ func (r *lineReader) read(message jetstream.Msg) (record audit.Record, isNew boo
 	name, _ := json.Marshal(member)
 	record.Member, record.Line = member, fmt.Appendf(nil, `%s,"member":%s}`, bytes.TrimSuffix(bytes.TrimSpace(line), []byte("}")), name)
 	key := member + "/" + record.ID + "/" + record.Prev[:min(len(record.Prev), 16)]
-	isNew, r.seen[key] = !r.seen[key], true
+	isNew = !r.seen[key]
+	r.seen[key] = true
 	return record, isNew, nil
 }
