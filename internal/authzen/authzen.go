@@ -2,15 +2,11 @@
 package authzen
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/metrics"
@@ -84,13 +80,16 @@ func (api *API) ServeEvaluations(w http.ResponseWriter, r *http.Request) {
 }
 
 func (api *API) answerOne(w http.ResponseWriter, question evaluation) {
-	if err := question.complete(); err != nil {
+	if err := question.validate(); err != nil {
 		api.fail(w, http.StatusBadRequest, err)
-	} else if answers, err := api.decide(question); err != nil {
-		api.fail(w, http.StatusInternalServerError, err)
-	} else {
-		writeJSON(w, answers[0])
+		return
 	}
+	answers, err := api.decide(question)
+	if err != nil {
+		api.fail(w, http.StatusInternalServerError, err)
+		return
+	}
+	writeJSON(w, answers[0])
 }
 
 func (api *API) answerBatch(w http.ResponseWriter, body batch) {
@@ -125,13 +124,15 @@ func (api *API) decideUntil(decision bool, questions []evaluation) (answers []an
 		if err != nil {
 			return nil, err
 		}
-		if answers = append(answers, one[0]); one[0].Decision == decision {
+		answers = append(answers, one[0])
+		if one[0].Decision == decision {
 			break
 		}
 	}
 	return answers, nil
 }
 
+// decide answers each question, in order. One that cannot be put to the policy gets a refusal, and is not logged.
 func (api *API) decide(questions ...evaluation) ([]answer, error) {
 	answers := make([]answer, len(questions))
 	requests := make([]governor.Request, 0, len(questions))
@@ -195,40 +196,4 @@ func (api *API) observe(start time.Time) { api.latency.Observe(time.Since(start)
 func (api *API) fail(w http.ResponseWriter, status int, err error) {
 	api.failed.Add(1)
 	http.Error(w, err.Error(), status)
-}
-
-func readBody[Body evaluation | batch](w http.ResponseWriter, r *http.Request, into *Body) (status int, err error) {
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
-		return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is larger than the limit of %d MiB", maxBody>>20)
-	} else if err != nil {
-		return http.StatusBadRequest, fmt.Errorf("reading the body: %w", err)
-	}
-	// The decoder would replace a bad byte, and so decide on a name that was not asked about.
-	if !utf8.Valid(data) {
-		return http.StatusBadRequest, errors.New("the body is not UTF-8")
-	}
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
-	if mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); isMismatch && mismatch.Field != "" {
-		return http.StatusBadRequest, fmt.Errorf("the member %s cannot be a JSON %s", mismatch.Field, mismatch.Value)
-	} else if err != nil {
-		return http.StatusBadRequest, fmt.Errorf("the body is not one JSON object: %w", err)
-	}
-	return http.StatusOK, nil
-}
-
-func writeJSON[Body any](w http.ResponseWriter, body Body) {
-	w.Header().Set("Content-Type", "application/json")
-	// A caller that has gone cannot be told so.
-	_ = json.NewEncoder(w).Encode(body)
-}
-
-// lenientString is empty if its JSON value is of another type.
-type lenientString string
-
-func (s *lenientString) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(s))
 }

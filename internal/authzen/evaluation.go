@@ -2,6 +2,7 @@ package authzen
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -70,8 +71,8 @@ func (e evaluation) withDefaults(defaults evaluation) evaluation {
 	}
 }
 
-// complete fails if a required member is missing.
-func (e evaluation) complete() error {
+// validate fails if a required member is missing.
+func (e evaluation) validate() error {
 	switch {
 	case e.Subject == nil || e.Subject.Type == "" || e.Subject.ID == "":
 		return errors.New(`a subject is required, with a type and an id: {"type": "agent", "id": "dev"}`)
@@ -86,7 +87,7 @@ func (e evaluation) complete() error {
 // request turns an evaluation into a question for the governor. Modes say what
 // a client does with an answer, so they play no part here.
 func (e evaluation) request() (governor.Request, error) {
-	if err := e.complete(); err != nil {
+	if err := e.validate(); err != nil {
 		return governor.Request{}, err
 	}
 	if e.Subject.Type != string(rebac.Agent) {
@@ -145,4 +146,14 @@ func answerTo(ruling governor.Ruling) answer {
 // refusal answers an evaluation that could not be put to the policy.
 func refusal(err error) answer {
 	return answer{Context: explanation{Error: &failure{http.StatusBadRequest, err.Error()}}}
+}
+
+// lenientString is empty if its JSON value is of another type.
+type lenientString string
+
+func (s *lenientString) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
 }

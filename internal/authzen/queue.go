@@ -83,7 +83,8 @@ func enforceTogether(g *governor.Governor, tickets []*ticket) {
 	}
 	rulings, err := g.EnforceAll(requests...)
 	for _, t := range tickets {
-		if t.err = err; err == nil {
+		t.err = err
+		if err == nil {
 			t.rulings, rulings = rulings[:len(t.requests)], rulings[len(t.requests):]
 		}
 	}

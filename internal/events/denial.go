@@ -11,6 +11,7 @@ import (
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/doctor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -105,7 +106,7 @@ func typeOf(denied string) Type {
 		return Executable
 	case kind == string(rebac.Session):
 		return SessionScope
-	case kind == "path", kind == "host", kind == "endpoint":
+	case kind == string(rawx.Path), kind == string(rawx.Host), kind == string(rawx.Endpoint):
 		return Resource
 	case kind == "command":
 		return Command

@@ -4,6 +4,7 @@ package metrics
 import (
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -51,10 +52,7 @@ type Histogram struct {
 
 // Observe counts one duration.
 func (h *Histogram) Observe(took time.Duration) {
-	bucket := 0
-	for bucket < len(bounds) && took.Seconds() > bounds[bucket] {
-		bucket++
-	}
+	bucket, _ := slices.BinarySearch(bounds[:], took.Seconds())
 	h.buckets[bucket].Add(1)
 	h.total.Add(int64(took))
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"iter"
-	"maps"
 	"slices"
 
 	"example.com/remit/internal/audit"
@@ -49,8 +48,8 @@ type Change struct {
 	Cause string `json:"cause"`
 }
 
-// Breaks reports whether calls that ran would be stopped.
-func (c Change) Breaks() bool { return c.From.Passes() && !c.To.Passes() }
+// breaks reports whether calls that ran would be stopped.
+func (c Change) breaks() bool { return c.From.Passes() && !c.To.Passes() }
 
 // Run replays each call that the outlook bears on.
 func Run(outlook governor.Outlook, records iter.Seq2[audit.Record, error]) (Report, error) {
@@ -66,14 +65,14 @@ func Run(outlook governor.Outlook, records iter.Seq2[audit.Record, error]) (Repo
 		}
 	}
 	s.report.Groups = []Group{}
-	for group := range maps.Values(s.groups) {
+	for _, group := range s.groups {
 		s.report.Groups = append(s.report.Groups, *group)
 	}
 	slices.SortFunc(s.report.Groups, func(a, b Group) int {
 		switch {
-		case a.Breaks() == b.Breaks():
+		case a.breaks() == b.breaks():
 			return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.ID, b.ID))
-		case a.Breaks():
+		case a.breaks():
 			return -1
 		default:
 			return 1
@@ -122,7 +121,7 @@ func (s *simulation) replay(record *audit.Record) error {
 		s.report.Unchanged++
 		return nil
 	}
-	if change.Breaks() {
+	if change.breaks() {
 		s.report.Broken++
 	}
 	if s.groups[change] == nil && len(s.groups) >= mostGroups {
@@ -135,6 +134,7 @@ func (s *simulation) replay(record *audit.Record) error {
 	return nil
 }
 
+// decide remembers its answers, since most calls of a long log repeat.
 func (s *simulation) decide(record *audit.Record) (outcome, error) {
 	// JSON escapes every quote in a string, so these can only be found around the line's own needs.
 	_, needs, _ := bytes.Cut(record.Line, []byte(`"needs":`))

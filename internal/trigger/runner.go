@@ -24,6 +24,8 @@ import (
 const (
 	// sessionPrefix starts the name of a session that a trigger caused.
 	sessionPrefix = "trigger:"
+	// causeHeader marks a message that a trigger caused.
+	causeHeader = "Remit-Trigger"
 	// longestEvent leaves room for the rest of a firing in one NATS message.
 	longestEvent = 128 << 10
 )
@@ -38,6 +40,7 @@ type Runner struct {
 	Publish func(context.Context, ...*nats.Msg) (int, error)
 	Logger  *slog.Logger
 
+	// Failed counts the firings not wholly delivered, and the messages dropped for want of room.
 	Fired, Failed atomic.Uint64
 }
 
@@ -116,7 +119,7 @@ func (w *watch) listen(ctx context.Context) {
 	heard := make(chan event, room)
 	subscription, err := w.Conn.Subscribe(w.trigger.Topic, func(message *nats.Msg) {
 		// On a shared server, other machines' denials are for their own triggers.
-		if isInternal(message.Subject) || message.Subject == events.DeniedSubject || message.Header.Get("Remit-Trigger") != "" {
+		if isInternal(message.Subject) || message.Subject == events.DeniedSubject || message.Header.Get(causeHeader) != "" {
 			return
 		}
 		select {
@@ -133,8 +136,8 @@ func (w *watch) listen(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-		case event := <-heard:
-			_ = w.handle(ctx, event) // It fails only when ctx ends.
+		case e := <-heard:
+			_ = w.handle(ctx, e) // It fails only when ctx ends.
 		}
 	}
 }

@@ -65,12 +65,3 @@ func validateTopic(topic string) error {
 func isInternal(subject string) bool {
 	return strings.HasPrefix(subject, "remit.triggers.") || strings.HasPrefix(subject, "$") || strings.HasPrefix(subject, "_INBOX.")
 }
-
-// MaskWebhook returns only the origin of a webhook, since the rest is its secret.
-func MaskWebhook(webhook string) string {
-	parsed, err := url.Parse(webhook)
-	if err != nil || webhook == "" {
-		return ""
-	}
-	return parsed.Scheme + "://" + parsed.Host + "/…"
-}

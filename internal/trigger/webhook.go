@@ -9,14 +9,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
-	"example.com/remit/internal/store"
 	"example.com/remit/internal/text"
 )
 
@@ -25,7 +21,6 @@ const (
 	webhookPatience = 10 * time.Second
 	firstBackoff    = 500 * time.Millisecond
 	longestBackoff  = time.Minute
-	commandPatience = time.Minute
 )
 
 // callWebhook posts a firing with the "text" that Slack and its like show.
@@ -85,34 +80,11 @@ func slackText(firing Firing) string {
 	return escape(firing.Name+": "+firing.Message) + "\n```" + escape(event) + "```"
 }
 
-// runCommand gives the event to a shell command on its standard input.
-func runCommand(ctx context.Context, t store.Trigger, firing Firing) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, commandPatience, fmt.Errorf("it was killed after %v", commandPatience))
-	defer cancel()
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", t.Exec)
-	command.Dir, command.Stdin = t.Dir, strings.NewReader(string(firing.Event)+"\n")
-	command.Env = append(os.Environ(), "REMIT_TRIGGER="+t.ID, "REMIT_TRIGGER_NAME="+t.Name, "REMIT_TRIGGER_MESSAGE="+t.Message)
-	var complaint head
-	command.Stderr = &complaint
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	// A program that it leaves in the background may keep the pipes open.
-	command.WaitDelay = 100 * time.Millisecond
-	err := command.Run()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
+// MaskWebhook returns only the origin of a webhook, since the rest is its secret.
+func MaskWebhook(webhook string) string {
+	parsed, err := url.Parse(webhook)
+	if err != nil || webhook == "" {
+		return ""
 	}
-	if err = cmp.Or(context.Cause(ctx), err); len(complaint) > 0 {
-		err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(complaint))
-	}
-	return err
-}
-
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(data []byte) (int, error) {
-	const room = 500
-	*h = append(*h, data[:min(len(data), room-len(*h))]...)
-	return len(data), nil
+	return parsed.Scheme + "://" + parsed.Host + "/…"
 }
