@@ -46,7 +46,8 @@ func (t terrain) isLandmark(name string) bool {
 func (f *folder) add(t terrain, name string, isRecursive bool, by call) bool {
 	depth := 0
 	for step := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' }) {
-		if f.all.count(by); f.isWhole {
+		f.all.count(by)
+		if f.isWhole {
 			return true
 		}
 		if f.entries[step] == nil {
@@ -70,7 +71,8 @@ func (f *folder) add(t terrain, name string, isRecursive bool, by call) bool {
 		}
 		f = f.entries[step]
 	}
-	switch f.all.count(by); {
+	f.all.count(by)
+	switch {
 	case !isRecursive:
 		f.itself.count(by)
 	case t.isLandmark(f.path):
@@ -92,13 +94,21 @@ func (f *folder) cover(t terrain) (rules []Rule) {
 	return byUse(rules)
 }
 
+// holdsFile reports whether a file directly in f was touched. A whole entry with an extension is taken for one.
+func (f *folder) holdsFile() bool {
+	for _, entry := range f.entries {
+		if entry.entries == nil && (!entry.isWhole || path.Ext(entry.path) != "") {
+			return true
+		}
+	}
+	return false
+}
+
+// coverTo is cover that, in the project, tells folders apart only so many levels down.
 func (f *folder) coverTo(t terrain, levels int, isTop bool) (rules []Rule) {
 	whole := path.Join(text.EscapeGlob(f.path), "**")
-	holdsFile := false
-	for _, entry := range f.entries {
-		holdsFile = holdsFile || entry.entries == nil && (!entry.isWhole || path.Ext(entry.path) != "")
-	}
-	if f.isWhole || t.isProject && !isTop && f.entries != nil && (holdsFile || levels == 0) {
+	isProjectFolder := t.isProject && !isTop && f.entries != nil
+	if f.isWhole || isProjectFolder && (levels == 0 || f.holdsFile()) {
 		return []Rule{f.all.rule(whole)}
 	}
 	if f.recursive.calls > 0 {

@@ -73,19 +73,25 @@ func New(current *policy.Policy, home string) *Learner {
 			l.sandboxed = append(l.sandboxed, grant.Grant)
 		}
 	}
-	everything := rawx.Scope{Allow: []string{"*"}}
-	screen := &policy.Policy{
-		Agent: current.Agent, Protection: current.Protection,
-		Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*")),
-		Rules: policy.Rules{Never: current.Never, Sandbox: current.Sandbox, Unconfined: current.Unconfined, Grants: []policy.Grant{{Grant: rawx.Grant{
-			Paths: rawx.Scope{Deny: slices.Concat(l.secrets, l.denies(rawx.Path, everyCapability))}, Hosts: everything, Endpoints: everything, Allowed: everyCapability,
-		}}}},
-	}
-	for _, project := range current.Projects {
-		screen.Grants[0].Paths.Allow = append(screen.Grants[0].Paths.Allow, filepath.Join(text.EscapeGlob(project), "**"))
-	}
-	l.screen = governor.NewReplayer(screen)
+	l.screen = governor.NewReplayer(l.widestPolicy())
 	return l
+}
+
+// widestPolicy permits all that a proposal could: any tool, program, host and endpoint, and the project but for its secrets and carve-outs.
+func (l *Learner) widestPolicy() *policy.Policy {
+	everything := rawx.Scope{Allow: []string{"*"}}
+	grant := rawx.Grant{Hosts: everything, Endpoints: everything, Allowed: everyCapability}
+	for _, project := range l.current.Projects {
+		grant.Paths.Allow = append(grant.Paths.Allow, filepath.Join(text.EscapeGlob(project), "**"))
+	}
+	grant.Paths.Deny = slices.Concat(l.secrets, l.denies(rawx.Path, everyCapability))
+	return &policy.Policy{
+		Agent: l.current.Agent, Protection: l.current.Protection,
+		Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*")),
+		Rules: policy.Rules{
+			Never: l.current.Never, Sandbox: l.current.Sandbox, Unconfined: l.current.Unconfined, Grants: []policy.Grant{{Grant: grant}},
+		},
+	}
 }
 
 // outcome is what the proposal does for a call or need. The greater one prevails.
@@ -96,6 +102,14 @@ const (
 	setApart
 	refused
 )
+
+// ifRecorded is refused for a need that was not written down, since no rule will then name it.
+func (o outcome) ifRecorded(isRecorded bool) outcome {
+	if !isRecorded {
+		return refused
+	}
+	return o
+}
 
 // Add learns from a call. It reports whether the proposal will permit it with nothing left to a person.
 func (l *Learner) Add(entry *audit.Entry) bool {
@@ -115,6 +129,7 @@ func (l *Learner) Add(entry *audit.Entry) bool {
 		case need.AnyOf != nil:
 			worst = max(worst, l.addRelation(policy.NarrowestRelation(need.AnyOf), by))
 		case need.Suspected, need.Incidental, need.Resource.Kind == "", need.Resource.Kind == rawx.Blank:
+			// No grant is needed for these.
 		default:
 			worst = max(worst, l.addAccess(need, ruling.Sandbox == audit.Confined, by))
 		}
@@ -129,28 +144,40 @@ func (l *Learner) Add(entry *audit.Entry) bool {
 }
 
 func (l *Learner) addRelation(p rebac.Permission, by call) outcome {
-	id := p.Object.ID
-	key, isKnown := map[rebac.Permission]string{
-		rebac.Use.On(rebac.Tool, id): "tools", rebac.Execute.On(rebac.Executable, id): "executables",
-		rebac.Execute.On(rebac.Group, id): "groups", rebac.Access.On(rebac.Session, id): "allowedSessions",
-	}[p]
+	key, id := keyOf(p), p.Object.ID
+	if key == "" {
+		return refused
+	}
 	if p.Object.Type == rebac.Executable {
 		id = text.ShortPath(id, l.current.Projects[:1], "")
+	}
+	// What an agent names must not turn into a wildcard, nor into a file that does not load.
+	if l.relations[key][id] == nil && !isWritable(key, id) {
+		return refused
 	}
 	if l.relations[key] == nil {
 		l.relations[key] = tally{}
 	}
-	// What an agent names must not turn into a wildcard, nor into a file that does not load.
-	return grantedIf(isKnown && (l.relations[key][id] != nil || isWritable(key, id)) && l.relations[key].add(id, by), granted)
+	return granted.ifRecorded(l.relations[key].add(id, by))
 }
 
-func grantedIf(isRecorded bool, otherwise outcome) outcome {
-	if !isRecorded {
-		return refused
+// keyOf returns the key under which a policy file lists a permission, or "" if it is not learnt.
+func keyOf(p rebac.Permission) string {
+	switch id := p.Object.ID; p {
+	case rebac.Use.On(rebac.Tool, id):
+		return "tools"
+	case rebac.Execute.On(rebac.Executable, id):
+		return "executables"
+	case rebac.Execute.On(rebac.Group, id):
+		return "groups"
+	case rebac.Access.On(rebac.Session, id):
+		return "allowedSessions"
+	default:
+		return ""
 	}
-	return otherwise
 }
 
+// addAccess also learns, of a recursive need, each file that its folder's rule would not permit.
 func (l *Learner) addAccess(need policy.Need, isConfined bool, by call) outcome {
 	required := need.Capabilities
 	if isConfined {
@@ -186,7 +213,8 @@ func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource
 			result = max(result, l.addPath(where, resource, isRecursive, by))
 		} else {
 			_, err := rawx.ParsePattern(resource.Kind, resource.Name)
-			result = grantedIf(err == nil && !strings.Contains(resource.Name, "*") && l.tally(where).add(resource.Name, by), result)
+			isLiteral := err == nil && !strings.Contains(resource.Name, "*")
+			result = result.ifRecorded(isLiteral && l.tally(where).add(resource.Name, by))
 		}
 		worst = max(worst, result)
 	}
@@ -197,13 +225,14 @@ func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by 
 	name, result := file.Name, granted
 	switch project := l.projectOf(name); {
 	case l.isSecret(file), where.reason == CarvedOut:
-		if name = text.EscapeGlob(name); isRecursive {
+		name = text.EscapeGlob(name)
+		if isRecursive {
 			name += "/**"
 		}
 		if l.isSecret(file) {
 			where.reason = Secret
 		}
-		return grantedIf(l.tally(where).add(l.shorten(name), by), setApart)
+		return setApart.ifRecorded(l.tally(where).add(l.shorten(name), by))
 	case project == "":
 		where.reason, result = Outside, setApart
 	default:
@@ -212,7 +241,7 @@ func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by 
 	if l.trees[where] == nil {
 		l.trees[where] = &folder{path: "/"}
 	}
-	return grantedIf(l.trees[where].add(l.terrain(where), name, isRecursive, by), result)
+	return result.ifRecorded(l.trees[where].add(l.terrain(where), name, isRecursive, by))
 }
 
 // projectOf returns the innermost work tree that holds a path, if any does.

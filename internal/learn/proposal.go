@@ -53,9 +53,7 @@ func (l *Learner) Proposal() Proposal {
 		p.Mode = policy.Ask
 	}
 	for key, names := range l.relations {
-		if len(names) > 0 {
-			p.Relations[key] = names.rules()
-		}
+		p.Relations[key] = names.rules()
 	}
 	shelves := l.shelves()
 	for _, capability := range []rawx.Capabilities{rawx.Read, rawx.Write, rawx.Action} {
@@ -89,8 +87,11 @@ func (l *Learner) shelves() map[shelf][]Rule {
 	for where, tree := range l.trees {
 		shelves[where] = tree.cover(l.terrain(where))
 		for i, rule := range shelves[where] {
-			if shelves[where][i].Name = "." + rule.Name; where.reason == Outside {
+			if where.reason == Outside {
 				shelves[where][i].Name = l.shorten(rule.Name)
+			} else {
+				// A tree in the project has the project for its root.
+				shelves[where][i].Name = "." + rule.Name
 			}
 		}
 	}

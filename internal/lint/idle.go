@@ -68,8 +68,8 @@ func objects(permissions []rebac.Permission) string {
 	return strings.Join(names, ", ")
 }
 
-// without reports whether the agent's policy stays the same with an edit, and if so keeps the edit.
-func (l *linter) without(edit func(*policy.Rules)) bool {
+// dropIfIdle reports whether the agent's policy stays the same with an edit that drops a rule, and if so keeps the edit.
+func (l *linter) dropIfIdle(edit func(*policy.Rules)) bool {
 	trial := l.agent
 	trial.Rules.Grants = slices.Clone(trial.Rules.Grants)
 	edit(&trial.Rules)
@@ -85,14 +85,14 @@ func (l *linter) without(edit func(*policy.Rules)) bool {
 func (l *linter) findIdleRules(undone []string) {
 	each := func(where place, kind Kind, problem string, list func(*policy.Rules) *[]string) {
 		for i, pattern := range slices.Backward(*list(&l.agent.Rules)) {
-			if l.without(func(r *policy.Rules) { *list(r) = slices.Delete(slices.Clone(*list(r)), i, i+1) }) {
+			if l.dropIfIdle(func(r *policy.Rules) { *list(r) = slices.Delete(slices.Clone(*list(r)), i, i+1) }) {
 				l.report(kind, where.at(i), "%s %s", pattern, problem)
 			}
 		}
 	}
 	for i, grant := range slices.Backward(l.agent.Rules.Grants) {
 		where := place{"grants"}.at(i)
-		if l.without(func(r *policy.Rules) { r.Grants = slices.Delete(r.Grants, i, i+1) }) {
+		if l.dropIfIdle(func(r *policy.Rules) { r.Grants = slices.Delete(r.Grants, i, i+1) }) {
 			l.reportIdleGrant(where, grant)
 			continue
 		}

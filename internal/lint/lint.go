@@ -77,8 +77,7 @@ type linter struct {
 
 func (l *linter) run() {
 	if l.policy.Held.IsSuperadmin() {
-		if rules := l.agent.Rules; len(l.agent.Permissions) > 1 || len(rules.Grants)+len(rules.Never.Paths)+len(rules.Never.Hosts)+
-			len(rules.Never.Commands)+len(rules.Confirm.Commands)+len(rules.Confirm.Writes) > 0 {
+		if hasRules(l.agent) {
 			l.report(Dead, nil, "an agent of this name is a superadmin and passes every check, so its rules do nothing: rename it")
 		}
 		return
@@ -86,6 +85,13 @@ func (l *linter) run() {
 	l.findUnsandboxed()
 	l.findIdleRelations()
 	l.findIdleRules(l.findUndoneDenies())
+}
+
+// hasRules reports whether the file says anything of a superadmin that would bind another agent.
+func hasRules(superadmin config.Agent) bool {
+	never, confirm := superadmin.Rules.Never, superadmin.Rules.Confirm
+	return len(superadmin.Permissions) > 1 || len(superadmin.Rules.Grants) > 0 ||
+		len(slices.Concat(never.Paths, never.Hosts, never.Commands, confirm.Commands, confirm.Writes)) > 0
 }
 
 // bind returns the policy that the file would give were its agent this one. A subagent's has its parent's for a ceiling.
@@ -99,6 +105,7 @@ func (l *linter) isSame(a, b config.Agent) bool {
 	return diff.Same(l.bind(a), l.bind(b)) && diff.Same(l.bindMoved(a, moveApart), l.bindMoved(b, moveApart)) && l.err == nil
 }
 
+// moveApart puts the project and the home in places that no absolute pattern is likely to name.
 func moveApart(patterns []string) []string {
 	moved := make([]string, len(patterns))
 	for i, pattern := range patterns {
@@ -114,6 +121,7 @@ func moveApart(patterns []string) []string {
 	return moved
 }
 
+// bindMoved is bind with the path patterns moved. If it fails, it sets l.err and returns the policy as written.
 func (l *linter) bindMoved(agent config.Agent, move func(patterns []string) []string) *policy.Policy {
 	file := *l.file
 	file.Agents = slices.Clone(file.Agents)
@@ -122,7 +130,8 @@ func (l *linter) bindMoved(agent config.Agent, move func(patterns []string) []st
 		file.Agents[i].Rules = file.Agents[i].Rules.MapPaths(move, move)
 	}
 	p, err := l.governor.OutlookOf(&file).Policy(agent.ID, "")
-	if l.err = cmp.Or(l.err, err); err != nil {
+	if err != nil {
+		l.err = cmp.Or(l.err, err)
 		return l.policy
 	}
 	return p
@@ -155,10 +164,11 @@ func (l *linter) findUnsandboxed() {
 	}
 	if writes, acts := holding(rawx.Write), holding(rawx.Action); writes >= 0 && acts >= 0 {
 		ids := slices.Compact([]string{l.policy.Grants[writes].ID, l.policy.Grants[acts].ID})
-		// In ask mode the client's own rules still stand between the agent and running code.
-		l.report(Unsandboxed, place{"grants"}.at(acts),
+		finding := l.report(Unsandboxed, place{"grants"}.at(acts),
 			"with write and action (grant %s) the agent can save any code and run it, and no rule binds that code: set sandbox: true",
-			strings.Join(ids, ", ")).IsNote = l.policy.Mode == policy.Ask
+			strings.Join(ids, ", "))
+		// In ask mode the client's own rules still stand between the agent and running code.
+		finding.IsNote = l.policy.Mode == policy.Ask
 	}
 }
 
