@@ -151,6 +151,15 @@ func newComparison(old, current *policy.Policy) *comparison {
 	return c
 }
 
+func (c *comparison) layers() []*policy.Policy { return slices.Concat(c.old.layers, c.current.layers) }
+
+// note adds a change that is told as it is, unless it was already.
+func (c *comparison) note(change Change) {
+	if !slices.Contains(c.changes, change) {
+		c.changes = append(c.changes, change)
+	}
+}
+
 func modeOf(p *policy.Policy) policy.Mode { return cmp.Or(p.Mode, policy.Enforce) }
 
 func hasSandboxedGrant(p *policy.Policy) bool {

@@ -3,14 +3,11 @@ package diff
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/witness"
 	"example.com/remit/rebac"
 )
-
-func (c *comparison) layers() []*policy.Policy { return slices.Concat(c.old.layers, c.current.layers) }
 
 func (c *comparison) compareRelations() {
 	var held []rebac.Permission
@@ -52,20 +49,5 @@ func phrase(p rebac.Permission) (topic, verb string) {
 	default:
 		words := string(p.Relation) + " on " + string(p.Object.Type)
 		return words, words
-	}
-}
-
-func (c *comparison) compareCommands() {
-	var rules []string
-	for _, layer := range c.layers() {
-		rules = slices.Concat(rules, layer.Never.Commands, layer.Confirm.Commands)
-	}
-	slices.Sort(rules)
-	rules = slices.Compact(rules)
-	for _, rule := range rules {
-		for _, command := range witness.Commands(rule, rules) {
-			line := strings.Join(slices.Concat([]string{command.String()}, command.Options, command.Operands), " ")
-			c.try(policy.Need{Command: &command}, "the commands", "`"+rule+"`", "run `"+line+"`")
-		}
 	}
 }

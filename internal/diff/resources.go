@@ -17,13 +17,23 @@ const allCapabilities = rawx.Read | rawx.Action | rawx.Write | rawx.Execute
 // role is the part that a list of patterns plays. A pattern that keeps its role cannot make a difference.
 type role struct {
 	layer int
-	list  string
+	list  listKind
 	grant string
 	// namesakes counts the earlier grants of the same id.
 	namesakes int
 	allowed   rawx.Capabilities
 	when      policy.Condition
 }
+
+type listKind int
+
+const (
+	allowList listKind = iota
+	denyList
+	neverList
+	exceptList
+	confirmList
+)
 
 type roleList struct {
 	role
@@ -35,22 +45,22 @@ func (s side) lists(kind rawx.Kind) (lists []roleList) {
 		namesakes := map[string]int{}
 		for _, grant := range layer.Grants {
 			scope := map[rawx.Kind]rawx.Scope{rawx.Path: grant.Paths, rawx.Host: grant.Hosts, rawx.Endpoint: grant.Endpoints}[kind]
-			allow := role{i, "allow", grant.ID, namesakes[grant.ID], grant.Allowed, grant.When}
+			allow := role{i, allowList, grant.ID, namesakes[grant.ID], grant.Allowed, grant.When}
 			deny := allow
-			deny.list = "deny"
+			deny.list = denyList
 			lists = append(lists, roleList{allow, scope.Allow}, roleList{deny, scope.Deny})
 			namesakes[grant.ID]++
 		}
-		add := func(name string, patterns []string) {
-			lists = append(lists, roleList{role{layer: i, list: name}, patterns})
+		add := func(list listKind, patterns []string) {
+			lists = append(lists, roleList{role{layer: i, list: list}, patterns})
 		}
 		switch kind {
 		case rawx.Path:
-			add("never", layer.Never.Paths)
-			add("except", layer.Never.Except)
-			add("confirm", layer.Confirm.Writes)
+			add(neverList, layer.Never.Paths)
+			add(exceptList, layer.Never.Except)
+			add(confirmList, layer.Confirm.Writes)
 		case rawx.Host:
-			add("never", layer.Never.Hosts)
+			add(neverList, layer.Never.Hosts)
 		}
 	}
 	return lists
@@ -82,24 +92,24 @@ func (c *comparison) patterns(kind rawx.Kind) (lists [][]string, suspects []susp
 
 // blame returns the pattern that best accounts for a shift.
 func blame(suspects []suspect, need policy.Need, s shift) string {
-	matching := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return !need.Resource.Matches(s.pattern) })
+	matching := slices.DeleteFunc(slices.Clone(suspects), func(suspect suspect) bool { return !need.Resource.Matches(suspect.pattern) })
+	if len(matching) == 0 {
+		return need.Resource.Name
+	}
 	stricter := s.from
 	if s.direction == Narrows {
 		stricter = s.to
 	}
 	i := slices.IndexFunc(matching, func(suspect suspect) bool {
 		switch suspect.list {
-		case "never", "except":
+		case neverList, exceptList:
 			return stricter == standings[forbidden]
-		case "confirm":
+		case confirmList:
 			return stricter == standings[needsAYes]
 		default:
 			return stricter == standings[denied] && suspect.allowed.Contains(need.Capabilities) && (suspect.when == "" || s.isConfined)
 		}
 	})
-	if len(matching) == 0 {
-		return need.Resource.Name
-	}
 	return matching[max(0, i)].pattern
 }
 
@@ -140,7 +150,7 @@ func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
 					preposition = "in "
 				}
 				plainer := c.plainer(need, cause, shift)
-				c.file(shift, plainer, preposition+c.shorten(cause), "", exampleOn(capability, c.shorten(plainer.Resource.Name)))
+				c.record(shift, plainer, preposition+c.shorten(cause), "", exampleOn(capability, c.shorten(plainer.Resource.Name)))
 			}
 		}
 	}
@@ -163,6 +173,7 @@ func (c *comparison) plainer(need policy.Need, cause string, s shift) policy.Nee
 	return need
 }
 
+// compareNames compares the rules on hosts, or on endpoints.
 func (c *comparison) compareNames(kind rawx.Kind) {
 	lists, suspects := c.patterns(kind)
 	if len(suspects) == 0 && !c.isStructural {
@@ -181,24 +192,29 @@ func (c *comparison) compareNames(kind rawx.Kind) {
 			need := policy.Access(capability, resource)
 			shifts := c.shifts(need)
 			for _, shift := range shifts {
-				c.file(shift, need, "on the "+string(kind)+" "+blame(suspects, need, shift), "", exampleOn(capability, name))
+				c.record(shift, need, "on the "+string(kind)+" "+blame(suspects, need, shift), "", exampleOn(capability, name))
 			}
-			if kind != rawx.Host {
-				continue
-			}
-			// No wildcard covers a private address, and what a page loads by itself heeds only denies.
-			explicit, incidental := need, need
-			explicit.Explicit, incidental.Incidental = true, true
-			for i, special := range []policy.Need{explicit, incidental} {
-				for _, shift := range c.shifts(special) {
-					if !hasDirection(shifts, shift.direction) {
-						circumstance := []string{" at a private address", " when a page loads from it"}[i]
-						c.file(shift, special, "on the host "+pattern+circumstance, "", exampleOn(capability, name))
-					}
-				}
+			if kind == rawx.Host {
+				c.trySpecialHost(need, shifts, pattern, exampleOn(capability, name))
 			}
 		}
 	}
+}
+
+// trySpecialHost records the shifts of a need on a host that go otherwise than its usual ones:
+// no wildcard covers a private address, and what a page loads by itself heeds only denies.
+func (c *comparison) trySpecialHost(need policy.Need, usual []shift, pattern, example string) {
+	try := func(special policy.Need, circumstance string) {
+		for _, shift := range c.shifts(special) {
+			if !hasDirection(usual, shift.direction) {
+				c.record(shift, special, "on the host "+pattern+" "+circumstance, "", example)
+			}
+		}
+	}
+	explicit, incidental := need, need
+	explicit.Explicit, incidental.Incidental = true, true
+	try(explicit, "at a private address")
+	try(incidental, "when a page loads from it")
 }
 
 func exampleOn(capability rawx.Capabilities, name string) string {

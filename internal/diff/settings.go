@@ -54,12 +54,6 @@ func (c *comparison) compareSettings() {
 	}
 }
 
-func (c *comparison) note(change Change) {
-	if !slices.Contains(c.changes, change) {
-		c.changes = append(c.changes, change)
-	}
-}
-
 func (c *comparison) compareModes(old, current policy.Mode) {
 	modes := []policy.Mode{policy.Enforce, policy.Ask, policy.Observe}
 	if from, to := slices.Index(modes, old), slices.Index(modes, current); from != to {

@@ -2,10 +2,8 @@ package diff
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/policy"
-	"example.com/remit/rawx"
 )
 
 // The standings of a need, from the strictest. A forbidden one differs from a
@@ -45,6 +43,7 @@ type shift struct {
 	isConfined bool
 }
 
+// shifts returns what becomes of a need: at most one shift each way, from the first setting that shows it.
 func (c *comparison) shifts(need policy.Need) (shifts []shift) {
 	needs := []policy.Need{need}
 	for _, setting := range c.settings {
@@ -69,53 +68,7 @@ func hasDirection(shifts []shift, direction Direction) bool {
 	return slices.ContainsFunc(shifts, func(s shift) bool { return s.direction == direction })
 }
 
-// finding gathers the needs that shift alike and can be told in one line.
-type finding struct {
-	shift
-	// topic is a pattern if there are capabilities, and otherwise what leads the list of items.
-	topic        string
-	capabilities rawx.Capabilities
-	items        []string
-	example      string
-	need         policy.Need
-}
-
-// try files each shift of a need as an item of a topic.
-func (c *comparison) try(need policy.Need, topic, item, example string) {
-	for _, shift := range c.shifts(need) {
-		c.file(shift, need, topic, item, example)
-	}
-}
-
-func (c *comparison) file(shift shift, need policy.Need, topic, item, example string) {
-	i := slices.IndexFunc(c.findings, func(f *finding) bool { return f.shift == shift && f.topic == topic })
-	if i < 0 {
-		i, c.findings = len(c.findings), append(c.findings, &finding{shift: shift, topic: topic, example: example, need: need})
-	}
-	f := c.findings[i]
-	if f.capabilities |= need.Capabilities; item != "" && (f.items == nil || f.items[len(f.items)-1] != item) {
-		f.items = append(f.items, item)
-	}
-}
-
 // leniency is the standing at the more lenient end of the shift, or -1 for a shift of verdict alone.
 func (s shift) leniency() int {
 	return max(slices.Index(standings, s.from), slices.Index(standings, s.to))
-}
-
-// isOvershadowedBy reports whether f adds nothing of note to a greater change in the same place.
-func (f *finding) isOvershadowedBy(other *finding) bool {
-	return f.capabilities != 0 && f.topic == other.topic && f.direction == other.direction && f.leniency() < other.leniency() &&
-		(f.leniency() == denied || other.capabilities.Contains(f.capabilities) && f.isConfined == other.isConfined)
-}
-
-func (f *finding) change() Change {
-	what := f.topic + " " + strings.Join(f.items, ", ")
-	if f.capabilities != 0 {
-		what = strings.Join(f.capabilities.Names(), ", ") + " " + f.topic
-	}
-	if f.isConfined {
-		what += ", in the sandbox"
-	}
-	return Change{Direction: f.direction, What: what, From: f.from, To: f.to, Example: f.example, Need: &f.need}
 }

@@ -60,7 +60,8 @@ func (m *machine) settle(s state) state {
 	var decided []int
 	for i := 0; i < len(s); i++ {
 		if at := s[i]; m.steps[at].kind == takeAny {
-			if s = append(s, at+1); m.steps[at+1].kind == accept {
+			s = append(s, at+1)
+			if m.steps[at+1].kind == accept {
 				decided = append(decided, at)
 			}
 		}
@@ -102,12 +103,14 @@ func (m *machine) classes(symbols int) (classes []class, complete bool) {
 				}
 			}
 		}
-		if slices.Sort(matched); isSought && isNew(seenClasses, slices.Compact(slices.Clone(matched))) {
+		slices.Sort(matched)
+		if isSought && isNew(seenClasses, slices.Compact(slices.Clone(matched))) {
 			classes = append(classes, class{here.word, matched})
 		}
 		seenMoves := map[string]bool{}
 		for symbol, moved := range advanced {
-			if advanced[symbol] = moved[:0]; !isNew(seenMoves, moved) {
+			advanced[symbol] = moved[:0]
+			if !isNew(seenMoves, moved) {
 				continue
 			}
 			next := m.settle(slices.Concat(staying, moved))
@@ -123,6 +126,7 @@ func (m *machine) classes(symbols int) (classes []class, complete bool) {
 	return classes, true
 }
 
+// isNew reports whether seen lacked the numbers, and adds them.
 func isNew(seen map[string]bool, numbers []int) bool {
 	key := make([]byte, 0, 256)
 	for _, n := range numbers {

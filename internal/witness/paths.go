@@ -49,7 +49,6 @@ func Paths(lists [][]string, sought func(pattern string) bool) ([]string, error)
 	}
 	delete(globs, "**")
 	names, matching, complete := namesFor(slices.Sorted(maps.Keys(globs)))
-
 	if !complete {
 		return nil, errTooIntricate
 	}
@@ -57,8 +56,10 @@ func Paths(lists [][]string, sought func(pattern string) bool) ([]string, error)
 	for _, p := range all {
 		steps := make([]step, len(p.globs))
 		for i, glob := range p.globs {
-			if steps[i].symbols = matching[glob]; glob == "**" {
+			if glob == "**" {
 				steps[i].kind = takeAny
+			} else {
+				steps[i].symbols = matching[glob]
 			}
 		}
 		m.add(p.pattern, steps)
@@ -78,6 +79,7 @@ func Paths(lists [][]string, sought func(pattern string) bool) ([]string, error)
 	return paths, errors.Join(doubts...)
 }
 
+// spellOut returns, for each alternative of a pattern's braces, the glob of each name.
 func spellOut(pattern string) (spelt [][]string, err error) {
 	globs, err := alternatives(pattern)
 	for _, glob := range globs {
