@@ -48,6 +48,7 @@ func (c *console) chart(r *http.Request) (chart, error) {
 		}
 		result.Bars[min(tick.Time.Sub(start)/width, barCount-1)].Counts[tick.Verdict]++
 	}
+	// Every entry counted was in the span. If the one before them is too, the count stopped short.
 	for oldest, err := range log.Ticks(after-min(after, 1), after+1, "") {
 		if err == nil && oldest.Time.After(start) {
 			result.CountedFrom = oldest.Time

@@ -1,12 +1,9 @@
 package console
 
 import (
-	"errors"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/governor"
@@ -45,36 +42,10 @@ type needView struct {
 	word string
 }
 
-// offer is what approving a denial would give, or why it cannot be done.
-type offer struct {
-	Gives   []string `json:"gives"`
-	Refusal string   `json:"refusal"`
-	// IsPartial is set if a `confirm` rule would still stop the call.
-	IsPartial bool `json:"partial"`
-}
-
-// shortener writes paths as the agent's policy file would.
-type shortener struct {
-	projects []string
-	home     string
-}
-
-func (c *console) shortenerFor(agent string) shortener {
-	home, _ := os.UserHomeDir()
-	if p, err := c.governor.Policy(agent); err == nil {
-		return shortener{p.Projects, home}
-	}
-	return shortener{home: home}
-}
-
-func (s shortener) path(name string) string {
-	return text.Printable(text.ShortPath(name, s.projects, s.home))
-}
-
 func (c *console) describe(e *audit.Entry) detail {
 	short := c.shortenerFor(e.Agent)
 	d := detail{
-		row: rowOf(e), Dir: shortener{home: short.home}.path(e.Dir), Session: text.Printable(e.Session), Sandbox: e.Sandbox,
+		row: rowOf(e), Dir: short.folder(e.Dir), Session: text.Printable(e.Session), Sandbox: e.Sandbox,
 		Grants: text.Printable(strings.Join(e.Grants, ", ")), Needs: []needView{},
 	}
 	objections := map[int][]policy.Objection{}
@@ -108,11 +79,22 @@ func viewOf(need policy.Need, objections []policy.Objection, short shortener) ne
 	default:
 		view.Label, view.Object = strings.Join(need.Capabilities.Names(), " + "), need.Resource.Name
 	}
-	if view.Object = short.path(view.Object); need.Tree != nil {
+	view.Object = short.path(view.Object)
+	if need.Tree != nil {
 		view.Object += " and all below"
 	}
+	view.Label = text.Printable(view.Label)
+	if len(objections) > 0 {
+		view.Ground, view.Reason = objections[0].Ground, reasonsAgainst(need, objections, short)
+	}
+	return view
+}
+
+// reasonsAgainst returns the first few reasons, one to a line. One about a file below the need's own names that file.
+func reasonsAgainst(need policy.Need, objections []policy.Objection, short shortener) string {
+	const mostShown = 8
 	var reasons []string
-	for _, objection := range objections[:min(len(objections), 8)] {
+	for _, objection := range objections[:min(len(objections), mostShown)] {
 		reason := objection.Reason
 		for _, project := range short.projects {
 			reason = strings.ReplaceAll(reason, " "+project+"/", " ./")
@@ -120,12 +102,11 @@ func viewOf(need policy.Need, objections []policy.Objection, short shortener) ne
 		if file, isPath := strings.CutPrefix(objection.Denied, "path:"); isPath && file != need.Resource.Name {
 			reason = short.path(file) + ": " + reason
 		}
-		if view.Ground = objections[0].Ground; !slices.Contains(reasons, reason) {
+		if !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}
-	view.Label, view.Reason = text.Printable(view.Label), text.PrintableLines(strings.Join(reasons, "\n"))
-	return view
+	return text.PrintableLines(strings.Join(reasons, "\n"))
 }
 
 func describePermission(p rebac.Permission) (label, object string) {
@@ -151,41 +132,4 @@ func (c *console) entry(r *http.Request) (detail, error) {
 		d.Lasting = short.offer(c.governor.PlanApproval(&record.Entry, governor.Term{}))
 	}
 	return d, nil
-}
-
-func (s shortener) offer(approval governor.Approval, err error) *offer {
-	o := &offer{Gives: []string{}, IsPartial: len(approval.Remaining) > 0}
-	if err != nil {
-		o.Refusal = text.PrintableLines(err.Error())
-	}
-	for _, permission := range approval.Relations {
-		label, object := describePermission(permission)
-		o.Gives = append(o.Gives, label+" "+s.path(object))
-	}
-	for _, grant := range approval.Grants {
-		words := strings.Join(grant.Allowed.Names(), " + ") + " on " + s.path(slices.Concat(grant.Paths.Allow, grant.Hosts.Allow, grant.Endpoints.Allow)[0])
-		if grant.When != "" {
-			words += ", in the sandbox"
-		}
-		o.Gives = append(o.Gives, words)
-	}
-	return o
-}
-
-func (c *console) approve(r *http.Request) (*offer, error) {
-	body, err := readBody[struct{ Term string }](r)
-	if err != nil {
-		return nil, err
-	}
-	term, isKnown := map[string]governor.Term{
-		"once": {Once: true}, "hour": {Expires: time.Now().Add(time.Hour).UTC().Truncate(time.Second)}, "lasting": {},
-	}[body.Term]
-	if !isKnown {
-		return nil, badRequest(errors.New("term is once, hour or lasting"))
-	}
-	approval, err := c.governor.Approve(r.PathValue("id"), term)
-	if err != nil {
-		return nil, failure{http.StatusConflict, err}
-	}
-	return c.shortenerFor(approval.Subject.ID).offer(approval, nil), nil
 }

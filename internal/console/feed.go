@@ -88,6 +88,7 @@ func (c *console) feed(r *http.Request) (feedPage, error) {
 	return c.readPage(after, before, filter, strings.ToLower(query.Get("text")))
 }
 
+// awaitOtherThan returns the log's head once it has moved from seq, or the wait is over.
 func (c *console) awaitOtherThan(ctx context.Context, seq uint64) (audit.Head, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
@@ -103,6 +104,7 @@ func (c *console) awaitOtherThan(ctx context.Context, seq uint64) (audit.Head, e
 	}
 }
 
+// readPage returns the newest rows between two seqs that pass the filter and hold the words, which are in lower case.
 func (c *console) readPage(after, before uint64, filter audit.Filter, words string) (feedPage, error) {
 	page := feedPage{Rows: []row{}, Head: before - 1}
 	if before > after+mostRead+1 {

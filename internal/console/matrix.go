@@ -83,7 +83,7 @@ func (c *console) matrix(r *http.Request) (matrix, error) {
 		Rows: []matrixRow{}, Relations: map[string][]string{}, Never: []string{}, Confirm: []string{},
 	}
 	if len(p.Projects) > 0 {
-		m.Project = shortener{home: short.home}.path(p.Projects[0])
+		m.Project = short.folder(p.Projects[0])
 	}
 	for held := range p.Held.All() {
 		kind := string(held.Object.Type)
@@ -155,6 +155,7 @@ func (m *rowMaker) add(kind rawx.Kind, patterns []string, source string, expires
 	}
 }
 
+// typical returns a resource that stands for a pattern. It finds none for one that is too intricate.
 func typical(kind rawx.Kind, pattern string) (rawx.Resource, bool) {
 	if kind != rawx.Path {
 		return witness.Resource(kind, pattern, nil), true

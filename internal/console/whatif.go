@@ -27,7 +27,10 @@ func (c *console) whatIf(r *http.Request) (detail, error) {
 	if err != nil {
 		return detail{}, err
 	}
-	call := directory.Call{Tool: body.Tool, Input: input, Dir: append(p.Projects, "/")[0]}
+	call := directory.Call{Tool: body.Tool, Input: input, Dir: "/"}
+	if len(p.Projects) > 0 {
+		call.Dir = p.Projects[0]
+	}
 	ruling, err := c.governor.Check(governor.Request{
 		Point: audit.API, Agent: body.Agent, Calls: []directory.Call{call}, CanConfine: body.Tool == "Bash",
 	})
