@@ -144,7 +144,7 @@ func (m *rowMaker) add(kind rawx.Kind, patterns []string, source string, expires
 		case i < 0 && len(m.rows) < mostListed:
 			row := matrixRow{Kind: kind, Pattern: name, Sources: []string{source}, Expires: expires}
 			if resource, found := typical(kind, pattern); found {
-				for capability := range (rawx.Read | rawx.Action | rawx.Write | rawx.Execute).Each() {
+				for capability := range rawx.All.Each() {
 					row.Cells = append(row.Cells, m.decide(policy.Access(capability, resource)))
 				}
 			}

@@ -12,8 +12,6 @@ import (
 	"example.com/remit/rawx"
 )
 
-const allCapabilities = rawx.Read | rawx.Action | rawx.Write | rawx.Execute
-
 // role is the part that a list of patterns plays. A pattern that keeps its role cannot make a difference.
 type role struct {
 	layer int
@@ -138,7 +136,7 @@ func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
 		}
 	}
 	for _, name := range paths {
-		for capability := range allCapabilities.Each() {
+		for capability := range rawx.All.Each() {
 			need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
 			// What no agent may write may still go with a folder that is removed whole.
 			if capability == rawx.Write && slices.ContainsFunc(policy.Wiring(), need.Resource.Matches) {
@@ -188,7 +186,7 @@ func (c *comparison) compareNames(kind rawx.Kind) {
 		if kind == rawx.Host {
 			name = "https://" + resource.Name + "/"
 		}
-		for capability := range allCapabilities.Each() {
+		for capability := range rawx.All.Each() {
 			need := policy.Access(capability, resource)
 			shifts := c.shifts(need)
 			for _, shift := range shifts {

@@ -34,7 +34,7 @@ func widenings(grants []rawx.Grant, never []string) []Widening {
 			continue
 		}
 		had := grants[first].Allowed
-		lacked := (rawx.Read | rawx.Action | rawx.Write | rawx.Execute) &^ had
+		lacked := rawx.All &^ had
 		if union := rawx.Check(grants, host, lacked); union.Missing != lacked {
 			found = append(found, Widening{name, grants[first].ID, had, lacked &^ union.Missing, union.AllowedBy})
 		}

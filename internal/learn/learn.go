@@ -27,8 +27,6 @@ const (
 	CarvedOut Reason = "carved-out"
 )
 
-const everyCapability = rawx.Read | rawx.Write | rawx.Action | rawx.Execute
-
 // Learner gathers calls in memory that does not grow with their number.
 type Learner struct {
 	current *policy.Policy
@@ -80,11 +78,11 @@ func New(current *policy.Policy, home string) *Learner {
 // widestPolicy permits all that a proposal could: any tool, program, host and endpoint, and the project but for its secrets and carve-outs.
 func (l *Learner) widestPolicy() *policy.Policy {
 	everything := rawx.Scope{Allow: []string{"*"}}
-	grant := rawx.Grant{Hosts: everything, Endpoints: everything, Allowed: everyCapability}
+	grant := rawx.Grant{Hosts: everything, Endpoints: everything, Allowed: rawx.All}
 	for _, project := range l.current.Projects {
 		grant.Paths.Allow = append(grant.Paths.Allow, filepath.Join(text.EscapeGlob(project), "**"))
 	}
-	grant.Paths.Deny = slices.Concat(l.secrets, l.denies(rawx.Path, everyCapability))
+	grant.Paths.Deny = slices.Concat(l.secrets, l.denies(rawx.Path, rawx.All))
 	return &policy.Policy{
 		Agent: l.current.Agent, Protection: l.current.Protection,
 		Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*")),

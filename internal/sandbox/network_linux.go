@@ -95,7 +95,7 @@ func (e exit) need(host rawx.Resource, explicit bool) policy.Need {
 		need.Suspected, need.Note = true, "approved at a prompt"
 		return need
 	}
-	for capability := range (rawx.Read | rawx.Action | rawx.Write | rawx.Execute).Each() {
+	for capability := range rawx.All.Each() {
 		if need.Capabilities = capability; e.passes(need) {
 			return need
 		}
