@@ -92,15 +92,7 @@ func commandLine(args []string) string {
 	if len(args) == 1 {
 		return args[0]
 	}
-	return quoteWords(args)
-}
-
-func quoteWords(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = text.ShellWord(arg)
-	}
-	return strings.Join(words, " ")
+	return text.ShellLine(args)
 }
 
 func (a *app) check(request governor.Request) error {

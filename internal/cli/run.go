@@ -65,7 +65,7 @@ func (o runOptions) run(args []string) error {
 	if err != nil {
 		return fmt.Errorf("finding the working directory: %w", err)
 	}
-	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: quoteWords(args), Subagent: o.subagent}
+	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: text.ShellLine(args), Subagent: o.subagent}
 	for _, words := range o.approved {
 		approval, err := sandbox.ParseApproval(words)
 		if err != nil {

@@ -2,12 +2,10 @@ package governor
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
-	"example.com/remit/rebac"
 )
 
 // confinement says where a shell call with these needs would run.
@@ -35,7 +33,7 @@ func runsOnlyUnconfined(p *policy.Policy, needs []policy.Need) bool {
 	listed := false
 	for _, need := range needs {
 		switch {
-		case need.Capabilities.Contains(rawx.Execute), slices.ContainsFunc(need.AnyOf, isProgramByPath):
+		case need.Capabilities.Contains(rawx.Execute), need.Command != nil && need.Command.ByPath:
 			return false
 		case need.Command == nil, isBareCat(need.Command):
 		case isUnconfined(p, need.Command):
@@ -45,11 +43,6 @@ func runsOnlyUnconfined(p *policy.Policy, needs []policy.Need) bool {
 		}
 	}
 	return listed && !mayObeyMadeRepository(p, needs)
-}
-
-// isProgramByPath tells ./git from git.
-func isProgramByPath(p rebac.Permission) bool {
-	return p.Object.Type == rebac.Executable && strings.Contains(p.Object.ID, "/")
 }
 
 // isBareCat is the cat of "$(cat <<'EOF' …)", which is how agents spell a long text.

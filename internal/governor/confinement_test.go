@@ -22,6 +22,7 @@ func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
 		},
 		audit.Confined: {
 			"ls", "cat", "git status", "gh pr list && make", "gh pr list | sh", "gh pr view $(python3 x.py)", "./gh pr list",
+			"gh pr list; /usr/bin/gh pr list", "command -p gh pr list", "/var/cache/remit check -- ls", "unset PATH; gh pr list", "hash -p ./gh gh; gh pr list",
 			"PATH=. gh pr list", "GIT_SSH_COMMAND=./evil git push", "git -c core.sshCommand=./evil push", "git $ANY",
 			"gh pr list; cat notes", "f() { make; }; trap f EXIT; gh pr list", "remit run --agent dev -- ls",
 			"git -C made ls-remote https://example.com/a", "cd made && gh pr create", "cd bare.git && git push https://example.com/a", "git push ./bare main",

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"example.com/remit/internal/directory"
 	"example.com/remit/internal/governor"
@@ -55,10 +54,7 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 		words = append(words, "--dir-to", "3")
 	}
 	words = append(words, "--shell", "--", command)
-	for i, word := range words {
-		words[i] = text.ShellWord(word)
-	}
-	run := "REMIT_HOME=" + text.ShellWord(home) + " " + strings.Join(words, " ")
+	run := "REMIT_HOME=" + text.ShellWord(home) + " " + text.ShellLine(words)
 	if !o.client.keepsDir {
 		return &directory.Input{Command: run}, nil
 	}

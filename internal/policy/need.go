@@ -135,4 +135,6 @@ type Command struct {
 	Operands []string `json:"operands,omitempty"`
 	// Open is set when some word cannot be known, and so may be any option or operand.
 	Open bool `json:"open,omitempty"`
+	// ByPath is set when the program is named by a path, and so not sought on PATH.
+	ByPath bool `json:"byPath,omitempty"`
 }

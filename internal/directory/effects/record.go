@@ -37,20 +37,24 @@ type Record struct {
 type needKey struct {
 	capabilities rawx.Capabilities
 	suspected    bool
+	byPath       bool
 	cause        policy.Cause
 	kind         rawx.Kind
 	name, detail string
 }
 
 func keyOf(need *policy.Need) needKey {
-	key := needKey{need.Capabilities, need.Suspected, need.Cause, need.Resource.Kind, need.Resource.Name, strings.Join(need.Resource.Aliases, "\x00")}
+	key := needKey{
+		capabilities: need.Capabilities, suspected: need.Suspected, cause: need.Cause,
+		kind: need.Resource.Kind, name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00"),
+	}
 	switch {
 	case need.Tree != nil:
 		filters, _ := json.Marshal(need.Tree) //nolint:errchkjson // A Tree holds nothing that can fail.
 		key.detail += string(filters)
 	case need.Command != nil:
 		command := need.Command
-		key.name, key.suspected = command.Program, command.Open
+		key.name, key.suspected, key.byPath = command.Program, command.Open, command.ByPath
 		key.detail = strings.Join(slices.Concat(command.Subcommand, command.Options, command.Operands), "\x00")
 	case need.Refusal != "":
 		key.detail = need.Note

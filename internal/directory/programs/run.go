@@ -44,7 +44,8 @@ type run struct {
 
 // Analyse records what a run of a program needs, and returns what it prints.
 func Analyse(invocation Invocation) string {
-	r := run{Invocation: invocation, command: policy.Command{Program: invocation.Name}, output: effects.Anything}
+	command := policy.Command{Program: invocation.Name, ByPath: strings.Contains(invocation.Word.Text, "/")}
+	r := run{Invocation: invocation, command: command, output: effects.Anything}
 	r.program = lookup(r.Name)
 	if r.program == nil && !r.Local {
 		r.program = userProgram(r.Described, r.Name)

@@ -149,7 +149,10 @@ func (e *evaluator) prefixed(args []effects.Word, s *state) flow {
 		case name == "exec" && option.Text == "-a" && len(rest) > 0:
 			e.notModelled(s, option.Source, "a program may act by the name that it is given")
 			rest = rest[1:]
-		case option.Text != "-p" && option.Text != "-l":
+		case option.Text == "-p":
+			// It sets PATH aside, which an unconfined call may not do.
+			e.record.Add(policy.Need{Command: &policy.Command{Program: name, Options: []string{"-p"}}}, option.Source)
+		case option.Text != "-l":
 			e.notModelled(s, option.Source, "")
 		}
 	}

@@ -61,7 +61,7 @@ func (e *evaluator) input(s *state) *programs.Input {
 
 func (e *evaluator) governed(name string, args []effects.Word) {
 	texts := make([]string, len(args)-1)
-	command := policy.Command{Program: name}
+	command := policy.Command{Program: name, ByPath: strings.Contains(args[0].Text, "/")}
 	for i, arg := range args[1:] {
 		if texts[i] = arg.Text; !arg.Known() {
 			texts[i], command.Open = groups.Unknown, true
