@@ -6,6 +6,23 @@ import (
 	"strings"
 )
 
+// Command is a parsed run of a program.
+type Command struct {
+	// Program is the program's base name.
+	Program string `json:"program"`
+	// Subcommand holds the words that select what it does, as in "stash drop",
+	// with aliases in their usual spelling. It is empty for an unknown program.
+	Subcommand []string `json:"subcommand,omitempty"`
+	// Options holds every spelling of every option given, without values: -f brings --force with it.
+	Options []string `json:"options,omitempty"`
+	// Operands holds the remaining words, and the options' values, in order.
+	Operands []string `json:"operands,omitempty"`
+	// Open is set when some word cannot be known, and so may be any option or operand.
+	Open bool `json:"open,omitempty"`
+	// ByPath is set when the program is named by a path, and so not sought on PATH.
+	ByPath bool `json:"byPath,omitempty"`
+}
+
 // Matches reports whether c is a run of the kind that a rule such as
 // "git push --force" describes: the same program and subcommand, with at least
 // the rule's options, and the rule's other words among its operands in order.

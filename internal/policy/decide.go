@@ -135,15 +135,18 @@ func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
 		q.objectToAccess(NeverRule, need.Capabilities, resource, "the policy lists "+pattern+" under never", "")
 		return
 	}
-	if need.Suspected {
-		return
+	if !need.Suspected {
+		q.examineGrants(need, resource)
 	}
+}
+
+func (q *inquiry) examineGrants(need *Need, resource rawx.Resource) {
 	grants := q.applicableGrants()
-	if need.Explicit && need.Incidental {
-		if !slices.ContainsFunc(grants, func(g rawx.Grant) bool { return slices.Contains(g.Hosts.Deny, resource.Name) }) {
-			return
-		}
-	} else if need.Explicit {
+	carvesOutByName := func(g rawx.Grant) bool { return slices.Contains(g.Hosts.Deny, resource.Name) }
+	switch {
+	case need.Explicit && need.Incidental && !slices.ContainsFunc(grants, carvesOutByName):
+		return
+	case need.Explicit && !need.Incidental:
 		grants = slices.DeleteFunc(slices.Clone(grants), func(g rawx.Grant) bool { return !slices.Contains(g.Hosts.Allow, resource.Name) })
 	}
 	result := rawx.Check(grants, resource, need.Capabilities)

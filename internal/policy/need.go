@@ -121,20 +121,3 @@ func Access(capabilities rawx.Capabilities, resource rawx.Resource) Need {
 
 // Refuse returns the need of a call that Remit could not make sense of.
 func Refuse(err error) Need { return Need{Refusal: Unreadable, Note: err.Error()} }
-
-// Command is a parsed run of a program.
-type Command struct {
-	// Program is the program's base name.
-	Program string `json:"program"`
-	// Subcommand holds the words that select what it does, as in "stash drop",
-	// with aliases in their usual spelling. It is empty for an unknown program.
-	Subcommand []string `json:"subcommand,omitempty"`
-	// Options holds every spelling of every option given, without values: -f brings --force with it.
-	Options []string `json:"options,omitempty"`
-	// Operands holds the remaining words, and the options' values, in order.
-	Operands []string `json:"operands,omitempty"`
-	// Open is set when some word cannot be known, and so may be any option or operand.
-	Open bool `json:"open,omitempty"`
-	// ByPath is set when the program is named by a path, and so not sought on PATH.
-	ByPath bool `json:"byPath,omitempty"`
-}

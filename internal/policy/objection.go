@@ -2,8 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"hash/fnv"
-	"path"
 	"slices"
 	"strings"
 
@@ -142,66 +140,4 @@ func abridge(word string) string {
 		return string(runes[:longest]) + "…"
 	}
 	return word
-}
-
-// NarrowestRelation returns the one of a requirement's permissions that gives the least besides.
-func NarrowestRelation(anyOf rebac.Requirement) rebac.Permission {
-	if anyOf[0].Object.Type == rebac.Group {
-		return anyOf[len(anyOf)-1]
-	}
-	return anyOf[0]
-}
-
-// NarrowestGrant returns the grant of just these capabilities on just this
-// resource, or on all below it if it is the root of a recursive call.
-func NarrowestGrant(capabilities rawx.Capabilities, resource rawx.Resource, recursive bool) rawx.Grant {
-	// The digest keeps two files of one name from being given the same id.
-	digest := fnv.New32a()
-	fmt.Fprint(digest, capabilities, resource.Name, recursive)
-	label := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, strings.ToLower(abridge(path.Base(resource.Name))))
-	id := strings.TrimLeft(fmt.Sprintf("%s-%04x", strings.TrimRight(label, "-"), digest.Sum32()&0xffff), "-")
-
-	grant := rawx.Grant{ID: id, Allowed: capabilities}
-	switch resource.Kind {
-	case rawx.Host:
-		grant.Hosts.Allow = []string{resource.Name}
-	case rawx.Endpoint:
-		grant.Endpoints.Allow = []string{resource.Name}
-	default:
-		pattern := text.EscapeGlob(resource.Name)
-		if recursive {
-			pattern = path.Join(pattern, "**")
-		}
-		grant.Paths.Allow = []string{pattern}
-	}
-	return grant
-}
-
-// GrantRelationCommand returns the command line that gives a subject a permission.
-func GrantRelationCommand(subject rebac.Entity, p rebac.Permission) string {
-	object := p.Object.String()
-	// Unquoted, as the relations spec writes it, a trailing * matches no file and so reaches the command.
-	if stem := strings.TrimSuffix(object, "*"); text.ShellWord(stem) != stem {
-		object = text.ShellWord(object)
-	}
-	return fmt.Sprintf("remit permissions grant %s %s %s", text.ShellWord(subject.String()), p.Relation, object)
-}
-
-// AddGrantCommand returns the command line that gives an agent a grant without carve-outs.
-func AddGrantCommand(agent string, grant rawx.Grant) string {
-	words := []string{"remit grants add", text.ShellWord("agent:" + agent), "--id", text.ShellWord(grant.ID)}
-	add := func(kind rawx.Kind, scope rawx.Scope) {
-		for _, pattern := range scope.Allow {
-			words = append(words, "--"+string(kind), text.ShellWord(pattern))
-		}
-	}
-	add(rawx.Path, grant.Paths)
-	add(rawx.Host, grant.Hosts)
-	add(rawx.Endpoint, grant.Endpoints)
-	return strings.Join(append(words, "--allow", grant.Allowed.String()), " ")
 }

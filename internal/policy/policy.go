@@ -1,3 +1,5 @@
+// Package policy holds an agent's whole policy and the one decision that every
+// enforcement point asks of it. Nothing here does I/O or reads the clock.
 package policy
 
 import (
