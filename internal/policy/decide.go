@@ -89,6 +89,8 @@ func (q *inquiry) examine(needs []Need) {
 		switch need := &needs[q.position]; {
 		case need.Refusal != "":
 			q.refuse(need.Refusal, need.Note)
+		case !rawx.All.Contains(need.Capabilities):
+			q.refuse(Unreadable, "it requires a capability that is none of "+rawx.All.String())
 		case need.AnyOf != nil:
 			q.examineRelation(need.AnyOf)
 		case need.Command != nil:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/remit/rawx"
@@ -71,6 +72,8 @@ var sampleNeeds = []struct {
 	{Need{Command: &Command{Program: "npm", Subcommand: []string{"publish"}}}, ConfirmRule},
 	{Refuse(errors.New("unclosed quote")), Refused},
 	{Need{}, Refused},
+	{Access(rawx.Read|(rawx.All+1), file("/app/main.go")), Refused},
+	{Access(rawx.All+1, file("/app/.env")), Refused},
 }
 
 func TestEachGroundInEachMode(t *testing.T) {
@@ -159,6 +162,13 @@ func TestNarrowestGrantPermitsThatAndNoMore(t *testing.T) {
 		if !rawx.Check(grants, file(name), rawx.Read).Permitted() || rawx.Check(grants, file("/app/x"), rawx.Read).Permitted() {
 			t.Errorf("%s: %+v", name, grants)
 		}
+	}
+}
+
+func TestFixForTheRootFolderDoesNotGrantAllBelowIt(t *testing.T) {
+	fix := Decide(sample(Enforce), []Need{Access(rawx.Read, file("/"))}, Circumstances{}).Objections[0].Fix
+	if !strings.HasSuffix(fix, " --path /. --allow read") {
+		t.Errorf("got %s", fix)
 	}
 }
 

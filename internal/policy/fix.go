@@ -66,6 +66,9 @@ func AddGrantCommand(agent string, grant rawx.Grant) string {
 	words := []string{"remit grants add", text.ShellWord("agent:" + agent), "--id", text.ShellWord(grant.ID)}
 	add := func(kind rawx.Kind, scope rawx.Scope) {
 		for _, pattern := range scope.Allow {
+			if kind == rawx.Path && pattern == "/" {
+				pattern = "/." // With a last slash, it would mean all that is in the folder too.
+			}
 			words = append(words, "--"+string(kind), text.ShellWord(pattern))
 		}
 	}
