@@ -5,9 +5,13 @@
 // its next call, and needs no daemon.
 //
 // Every method fails closed: with an error comes a Decision that does not allow.
+//
+// What this package, [rawx] and [rebac] export keeps working in later releases.
+// A struct may gain fields, so name them in a literal.
 package remit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -16,7 +20,6 @@ import (
 	"example.com/remit/internal/directory"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -27,7 +30,8 @@ type Governor struct {
 
 // Open returns the governor of a home, the folder that holds the store and the
 // log. An empty home means the remit command's: $REMIT_HOME, or else remit/ in
-// the XDG state folder.
+// the XDG state folder. Nothing is read until the first question, and in a home
+// with no policy, no agent holds anything.
 func Open(home string) (*Governor, error) {
 	var err error
 	if home == "" {
@@ -36,7 +40,7 @@ func Open(home string) (*Governor, error) {
 		home, err = filepath.Abs(home)
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("remit: %w", err)
 	}
 	return &Governor{governor.Open(home)}, nil
 }
@@ -68,7 +72,7 @@ var ErrNoAgent = errors.New("remit: the agent's id is empty")
 // Decision is the answer to one question.
 type Decision struct {
 	Allowed bool
-	// ID names the decision in the audit log.
+	// ID names the decision in the audit log. It is empty for the operator.
 	ID string
 	// Denials lists every unmet need. In observe mode a tool call can have some and still be allowed.
 	Denials []Denial
@@ -80,63 +84,10 @@ type Denial struct {
 	Denied string
 	// Message has the form "Permission denied: agent:dev requires execute on group:daemon".
 	Message string
-	Reason  string
+	// Reason tells a person why, as in "carved out by grant project". Its wording may change.
+	Reason string
 	// Fix is the narrowest command that would permit it. It is empty if none would.
 	Fix string
-}
-
-// ToolCall is one use of a tool by an agent.
-type ToolCall struct {
-	// Tool is an SDK tool such as "Bash" or "Read", or "mcp__SERVER__TOOL".
-	Tool string
-	// Dir is the absolute working directory.
-	Dir string
-	// Command is the argument of Bash.
-	Command string
-	// Path is the file that a tool reads or writes, or the folder that Glob or Grep starts from.
-	Path string
-	// Glob is the pattern of Glob, or the filter of Grep.
-	Glob string
-	// URL is the argument of WebFetch.
-	URL string
-}
-
-// UseTool decides a tool call as a client's hook would, in the agent's mode.
-// There is no one to prompt, so what ask mode would prompt for is denied.
-func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
-	input := directory.Input{Command: call.Command, URL: call.URL}
-	switch call.Tool {
-	case "Glob":
-		input.Path, input.Pattern = call.Path, call.Glob
-	case "Grep":
-		input.Path, input.Glob = call.Path, call.Glob
-	default:
-		input.FilePath = call.Path
-	}
-	return g.decide(caller, governor.Request{Calls: []directory.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}})
-}
-
-// Can decides whether the caller holds a relation.
-func (g *Governor) Can(caller Caller, permission rebac.Permission) (Decision, error) {
-	return g.require(caller, permission.String(), rebac.Requirement{permission})
-}
-
-// UsePath decides whether the caller has capabilities on the file that an absolute path leads to.
-func (g *Governor) UsePath(caller Caller, path string, required rawx.Capabilities) (Decision, error) {
-	if !filepath.IsAbs(path) {
-		return Decision{}, fmt.Errorf("remit: the path %q is not absolute", path)
-	}
-	return g.ask(caller, directory.Input{Path: path}, governor.NeedOnPath(required, "/", path))
-}
-
-// UseURL decides whether the caller has capabilities on the host or file at a URL.
-func (g *Governor) UseURL(caller Caller, url string, required rawx.Capabilities) (Decision, error) {
-	return g.ask(caller, directory.Input{URL: url}, governor.NeedOnURL(required, url))
-}
-
-// UseEndpoint decides whether the caller has capabilities on an endpoint, such as "mcp:github".
-func (g *Governor) UseEndpoint(caller Caller, name string, required rawx.Capabilities) (Decision, error) {
-	return g.ask(caller, directory.Input{}, policy.Access(required, rawx.Resource{Kind: rawx.Endpoint, Name: name}))
 }
 
 // ask decides a direct question. Modes say what a client does with an answer, so they play no part here.
@@ -152,16 +103,16 @@ func (g *Governor) decide(caller Caller, request governor.Request) (Decision, er
 		return Decision{}, ErrNoAgent
 	}
 	request.Point, request.Agent, request.Scope = audit.Library, caller.scope.Agent, &caller.scope
-	if request.Session = caller.scope.SessionName; request.Session == "" {
-		request.Session = caller.scope.SessionKey
-	}
+	request.Session = cmp.Or(caller.scope.SessionName, caller.scope.SessionKey)
 	ruling, err := g.inner.Enforce(request)
 	if err != nil {
 		return Decision{}, fmt.Errorf("remit: %w", err)
 	}
 	decision := Decision{Allowed: ruling.Verdict.Passes(), ID: ruling.ID}
 	for _, objection := range ruling.Objections {
-		decision.Denials = append(decision.Denials, Denial{objection.Denied, objection.Message, objection.Reason, objection.Fix})
+		decision.Denials = append(decision.Denials, Denial{
+			Denied: objection.Denied, Message: objection.Message, Reason: objection.Reason, Fix: objection.Fix,
+		})
 	}
 	return decision, nil
 }

@@ -110,6 +110,21 @@ func TestResources(t *testing.T) {
 	denied("tool:Bash")(g.Can(dev, rebac.Use.On(rebac.Tool, "Bash")))
 }
 
+func TestNothingThatIsAskedGoesUnjudged(t *testing.T) {
+	g, world := open(t)
+	world.SetPolicy(`agents: {dev: {tools: ["*"], never: {paths: [./.env]},
+		grants: [{id: all, paths: {allow: [/**]}, endpoints: {allow: ["*"]}, allowed: [read, action]}]}}`)
+	allowed, denied := expectations(t)
+	dev, secret := remit.Agent("dev"), world.Path(".env")
+
+	denied("unreadable")(g.UseTool(dev, remit.ToolCall{Tool: "Read", Path: ".env"}))
+	denied("unreadable")(g.UsePath(dev, secret, rawx.All+1))
+	allowed(g.UseTool(dev, remit.ToolCall{Tool: "mcp__files__cat", Dir: world.Project}))
+	if decision, err := g.UseTool(dev, remit.ToolCall{Tool: "mcp__files__cat", Dir: world.Project, Path: secret}); err == nil || decision.Allowed {
+		t.Errorf("a path that is not judged gives %+v, %v", decision, err)
+	}
+}
+
 func TestOnlyTheExplicitOperatorPassesEverything(t *testing.T) {
 	g, _ := open(t)
 	if decision, err := g.Can(remit.Operator(), rebac.Superadmin()); err != nil || !decision.Allowed {

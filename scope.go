@@ -8,6 +8,11 @@ import (
 	"example.com/remit/rebac"
 )
 
+// Can decides whether the caller holds a relation.
+func (g *Governor) Can(caller Caller, permission rebac.Permission) (Decision, error) {
+	return g.require(caller, permission.String(), rebac.Requirement{permission})
+}
+
 // AccessSession decides whether the caller may read or send to a session, given by name or key.
 func (g *Governor) AccessSession(caller Caller, session string) (Decision, error) {
 	return g.require(caller, "access session:"+session, caller.scope.AccessSession(session))
@@ -44,6 +49,7 @@ func (g *Governor) RunCommand(caller Caller, command rebac.Command) (Decision, e
 	return g.require(caller, strings.TrimSpace(command.Group+" "+command.Subcommand), caller.scope.RunCommand(command)...)
 }
 
+// require decides whether the caller meets every requirement. The question is for the log.
 func (g *Governor) require(caller Caller, question string, requirements ...rebac.Requirement) (Decision, error) {
 	return g.ask(caller, directory.Input{Command: question}, policy.Relations(requirements...)...)
 }

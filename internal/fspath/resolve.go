@@ -87,7 +87,7 @@ func put[Value any](table *map[string]Value, key string, value Value) {
 }
 
 func (r *Resolver) resolve(dir, name string, followLast bool) (rawx.Resource, error) {
-	if !path.IsAbs(name) {
+	if !path.IsAbs(name) && dir != "" {
 		name = dir + "/" + name
 	}
 	if !path.IsAbs(name) || strings.ContainsRune(name, 0) {

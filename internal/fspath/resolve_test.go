@@ -59,7 +59,7 @@ func TestResolve(t *testing.T) {
 func TestUnresolvablePaths(t *testing.T) {
 	var resolver fspath.Resolver
 	app := linkedTree(t) + "/app"
-	for _, c := range [][2]string{{app, "loop"}, {app, "loop/x"}, {app, "a\x00b"}, {"relative", "a"}} {
+	for _, c := range [][2]string{{app, "loop"}, {app, "loop/x"}, {app, "a\x00b"}, {"relative", "a"}, {"", "a"}} {
 		if got, err := resolver.Resolve(c[0], c[1]); err == nil {
 			t.Errorf("%q resolves to %v", c, got)
 		}

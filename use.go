@@ -1,0 +1,67 @@
+package remit
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+	"example.com/remit/rebac"
+)
+
+// ToolCall is one use of a tool by an agent. Only an SDK tool takes a Command, Path, Glob or URL. Any
+// other is judged by its name, so ask about what it touches with [Governor.UsePath] and [Governor.UseURL].
+type ToolCall struct {
+	// Tool is one of [rebac.Tools], such as "Bash" or "Read", or another, such as "mcp__SERVER__TOOL".
+	Tool string
+	// Dir is the absolute working directory. Without it, a command or a relative path is denied.
+	Dir string
+	// Command is the argument of Bash.
+	Command string
+	// Path is the file that a tool reads or writes, or the folder that Glob or Grep starts from.
+	Path string
+	// Glob is the pattern of Glob, or the filter of Grep.
+	Glob string
+	// URL is the argument of WebFetch.
+	URL string
+}
+
+// UseTool decides a tool call as a client's hook would, in the agent's mode.
+// There is no one to prompt, so what ask mode would prompt for is denied. The
+// call is taken to run outside the sandbox, so grants with `when: sandboxed` do not apply.
+func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
+	if hasArguments := (call != ToolCall{Tool: call.Tool, Dir: call.Dir}); hasArguments && !slices.Contains(rebac.Tools(), call.Tool) {
+		return Decision{}, fmt.Errorf("remit: %q is not an SDK tool, so its arguments would go unjudged: ask about them with UsePath or UseURL", call.Tool)
+	}
+	input := directory.Input{Command: call.Command, URL: call.URL}
+	switch call.Tool {
+	case "Glob":
+		input.Path, input.Pattern = call.Path, call.Glob
+	case "Grep":
+		input.Path, input.Glob = call.Path, call.Glob
+	default:
+		input.FilePath = call.Path
+	}
+	return g.decide(caller, governor.Request{Calls: []directory.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}})
+}
+
+// UsePath decides whether the caller has capabilities on the file that an absolute path leads to.
+func (g *Governor) UsePath(caller Caller, path string, required rawx.Capabilities) (Decision, error) {
+	if !filepath.IsAbs(path) {
+		return Decision{}, fmt.Errorf("remit: the path %q is not absolute", path)
+	}
+	return g.ask(caller, directory.Input{Path: path}, governor.NeedOnPath(required, "/", path))
+}
+
+// UseURL decides whether the caller has capabilities on the host or file at a URL.
+func (g *Governor) UseURL(caller Caller, url string, required rawx.Capabilities) (Decision, error) {
+	return g.ask(caller, directory.Input{URL: url}, governor.NeedOnURL(required, url))
+}
+
+// UseEndpoint decides whether the caller has capabilities on an endpoint, such as "mcp:github".
+func (g *Governor) UseEndpoint(caller Caller, name string, required rawx.Capabilities) (Decision, error) {
+	return g.ask(caller, directory.Input{}, policy.Access(required, rawx.Resource{Kind: rawx.Endpoint, Name: name}))
+}
