@@ -69,7 +69,7 @@ func latest(ctx context.Context, conn *nats.Conn) (edition, error) {
 	case err != nil:
 		return edition{}, err
 	case answer.Error != nil && answer.Error.Code == http.StatusNotFound:
-		return edition{}, ErrNoPolicy
+		return edition{}, errNoPolicy
 	case answer.Error != nil:
 		return edition{}, answer.Error
 	}

@@ -35,8 +35,8 @@ const (
 )
 
 var (
-	// ErrNoPolicy says that nothing was ever published to a fleet.
-	ErrNoPolicy = errors.New("the fleet has no policy yet: its admin must first run `remit fleet publish FILE`")
+	// errNoPolicy says that nothing was ever published to a fleet.
+	errNoPolicy = errors.New("the fleet has no policy yet: its admin must first run `remit fleet publish FILE`")
 	// ErrForbidden says that the server refused what the credentials asked.
 	ErrForbidden = errors.New("these credentials are not permitted to do that")
 )
@@ -99,7 +99,7 @@ func (c *Client) do(ctx context.Context, operation func(context.Context) error) 
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, jetstream.ErrStreamNotFound), errors.Is(err, jetstream.ErrBucketNotFound):
-		return ErrNoPolicy
+		return errNoPolicy
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("JetStream does not answer (it must be enabled, and most of its nodes up): %w", err)
 	default:

@@ -35,7 +35,7 @@ func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *t
 			before, err := latest(ctx, c.conn)
 			if errors.Is(err, errUnusable) {
 				return fmt.Errorf("%w: to replace it, give --max-staleness", err)
-			} else if err != nil && !errors.Is(err, ErrNoPolicy) {
+			} else if err != nil && !errors.Is(err, errNoPolicy) {
 				return err
 			}
 			maxStaleness = &before.MaxStaleness
