@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -46,6 +47,10 @@ func (a *app) diffFiles(oldPath, newPath string) ([]diff.Change, error) {
 	place := current.Path
 	if filepath.Base(old.Path) == project.PolicyFile && filepath.Base(place) != project.PolicyFile {
 		place = old.Path
+	}
+	// Read as a fleet's, a project's file would have no superadmin to tell of.
+	if filepath.Base(place) == project.PolicyFile && (old.IsFleet || current.IsFleet) {
+		return nil, fmt.Errorf("an id that ends in * makes one of these a fleet's policy, which is no version of %s", fromHere(place))
 	}
 	return diff.Files(a.governor, place, old, current)
 }
