@@ -43,14 +43,14 @@ func (f Filter) spans(at time.Time) bool {
 	return !at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until))
 }
 
-// members returns JSON members that a line must hold to pass. Searching for
-// them is many times faster than decoding it.
+// members returns JSON members that a line must hold to pass. Searching for them is many times faster
+// than decoding it, and faster still from a rare byte, so they lack the key's first quote.
 func (f Filter) members() (members [][]byte) {
 	for key, value := range map[string]string{
 		"agent": f.Agent, "session": f.Session, "point": string(f.Point), "tool": f.Tool, "verdict": string(f.Verdict),
 	} {
-		if needsNoEscape := skip(value, 0, isWordByte) == len(value); value != "" && needsNoEscape {
-			members = append(members, []byte(key+`":"`+value+`"`))
+		if value != "" {
+			members = append(members, encodeMember(key, value)[len(`"`):])
 		}
 	}
 	return members

@@ -54,15 +54,30 @@ func ParseHead(text string) (Head, error) {
 // encodeBody returns the members of the line that do not depend on its place
 // in the chain. They are nearly all of the work, and need no lock.
 func encodeBody(entry Entry) ([]byte, error) {
-	entry.Seq, entry.Time, entry.ID, entry.Prev = 0, time.Time{}, "", ""
-	var object bytes.Buffer
-	encoder := json.NewEncoder(&object)
+	entry.unchain()
+	return encodeMembers(&entry)
+}
+
+// encodeMember returns a key and its text as a line spells them. JSON escapes
+// every quote in a string, so no other text can be mistaken for them.
+func encodeMember(key, value string) []byte {
+	member, _ := encodeMembers(map[string]string{key: value}) // Strings always encode.
+	return member
+}
+
+// encodeMembers returns an object without its braces.
+func encodeMembers[Object *Entry | map[string]string](object Object) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(&entry); err != nil {
+	if err := encoder.Encode(object); err != nil {
 		return nil, err
 	}
-	return object.Bytes()[len("{") : object.Len()-len("}\n")], nil
+	return encoded.Bytes()[len("{") : encoded.Len()-len("}\n")], nil
 }
+
+// unchain clears the fields that appendLine fills in.
+func (e *Entry) unchain() { e.Seq, e.Time, e.ID, e.Prev = 0, time.Time{}, "", "" }
 
 // Warm has encoding/json study the types of an entry, which is a tenth of the
 // hook's whole time. A short-lived process can have that done while it decides.

@@ -70,7 +70,7 @@ func (l *Log) Append(entries ...*Entry) error {
 	}
 	if err := l.write(entries, bodies); err != nil {
 		for _, entry := range entries {
-			entry.Seq, entry.Time, entry.ID, entry.Prev = 0, time.Time{}, "", ""
+			entry.unchain()
 		}
 		return fmt.Errorf("writing the audit log: %w", err)
 	}

@@ -92,6 +92,36 @@ func TestSecretsAreMaskedThroughoutAnEntry(t *testing.T) {
 	}
 }
 
+// fillTexts puts text in every plain string below a value, to a depth. One of a named type is Remit's own word.
+func fillTexts(value reflect.Value, text string, depth int) {
+	switch kind := value.Kind(); {
+	case depth == 0 || !value.CanSet():
+	case value.Type() == reflect.TypeFor[string]():
+		value.SetString(text)
+	case kind == reflect.Struct:
+		for _, field := range value.Fields() {
+			fillTexts(field, text, depth)
+		}
+	case kind == reflect.Pointer:
+		value.Set(reflect.New(value.Type().Elem()))
+		fillTexts(value.Elem(), text, depth)
+	case kind == reflect.Slice:
+		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
+		fillTexts(value.Index(0), text, depth-1)
+	}
+}
+
+func TestNoFieldEscapesMasking(t *testing.T) {
+	const token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+	var entry Entry
+	fillTexts(reflect.ValueOf(&entry).Elem(), token, 4)
+	// These are ids, which no call chooses.
+	entry.Pass, entry.Grants = "", nil
+	if body, err := encodeBody(*entry.AsLogged()); err != nil || strings.Contains(string(body), token) {
+		t.Errorf("logged %s, %v", body, err)
+	}
+}
+
 func FuzzMask(f *testing.F) {
 	for _, marked := range maskCases {
 		f.Add(strings.NewReplacer("«", "", "»", "").Replace(marked), "")

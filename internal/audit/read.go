@@ -156,12 +156,16 @@ func (l *Log) walk(seq uint64, backward bool, choose func([]part) []part) iter.S
 					if err != nil {
 						return err
 					}
-					if isUnfinished := backward && !line.whole; !isUnfinished && !yield(located{line, part.path}, nil) {
+					if backward && !line.whole {
+						continue // It is torn, or still being written.
+					}
+					if !yield(located{line, part.path}, nil) {
 						stopped = true
 						return nil
 					}
 				}
-				if start = oldest; backward {
+				start = oldest
+				if backward {
 					start = newest
 				}
 			}
@@ -178,9 +182,11 @@ func records(lines iter.Seq2[located, error], filter Filter, horizon time.Time) 
 	return func(yield func(Record, error) bool) {
 		members := filter.members()
 		for line, err := range lines {
-			if at, ok := lineTime(line.text); ok && at.Before(horizon) {
+			at, isDated := lineTime(line.text)
+			if isDated && at.Before(horizon) {
 				return
-			} else if ok && (!filter.spans(at) || !holdsAll(line.text, members)) {
+			}
+			if isDated && (!filter.spans(at) || !holdsAll(line.text, members)) {
 				continue
 			}
 			var record Record

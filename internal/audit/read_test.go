@@ -113,6 +113,25 @@ func TestFilter(t *testing.T) {
 	}
 }
 
+func TestTicksAreThoseOfOneAgent(t *testing.T) {
+	log := openSmall(t, t.TempDir())
+	must(t, log.Append(
+		&Entry{Agent: "dev", Decision: policy.Decision{Verdict: policy.Allow}},
+		&Entry{Agent: `<jo"sé>`, Subagent: "dev", Decision: policy.Decision{Verdict: policy.Deny}},
+		&Entry{Agent: "dev", Change: "clear"},
+	))
+	for agent, want := range map[string][]policy.Verdict{"": {policy.Deny, policy.Allow}, "dev": {policy.Allow}, `<jo"sé>`: {policy.Deny}, "de": nil} {
+		var got []policy.Verdict
+		for tick, err := range log.Ticks(0, 4, agent) {
+			must(t, err)
+			got = append(got, tick.Verdict)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", agent, got, want)
+		}
+	}
+}
+
 func TestFollowCrossesRotation(t *testing.T) {
 	home := t.TempDir()
 	writer, written := openSmall(t, home), make(chan error, 1)

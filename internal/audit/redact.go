@@ -21,6 +21,12 @@ const (
 	minDistinctive = 6
 )
 
+// AsLogged returns the entry as the log would hold it: with secrets masked and long texts cut.
+func (e *Entry) AsLogged() *Entry { return new(redacted(*e)) }
+
+// IsMasked reports whether the log hid part of a name.
+func IsMasked(name string) bool { return strings.Contains(name, masked) || len(name) > maxText }
+
 // redactor masks the texts of one entry. It remembers the secrets in the input,
 // since the needs repeat them without the option or name that gave them away.
 type redactor struct{ secrets []string }
@@ -35,10 +41,10 @@ func redacted(entry Entry) Entry {
 		*field = r.input(*field)
 	}
 	for _, field := range []*string{&entry.Agent, &entry.Subagent, &entry.Session, &entry.Trigger, &entry.Tool, &entry.Dir} {
-		*field = name(*field)
+		*field = maskName(*field)
 	}
 	entry.Needs = mapped(entry.Needs, r.need)
-	entry.Relations = mapped(entry.Relations, permission)
+	entry.Relations = mapped(entry.Relations, maskPermission)
 	entry.Objections = mapped(entry.Objections, func(o policy.Objection) policy.Objection {
 		o.Denied, o.Message, o.Reason, o.Fix = r.text(o.Denied), r.text(o.Message), r.text(o.Reason), r.text(o.Fix)
 		return o
@@ -58,25 +64,19 @@ func (r *redactor) input(text string) string {
 
 func (r *redactor) need(need policy.Need) policy.Need {
 	need.Word, need.Note = r.text(need.Word), r.text(need.Note)
-	need.AnyOf = mapped(need.AnyOf, permission)
+	need.AnyOf = mapped(need.AnyOf, maskPermission)
 	// What a call surely touches stays legible, or PASSWORD=/etc/shadow would hide a read of it.
-	resourceName := name
+	mask := maskName
 	if need.Suspected {
-		resourceName = r.text
+		mask = r.text
 	}
-	resource := func(named rawx.Resource) rawx.Resource {
-		named.Name, named.Aliases = resourceName(named.Name), mapped(named.Aliases, resourceName)
-		return named
-	}
-	need.Resource = resource(need.Resource)
+	need.Resource, need.Discarded = maskResource(need.Resource, mask), mask(need.Discarded)
 	if need.Tree != nil {
-		tree := *need.Tree
-		tree.Source, tree.Start, tree.Found = name(tree.Source), name(tree.Start), mapped(tree.Found, resource)
-		need.Tree = &tree
+		need.Tree = new(maskTree(*need.Tree, mask))
 	}
 	if need.Command != nil {
 		command := *need.Command
-		command.Program, command.Subcommand = name(command.Program), mapped(command.Subcommand, name)
+		command.Program, command.Subcommand = maskName(command.Program), mapped(command.Subcommand, maskName)
 		command.Options, command.Operands = mapped(command.Options, r.text), mapped(command.Operands, r.text)
 		need.Command = &command
 	}
@@ -88,19 +88,49 @@ func (r *redactor) text(text string) string {
 	for _, secret := range r.secrets {
 		if len(secret) >= minDistinctive {
 			text = strings.ReplaceAll(text, secret, masked)
-		} else if before, ends := strings.CutSuffix(text, secret); ends && (before == "" || before == "-p" || !isAlphanumeric(before[len(before)-1])) {
+		} else if before, ends := strings.CutSuffix(text, secret); ends && endsBeforeValue(before) {
 			text = before + masked
 		}
 	}
-	return name(text)
+	return maskName(text)
 }
 
-// name masks only what looks like a secret.
-func name(text string) string { return clip(Mask(text), maxText) }
+// endsBeforeValue reports whether what follows text is a word of its own, or a password as mysql takes it.
+func endsBeforeValue(text string) bool {
+	return text == "" || text == "-p" || !isAlphanumeric(text[len(text)-1])
+}
 
-func permission(p rebac.Permission) rebac.Permission {
-	p.Object.ID = name(p.Object.ID)
+// maskName masks only what looks like a secret.
+func maskName(text string) string { return clip(Mask(text), maxText) }
+
+func maskPermission(p rebac.Permission) rebac.Permission {
+	p.Object.ID = maskName(p.Object.ID)
 	return p
+}
+
+func maskResource(resource rawx.Resource, mask func(string) string) rawx.Resource {
+	resource.Name, resource.Aliases = mask(resource.Name), mapped(resource.Aliases, mask)
+	return resource
+}
+
+// maskTree masks the files that were found with maskFile, as their folder was.
+func maskTree(tree policy.Tree, maskFile func(string) string) policy.Tree {
+	tree.Source, tree.Start, tree.SplitIn = maskName(tree.Source), maskName(tree.Start), maskName(tree.SplitIn)
+	tree.SkipFolders, tree.Globs, tree.Types = mapped(tree.SkipFolders, maskName), mapped(tree.Globs, maskName), mapped(tree.Types, maskName)
+	tree.Names = mapped(tree.Names, func(filter policy.NameFilter) policy.NameFilter {
+		filter.Glob = maskName(filter.Glob)
+		return filter
+	})
+	if tree.Find != nil {
+		tree.Find = new(maskFind(*tree.Find))
+	}
+	tree.Found = mapped(tree.Found, func(file rawx.Resource) rawx.Resource { return maskResource(file, maskFile) })
+	return tree
+}
+
+func maskFind(test policy.FindTest) policy.FindTest {
+	test.Pattern, test.Of = maskName(test.Pattern), mapped(test.Of, maskFind)
+	return test
 }
 
 func clip(text string, limit int) string {

@@ -4,11 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
 )
-
-// AsLogged returns the entry as the log would hold it: with secrets masked and long texts cut.
-func (e *Entry) AsLogged() *Entry { return new(redacted(*e)) }
 
 // Fingerprint is the same for two logged entries if they are of the same call,
 // by the same agent in the same place, whatever became of it.
@@ -22,6 +18,3 @@ func (e *Entry) Fingerprint() string {
 	_ = json.NewEncoder(hash).Encode(call) // An entry always encodes.
 	return hex.EncodeToString(hash.Sum(nil))
 }
-
-// IsMasked reports whether the log hid part of a name.
-func IsMasked(name string) bool { return strings.Contains(name, masked) || len(name) > maxText }

@@ -8,7 +8,7 @@ import (
 	"example.com/remit/internal/policy"
 )
 
-// Between is [Log.Backward] that reads no further back than the entry after a seq, however few pass the filter.
+// Between yields the entries between two seqs that pass the filter, newest first. It reads no others, however few pass.
 func (l *Log) Between(after, before uint64, filter Filter) iter.Seq2[Record, error] {
 	return records(l.between(after, before), filter, time.Time{})
 }
@@ -33,18 +33,12 @@ type Tick struct {
 // one agent's. It does not decode the lines, and so is many times faster than Between.
 func (l *Log) Ticks(after, before uint64, agent string) iter.Seq2[Tick, error] {
 	return func(yield func(Tick, error) bool) {
-		filter := Filter{Agent: agent}
-		members := filter.members()
+		byAgent := encodeMember("agent", agent)
 		for line, err := range l.between(after, before) {
 			// JSON escapes every quote in a string, so this can only be the line's own verdict.
-			_, rest, isDecision := bytes.Cut(line.text, []byte(`,"verdict":"`))
-			if err == nil && (!isDecision || !holdsAll(line.text, members)) {
+			head, rest, isDecision := bytes.Cut(line.text, []byte(`,"verdict":"`))
+			if err == nil && (!isDecision || agent != "" && !bytes.Contains(head, byAgent)) {
 				continue
-			}
-			if err == nil && agent != "" && members == nil {
-				if record, err := decode(line); err != nil || record.Agent != agent {
-					continue
-				}
 			}
 			verdict, _, _ := bytes.Cut(rest, []byte(`"`))
 			at, _ := lineTime(line.text)
