@@ -44,6 +44,12 @@ func Digest(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// Record reads an agent's record from the database.
+func (s *Store) Record(agent string) (*Record, error) {
+	record, _, err := s.stampedRecord(agent)
+	return record, err
+}
+
 // Record gathers what the store says of a subject.
 func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 	files, err := tx.Files()
@@ -69,25 +75,14 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 			return nil, err
 		}
 		for _, set := range sets {
-			part := Part{Rules: set.Rules, Inherited: holder != subject, File: set.File}
-			if i := slices.Index(record.PolicyFiles, set.File); i >= 0 {
-				part.UserHome, part.Digest = files[i].UserHome, Digest(files[i].Content)
-			}
-			record.Parts = append(record.Parts, part)
-			for _, grant := range set.Rules.Grants {
-				record.endBy(grant.Expires)
-			}
+			record.addPart(set, holder != subject, files)
 		}
 	}
-	record.Known = len(held) > 0 || len(record.Parts) > 0
-	if !record.Known {
+	if record.Known = len(held) > 0 || len(record.Parts) > 0; !record.Known {
 		// What has expired still counts, or a parent would free its subagents by losing the last of its policy.
-		where, args := Filter{Subject: subject}.where()
-		expired, err := tx.column("SELECT subject FROM relations"+where+" LIMIT 1", args...)
-		if err != nil {
+		if record.Known, err = tx.hasAnyRelation(subject); err != nil {
 			return nil, err
 		}
-		record.Known = len(expired) > 0
 	}
 	if subject.Type == rebac.Agent {
 		if record.Fleet, err = tx.ceiling(subject.ID); err != nil {
@@ -96,6 +91,23 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 		record.Subagents, err = tx.agentsStartingWith(subject.ID + "/")
 	}
 	return record, err
+}
+
+func (r *Record) addPart(set RuleSet, inherited bool, files []File) {
+	part := Part{Rules: set.Rules, Inherited: inherited, File: set.File}
+	if i := slices.IndexFunc(files, func(file File) bool { return file.Path == set.File }); i >= 0 {
+		part.UserHome, part.Digest = files[i].UserHome, Digest(files[i].Content)
+	}
+	r.Parts = append(r.Parts, part)
+	for _, grant := range set.Rules.Grants {
+		r.endBy(grant.Expires)
+	}
+}
+
+// hasAnyRelation counts an expired one too.
+func (tx *Tx) hasAnyRelation(subject rebac.Entity) (bool, error) {
+	rows, err := tx.column("SELECT subject FROM relations WHERE subject = ? LIMIT 1", subject.String())
+	return len(rows) > 0, err
 }
 
 // RelationsWithTeams returns the relations of a subject and of every team that

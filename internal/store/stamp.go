@@ -48,12 +48,6 @@ func (s *Store) Stamp() (stamp Stamp, ok bool) {
 		binary.BigEndian.Uint32(stamp[userVersionOffset:]) == uint32(schemaVersion)
 }
 
-// Record reads an agent's record from the database.
-func (s *Store) Record(agent string) (*Record, error) {
-	record, _, err := s.stampedRecord(agent)
-	return record, err
-}
-
 // stampedRecord reads an agent's record with the stamp under which it holds.
 // The stamp is nil if there is none to be had.
 func (s *Store) stampedRecord(agent string) (record *Record, stamp *Stamp, err error) {

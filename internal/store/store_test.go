@@ -113,6 +113,15 @@ func TestDamagedCopyIsRenewed(t *testing.T) {
 	}
 }
 
+// Where the file system ignores case, the copies of dev and Dev have one name.
+func TestAnotherAgentsCopyIsNotUsed(t *testing.T) {
+	s, path := warmStore(t)
+	must(t, os.Rename(path, filepath.Join(filepath.Dir(path), "Dev.bin")))
+	if record, err := s.CompiledRecord("Dev"); err != nil || record.Known {
+		t.Errorf("got %+v, %v", record, err)
+	}
+}
+
 func TestFailedUpdateChangesNothing(t *testing.T) {
 	s, _ := warmStore(t)
 	failure := errors.New("no room in the log")
