@@ -78,6 +78,6 @@ func (g *Governor) spendPass(request Request, ruling Ruling) Ruling {
 	}
 	_ = os.Remove(spent)
 	ruling.Verdict, ruling.Deferred, ruling.Pass = policy.Allow, false, found.Denial
-	ruling.waived, ruling.Objections = ruling.Objections, nil
+	ruling.waived, ruling.Objections, ruling.Narrower = ruling.Objections, nil, nil
 	return ruling
 }

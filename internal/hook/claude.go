@@ -75,7 +75,7 @@ func replyToClaude(e *event, ruling governor.Ruling) *reply {
 	var answer *reply
 	switch ruling.Verdict {
 	case policy.WouldDeny:
-		return nil
+		// The client's own rules decide, but another layer of the policy may still want the call confined.
 	case policy.Prompt:
 		answer = permission("ask", ruling.Explain())
 	case policy.Allow:

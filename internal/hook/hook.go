@@ -157,14 +157,16 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 	// The other clients' searches take one glob, which cannot also leave files out.
 	request.CanRewrite = e.isShellCall() || e.tool == "Grep"
 	ruling, err := o.decide(g, request)
+	if err != nil {
+		return nil, err
+	}
 	if ruling.Rewritten != nil {
 		e.notice = narrowedNotice(ruling.Rewritten)
 	}
-	if err == nil && ruling.Sandbox == audit.Confined && ruling.Verdict != policy.Deny {
-		ruling.Rewritten, err = o.confine(e, home, ruling)
-	}
-	if err != nil {
-		return nil, err
+	if ruling.Sandbox == audit.Confined && ruling.Verdict != policy.Deny {
+		if ruling.Rewritten, err = o.confine(e, home, ruling); err != nil {
+			return nil, err
+		}
 	}
 	return o.client.reply(e, ruling), nil
 }

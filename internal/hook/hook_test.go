@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/governor/governortest"
 )
 
 const testPolicy = `
@@ -26,6 +27,8 @@ agents:
   ask: {<<: *agent, mode: ask}
   observe: {<<: *agent, mode: observe}
   enforce/reviewer: {tools: [Grep]}
+  boxed: {<<: *agent, sandbox: true}
+  boxed/watched: {mode: observe}
   main: {}
 `
 
@@ -118,6 +121,32 @@ func TestAskModeNarrowsASearch(t *testing.T) {
 		if _, stdout, stderr := run(c.client, "ask", strings.NewReader(eventJSON(project, c.tool, c.arguments))); !strings.Contains(stdout, c.want) {
 			t.Errorf("%s %s: got %s%s, want %s", c.client, c.tool, stdout, stderr, c.want)
 		}
+	}
+}
+
+func TestAnObservedDenialStillRunsConfined(t *testing.T) {
+	project, _ := newHome(t)
+	for client, tool := range map[string]string{"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"} {
+		_, stdout, stderr := run(client, "boxed", strings.NewReader(eventJSON(project, tool, `{"command":"ls"},"agent_type":"watched"`)))
+		if !strings.Contains(stdout, " run --agent boxed ") || client == "claude-code" && strings.Contains(stdout, "permissionDecision") {
+			t.Errorf("%s: got %s%s", client, stdout, stderr)
+		}
+	}
+}
+
+func TestAnApprovedSearchGoesAhead(t *testing.T) {
+	w := governortest.New(t, "agents: {dev: {tools: [Grep], grants: [{id: g, paths: {allow: [./**], deny: [./key]}, allowed: [read]}]}}")
+	w.Write("key", "")
+	search := func() string {
+		_, stdout, stderr := run("gemini", "dev", strings.NewReader(eventJSON(w.Project, "grep_search", `{"pattern":"x"}`)))
+		return stdout + stderr
+	}
+	_, id, _ := strings.Cut(search(), "remit approve ")
+	id, _, _ = strings.Cut(id, " ")
+	_, err := w.Approve(id, governor.Term{Once: true})
+	must(t, err)
+	if got := search(); got != "{}\n" {
+		t.Errorf("got %s", got)
 	}
 }
 
