@@ -92,7 +92,13 @@ func (g *Governor) approvable(call *audit.Entry) (own *policy.Policy, ruling Rul
 		return nil, ruling, err
 	}
 	layers := p.Layers()
-	own = layers[max(0, slices.IndexFunc(layers, func(layer *policy.Policy) bool { return layer.Agent == call.Agent+"/"+call.Subagent }))]
+	own = layers[0]
+	for _, layer := range layers {
+		if layer.Agent == call.Agent+"/"+call.Subagent {
+			own = layer
+			break
+		}
+	}
 	decide := func(layer *policy.Policy) Ruling {
 		return Decide(layer, Request{Needs: call.Needs, Confined: call.Sandbox == audit.Confined})
 	}

@@ -53,6 +53,7 @@ func (b *binder) bind(rules policy.Rules, projects []string, userHome string) po
 	)
 }
 
+// anchor makes patterns absolute: one for each home if it starts with "~/", and else one for each project.
 func anchor(patterns, projects, homes []string) []string {
 	anchored := make([]string, 0, len(patterns))
 	for _, pattern := range patterns {

@@ -1,46 +1,14 @@
 package governor
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
-
-// Request is one question to the governor.
-type Request struct {
-	Point audit.Point
-	Agent string
-	// Subagent is the type of the agent's delegate that makes the call, if one does.
-	Subagent string
-	Session  string
-	// Scope says which session is the agent's own. If nil, the environment does.
-	Scope *rebac.Caller
-	// Calls holds several when one call of a client's touches several files or URLs.
-	Calls []directory.Call
-	// Needs are required besides those of Calls.
-	Needs []policy.Need
-	// Tool and Input describe, for the log, a request that has no Calls.
-	Tool  string
-	Input directory.Input
-	// CanPrompt is set when the enforcement point has a way to ask the person.
-	CanPrompt bool
-	// CanRewrite is set when it can have a narrower search run in place of the call's.
-	CanRewrite bool
-	// CanConfine is set when the enforcement point can have the call run in the sandbox.
-	CanConfine bool
-	// Confined is set when the call is in the sandbox whatever the policy says.
-	Confined bool
-	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
-	AsIfEnforcing bool
-}
 
 // Enforce decides a request and logs it. On an error the call must not run.
 func (g *Governor) Enforce(request Request) (Ruling, error) {
@@ -83,6 +51,26 @@ func (g *Governor) Check(request Request) (Ruling, error) {
 	return g.judge(request)
 }
 
+// Preview decides a request in the agent's own mode, and does not log it.
+func (g *Governor) Preview(request Request) (Ruling, error) { return g.judge(request) }
+
+// HandOver answers, without logging, for a call that a gateway is about to judge. All
+// that is left to say is whether, if permitted, it is also for the client's own rules.
+// A gateway cannot tell a subagent's calls, so one with a policy of its own is enforced here too.
+func (g *Governor) HandOver(request Request) (Ruling, error) {
+	p, record, err := g.load(request.Agent, request.Subagent, false)
+	if err != nil || !record.Known || slices.Contains(record.Subagents, request.Agent+"/"+request.Subagent) {
+		return g.Enforce(request)
+	}
+	var needs []policy.Need
+	if !request.Calls[0].MCP.IsSurelyExplain() {
+		needs = request.NeedsUnder(p)
+	}
+	// A superadmin in the agent's mode meets every need, which leaves only whether the mode defers.
+	permitted := &policy.Policy{Held: rebac.NewSet(rebac.Superadmin()), Rules: policy.Rules{Mode: p.Mode}}
+	return Ruling{Decision: policy.Decide(permitted, needs, policy.Circumstances{}), Needs: needs, Mode: p.Mode}, nil
+}
+
 // LogFailure records a call that was blocked for want of a decision, and returns the cause.
 func (g *Governor) LogFailure(request Request, cause error) error {
 	needs := []policy.Need{policy.Refuse(cause)}
@@ -114,10 +102,6 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 	return ruling, nil
 }
 
-func (r Request) isFromClient() bool {
-	return r.Point == audit.Hook || r.Point == audit.Gateway || r.Point == audit.Sandbox
-}
-
 // Decide derives a request's needs, searches the trees among them and puts them to the policy.
 func Decide(p *policy.Policy, request Request) Ruling {
 	needs := request.NeedsUnder(p)
@@ -131,54 +115,4 @@ func Decide(p *policy.Policy, request Request) Ruling {
 		ruling.HeldBack = heldBack(p, needs)
 	}
 	return ruling
-}
-
-// NeedsUnder derives the needs of the request's calls. The policy lends only its folders and its descriptions of programs.
-func (r Request) NeedsUnder(p *policy.Policy) (needs []policy.Need) {
-	for _, call := range r.Calls {
-		environment := r.environment(p)
-		needs = append(needs, directory.Needs(call, environment)...)
-		if classes, differ := p.FleetToolClasses(); differ && strings.HasPrefix(call.Tool, "mcp__") {
-			environment.ToolClasses = classes
-			needs = append(needs, directory.Needs(call, environment)...)
-		}
-	}
-	return needs
-}
-
-func (r Request) environment(p *policy.Policy) directory.Environment {
-	caller := CallerFromEnv(r.Agent, r.Session)
-	if r.Scope != nil {
-		caller = *r.Scope
-	}
-	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms(), ToolClasses: p.ToolClasses}
-}
-
-// CallerFromEnv returns the agent in its session. A host application names the
-// session in the environment; failing that, the client's own id for it is its key.
-func CallerFromEnv(agent, session string) rebac.Caller {
-	caller := rebac.Caller{Agent: agent, SessionName: Identity("SESSION_NAME"), SessionKey: Identity("SESSION_KEY")}
-	if caller.SessionKey == "" {
-		caller.SessionKey = session
-	}
-	return caller
-}
-
-// Identity returns the variable REMIT_name, or else RAVI_name.
-func Identity(name string) string {
-	if value := os.Getenv("REMIT_" + name); value != "" {
-		return value
-	}
-	return os.Getenv("RAVI_" + name)
-}
-
-func (r Request) entry(ruling Ruling) *audit.Entry {
-	entry := &audit.Entry{
-		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: os.Getenv("REMIT_TRIGGER"), Pass: ruling.Pass,
-	}
-	if len(r.Calls) > 0 {
-		entry.Tool, entry.Input, entry.Dir = r.Calls[0].Tool, cmp.Or(ruling.Rewritten, &r.Calls[0].Input).WithoutContents(), r.Calls[0].Dir
-	}
-	return entry
 }

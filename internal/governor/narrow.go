@@ -31,7 +31,7 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 		}
 		call.Input, onlySearches = narrowed.Input, onlySearches && narrowed.OnlySearches
 		request.Calls = []directory.Call{call}
-		if latest = Decide(p, request); slices.ContainsFunc(latest.Objections, func(o policy.Objection) bool { return latest.Needs[o.Need].Tree != nil }) {
+		if latest = Decide(p, request); latest.refusesTree() {
 			continue
 		}
 		if onlySearches && p.Mode == policy.Ask && request.CanRewrite && !request.AsIfEnforcing && latest.Verdict != policy.Deny {
@@ -42,6 +42,10 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 		break
 	}
 	return ruling
+}
+
+func (r Ruling) refusesTree() bool {
+	return slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return r.Needs[o.Need].Tree != nil })
 }
 
 // omissions returns the refused files that a ruling's recursive needs reach. A refused folder stands for all in it.

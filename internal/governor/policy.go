@@ -25,7 +25,23 @@ func (g *Governor) Policy(agent string) (*policy.Policy, error) { return g.Subag
 
 // SubagentPolicy is Policy for the calls of one of the agent's delegates.
 func (g *Governor) SubagentPolicy(agent, subagent string) (*policy.Policy, error) {
-	p, record, err := g.load(agent, subagent, true)
+	return g.loadKnown(agent, subagent, true)
+}
+
+// Outline is Policy with its path patterns left unbound, which spares the file
+// system. It tells what an agent holds, and cannot decide on a path.
+func (g *Governor) Outline(agent string) (*policy.Policy, error) {
+	return g.loadKnown(agent, "", false)
+}
+
+// PolicyOrNone is Policy for which an unknown agent is one that holds nothing.
+func (g *Governor) PolicyOrNone(agent string) (*policy.Policy, error) {
+	p, _, err := g.load(agent, "", true)
+	return p, err
+}
+
+func (g *Governor) loadKnown(agent, subagent string, withPaths bool) (*policy.Policy, error) {
+	p, record, err := g.load(agent, subagent, withPaths)
 	if err == nil && !record.Known {
 		return nil, g.unknown(agent)
 	}

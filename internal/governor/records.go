@@ -18,6 +18,7 @@ type recordCache struct {
 	store *store.Store
 	read  recordSource
 
+	// reading is held while the store is read, and mutex guards what follows it.
 	reading sync.Mutex
 	mutex   sync.Mutex
 	stamp   store.Stamp
@@ -83,7 +84,7 @@ func recordFromFile(path, agent string) (*store.Record, error) {
 }
 
 func recordOf(file *config.File, agent string) (*store.Record, error) {
-	userHome, _ := os.UserHomeDir()
+	userHome, _ := os.UserHomeDir() // Without one, settle refuses a policy that uses ~.
 	record := &store.Record{PolicyFiles: []string{file.Path}}
 	for _, described := range file.Agents {
 		if strings.HasPrefix(described.ID, agent+"/") {

@@ -47,7 +47,7 @@ func (r *Replayer) Decide(call *audit.Entry) Ruling {
 			continue
 		}
 		tree := *need.Tree
-		if circumstances.Confined && need.Capabilities == rawx.Read {
+		if isLeftToKernel(need, circumstances) {
 			tree.Found = nil
 		} else {
 			tree.Found = slices.Concat(r.search(need, circumstances), tree.Found)

@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -83,6 +84,35 @@ func loadFiles(tx *store.Tx, paths []string) ([]*config.File, error) {
 	return files, errors.Join(errs...)
 }
 
+// replaceAndCompare is replaceFiles that keeps both outlooks for the files that had been synced with other content.
+func (g *Governor) replaceAndCompare(tx *store.Tx, files []*config.File) (report SyncReport, err error) {
+	copies, err := tx.Files()
+	if err != nil {
+		return report, err
+	}
+	var changed []*config.File
+	for _, file := range files {
+		i := slices.IndexFunc(copies, func(synced store.File) bool { return synced.Path == file.Path })
+		if i >= 0 && !bytes.Equal(copies[i].Content, file.Content) {
+			changed = append(changed, file)
+		}
+	}
+	agents, err := touchedAgents(tx, changed)
+	if err != nil {
+		return report, err
+	}
+	before, err := g.outlook(tx, agents)
+	if err != nil {
+		return report, err
+	}
+	if report, err = replaceFiles(tx, files); err != nil {
+		return report, err
+	}
+	report.Before = before
+	report.After, err = g.outlook(tx, agents)
+	return report, err
+}
+
 func replaceFiles(tx *store.Tx, files []*config.File) (SyncReport, error) {
 	report := SyncReport{Files: []string{}, Agents: []string{}}
 	// All are removed first, so that an agent can move from one file to another.
@@ -91,7 +121,7 @@ func replaceFiles(tx *store.Tx, files []*config.File) (SyncReport, error) {
 			return report, err
 		}
 	}
-	userHome, _ := os.UserHomeDir()
+	userHome, _ := os.UserHomeDir() // Without one, settle refuses a policy that uses ~.
 	for _, file := range files {
 		if err := tx.PutFile(store.File{Path: file.Path, UserHome: userHome, Content: file.Content}); err != nil {
 			return report, err

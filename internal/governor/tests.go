@@ -73,21 +73,22 @@ func testRequest(test config.Test, dir string) Request {
 }
 
 // passTests fails unless every test of the files passes, and counts them.
-func (g *Governor) passTests(files []*config.File) (passed int, err error) {
+func (g *Governor) passTests(files []*config.File) (count int, err error) {
 	var failures []error
 	for _, file := range files {
 		results, err := g.RunTests(file)
 		if err != nil {
 			return 0, err
 		}
+		count += len(results)
 		for _, result := range results {
-			if passed++; !result.Passed {
+			if !result.Passed {
 				failures = append(failures, errors.New(result.String()))
 			}
 		}
 	}
 	if len(failures) > 0 {
-		return 0, fmt.Errorf("nothing was synced, because %d of %d test(s) failed:\n%w", len(failures), passed, errors.Join(failures...))
+		return 0, fmt.Errorf("nothing was synced, because %d of %d test(s) failed:\n%w", len(failures), count, errors.Join(failures...))
 	}
-	return passed, nil
+	return count, nil
 }

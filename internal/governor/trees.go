@@ -15,8 +15,7 @@ import (
 func searchTrees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumstances) []policy.Need {
 	var names *notableNames
 	for i, need := range needs {
-		// In the sandbox the kernel hides the refused files, so a read goes ahead.
-		if need.Tree == nil || circumstances.Confined && need.Capabilities == rawx.Read || isUnbound(p) {
+		if need.Tree == nil || isLeftToKernel(need, circumstances) || isUnbound(p) {
 			continue
 		}
 		if names == nil {
@@ -30,6 +29,11 @@ func searchTrees(p *policy.Policy, needs []policy.Need, circumstances policy.Cir
 		tree.Found, needs[i].Tree = found, &tree
 	}
 	return needs
+}
+
+// isLeftToKernel is true of a read in the sandbox: the refused files are hidden there, so it goes ahead.
+func isLeftToKernel(need policy.Need, circumstances policy.Circumstances) bool {
+	return circumstances.Confined && need.Capabilities == rawx.Read
 }
 
 func isUnbound(p *policy.Policy) bool { return p.Held.IsSuperadmin() && len(p.Ceilings) == 0 }

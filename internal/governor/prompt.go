@@ -1,0 +1,29 @@
+package governor
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/remit/internal/audit"
+	"example.com/remit/internal/policy"
+)
+
+// LogAnswer records what the person said when a ruling was put to them. Like an approval, the line has no verdict,
+// so the call still counts once. On an error the call must not run.
+func (g *Governor) LogAnswer(request Request, asked Ruling, allowed bool) error {
+	answer := &audit.Entry{Point: request.Point, Session: request.Session, Change: fmt.Sprintf("decline %s for agent:%s", asked.ID, request.Agent)}
+	if allowed {
+		answer.Change, answer.Pass = fmt.Sprintf("approve %s once for agent:%s", asked.ID, request.Agent), asked.ID
+	}
+	if err := g.log.Append(answer); err != nil {
+		return fmt.Errorf("the answer cannot be logged: %w", err)
+	}
+	return nil
+}
+
+// StillCovers reports whether a person's yes to this ruling also answers a later one on the same call.
+func (r Ruling) StillCovers(later Ruling) bool {
+	return !slices.ContainsFunc(later.Objections, func(raised policy.Objection) bool {
+		return isFinal(raised) || !slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return o.Message == raised.Message })
+	})
+}
