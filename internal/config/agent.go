@@ -65,11 +65,16 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 	return agent
 }
 
-func validateAgentID(id string) error {
-	if bare, isPrefixed := strings.CutPrefix(id, "agent:"); isPrefixed {
+func (r *reader) validateID(id string) error {
+	switch bare, isPrefixed := strings.CutPrefix(id, "agent:"); {
+	case isPrefixed:
 		return fmt.Errorf("an agent is listed under its id alone: write %q", bare)
+	case !r.isFleet && strings.HasSuffix(id, "*"):
+		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which only `remit fleet publish` reads", id)
+	case r.isFleet && strings.Contains(id, "/"):
+		return fmt.Errorf("%q: a fleet policy holds a subagent to its parent's entry, so it cannot list one", id)
 	}
-	_, err := rebac.ParseSubject("agent:" + id)
+	_, err := rebac.ParseEntity("agent:" + id)
 	return err
 }
 

@@ -74,11 +74,10 @@ func Parse(path string, content []byte) (*File, error) {
 }
 
 func (r *reader) file(content []byte) (*File, error) {
-	path := r.path
 	if len(content) > MaxSize {
-		return nil, &Problem{Path: path, Message: fmt.Sprintf("a policy file may hold %d MiB at most: split it", MaxSize>>20)}
+		return nil, &Problem{Path: r.path, Message: fmt.Sprintf("a policy file may hold %d MiB at most: split it", MaxSize>>20)}
 	}
-	file := &File{Path: path, Content: content, IsFleet: r.isFleet}
+	file := &File{Path: r.path, Content: content, IsFleet: r.isFleet}
 	var described []policy.Program
 	var classes []policy.ToolClass
 	var tests *yaml.Node

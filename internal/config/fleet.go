@@ -2,10 +2,6 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
-	"strings"
-
-	"example.com/remit/rebac"
 )
 
 // ParseFleet is [Parse] for a fleet's policy, which holds on many machines. An
@@ -32,26 +28,4 @@ func LoadEither(path string) (*File, error) {
 		}
 		return ParseFleet(path, content)
 	})
-}
-
-func (r *reader) validateID(id string) error {
-	switch {
-	case !r.isFleet && strings.HasSuffix(id, "*"):
-		r.metPattern = true
-		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which `remit fleet publish` puts into effect", id)
-	case !r.isFleet || strings.HasPrefix(id, "agent:"):
-		return validateAgentID(id)
-	case strings.Contains(id, "/"):
-		return fmt.Errorf("%q: a fleet policy holds a subagent to its parent's entry, so it cannot list one", id)
-	default:
-		_, err := rebac.ParseEntity("agent:" + id)
-		return err
-	}
-}
-
-func (r *reader) executable(name string) ([]rebac.Permission, error) {
-	if r.isFleet && strings.Contains(name, "/") && !filepath.IsAbs(name) {
-		return nil, fmt.Errorf("%q: in a fleet policy a program is a name or an absolute path, which may end in *", name)
-	}
-	return executableFrom(filepath.Dir(r.path))(name)
 }

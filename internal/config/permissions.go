@@ -65,24 +65,25 @@ func tool(name string) ([]rebac.Permission, error) {
 	}
 }
 
-func executableFrom(folder string) permissionSource {
-	return func(name string) ([]rebac.Permission, error) {
-		switch {
-		case strings.HasPrefix(name, "~/"):
-			home, err := os.UserHomeDir()
-			if err != nil {
-				return nil, fmt.Errorf("expanding ~: %w", err)
-			}
-			name = filepath.Join(home, name[1:])
-		case filepath.IsAbs(name):
-			name = filepath.Clean(name)
-		case strings.Contains(name, "/"):
-			name = filepath.Join(folder, name)
-		case strings.ContainsAny(name, ", "):
-			return nil, fmt.Errorf("%q is not one program's name: list each name alone, and narrow a program with never.commands", name)
+// executable takes a program's name, or its path from the user's home or the file's folder.
+func (r *reader) executable(name string) ([]rebac.Permission, error) {
+	switch isPath := strings.Contains(name, "/"); {
+	case filepath.IsAbs(name):
+		name = filepath.Clean(name)
+	case isPath && r.isFleet:
+		return nil, fmt.Errorf("%q: in a fleet policy a program is a name or an absolute path, which may end in *", name)
+	case strings.HasPrefix(name, "~/"):
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, fmt.Errorf("expanding ~: %w", err)
 		}
-		return on(rebac.Execute, rebac.Executable)(name)
+		name = filepath.Join(home, name[1:])
+	case isPath:
+		name = filepath.Join(filepath.Dir(r.path), name)
+	case strings.ContainsAny(name, ", "):
+		return nil, fmt.Errorf("%q is not one program's name: list each name alone, and narrow a program with never.commands", name)
 	}
+	return on(rebac.Execute, rebac.Executable)(name)
 }
 
 func contactScope(scope string) ([]rebac.Permission, error) {

@@ -5,7 +5,6 @@ import (
 
 	"example.com/remit/internal/directory/programs"
 	"example.com/remit/internal/policy"
-	"example.com/remit/rawx"
 )
 
 // maxSubcommandDepth stops a description that refers to itself.
@@ -34,13 +33,4 @@ func (r *reader) programs(n *yaml.Node, depth int) (described []policy.Program) 
 		described = append(described, program)
 	})
 	return described
-}
-
-// capabilities returns the reader of a list of capabilities.
-func (r *reader) capabilities(target *rawx.Capabilities) func(*yaml.Node) {
-	return r.texts(func(name string) error {
-		capability, err := rawx.ParseCapabilities(name)
-		*target |= capability
-		return err
-	})
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"example.com/remit/rawx"
 )
 
 const (
@@ -199,6 +201,15 @@ func (r *reader) flag(target *bool) func(*yaml.Node) {
 	}
 }
 
+// capabilities returns the reader of a list of capabilities.
+func (r *reader) capabilities(target *rawx.Capabilities) func(*yaml.Node) {
+	return r.texts(func(name string) error {
+		capability, err := rawx.ParseCapabilities(name)
+		*target |= capability
+		return err
+	})
+}
+
 // choice returns the reader of a value that must be one of choices.
 func choice[Name ~string](r *reader, what string, target *Name, choices ...Name) func(*yaml.Node) {
 	return r.text(func(text string) error {
@@ -209,11 +220,4 @@ func choice[Name ~string](r *reader, what string, target *Name, choices ...Name)
 		}
 		return oneOf(what, text, names)
 	})
-}
-
-func oneOf(what, text string, choices []string) error {
-	if slices.Contains(choices, text) {
-		return nil
-	}
-	return fmt.Errorf("unknown %s %q: %s", what, text, advice(text, choices))
 }

@@ -35,6 +35,14 @@ func (t Test) String() string {
 	return strings.TrimSpace(cmp.Or(t.Tool, t.Needs.String()) + " " + cmp.Or(t.Path, t.URL, t.Endpoint))
 }
 
+func (t Test) isOneCall() bool {
+	resources := len(slices.DeleteFunc([]string{t.Path, t.URL, t.Endpoint}, func(s string) bool { return s == "" }))
+	isCommand := t.Command != "" && resources == 0 && t.Tool == "" && t.Needs == 0
+	isTool := t.Tool != "" && resources <= 1 && t.Command+t.Endpoint == "" && t.Needs == 0
+	isAccess := t.Needs != 0 && resources == 1 && t.Command+t.Tool == ""
+	return isCommand || isTool || isAccess
+}
+
 func (r *reader) tests(n *yaml.Node, agents []Agent) (tests []Test) {
 	var ids, parents []string
 	for _, agent := range agents {
@@ -49,17 +57,13 @@ func (r *reader) tests(n *yaml.Node, agents []Agent) (tests []Test) {
 			test.Agent = parents[0]
 		}
 		parent, _, _ := strings.Cut(test.Agent, "/")
-		resources := len(slices.DeleteFunc([]string{test.Path, test.URL, test.Endpoint}, func(s string) bool { return s == "" }))
-		isCommand := test.Command != "" && resources == 0 && test.Tool == "" && test.Needs == 0
-		isTool := test.Tool != "" && resources <= 1 && test.Command+test.Endpoint == "" && test.Needs == 0
-		isAccess := test.Needs != 0 && resources == 1 && test.Command+test.Tool == ""
 		switch {
 		case len(r.problems) > problems:
 		case test.Agent == "":
 			r.fail(item, "say which agent this test is for: add agent: ID")
 		case !slices.Contains(ids, test.Agent) && !slices.Contains(ids, parent):
 			r.fail(item, "this file has no agent %q: %s", test.Agent, advice(test.Agent, ids))
-		case !isCommand && !isTool && !isAccess:
+		case !test.isOneCall():
 			r.fail(item, "a test is a command, a tool with its path or url, or needs with one of path, url and endpoint")
 		case test.Verdict == "":
 			r.fail(item, "this test has no verdict: add verdict: allow, ask or deny")

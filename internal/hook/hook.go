@@ -27,35 +27,6 @@ const (
 	usage = "usage: remit-hook claude-code|codex|gemini --agent ID [--policy FILE]"
 )
 
-// client is one client's side of the protocol.
-type client struct {
-	// event is the name of the hook event that comes before a tool runs.
-	event     string
-	canPrompt bool
-	// keepsDir is set if a `cd` lasts from one shell call to the next.
-	keepsDir bool
-	// keepsNames and keepsHyphens say how much of an MCP server's name is left in a call to it.
-	keepsNames, keepsHyphens bool
-	// translate fills in the event's calls.
-	translate func(*event)
-	// reply returns nil to say nothing.
-	reply func(*event, governor.Ruling) *reply
-}
-
-func clientNamed(name string) (client, error) {
-	switch name {
-	case "claude-code":
-		return client{event: "PreToolUse", canPrompt: true, keepsHyphens: true, keepsDir: true, translate: translateClaude, reply: replyToClaude}, nil
-	case "codex":
-		return client{event: "PreToolUse", translate: translateCodex, reply: replyToCodex}, nil
-	case "gemini":
-		// Gemini CLI has an undocumented "ask", but it overrides the user's own deny rules and hangs a headless run.
-		return client{event: "BeforeTool", keepsNames: true, translate: translateGemini, reply: replyToGemini}, nil
-	default:
-		return client{}, fmt.Errorf("unknown client %q", name)
-	}
-}
-
 // Main answers one hook call and returns the exit code. The arguments are
 // NAME --agent ID [--policy FILE]. Whatever goes wrong blocks the call.
 // After a missed deadline work is still under way, so the process should exit.

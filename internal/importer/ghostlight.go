@@ -135,7 +135,7 @@ func hostPatterns(written []string) (patterns []string, err error) {
 	return patterns, nil
 }
 
-func (g *Ghostlight) addSetting(s setting, isRepeat bool) (err error) {
+func (g *Ghostlight) addSetting(s setting, isRepeat bool) error {
 	switch {
 	case isRepeat:
 		return errors.New("the key is repeated")

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -155,9 +154,11 @@ func (r *Ravi) add(subjectText string, permission rebac.Permission, source store
 	if mistake, ok := errors.AsType[*rebac.MistakeError](err); ok && mistake.Meant.Validate() == nil {
 		err = fmt.Errorf("%w; it was probably meant as: %s", err, policy.GrantRelationCommand(subject, mistake.Meant))
 	}
-	if key := (store.Relation{Subject: subject, Permission: permission}); err != nil {
+	if err != nil {
 		r.skip(subjectText, permission, err.Error())
-	} else if !r.seen[key] {
+		return
+	}
+	if key := (store.Relation{Subject: subject, Permission: permission}); !r.seen[key] {
 		r.seen[key] = true
 		r.Relations = append(r.Relations, store.Relation{Subject: subject, Permission: permission, Source: source})
 	}
@@ -171,8 +172,8 @@ func (r *Ravi) skip(subject string, permission rebac.Permission, reason string) 
 func (r *Ravi) Agents() []string {
 	agents := []string{}
 	for _, relation := range r.Relations {
-		if id, isAgent := strings.CutPrefix(relation.Subject.String(), "agent:"); isAgent {
-			agents = append(agents, id)
+		if relation.Subject.Type == rebac.Agent {
+			agents = append(agents, relation.Subject.ID)
 		}
 	}
 	slices.Sort(agents)

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxEntries is the most files and folders that one search looks at.
-	MaxEntries = 1_000_000
+	// maxEntries is the most files and folders that one search looks at.
+	maxEntries = 1_000_000
 	// MaxFound is the most files that one search reports.
 	MaxFound = 20
 )
@@ -37,12 +37,8 @@ type Sieve interface {
 var errEnough = errors.New("enough found")
 
 // Tree walks what a recursive need reaches, and returns the first few files
-// that the sieve objects to. It fails on a tree of more than [MaxEntries].
+// that the sieve objects to. It fails on a tree of more than a million entries.
 func Tree(need policy.Need, sieve Sieve) ([]rawx.Resource, error) {
-	return walk(need, sieve, MaxEntries)
-}
-
-func walk(need policy.Need, sieve Sieve, limit int) ([]rawx.Resource, error) {
 	if need.Tree == nil {
 		return nil, nil
 	}
@@ -54,7 +50,7 @@ func walk(need policy.Need, sieve Sieve, limit int) ([]rawx.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := walker{tree: need.Tree, filter: filter, sieve: sieve, writes: need.Capabilities.Contains(rawx.Write), left: limit}
+	w := walker{tree: need.Tree, filter: filter, sieve: sieve, writes: need.Capabilities.Contains(rawx.Write), left: maxEntries}
 	selected, enter := filter.root()
 	if enter {
 		err = w.visit(&folder{
@@ -63,7 +59,7 @@ func walk(need policy.Need, sieve Sieve, limit int) ([]rawx.Resource, error) {
 		})
 	}
 	if w.left < 0 {
-		return nil, fmt.Errorf("%s holds more than %d files, too many to search: name a smaller folder", root, limit)
+		return nil, fmt.Errorf("%s holds more than %d files, too many to search: name a smaller folder", root, maxEntries)
 	}
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
@@ -119,8 +115,10 @@ func (w *walker) visit(dir *folder) error {
 	return nil
 }
 
+// consider judges one entry of a folder, and goes into it if the call would.
 func (w *walker) consider(dir *folder, e entry) error {
 	notable := w.sieve.Notable(e.name)
+	// An entry that inherits gets its folder's answer, without the sieve being asked.
 	inherits := !notable && !dir.notable && !w.tree.Flatten
 	splits := w.tree.SplitIn != "" && isAwkward(dir.below, e.name)
 	// Most files end here: the filters cost more than knowing that the policy does not care.
@@ -175,20 +173,25 @@ func (w *walker) consider(dir *folder, e entry) error {
 	if !enter {
 		return nil
 	}
-	if opensLink {
-		target, err := w.resolver.Resolve("/", disk)
-		if err != nil || dir.isInside(target.Name) {
-			return err
-		}
-		disk = target.Name
-	}
-	if w.tree.Flatten {
-		resource = dir.resource
-	}
-	return w.visit(&folder{
+	return w.enter(&folder{
 		parent: dir, disk: disk, resource: resource, below: dir.below + e.name + "/", depth: dir.depth + 1,
 		ignores: dir.ignores, selected: dir.selected || selected && w.tree.Descend, notable: notable, refused: refused,
-	})
+	}, opensLink)
+}
+
+// enter visits a folder below the root, unless it is a link back to one that the walk is in.
+func (w *walker) enter(dir *folder, isLink bool) error {
+	if isLink {
+		target, err := w.resolver.Resolve("/", dir.disk)
+		if err != nil || dir.parent.isInside(target.Name) {
+			return err
+		}
+		dir.disk = target.Name
+	}
+	if w.tree.Flatten {
+		dir.resource = dir.parent.resource
+	}
+	return w.visit(dir)
 }
 
 // isAwkward reports whether xargs or the shell would make something else of a listed name.
