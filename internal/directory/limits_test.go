@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"example.com/remit/internal/directory"
-	"example.com/remit/internal/directory/shell"
 	"example.com/remit/internal/policy"
 )
 
@@ -26,17 +25,18 @@ func nested(open, inner, closing string, depth int) string {
 }
 
 func TestLimits(t *testing.T) {
+	const maxLength, maxNesting = 1 << 20, 100
 	w := newWorld(t, "testdata/graded.yaml")
 	for _, c := range []struct{ name, command, cause string }{
-		{"longest", "echo " + strings.Repeat("x", shell.MaxLength-5), ""},
-		{"too long", "echo " + strings.Repeat("x", shell.MaxLength), "the limit is 1048576"},
+		{"longest", "echo " + strings.Repeat("x", maxLength-5), ""},
+		{"too long", "echo " + strings.Repeat("x", maxLength), "the limit is 1048576"},
 		{"many statements", strings.Repeat("ls src; ", 20_000), ""},
 		{"long chain", strings.Repeat("ls && ", 20_000) + "ls", ""},
 		{"long pipeline", strings.Repeat("cat | ", 20_000) + "cat", ""},
-		{"deepest", nested("( ", "ls", " )", shell.MaxNesting-1), ""},
-		{"subshells", nested("( ", "ls", " )", shell.MaxNesting+1), "nests more than 100"},
+		{"deepest", nested("( ", "ls", " )", maxNesting-1), ""},
+		{"subshells", nested("( ", "ls", " )", maxNesting+1), "nests more than 100"},
 		{"a stack's worth of subshells", nested("( ", "ls", " )", 200_000), "nests more than 100"},
-		{"substitutions", nested("echo $(", "ls", ")", shell.MaxNesting+1), "nests more than 100"},
+		{"substitutions", nested("echo $(", "ls", ")", maxNesting+1), "nests more than 100"},
 		{"parameters", "echo " + nested("${x:-", "y", "}", 100_000), "nests more than 100"},
 		{"wrappers", strings.Repeat("nice ", 200) + "ls", "nests more than 100"},
 		{"recursion", "f() { f; f; }; f", "nests more than 100"},
@@ -44,6 +44,9 @@ func TestLimits(t *testing.T) {
 		{"a sequence", "echo {1..99999999}", "more than 10000 words"},
 		{"loops", nested("for i in {1..100}; do ", "x=$i", "; done", 6), "steps to follow"},
 		{"doubling", "x=ab; " + strings.Repeat("x=$x$x; ", 60), "steps to follow"},
+		{"appending", "x=; " + strings.Repeat("x+=abcdefgh; ", 5000) + `echo "$x"`, ""},
+		{"a deep path", "touch " + strings.Repeat("a/", 2000), "more than 1024 levels"},
+		{"filters", "grep -r x --exclude=" + strings.Repeat("a", 100_000) + strings.Repeat(" src", 400), "too many filters"},
 		{"needs", "touch a{1..9000} b{1..9000} c{1..9000}", "more than 20000 needs"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -2,7 +2,6 @@ package effects
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -25,7 +24,7 @@ type changes struct {
 	// links holds the links that the call makes, and the folders that it copies with theirs.
 	links map[string]string
 	// uses are reviewed at the end, since parts of a call may run in any order, or not at all.
-	uses []use
+	uses []*use
 	// ignoresChanged is set when the call changes which files git and ripgrep look at.
 	ignoresChanged bool
 	// redirected is set when it changes where a git remote leads.
@@ -57,7 +56,7 @@ func covers(set map[string]bool, name string) bool {
 	return false
 }
 
-func (r *Record) noteChange(u use) {
+func (r *Record) noteChange(u *use) {
 	c, name, access := &r.changes, u.need.Resource.Name, u.access
 	c.uses = append(c.uses, u)
 	if access.Suspected || !access.Capabilities.Contains(Write.Capabilities) {
@@ -94,7 +93,7 @@ func (r *Record) Redirected() bool { return r.changes.redirected }
 
 // Runs notes that the call runs the file name, if it is there, with no need to read it.
 func (r *Record) Runs(dir string, name Word) {
-	r.changes.uses = append(r.changes.uses, use{dir: dir, word: name, access: Access{Runs: true}})
+	r.changes.uses = append(r.changes.uses, &use{dir: dir, word: name, access: Access{Runs: true}})
 }
 
 // Fills reports whether the call, so far, decides the content of any file.
@@ -105,7 +104,7 @@ func (r *Record) Removed(name string) bool { return covers(r.changes.removed, na
 
 // Link notes that the call makes the resolved path link point to target.
 func (r *Record) Link(link string, target Word) {
-	r.Resolver.AssumeLink(link, target.Text)
+	r.resolver.AssumeLink(link, target.Text)
 	r.noteLink(link, target)
 }
 
@@ -114,7 +113,7 @@ func (r *Record) Copy(from Word, to string) {
 	if info, err := os.Lstat(from.Text); (err != nil || info.Mode().IsRegular()) && !r.changed(from.Text) {
 		return
 	}
-	r.Resolver.AssumeCopy(from.Text, to)
+	r.resolver.AssumeCopy(from.Text, to)
 	r.noteLink(to, from)
 }
 
@@ -130,26 +129,9 @@ func (r *Record) noteLink(name string, target Word) {
 	}
 }
 
-// Stat returns the type of the file at a resolved path. It is certain only if the call leaves that file alone.
-func (r *Record) Stat(name string) (kind fs.FileMode, exists, certain bool) {
-	if r.Resolver.IsAbsent(name) {
-		return 0, false, !r.changed(name)
-	}
-	info, err := os.Stat(name)
-	if err != nil {
-		return 0, false, !r.changed(name)
-	}
-	return info.Mode().Type(), true, !covers(r.changes.removed, name)
-}
-
 func (r *Record) changed(name string) bool {
 	c := &r.changes
 	return c.made[path.Dir(name)][path.Base(name)] || covers(c.removed, name) || covers(c.filled, name)
-}
-
-func (r *Record) mayBeFolder(name string) bool {
-	kind, exists, certain := r.Stat(name)
-	return exists && kind.IsDir() || !certain
 }
 
 // reviewChanges adds the needs that follow from one part of a call acting on another's files.
@@ -180,7 +162,7 @@ func (r *Record) reviewChanges() {
 	if len(links) > 0 {
 		// Each path is judged with all of the call's links in place, and with none.
 		r.touchAgain(c.uses)
-		r.Resolver = fspath.Resolver{}
+		r.resolver = fspath.Resolver{}
 		r.touchAgain(c.uses)
 	}
 	for i := range r.needs {
@@ -192,7 +174,7 @@ func (r *Record) reviewChanges() {
 	}
 }
 
-func (r *Record) touchAgain(uses []use) {
+func (r *Record) touchAgain(uses []*use) {
 	for _, u := range uses {
 		if _, isLink := r.changes.links[u.need.Resource.Name]; u.access.Capabilities != 0 && (!isLink || u.access.Capabilities.Contains(Read.Capabilities)) {
 			r.touch(u.dir, u.word, u.access)
@@ -201,7 +183,7 @@ func (r *Record) touchAgain(uses []use) {
 }
 
 // reviewTree covers what a search of today's files would miss: the links and folders that the call itself puts in a tree.
-func (r *Record) reviewTree(walk use, links []string) {
+func (r *Record) reviewTree(walk *use, links []string) {
 	root, tree := walk.need.Resource.Name, *walk.need.Tree
 	if tree.Source != "" {
 		r.reviewSource(walk)
@@ -213,7 +195,7 @@ func (r *Record) reviewTree(walk use, links []string) {
 	for _, link := range links {
 		switch {
 		case !fspath.Within(root, link) && !fspath.Within(link, root):
-		case r.Resolver.IsCopy(link):
+		case r.resolver.IsCopy(link):
 			r.Execute(walk.dir, policy.UnknownPath, walk.word.Source, "it follows links that the call itself moves")
 		default:
 			r.touch("/", walk.word.With(link), Access{Capabilities: walk.need.Capabilities, Tree: &policy.Tree{FollowLinks: tree.FollowLinks}})
@@ -222,7 +204,7 @@ func (r *Record) reviewTree(walk use, links []string) {
 }
 
 // reviewSource has the files that the call makes in a copied folder land at the destination too.
-func (r *Record) reviewSource(walk use) {
+func (r *Record) reviewSource(walk *use) {
 	source := walk.need.Tree.Source
 	for _, dir := range slices.Sorted(maps.Keys(r.changes.made)) {
 		if !fspath.Within(source, dir) || fspath.Within(walk.need.Resource.Name, dir) {
@@ -233,12 +215,12 @@ func (r *Record) reviewSource(walk use) {
 			landing = path.Join(landing, dir[len(source):])
 		}
 		for _, name := range slices.Sorted(maps.Keys(r.changes.made[dir])) {
-			if file, err := r.Resolver.Resolve("/", path.Join(landing, name)); err == nil {
+			if file, err := r.resolve("/", path.Join(landing, name), false); err == nil {
 				r.Add(policy.Access(walk.need.Capabilities, file), walk.word.Source)
 			}
 		}
 	}
-	if origin := r.Resolver.Origin(source); origin != source {
+	if origin := r.resolver.Origin(source); origin != source {
 		need := walk.need
 		need.Tree = &policy.Tree{Source: origin}
 		r.Add(need, walk.word.Source)

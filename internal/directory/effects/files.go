@@ -98,11 +98,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		}
 		return
 	}
-	resolve := r.Resolver.Resolve
-	if access.Entry {
-		resolve = r.Resolver.ResolveEntry
-	}
-	file, err := resolve(dir, word.Text)
+	file, err := r.resolve(dir, word.Text, access.Entry)
 	switch {
 	case err != nil && access.Suspected:
 		return
@@ -116,7 +112,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		return
 	}
 	need := policy.Need{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills}
-	if access.Tree != nil && (access.Tree.Source != "" || r.mayBeFolder(file.Name)) {
+	if access.Tree != nil && (access.Tree.Source != "" || r.MayBeFolder(file.Name)) {
 		tree := *access.Tree
 		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {
 			tree.Start = word.Text
@@ -127,7 +123,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		}
 	}
 	r.Add(need, word.Source)
-	r.noteChange(use{dir, word, need, access})
+	r.noteChange(&use{dir, word, need, access})
 }
 
 // IsStream reports whether a path names no file, but a standard stream or a source of nothing.
@@ -155,15 +151,6 @@ func throughProcess(file rawx.Resource) bool {
 		}
 	}
 	return false
-}
-
-// Locate returns the resolved path that a word names, if it can be known.
-func (r *Record) Locate(dir string, word Word) (string, bool) {
-	if !word.Known() || word.Text == "" || !Known(dir) && !path.IsAbs(word.Text) {
-		return "", false
-	}
-	file, err := r.Resolver.Resolve(dir, word.Text)
-	return file.Name, err == nil
 }
 
 // Suspect records a word of an unknown program, which may be a path or a URL,

@@ -123,7 +123,7 @@ func (g globber) expand(matches []string, prefix string) ([]string, error) {
 	for name := range g.changes.made[folder] {
 		names[name] = fs.ModeIrregular
 	}
-	for _, source := range slices.Compact([]string{folder, g.Resolver.Origin(folder)}) {
+	for _, source := range slices.Compact([]string{folder, g.resolver.Origin(folder)}) {
 		entries, _ := os.ReadDir(source) // The shell too passes over a folder that it cannot list.
 		for _, entry := range entries {
 			names[entry.Name()] = entry.Type()
@@ -150,10 +150,10 @@ func (g globber) expand(matches []string, prefix string) ([]string, error) {
 }
 
 func (r *Record) mayExist(dir, name string) bool {
-	file, err := r.Resolver.ResolveEntry(dir, name)
+	file, err := r.resolve(dir, name, true)
 	if err != nil {
 		return false
 	}
-	_, err = os.Lstat(r.Resolver.Origin(file.Name))
+	_, err = os.Lstat(r.resolver.Origin(file.Name))
 	return err == nil || r.changes.made[path.Dir(file.Name)][path.Base(file.Name)]
 }

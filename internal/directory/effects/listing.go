@@ -20,7 +20,7 @@ type Listing struct {
 
 // List returns the hole that stands for each name in a listing.
 func (r *Record) List(listing Listing) string {
-	r.listings = append(r.listings, listing)
+	r.listings = append(r.listings, &listing)
 	return listed + strconv.Itoa(len(r.listings)-1) + ":"
 }
 
@@ -35,7 +35,7 @@ func (r *Record) Listed(text string) (Listing, bool) {
 	if err != nil || index < 0 || index >= len(r.listings) {
 		return Listing{}, false
 	}
-	return r.listings[index], true
+	return *r.listings[index], true
 }
 
 // IsListed reports whether the whole text is a listing's hole.

@@ -2,6 +2,7 @@ package effects
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,25 +13,32 @@ import (
 )
 
 const (
-	// MaxNeeds is the most distinct needs that one call may have.
-	MaxNeeds = 20_000
+	// maxNeeds is the most distinct needs that one call may have.
+	maxNeeds = 20_000
 	// maxWord is how much of a word a need quotes.
 	maxWord = 120
+	// maxFilters bounds the bytes of a call's filters, counted once for each folder that they apply to.
+	maxFilters = 32 << 20
 )
 
 // Record collects the needs of one call, and what its earlier parts do to the
 // files that its later parts see.
 type Record struct {
 	// Dir is the folder that the call starts in.
-	Dir      string
-	Resolver fspath.Resolver
+	Dir string
 
-	needs    []policy.Need
+	needs []policy.Need
+	// seen maps each need to its place in needs.
 	seen     map[needKey]int
 	refused  bool
-	listings []Listing
+	listings []*Listing
 	changes  changes
-	globbed  int
+
+	resolver fspath.Resolver
+	// modes remembers what stat said of each path.
+	modes map[string]statResult
+	// globbed and filterBytes count towards maxGlobEntries and maxFilters.
+	globbed, filterBytes int
 }
 
 // needKey is what makes two needs the same.
@@ -68,6 +76,11 @@ func keyOf(need *policy.Need) needKey {
 // Add records a need that the source text word gave rise to, unless it is there already.
 func (r *Record) Add(need policy.Need, word string) {
 	key := keyOf(&need)
+	if need.Tree != nil {
+		if r.filterBytes += len(key.detail); r.filterBytes > maxFilters {
+			r.Refuse(errors.New("the call applies too many filters to too many folders"), word)
+		}
+	}
 	if earlier, seen := r.seen[key]; seen {
 		r.needs[earlier].Fills = r.needs[earlier].Fills || need.Fills
 		return
@@ -75,8 +88,8 @@ func (r *Record) Add(need policy.Need, word string) {
 	if r.refused {
 		return
 	}
-	if len(r.needs) == MaxNeeds {
-		need = policy.Refuse(fmt.Errorf("the call has more than %d needs: name a folder in place of its files", MaxNeeds))
+	if len(r.needs) == maxNeeds {
+		need = policy.Refuse(fmt.Errorf("the call has more than %d needs: name a folder in place of its files", maxNeeds))
 	}
 	if r.seen == nil {
 		r.seen, r.needs = map[needKey]int{}, make([]policy.Need, 0, 6)
@@ -111,7 +124,7 @@ func (r *Record) Execute(dir string, cause policy.Cause, word, note string) {
 }
 
 func (r *Record) onFolder(capability rawx.Capabilities, dir string, cause policy.Cause, word, note string) {
-	folder, err := r.Resolver.Resolve("/", dir)
+	folder, err := r.resolve("/", dir, false)
 	if err != nil {
 		r.Refuse(err, word)
 		return

@@ -100,6 +100,7 @@ func TestNeeds(t *testing.T) {
 		{"filesystem__move_file", `{"source":"/a","destination":"/b"}`, "read,write path:/a; write path:/b"},
 		{"filesystem__read_file", `{"file":"/a"}`, "refused"},
 		{"filesystem__read_file", `{"path":"/a\u0000"}`, "refused"},
+		{"filesystem__read_file", `{"path":"` + strings.Repeat("/a", 3000) + `"}`, "refused"},
 		{"filesystem__list_allowed_directories", `{}`, ""},
 
 		{"github__get_issue", `{}`, "read endpoint:mcp:github"},

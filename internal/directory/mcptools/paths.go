@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/remit/internal/directory/effects"
 	"example.com/remit/rawx"
 )
 
@@ -50,7 +51,10 @@ func (c Call) locate(name string) (string, error) {
 		name = path.Join(c.Base, name)
 	}
 	// Node drops "x/.." by the text alone, before the kernel could follow a link at x.
-	if name = path.Clean(name); c.Server == Filesystem && path.IsAbs(name) {
+	switch name = path.Clean(name); {
+	case len(name) > effects.MaxPath:
+		return "", errors.New("the path is too long")
+	case c.Server == Filesystem && path.IsAbs(name):
 		return equivalent(name), nil
 	}
 	return name, nil

@@ -75,7 +75,7 @@ func tarArchive(r *run) {
 			if g := options[0]; g.is("-C") {
 				r.chdir(g.value)
 			} else if name := strings.TrimPrefix(g.value.Text, "./"); g.is("--exclude") && g.value.Known() && !strings.Contains(name, "/") {
-				tree.Globs = append(slices.Clip(tree.Globs), "!"+strings.TrimPrefix(g.value.Text[:len(g.value.Text)-len(name)], ".")+name)
+				tree.Globs = append(tree.Globs, "!"+strings.TrimPrefix(g.value.Text[:len(g.value.Text)-len(name)], ".")+name)
 			}
 		}
 		if access.Fills && isOperand[arg] {

@@ -84,7 +84,7 @@ func realpath(r *run) {
 // mkdir also makes, with -p, the folders on the way.
 func mkdir(r *run) {
 	for _, operand := range r.operands {
-		for dir := strings.TrimRight(operand.Text, "/"); r.has("-p") && operand.Known() && len(dir) < maxPath; {
+		for dir := strings.TrimRight(operand.Text, "/"); r.has("-p") && operand.Known() && len(dir) < effects.MaxPath; {
 			dir, _ = path.Split(dir)
 			if dir = strings.TrimRight(dir, "/"); dir == "" || r.isFolder(operand.With(dir)) && !strings.Contains(dir, "..") {
 				break
@@ -95,9 +95,6 @@ func mkdir(r *run) {
 		}
 	}
 }
-
-// maxPath is the longest path that the kernel takes.
-const maxPath = 4096
 
 func rm(r *run) {
 	if !r.has("-r") {

@@ -94,15 +94,15 @@ func (r *run) land(source, target word, suffix string) {
 		backup, _ := r.value("-S")
 		r.touch(target.With(target.Text+cmp.Or(backup.Text, "~")), access)
 	}
-	to, err := r.Record.Resolver.ResolveEntry(r.Dir, target.Text)
+	to, err := r.Record.LocateEntry(r.Dir, target.Text)
 	from := source
 	if r.makesSymlinks() && !r.has("-r") && !path.IsAbs(source.Text) {
-		from.Text = path.Dir(to.Name) + "/" + source.Text
+		from.Text = path.Dir(to) + "/" + source.Text
 	}
 	resolved, known := r.Record.Locate(r.Dir, from)
-	entry, _ := r.Record.Resolver.ResolveEntry(r.Dir, from.Text)
+	entry, _ := r.Record.LocateEntry(r.Dir, from.Text)
 	if kind, exists, certain := r.Record.Stat(resolved); known && (exists && kind.IsDir() || !certain) &&
-		(r.makesSymlinks() || r.copiesTrees() && (entry.Name == resolved || !r.keepsLinks() || strings.HasSuffix(from.Text, "/"))) {
+		(r.makesSymlinks() || r.copiesTrees() && (entry == resolved || !r.keepsLinks() || strings.HasSuffix(from.Text, "/"))) {
 		access = access.Below(policy.Tree{Source: resolved, FollowLinks: r.has("-L")})
 	}
 	// A link to a script is not a script that the call wrote.
@@ -113,13 +113,13 @@ func (r *run) land(source, target word, suffix string) {
 		r.unknowablePath(source, "the link could lead anywhere")
 	case !known || err != nil:
 	case r.makesSymlinks() && r.has("-r"):
-		r.Record.Link(to.Name, source.With(resolved))
+		r.Record.Link(to, source.With(resolved))
 	case r.makesSymlinks():
-		r.Record.Link(to.Name, source)
+		r.Record.Link(to, source)
 	case r.keepsLinks() || r.Name == "ln" || r.Name == "link":
-		r.Record.Copy(source.With(entry.Name), to.Name)
+		r.Record.Copy(source.With(entry), to)
 	case r.copiesTrees() && !r.has("-L"):
-		r.Record.Copy(source.With(resolved), to.Name)
+		r.Record.Copy(source.With(resolved), to)
 	}
 }
 

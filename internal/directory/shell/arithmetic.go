@@ -76,11 +76,14 @@ func (x *expander) store(target syntax.ArithmExpr, evaluated bool) {
 	x.notModelled(x.state, x.text(target), "the variable that is assigned cannot be known")
 }
 
+// maxNumberText is the longest value that is taken for a number, or for the name of a variable that holds one.
+const maxNumberText = 256
+
 // checkOperand makes sure that text which Bash evaluates as arithmetic is a
 // number. Anything else can hold an array subscript, in which commands run.
 func (e *evaluator) checkOperand(s *state, word effects.Word) {
 	text := strings.TrimSpace(word.Text)
-	for range MaxNesting {
+	for range maxNesting {
 		if !syntax.ValidName(text) {
 			break
 		}
@@ -88,8 +91,9 @@ func (e *evaluator) checkOperand(s *state, word effects.Word) {
 		if !set && !isDynamic(text) {
 			return // It comes from the user's environment, not from the call.
 		}
-		if text = strings.TrimSpace(v.value); !set || v.array && !v.integer {
-			text = effects.Anything
+		text = effects.Anything
+		if set && len(v.value) <= maxNumberText && (v.integer || !v.array) {
+			text = strings.TrimSpace(v.value)
 		}
 	}
 	digits := strings.TrimLeft(strings.ReplaceAll(text, effects.Number, "0"), "+-")

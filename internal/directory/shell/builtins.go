@@ -36,7 +36,7 @@ func (e *evaluator) builtin(args []effects.Word, s *state) flow {
 	case "shopt":
 		return e.shopt(args, s)
 	case "shift":
-		return shift(args, s)
+		return e.shift(args, s)
 	case "read", "mapfile", "readarray":
 		return e.read(args, s)
 	case "getopts":
@@ -108,21 +108,23 @@ func (e *evaluator) leave(args []effects.Word, s *state) flow {
 	return flow{}
 }
 
-func shift(args []effects.Word, s *state) flow {
+func (e *evaluator) shift(args []effects.Word, s *state) flow {
 	count, err := 1, error(nil)
 	if len(args) > 1 {
 		count, err = strconv.Atoi(args[1].Text)
 	}
-	if err == nil && s.argsKnown && (count < 0 || count > len(s.args)) {
+	if err != nil || !s.argsKnown {
+		return either(s.withUnknownArguments())
+	}
+	if count < 0 || count > len(s.args) {
 		return flow{failed: states{s}}
 	}
-	return either(s.change(func(s *state) {
-		if err != nil || !s.argsKnown || slices.ContainsFunc(s.args, func(arg string) bool { return !effects.Known(arg) }) {
-			s.args, s.argsKnown = nil, false
-		} else {
-			s.args = s.args[count:]
-		}
-	}))
+	e.spend(count / 16)
+	// An argument that is not known may stand for any number of them.
+	if slices.ContainsFunc(s.args[:count], func(arg string) bool { return !effects.Known(arg) }) {
+		return either(s.withUnknownArguments())
+	}
+	return either(s.change(func(s *state) { s.args = s.args[count:] }))
 }
 
 func withoutDashes(args []effects.Word) []effects.Word {

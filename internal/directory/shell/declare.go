@@ -108,7 +108,7 @@ func (d *declaration) declareOne(word effects.Word) {
 		d.guard(d.state, name, "", word.Source)
 	}
 	if appends {
-		value = old.value + value
+		value = appended(old.value, value)
 	}
 	old.integer, old.array = old.integer || d.has("i"), old.array || d.has("aA")
 	old.altered = old.altered || d.has("lucnApgI") && d.builtin != "export" || d.builtin == "local" && d.call == nil

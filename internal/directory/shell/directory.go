@@ -43,7 +43,7 @@ func (e *evaluator) changeDirectory(args []effects.Word, s *state) flow {
 		if name == "pushd" {
 			stack.items = slices.Insert(slices.Clone(stack.items), 0, s.dir)
 		}
-		if !effects.Known(dir) || len(stack.items) > MaxNesting {
+		if !effects.Known(dir) || len(stack.items) > maxNesting {
 			stack.items = nil
 		}
 		moved = moved.with(stack)

@@ -27,18 +27,21 @@ func (s *state) arguments() []effects.Word {
 
 // withArguments returns the state with other positional parameters.
 func (s *state) withArguments(args []effects.Word) *state {
-	return s.change(func(s *state) {
-		s.args, s.argsKnown = nil, true
-		for _, arg := range args {
-			if arg.Splits && (arg.Open() || len(args) > 1) {
-				s.args, s.argsKnown = nil, false
-				return
-			}
-			if s.args = append(s.args, arg.Text); arg.Splits {
-				s.args = append(s.args, arg.Text) // It stands for the later ones too.
-			}
+	var texts []string
+	for _, arg := range args {
+		if arg.Splits && (arg.Open() || len(args) > 1) {
+			return s.withUnknownArguments()
 		}
-	})
+		texts = append(texts, arg.Text)
+		if arg.Splits {
+			texts = append(texts, arg.Text) // It stands for the later ones too.
+		}
+	}
+	return s.change(func(s *state) { s.args, s.argsKnown = texts, true })
+}
+
+func (s *state) withUnknownArguments() *state {
+	return s.change(func(s *state) { s.args, s.argsKnown = nil, false })
 }
 
 func (b *builder) parameter(p *syntax.ParamExp, context quoting) {
@@ -187,7 +190,11 @@ func (b *builder) slice(value string, slice *syntax.Slice) string {
 	if slice.Length != nil {
 		length, lengthErr = strconv.Atoi(b.calculate(slice.Length))
 	}
-	if offsetErr != nil || lengthErr != nil || offset < 0 || length < 0 || strings.ContainsFunc(value, func(c rune) bool { return c == 0 || c > '~' }) {
+	if offsetErr != nil || lengthErr != nil || offset < 0 || length < 0 {
+		return effects.Anything
+	}
+	// Beyond ASCII, what counts as one character depends on the locale.
+	if len(value) > maxPatternText || strings.ContainsFunc(value, func(c rune) bool { return c == 0 || c > '~' }) {
 		return effects.Anything
 	}
 	value = value[min(offset, len(value)):]

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -96,14 +95,14 @@ func (e *evaluator) identify(word effects.Word, s *state, inShell bool) identity
 		}
 		return identity{name: name, object: word.Text, local: e.foundLocally(word, s)}
 	}
-	entry, err := e.record.Resolver.ResolveEntry(s.dir, word.Text)
+	entry, err := e.record.LocateEntry(s.dir, word.Text)
 	if err != nil {
 		e.record.Refuse(err, word.Source)
 	}
 	file, _ := e.record.Locate(s.dir, word)
 	e.record.Runs(s.dir, word)
 	e.record.Touch(s.dir, word, effects.Access{Capabilities: effects.Read.Capabilities, Suspected: true})
-	found := identity{name: name, object: entry.Name, local: e.isLocal(entry.Name) || e.isLocal(file)}
+	found := identity{name: name, object: entry, local: e.isLocal(entry) || e.isLocal(file)}
 	if onPath, ok := e.record.Locate(s.dir, effects.Literal(e.search(name, s))); ok && onPath == file {
 		found.object = name
 	} else if !programs.IsDescribed(name) && programs.IsDescribed(path.Base(file)) {
@@ -121,7 +120,7 @@ func (e *evaluator) foundLocally(word effects.Word, s *state) bool {
 		if e.record.Fills() {
 			e.record.Runs(s.dir, word.With(candidate()))
 		}
-		if isLocal(dir) && isExecutable(s.dir, candidate()) {
+		if isLocal(dir) && e.record.IsExecutable(s.dir, candidate()) {
 			first := e.search(word.Text, s)
 			return first != "" && isLocal(first)
 		}
@@ -132,19 +131,11 @@ func (e *evaluator) foundLocally(word effects.Word, s *state) bool {
 // search returns the file that PATH finds for a name, or "".
 func (e *evaluator) search(name string, s *state) string {
 	for _, dir := range filepath.SplitList(e.env.Getenv("PATH")) {
-		if file := path.Join(dir, name); isExecutable(s.dir, file) {
+		if file := path.Join(dir, name); e.record.IsExecutable(s.dir, file) {
 			return file
 		}
 	}
 	return ""
-}
-
-func isExecutable(dir, file string) bool {
-	if !path.IsAbs(file) {
-		file = dir + "/" + file
-	}
-	info, err := os.Stat(file)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 func (e *evaluator) isLocal(file string) bool {

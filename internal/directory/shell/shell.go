@@ -19,15 +19,15 @@ import (
 
 // The limits past which a command is refused.
 const (
-	MaxLength  = 1 << 20
-	MaxNesting = 100
-	// MaxSteps bounds the statements and words evaluated, with loops unrolled. Each byte of the command buys two more.
-	MaxSteps = 300_000
-	// MaxVariables bounds the variables and functions that a command defines.
-	MaxVariables = 500
+	maxLength  = 1 << 20
+	maxNesting = 100
+	// maxSteps bounds the statements and words evaluated, with loops unrolled. Each byte of the command buys two more.
+	maxSteps = 300_000
+	// maxVariables bounds the variables and functions that a command defines.
+	maxVariables = 500
 )
 
-var errTooDeep = fmt.Errorf("the command nests more than %d levels deep", MaxNesting)
+var errTooDeep = fmt.Errorf("the command nests more than %d levels deep", maxNesting)
 
 // Environment is the setting that a command would run in.
 type Environment struct {
@@ -39,7 +39,7 @@ type Environment struct {
 
 // Analyse records what the command needs when it starts in the record's folder.
 func Analyse(command string, env Environment, record *effects.Record) {
-	e := &evaluator{env: env, record: record, stdin: &programs.Input{Text: effects.Anything}, budget: MaxSteps + 2*len(command)}
+	e := &evaluator{env: env, record: record, stdin: &programs.Input{Text: effects.Anything}, budget: maxSteps + 2*len(command)}
 	e.script(command, &state{dir: record.Dir, argsKnown: true})
 }
 
@@ -78,8 +78,8 @@ const carriageReturn = "\x1f"
 // Parse parses a command as Bash would, within the limits.
 func Parse(code string) (*syntax.File, error) {
 	switch {
-	case len(code) > MaxLength:
-		return nil, fmt.Errorf("the command is %d bytes long, and the limit is %d", len(code), MaxLength)
+	case len(code) > maxLength:
+		return nil, fmt.Errorf("the command is %d bytes long, and the limit is %d", len(code), maxLength)
 	case !effects.Known(code) || strings.Contains(code, carriageReturn):
 		return nil, errors.New("the command holds a raw NUL or unit separator")
 	}
@@ -94,14 +94,14 @@ func Parse(code string) (*syntax.File, error) {
 	return file, err
 }
 
-// shallowReader stops a parser that has recursed far past MaxNesting. The
+// shallowReader stops a parser that has recursed far past maxNesting. The
 // parser has no limit of its own, and a stack overflow cannot be recovered from.
 type shallowReader struct{ io.Reader }
 
 func (r shallowReader) Read(buffer []byte) (int, error) {
 	const framesPerLevel = 40
 	var caller [1]uintptr
-	if runtime.Callers(MaxNesting*framesPerLevel, caller[:]) > 0 {
+	if runtime.Callers(maxNesting*framesPerLevel, caller[:]) > 0 {
 		return 0, errTooDeep
 	}
 	return r.Reader.Read(buffer)
@@ -126,7 +126,7 @@ func (e *evaluator) spend(steps int) bool {
 
 // descend enters a level of nesting, which the caller must leave with ascend.
 func (e *evaluator) descend() bool {
-	if e.depth++; e.depth > MaxNesting+1 {
+	if e.depth++; e.depth > maxNesting+1 {
 		e.record.Refuse(errTooDeep, e.source)
 	}
 	return e.spend(1)

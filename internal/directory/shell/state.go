@@ -62,7 +62,12 @@ func functionName(name string) string { return name + "()" }
 
 func (v variable) equal(other variable) bool {
 	return v.name == other.name && v.value == other.value && v.attributes == other.attributes &&
-		v.function.equal(other.function) && slices.Equal(v.items, other.items)
+		v.function.equal(other.function) && sameTexts(v.items, other.items)
+}
+
+// sameTexts is slices.Equal that need not walk a list which two states share, as most do.
+func sameTexts(a, b []string) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
 }
 
 func (f *function) equal(other *function) bool {
@@ -110,7 +115,7 @@ func (s *state) equal(other *state) bool {
 		return true
 	}
 	if s.dir != other.dir || s.options != other.options || s.output != other.output || s.argsKnown != other.argsKnown ||
-		len(s.variables) != len(other.variables) || !slices.Equal(s.args, other.args) {
+		len(s.variables) != len(other.variables) || !sameTexts(s.args, other.args) {
 		return false
 	}
 	for i, v := range s.variables {
@@ -132,7 +137,7 @@ func (s *state) blur(other *state) *state {
 		dir: blurText(s.dir, other.dir), output: blurText(s.output, other.output),
 		options: s.options&other.options | (s.options|other.options)&widening,
 	}
-	if both.argsKnown = s.argsKnown && other.argsKnown && slices.Equal(s.args, other.args); both.argsKnown {
+	if both.argsKnown = s.argsKnown && other.argsKnown && sameTexts(s.args, other.args); both.argsKnown {
 		both.args = s.args
 	}
 	for _, v := range s.variables {

@@ -81,8 +81,8 @@ func hasVariable(s *state, name string) bool {
 }
 
 func (e *evaluator) set(s *state, v variable) *state {
-	if len(s.variables) > MaxVariables {
-		e.record.Refuse(fmt.Errorf("the command sets more than %d variables", MaxVariables), v.name)
+	if len(s.variables) > maxVariables {
+		e.record.Refuse(fmt.Errorf("the command sets more than %d variables", maxVariables), v.name)
 	}
 	return s.with(v)
 }
@@ -122,13 +122,23 @@ func (x *expander) assignment(a *syntax.Assign) {
 	}
 	value := x.single(a.Value).Text
 	if a.Append {
-		value = x.lookup(x.state, name).value + value
+		value = appended(x.lookup(x.state, name).value, value)
 	}
 	if a.Index != nil {
 		x.calculate(a.Index)
 		value = effects.Anything
 	}
 	x.state = x.assign(x.state, name, value, source)
+}
+
+// maxAppended bounds the values that += is followed for, since each use copies the whole value.
+const maxAppended = 4096
+
+func appended(value, more string) string {
+	if len(value)+len(more) > maxAppended {
+		return effects.Anything
+	}
+	return value + more
 }
 
 func (x *expander) array(a *syntax.Assign) {
