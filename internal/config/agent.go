@@ -70,7 +70,8 @@ func (r *reader) validateID(id string) error {
 	case isPrefixed:
 		return fmt.Errorf("an agent is listed under its id alone: write %q", bare)
 	case !r.isFleet && strings.HasSuffix(id, "*"):
-		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which only `remit fleet publish` reads", id)
+		r.metPattern = true
+		return fmt.Errorf("%q: an agent's id takes no wildcard, except in a fleet's policy, which `remit fleet publish` puts into effect", id)
 	case r.isFleet && strings.Contains(id, "/"):
 		return fmt.Errorf("%q: a fleet policy holds a subagent to its parent's entry, so it cannot list one", id)
 	}

@@ -1,8 +1,6 @@
 package config
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // ParseFleet is [Parse] for a fleet's policy, which holds on many machines. An
 // agent's id may end in "*", and none is superadmin by its name.
