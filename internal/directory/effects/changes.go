@@ -2,13 +2,10 @@ package effects
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
-	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
 )
 
@@ -129,100 +126,8 @@ func (r *Record) noteLink(name string, target Word) {
 	}
 }
 
+// changed reports whether the call, so far, may have made, filled or removed a resolved path.
 func (r *Record) changed(name string) bool {
 	c := &r.changes
 	return c.made[path.Dir(name)][path.Base(name)] || covers(c.removed, name) || covers(c.filled, name)
-}
-
-// reviewChanges adds the needs that follow from one part of a call acting on another's files.
-func (r *Record) reviewChanges() {
-	c := r.changes
-	if len(c.made)+len(c.removed) == 0 {
-		return
-	}
-	links, awkward := slices.Sorted(maps.Keys(c.links)), false
-	for _, names := range c.made {
-		for name := range names {
-			awkward = awkward || strings.ContainsAny(name, " \t\n'\"\\")
-		}
-	}
-	for _, u := range c.uses {
-		if u.access.Runs && len(c.filled) > 0 {
-			if file, ok := r.Locate(u.dir, u.word); ok && covers(c.filled, file) {
-				r.Execute(u.dir, policy.InlineCode, u.word.Source, "the file is written and run in one call")
-			}
-		}
-		if u.need.Tree != nil {
-			if awkward && u.need.Tree.SplitIn != "" {
-				r.Execute(u.dir, policy.UnknownPath, u.word.Source, "the call makes a file whose name would be split")
-			}
-			r.reviewTree(u, links)
-		}
-	}
-	if len(links) > 0 {
-		// Each path is judged with all of the call's links in place, and with none.
-		r.touchAgain(c.uses)
-		r.resolver = fspath.Resolver{}
-		r.touchAgain(c.uses)
-	}
-	for i := range r.needs {
-		if tree := r.needs[i].Tree; tree != nil && c.ignoresChanged && (tree.Ignore != "" || tree.Git != "") {
-			if tree.Ignore, tree.SkipHidden = "", false; tree.Git != "" {
-				tree.Git = policy.WorkTree
-			}
-		}
-	}
-}
-
-func (r *Record) touchAgain(uses []*use) {
-	for _, u := range uses {
-		if _, isLink := r.changes.links[u.need.Resource.Name]; u.access.Capabilities != 0 && (!isLink || u.access.Capabilities.Contains(Read.Capabilities)) {
-			r.touch(u.dir, u.word, u.access)
-		}
-	}
-}
-
-// reviewTree covers what a search of today's files would miss: the links and folders that the call itself puts in a tree.
-func (r *Record) reviewTree(walk *use, links []string) {
-	root, tree := walk.need.Resource.Name, *walk.need.Tree
-	if tree.Source != "" {
-		r.reviewSource(walk)
-		return
-	}
-	if !tree.FollowLinks && !tree.OpenLinks {
-		return
-	}
-	for _, link := range links {
-		switch {
-		case !fspath.Within(root, link) && !fspath.Within(link, root):
-		case r.resolver.IsCopy(link):
-			r.Execute(walk.dir, policy.UnknownPath, walk.word.Source, "it follows links that the call itself moves")
-		default:
-			r.touch("/", walk.word.With(link), Access{Capabilities: walk.need.Capabilities, Tree: &policy.Tree{FollowLinks: tree.FollowLinks}})
-		}
-	}
-}
-
-// reviewSource has the files that the call makes in a copied folder land at the destination too.
-func (r *Record) reviewSource(walk *use) {
-	source := walk.need.Tree.Source
-	for _, dir := range slices.Sorted(maps.Keys(r.changes.made)) {
-		if !fspath.Within(source, dir) || fspath.Within(walk.need.Resource.Name, dir) {
-			continue
-		}
-		landing := walk.need.Resource.Name
-		if !walk.need.Tree.Flatten {
-			landing = path.Join(landing, dir[len(source):])
-		}
-		for _, name := range slices.Sorted(maps.Keys(r.changes.made[dir])) {
-			if file, err := r.resolve("/", path.Join(landing, name), false); err == nil {
-				r.Add(policy.Access(walk.need.Capabilities, file), walk.word.Source)
-			}
-		}
-	}
-	if origin := r.resolver.Origin(source); origin != source {
-		need := walk.need
-		need.Tree = &policy.Tree{Source: origin}
-		r.Add(need, walk.word.Source)
-	}
 }

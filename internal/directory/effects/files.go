@@ -1,8 +1,6 @@
 package effects
 
 import (
-	"cmp"
-	"fmt"
 	"os"
 	"path"
 	"strings"
@@ -58,7 +56,7 @@ func (r *Record) Touch(dir string, word Word, access Access) {
 	case word.Known() && (Known(dir) || path.IsAbs(word.Text)):
 		r.touch(dir, word, access)
 	case r.touchListed(dir, word, access):
-	case Known(dir) && Known(strings.ReplaceAll(word.Text, Number, "")) && r.touchNumbered(dir, word, access):
+	case Known(dir) && KnownButForNumbers(word.Text) && r.touchNumbered(dir, word, access):
 	case !access.Suspected:
 		r.Execute(dir, policy.UnknownPath, word.Source, "")
 	}
@@ -72,23 +70,6 @@ func (r *Record) touchNumbered(dir string, word Word, access Access) bool {
 		r.Touch(dir, word.With(name), access)
 	}
 	return err == nil
-}
-
-// GlobNumbered is Glob for a pattern with numbers in it, each of which may be digits or missing.
-func (r *Record) GlobNumbered(dir, pattern string, options GlobOptions) ([]string, error) {
-	const maxNumbers = 8
-	before, after, found := strings.Cut(pattern, Number)
-	switch {
-	case pattern == "":
-		return nil, nil
-	case !found:
-		return r.Glob(dir, pattern, options)
-	case strings.Count(pattern, Number) > maxNumbers:
-		return nil, fmt.Errorf("a path holds more than %d unknown numbers", maxNumbers)
-	}
-	with, withErr := r.GlobNumbered(dir, before+"[0-9]*"+after, options)
-	without, withoutErr := r.GlobNumbered(dir, before+after, options)
-	return append(with, without...), cmp.Or(withErr, withoutErr)
 }
 
 func (r *Record) touch(dir string, word Word, access Access) {
@@ -118,12 +99,18 @@ func (r *Record) touch(dir string, word Word, access Access) {
 			tree.Start = word.Text
 		}
 		need.Tree = &tree
-		if start, _ := r.Locate("/", Literal(r.Dir)); access.Discards && tree.Find == nil && tree.Git == "" && !fspath.Within(file.Name, start) {
+		if access.Discards && tree.Find == nil && tree.Git == "" && !r.startsIn(file.Name) {
 			need.Discarded = file.Name
 		}
 	}
 	r.Add(need, word.Source)
 	r.noteChange(&use{dir, word, need, access})
+}
+
+// startsIn reports whether the call starts in a resolved folder, or below it.
+func (r *Record) startsIn(folder string) bool {
+	start, _ := r.Locate("/", Literal(r.Dir))
+	return fspath.Within(folder, start)
 }
 
 // IsStream reports whether a path names no file, but a standard stream or a source of nothing.

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -70,50 +71,61 @@ func HasWildcard(glob string) bool {
 // Glob returns the names that a glob matches from the folder dir, counting the
 // files that the call itself makes. "**" crosses folders, as it does in zsh and
 // with globstar, which covers what it matches elsewhere.
-func (r *Record) Glob(dir, glob string, options GlobOptions) ([]string, error) {
+func (r *Record) Glob(dir, glob string, options GlobOptions) (matches []string, err error) {
 	matches, parts := []string{""}, strings.Split(glob, "/")
 	for i, part := range parts {
-		separator := "/"
+		g := globber{Record: r, dir: dir, separator: "/"}
 		if i == len(parts)-1 {
-			separator = ""
+			g.separator = ""
 		}
-		var next []string
-		if HasWildcard(part) {
-			match, err := fspath.Matcher(part, options.FoldCase)
-			if err != nil {
-				return nil, err
-			}
-			g := globber{r, dir, match, options.Dot || strings.HasPrefix(Unescape(part), "."), part == "**", separator}
-			for _, prefix := range matches {
-				if g.crosses && separator != "" {
-					next = append(next, prefix)
-				}
-				if next, err = g.expand(next, prefix); err != nil {
-					return nil, err
-				}
-			}
-		} else {
-			for _, prefix := range matches {
-				if name := prefix + Unescape(part); separator != "" || r.mayExist(dir, name) {
-					next = append(next, name+separator)
-				}
-			}
+		if !HasWildcard(part) {
+			matches = g.literal(matches, Unescape(part))
+		} else if matches, err = g.wildcard(matches, part, options); err != nil {
+			return nil, err
 		}
-		matches = next
 	}
 	slices.Sort(matches)
 	return slices.Compact(matches), nil
 }
 
-// globber matches one part of a glob.
+// globber matches one part of a glob, in each folder that the parts before it have matched.
 type globber struct {
 	*Record
-	dir           string
-	match         func(name string) bool
+	dir string
+	// separator follows the part, and is empty after the last.
+	separator string
+
+	match func(name string) bool
+	// dots is set if hidden files can match, and crosses for "**".
 	dots, crosses bool
-	separator     string
 }
 
+func (g globber) literal(prefixes []string, name string) (matches []string) {
+	for _, prefix := range prefixes {
+		if g.separator != "" || g.mayExist(g.dir, prefix+name) {
+			matches = append(matches, prefix+name+g.separator)
+		}
+	}
+	return matches
+}
+
+func (g globber) wildcard(prefixes []string, part string, options GlobOptions) (matches []string, err error) {
+	if g.match, err = fspath.Matcher(part, options.FoldCase); err != nil {
+		return nil, err
+	}
+	g.dots, g.crosses = options.Dot || strings.HasPrefix(Unescape(part), "."), part == "**"
+	for _, prefix := range prefixes {
+		if g.crosses && g.separator != "" {
+			matches = append(matches, prefix)
+		}
+		if matches, err = g.expand(matches, prefix); err != nil {
+			return nil, err
+		}
+	}
+	return matches, nil
+}
+
+// expand appends the matches in the folder prefix.
 func (g globber) expand(matches []string, prefix string) ([]string, error) {
 	folder, ok := g.Locate(g.dir, Literal(prefix+"."))
 	if !ok {
@@ -156,4 +168,21 @@ func (r *Record) mayExist(dir, name string) bool {
 	}
 	_, err = os.Lstat(r.resolver.Origin(file.Name))
 	return err == nil || r.changes.made[path.Dir(file.Name)][path.Base(file.Name)]
+}
+
+// GlobNumbered is Glob for a pattern with numbers in it, each of which may be digits or missing.
+func (r *Record) GlobNumbered(dir, pattern string, options GlobOptions) ([]string, error) {
+	const maxNumbers = 8
+	before, after, found := strings.Cut(pattern, Number)
+	switch {
+	case pattern == "":
+		return nil, nil
+	case !found:
+		return r.Glob(dir, pattern, options)
+	case strings.Count(pattern, Number) > maxNumbers:
+		return nil, fmt.Errorf("a path holds more than %d unknown numbers", maxNumbers)
+	}
+	with, withErr := r.GlobNumbered(dir, before+"[0-9]*"+after, options)
+	without, withoutErr := r.GlobNumbered(dir, before+after, options)
+	return append(with, without...), cmp.Or(withErr, withoutErr)
 }

@@ -58,7 +58,7 @@ func keyOf(need *policy.Need) needKey {
 	}
 	switch {
 	case need.Tree != nil:
-		filters, _ := json.Marshal(need.Tree) //nolint:errchkjson // A Tree holds nothing that can fail.
+		filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.
 		key.detail += string(filters)
 	case need.Command != nil:
 		command := need.Command

@@ -7,14 +7,16 @@ import "strings"
 // Holes stand in a text for what cannot be known. Each starts with NUL, which
 // no real argument can hold.
 const (
+	// Hole is what each of them starts with.
+	Hole = "\x00"
 	// Anything is any text at all.
-	Anything = "\x00A"
+	Anything = Hole + "A"
 	// Name is an identifier, such as a branch or a commit, or nothing. It is never an option.
-	Name = "\x00N"
+	Name = Hole + "N"
 	// Number is a run of digits, or nothing, as when `grep -c` fails or `$!` is unset.
-	Number = "\x00D"
+	Number = Hole + "D"
 	// listed, with an index and a colon after it, is each of the names in a Listing.
-	listed = "\x00L"
+	listed = Hole + "L"
 )
 
 // Word is an argument after expansion.
@@ -38,6 +40,9 @@ func (w Word) Known() bool { return Known(w.Text) }
 
 // Known reports whether the text has no holes.
 func Known(text string) bool { return strings.IndexByte(text, 0) < 0 }
+
+// KnownButForNumbers reports whether the text has no holes other than [Number].
+func KnownButForNumbers(text string) bool { return Known(strings.ReplaceAll(text, Number, "")) }
 
 // Open reports whether the word may turn out to be, or to bring with it, any option.
 func (w Word) Open() bool {
@@ -68,21 +73,18 @@ func IsNumeric(text string) bool {
 
 // Display returns the text with each hole shown as an ellipsis.
 func Display(text string) string {
-	var shown strings.Builder
-	for {
-		before, hole, found := strings.Cut(text, "\x00")
-		if !found && shown.Len() == 0 {
-			return text
-		}
-		shown.WriteString(before)
-		if !found {
-			return shown.String()
-		}
-		shown.WriteString("…")
-		if text = hole[min(1, len(hole)):]; strings.HasPrefix(hole, listed[1:]) {
-			_, text, _ = strings.Cut(hole, ":")
-		}
+	if Known(text) {
+		return text
 	}
+	pieces := strings.Split(text, Hole)
+	for i, piece := range pieces[1:] {
+		rest := piece[min(1, len(piece)):]
+		if strings.HasPrefix(Hole+piece, listed) {
+			_, rest, _ = strings.Cut(piece, ":")
+		}
+		pieces[i+1] = rest
+	}
+	return strings.Join(pieces, "…")
 }
 
 // Shorten returns the first line of a text, cut to about limit bytes.

@@ -57,14 +57,12 @@ func (x *expander) binary(a *syntax.BinaryArithm) {
 		syntax.AndAssgn, syntax.OrAssgn, syntax.XorAssgn, syntax.ShlAssgn, syntax.ShrAssgn:
 		x.store(a.X, a.Op != syntax.Assgn)
 	case syntax.AndArit, syntax.OrArit, syntax.TernQuest, syntax.TernColon:
-		if x.state != before {
-			x.state = x.state.blur(before)
-		}
+		x.mayHaveSkipped(before)
 	default:
 	}
 }
 
-// store assigns a number to the variable that an expression names.
+// store assigns a number to the variable that an expression names. Evaluated is set if the caller has calculated it.
 func (x *expander) store(target syntax.ArithmExpr, evaluated bool) {
 	if word, ok := target.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
 		x.state = x.assign(x.state, word.Lit(), effects.Number, word.Lit())
@@ -127,9 +125,7 @@ func (x *expander) condition(expression syntax.TestExpr) {
 			}
 			x.condition(side)
 		}
-		if x.state != before {
-			x.state = x.state.blur(before)
-		}
+		x.mayHaveSkipped(before)
 	default:
 		x.notModelled(x.state, x.text(expression), "")
 	}

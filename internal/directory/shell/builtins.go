@@ -9,6 +9,7 @@ import (
 	"example.com/remit/internal/policy"
 )
 
+// isSpecialBuiltin holds for those that POSIX calls special, and for their kin in Bash.
 func isSpecialBuiltin(name string) bool {
 	switch name {
 	case ":", ".", "source", "break", "continue", "eval", "exec", "exit", "export", "readonly", "return", "set", "shift",
@@ -43,7 +44,8 @@ func (e *evaluator) builtin(args []effects.Word, s *state) flow {
 		if len(args) > 2 {
 			s = e.assignNamed(s, args[2], effects.Anything)
 		}
-		return either(e.assign(e.assign(s, "OPTARG", effects.Anything, name), "OPTIND", effects.Number, name))
+		s = e.assign(s, "OPTARG", effects.Anything, name)
+		return either(e.assign(s, "OPTIND", effects.Number, name))
 	case "let":
 		for _, arg := range args[1:] {
 			e.checkOperand(s, arg)
@@ -61,8 +63,12 @@ func (e *evaluator) builtin(args []effects.Word, s *state) flow {
 		return e.trap(args, s)
 	case "command", "builtin", "exec":
 		return e.prefixed(args, s)
-	case "printf", "test", "[", "wait":
-		return e.namingVariables(args, s)
+	case "printf":
+		return e.printf(args, s)
+	case "test", "[":
+		return e.testBuiltin(args, s)
+	case "wait":
+		return e.wait(args, s)
 	case "type", "umask", "ulimit", "dirs", "times", "disown", "unalias", "help", "caller", "fg", "bg":
 		return either(e.print(s, effects.Anything))
 	case "alias", "hash", "jobs", "history":
@@ -79,11 +85,15 @@ func (e *evaluator) builtin(args []effects.Word, s *state) flow {
 
 // redefinesCommands reports whether an argument makes a builtin do more than print.
 func redefinesCommands(builtin string, arg effects.Word) bool {
-	if !arg.Known() || builtin == "alias" {
-		return !arg.Known() || strings.Contains(arg.Text, "=")
+	if !arg.Known() {
+		return true
 	}
-	harmless := "-rlt"
+	var harmless string
 	switch builtin {
+	case "alias":
+		return strings.Contains(arg.Text, "=")
+	case "hash":
+		harmless = "-rlt"
 	case "jobs":
 		harmless = "-lprsn"
 	case "history":
@@ -92,6 +102,7 @@ func redefinesCommands(builtin string, arg effects.Word) bool {
 	return strings.HasPrefix(arg.Text, "-") && strings.Trim(arg.Text, harmless) != ""
 }
 
+// leave is exit and return.
 func (e *evaluator) leave(args []effects.Word, s *state) flow {
 	switch {
 	case args[0].Text == "exit":

@@ -12,8 +12,11 @@ import (
 // declaration is a run of export, declare, local, readonly or typeset.
 type declaration struct {
 	*expander
-	builtin, flags string
-	named          bool
+	builtin string
+	// flags holds each character of the options once, - and + included.
+	flags string
+	// named is set once the options have ended.
+	named bool
 }
 
 func (e *evaluator) declClause(c *syntax.DeclClause, s *state) flow {
@@ -70,11 +73,13 @@ func (d *declaration) declare(words []effects.Word) {
 	}
 }
 
+// has reports whether any of the flags was given.
 func (d *declaration) has(flags string) bool { return strings.ContainsAny(d.flags, flags) }
 
+// declareOne evaluates NAME, NAME=VALUE or NAME+=VALUE.
 func (d *declaration) declareOne(word effects.Word) {
 	if d.has("fF") {
-		if d.builtin == "export" || d.builtin == "readonly" || d.has("xr") {
+		if !d.canBeLocal() || d.has("xr") {
 			d.notModelled(d.state, word.Source, "exported functions are not followed")
 		}
 		return
@@ -93,33 +98,51 @@ func (d *declaration) declareOne(word effects.Word) {
 	if (old.array || d.has("aA")) && assigns && (strings.HasPrefix(value, "(") || !effects.Known(value)) {
 		d.notModelled(d.state, word.Source, "the text is expanded again as an array")
 	}
-	isLocal := d.call != nil && d.builtin != "export" && d.builtin != "readonly" && !d.has("g")
-	if isLocal && d.call.locals[name] == nil {
-		if d.call.locals == nil {
-			d.call.locals = map[string]*state{}
-		}
-		d.call.locals[name] = d.state
-		if !assigns {
-			d.guard(d.state, name, "", word.Source)
-			old.value = effects.Anything
-		}
+	// A new local variable hides the old one from programs, as does taking its export away.
+	if d.makeLocal(name) && !assigns {
+		d.guard(d.state, name, "", word.Source)
+		old.value = effects.Anything
 	}
-	if !assigns && d.has("n+") {
+	if d.unexports() && !assigns {
 		d.guard(d.state, name, "", word.Source)
 	}
 	if appends {
 		value = appended(old.value, value)
 	}
-	old.integer, old.array = old.integer || d.has("i"), old.array || d.has("aA")
-	old.altered = old.altered || d.has("lucnApgI") && d.builtin != "export" || d.builtin == "local" && d.call == nil
-	d.state = d.set(d.state, old)
+	d.state = d.set(d.state, d.typed(old))
 	if assigns {
 		d.state = d.assignNamed(d.state, word.With(target), value)
 	}
 	v, _ := d.state.find(name)
-	v.exported = (v.exported || d.builtin == "export" || d.has("x")) && !d.has("n+")
+	v.exported = (v.exported || d.builtin == "export" || d.has("x")) && !d.unexports()
 	v.altered = v.altered || d.builtin == "readonly" || d.has("r")
 	d.state = d.state.with(v)
+}
+
+func (d *declaration) canBeLocal() bool { return d.builtin != "export" && d.builtin != "readonly" }
+
+// unexports errs towards yes: it holds for export -n, and for any attribute that is taken away.
+func (d *declaration) unexports() bool { return d.has("n+") }
+
+// makeLocal notes a variable as local to the running function, and reports whether that is new.
+func (d *declaration) makeLocal(name string) bool {
+	if d.call == nil || !d.canBeLocal() || d.has("g") || d.call.locals[name] != nil {
+		return false
+	}
+	if d.call.locals == nil {
+		d.call.locals = map[string]*state{}
+	}
+	d.call.locals[name] = d.state
+	return true
+}
+
+// typed gives a variable the attributes that bear on the value about to be assigned.
+func (d *declaration) typed(v variable) variable {
+	v.integer = v.integer || d.has("i")
+	v.array = v.array || d.has("aA")
+	// Outside a function, local fails and assigns nothing.
+	v.altered = v.altered || d.has("lucnApgI") && d.builtin != "export" || d.builtin == "local" && d.call == nil
+	return v
 }
 
 // printsEnvironment records a builtin that shows every variable, so that a rule on commands can name it.
@@ -133,28 +156,35 @@ func (e *evaluator) printsEnvironment(s *state, builtin, flags string) *state {
 }
 
 func (e *evaluator) unset(args []effects.Word, s *state) flow {
-	functions, variables := false, false
+	var functions, variables bool
 	for _, word := range args[1:] {
 		if strings.HasPrefix(word.Text, "-") && word.Known() {
-			functions, variables = functions || strings.Contains(word.Text, "f"), variables || strings.Contains(word.Text, "v")
+			functions = functions || strings.Contains(word.Text, "f")
+			variables = variables || strings.Contains(word.Text, "v")
 			continue
 		}
-		if hasVariable(s, functionName(word.Text)) && !variables {
-			// Without -f the function goes only if there is no such variable.
-			if s = s.without(functionName(word.Text)); !functions {
-				s = s.with(variable{name: functionName(word.Text), value: effects.Anything})
+		if function := functionName(word.Text); hasVariable(s, function) && !variables {
+			s = s.without(function)
+			if !functions {
+				// Without -f the function goes only if there is no such variable.
+				s = s.with(variable{name: function, value: effects.Anything})
 			}
 		}
 		name, ok := e.checkName(s, word)
 		if functions {
 			continue
 		}
-		if e.guard(s, effects.Display(name), "", word.Source); !ok {
+		e.guard(s, effects.Display(name), "", word.Source)
+		if !ok {
 			continue
 		}
-		v := variable{name: name, attributes: attributes{unset: true}}
-		if old := e.lookup(s, name); old.altered || name != word.Text || e.call != nil || len(args) > 2 && args[1].Text[:min(1, len(args[1].Text))] == "-" && !variables {
-			v = variable{name: name, value: effects.Anything, attributes: attributes{altered: old.altered, integer: old.integer, array: old.array}}
+		// A value may be left: that of a readonly variable, of an array's other
+		// elements, of the variable that a local one hid, or under another option than -v.
+		old, v := e.lookup(s, name), variable{name: name}
+		if old.altered || name != word.Text || e.call != nil || strings.HasPrefix(args[1].Text, "-") && len(args) > 2 && !variables {
+			v.value, v.altered, v.integer, v.array = effects.Anything, old.altered, old.integer, old.array
+		} else {
+			v.unset = true
 		}
 		s = e.set(s, v)
 	}

@@ -1,8 +1,6 @@
 package shell
 
 import (
-	"fmt"
-	"path"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -19,6 +17,13 @@ type expander struct {
 
 func (e *evaluator) expander(s *state) *expander { return &expander{e, s} }
 
+// mayHaveSkipped covers the case that what was evaluated since an earlier state never ran.
+func (x *expander) mayHaveSkipped(before *state) {
+	if x.state != before {
+		x.state = x.state.blur(before)
+	}
+}
+
 // quoting is the context that a part of a word stands in.
 type quoting int
 
@@ -33,7 +38,9 @@ type field struct {
 	// glob is the text with what was quoted escaped.
 	text, glob strings.Builder
 	// present is set once the field exists, even if it is empty.
-	present, splits bool
+	present bool
+	// splits is set when a hole in it may make it several words, or none.
+	splits bool
 }
 
 // builder turns the parts of a word into fields.
@@ -113,6 +120,7 @@ func (x *expander) pattern(word *syntax.Word) string {
 	return x.joined(x.tilde(word.Parts, false), unquoted).glob.String()
 }
 
+// joined expands parts into a single field.
 func (x *expander) joined(parts []syntax.WordPart, context quoting) *field {
 	b := builder{expander: x, current: &field{}}
 	b.parts(parts, context)
@@ -179,6 +187,7 @@ func (b *builder) part(part syntax.WordPart, context quoting) {
 	}
 }
 
+// literal adds text as it was written, less the backslashes that quote.
 func (b *builder) literal(text string, context quoting) {
 	escapable := "$`\\\""
 	if context == inHeredoc {
@@ -205,6 +214,7 @@ func (x *expander) substitute(statements []*syntax.Stmt) string {
 	return x.capture(x.state, func(s *state) flow { return x.list(statements, states{s}) })
 }
 
+// substitution adds what a command printed.
 func (b *builder) substitution(output string, context quoting) {
 	output = strings.TrimRight(output, "\n")
 	if b.record.IsListed(output) && (context != unquoted || !b.splitting) {
@@ -227,7 +237,7 @@ func (b *builder) expansion(value string, context quoting) {
 			return
 		}
 		// Another IFS is followed only as far as it makes no difference.
-		if !effects.Known(v.value) || strings.ContainsAny(value, blanks+v.value+"\x00") {
+		if !effects.Known(v.value) || strings.ContainsAny(value, blanks+v.value+effects.Hole) {
 			value = effects.Anything
 		}
 	}
@@ -239,7 +249,9 @@ func (b *builder) expansion(value string, context quoting) {
 		piece := value[:end]
 		if !effects.Known(piece) {
 			piece = b.record.SplitAtBlanks(piece)
-			b.current.splits = b.current.splits || !effects.Known(strings.ReplaceAll(piece, effects.Number, "")) || b.current.text.Len() == 0 && piece == effects.Number
+			// A number holds no blank, but one that stands alone may leave no word.
+			mayVanish := piece == effects.Number && b.current.text.Len() == 0
+			b.current.splits = b.current.splits || mayVanish || !effects.KnownButForNumbers(piece)
 		}
 		b.add(piece, false)
 		if end == len(value) || !b.spend(1) {
@@ -248,72 +260,4 @@ func (b *builder) expansion(value string, context quoting) {
 		b.endField()
 		value = value[end+1:]
 	}
-}
-
-// tilde expands a leading ~, and in what looks like an assignment one after = or a colon.
-func (x *expander) tilde(parts []syntax.WordPart, isValue bool) []syntax.WordPart {
-	if len(parts) == 0 {
-		return parts
-	}
-	first, ok := parts[0].(*syntax.Lit)
-	if !ok || !strings.Contains(first.Value, "~") {
-		return parts
-	}
-	var expanded []syntax.WordPart
-	text := first.Value
-	if name, value, found := strings.Cut(text, "="); found && !isValue && syntax.ValidName(name) {
-		expanded, text, isValue = append(expanded, &syntax.Lit{Value: name + "="}), value, true
-	}
-	pieces := []string{text}
-	if isValue {
-		pieces = strings.SplitAfter(text, ":")
-	}
-	for i, piece := range pieces {
-		end := strings.IndexAny(piece, "/:")
-		if end < 0 && len(parts) == 1 && i == len(pieces)-1 {
-			end = len(piece)
-		}
-		if strings.HasPrefix(piece, "~") && end > 0 {
-			expanded, piece = append(expanded, &syntax.SglQuoted{Value: x.home(piece[1:end])}), piece[end:]
-		}
-		expanded = append(expanded, &syntax.Lit{Value: piece})
-	}
-	return append(expanded, parts[1:]...)
-}
-
-func (x *expander) home(user string) string {
-	switch user {
-	case "":
-		if home := x.lookup(x.state, "HOME"); !home.unset {
-			return home.value
-		}
-	case "+":
-		return x.lookup(x.state, "PWD").value
-	}
-	return "/" + effects.Anything
-}
-
-// glob appends the words that a field turns into.
-func (x *expander) glob(words []effects.Word, f *field, source string) []effects.Word {
-	word, glob, s := effects.Word{Text: f.text.String(), Source: source, Splits: f.splits}, f.glob.String(), x.state
-	if s.options&noGlob != 0 || !effects.HasWildcard(glob) {
-		return append(words, word)
-	}
-	if !effects.Known(strings.ReplaceAll(glob, effects.Number, "")) || !effects.Known(s.dir) && !path.IsAbs(glob) {
-		return append(words, effects.Word{Text: word.Text + effects.Anything, Source: source, Splits: true})
-	}
-	matches, err := x.record.GlobNumbered(s.dir, glob, effects.GlobOptions{Dot: s.options&dotGlob != 0, FoldCase: s.options&noCaseGlob != 0})
-	if err != nil {
-		x.record.Refuse(fmt.Errorf("expanding %s: %w", effects.Shorten(source, 80), err), source)
-	}
-	if len(matches) == 0 && s.options&nullGlob == 0 {
-		return append(words, word)
-	}
-	// Matching shows the names in a folder, as listing it would.
-	start, _ := path.Split(glob[:max(0, strings.IndexAny(glob, "*?[\x00"))])
-	x.record.Touch(s.dir, word.With(effects.Unescape(start)+"."), effects.Read)
-	for _, match := range matches {
-		words = append(words, word.With(match))
-	}
-	return words
 }

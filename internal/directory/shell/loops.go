@@ -34,6 +34,7 @@ func (e *evaluator) repeat(s *state, body []*syntax.Stmt, condition func(states)
 		again, breaks := e.round(body, tested.ok, in)
 		out = out.add(tested.failed...).add(breaks...)
 		if e.stdin.Spent != spent {
+			// The next round reads other input, even in a state that was seen.
 			seen = nil
 		}
 		if round >= exactRounds && len(again) > 0 {
@@ -59,6 +60,7 @@ func (e *evaluator) whileClause(c *syntax.WhileClause, s *state) flow {
 	})
 }
 
+// forClause unrolls a loop over words. A word that may be several gets any number of rounds.
 func (e *evaluator) forClause(c *syntax.ForClause, s *state) flow {
 	iteration, overWords := c.Loop.(*syntax.WordIter)
 	if header, ok := c.Loop.(*syntax.CStyleLoop); ok {

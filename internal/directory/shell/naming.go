@@ -4,90 +4,57 @@ import (
 	"strings"
 
 	"example.com/remit/internal/directory/effects"
-	"example.com/remit/internal/policy"
 )
 
-// namingVariables runs the builtins that have an option whose value is a variable's name.
-func (e *evaluator) namingVariables(args []effects.Word, s *state) flow {
-	name, output := args[0].Text, ""
-	if name != "wait" {
-		output = e.program(args, s, true)
-	}
-	for i, arg := range args[1:] {
-		next := effects.Word{}
-		if i+2 < len(args) {
-			next = args[i+2]
-		}
-		switch {
-		case name == "printf" && i == 0 && strings.HasPrefix(arg.Text, "-v"), name == "wait" && strings.HasPrefix(arg.Text, "-") && strings.Contains(arg.Text, "p"):
-			if attached := arg.Text[strings.IndexAny(arg.Text, "vp")+1:]; attached != "" {
-				next = arg.With(attached)
-			}
-			return either(e.assignNamed(s, next, effects.Anything))
-		case name == "printf" && i == 0 && arg.Open() && (arg.Splits || len(args) > 2):
-			e.notModelled(s, arg.Source, "the format could be -v, which assigns a variable")
-		case name == "printf" && i == 0 && strings.Contains(strings.ReplaceAll(arg.Text, "%%", ""), "%n"):
-			for _, target := range args[2:] {
-				s = e.assignNamed(s, target, effects.Anything)
-			}
-		case name != "printf" && (arg.Text == "-v" || arg.Text == "-R"):
-			e.checkName(s, next)
+// printf is the program, unless -v or %n has it assign a variable.
+func (e *evaluator) printf(args []effects.Word, s *state) flow {
+	output, format := e.program(args, s, true), wordAt(args, 1)
+	switch {
+	case strings.HasPrefix(format.Text, "-v"):
+		return either(e.assignNamed(s, optionValue(args[1:], "v"), effects.Anything))
+	case format.Open() && (format.Splits || len(args) > 2):
+		e.notModelled(s, format.Source, "the format could be -v, which assigns a variable")
+	case strings.Contains(strings.ReplaceAll(format.Text, "%%", ""), "%n"):
+		for _, target := range args[2:] {
+			s = e.assignNamed(s, target, effects.Anything)
 		}
 	}
 	return either(e.print(s, output))
 }
 
-func (e *evaluator) read(args []effects.Word, s *state) flow {
-	isRead := args[0].Text == "read"
-	takesValue, fallback := "adinNptu", "REPLY"
-	if !isRead {
-		takesValue, fallback = "dnOsuCc", "MAPFILE"
-	}
-	var names []effects.Word
-	var flags []byte
-	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
-		word := rest[0]
-		if !strings.HasPrefix(word.Text, "-") || !word.Known() {
-			names = append(names, word)
-			continue
-		}
-		end := strings.IndexAny(word.Text, takesValue)
-		if end < 0 {
-			flags = append(flags, word.Text[1:]...)
-			continue
-		}
-		flags = append(flags, word.Text[1:end+1]...)
-		value := word.With(word.Text[end+1:])
-		if value.Text == "" && len(rest) > 1 {
-			rest, value = rest[1:], rest[1]
-		}
-		switch flag := word.Text[end]; {
-		case flag == 'a':
-			names = append(names, value)
-		case flag == 'C':
-			e.record.Execute(s.dir, policy.InlineCode, value.Source, "")
-		case flag == 'd' && value.Text == "":
-			flags = flags[:len(flags)-1]
+// testBuiltin is test and [, in which -v and -R evaluate the subscript of a variable's name.
+func (e *evaluator) testBuiltin(args []effects.Word, s *state) flow {
+	output := e.program(args, s, true)
+	for i, arg := range args {
+		if arg.Text == "-v" || arg.Text == "-R" {
+			e.checkName(s, wordAt(args, i+1))
 		}
 	}
-	if len(names) == 0 {
-		names = []effects.Word{effects.Literal(fallback)}
-	}
-	line, rest := effects.Anything, effects.Anything
-	ifs := e.lookup(s, "IFS").value
-	if text := strings.TrimSuffix(e.input(s).Text, "\n"); isRead && len(names) == 1 && strings.Trim(string(flags), "r") == "" && strings.Trim(ifs, " \t\n") == "" {
-		if e.record.IsListed(text) {
-			// Without -r, or with IFS, a name with odd characters in it comes out changed.
-			if line = text; len(flags) == 0 || ifs != "" {
-				line = e.record.SplitAtBlanks(text)
-			}
+	return either(e.print(s, output))
+}
+
+// wait assigns the variable that -p names.
+func (e *evaluator) wait(args []effects.Word, s *state) flow {
+	for i, arg := range args {
+		if strings.HasPrefix(arg.Text, "-") && strings.Contains(arg.Text, "p") {
+			return either(e.assignNamed(s, optionValue(args[i:], "p"), effects.Anything))
 		}
-	} else {
-		e.stdin.Spent = true
 	}
-	result := flow{states{s}, states{s}}
-	for _, name := range names {
-		result.ok[0], result.failed[0] = e.assignNamed(result.ok[0], name, line), e.assignNamed(result.failed[0], name, rest)
+	return either(s)
+}
+
+// optionValue returns what follows a letter in the first word, or else the second word.
+func optionValue(args []effects.Word, letter string) effects.Word {
+	if _, attached, _ := strings.Cut(args[0].Text, letter); attached != "" {
+		return args[0].With(attached)
 	}
-	return result
+	return wordAt(args, 1)
+}
+
+// wordAt returns the empty word past the end.
+func wordAt(args []effects.Word, i int) effects.Word {
+	if i >= len(args) {
+		return effects.Word{}
+	}
+	return args[i]
 }

@@ -33,12 +33,15 @@ func option(name string) (flag options, known bool) {
 
 func (e *evaluator) switchOption(s *state, name effects.Word, on bool) *state {
 	flag, known := option(name.Text)
-	if !known && (on || name.Text != "H" && name.Text != "histexpand" && name.Text != "history") {
+	endsHistory := !on && (name.Text == "H" || name.Text == "histexpand" || name.Text == "history")
+	if !known && !endsHistory {
 		e.notModelled(s, name.Source, "this shell option is not followed")
 	}
 	return s.change(func(s *state) {
-		if s.options &^= flag; on {
+		if on {
 			s.options |= flag
+		} else {
+			s.options &^= flag
 		}
 	})
 }

@@ -13,37 +13,6 @@ import (
 // maxPatternText bounds the values that ${x#pattern} and its like are worked out for.
 const maxPatternText = 256
 
-// arguments returns "$@".
-func (s *state) arguments() []effects.Word {
-	if !s.argsKnown {
-		return []effects.Word{{Text: effects.Anything, Source: `"$@"`, Splits: true}}
-	}
-	words := make([]effects.Word, len(s.args))
-	for i, arg := range s.args {
-		words[i] = effects.Word{Text: arg, Source: `"$@"`}
-	}
-	return words
-}
-
-// withArguments returns the state with other positional parameters.
-func (s *state) withArguments(args []effects.Word) *state {
-	var texts []string
-	for _, arg := range args {
-		if arg.Splits && (arg.Open() || len(args) > 1) {
-			return s.withUnknownArguments()
-		}
-		texts = append(texts, arg.Text)
-		if arg.Splits {
-			texts = append(texts, arg.Text) // It stands for the later ones too.
-		}
-	}
-	return s.change(func(s *state) { s.args, s.argsKnown = texts, true })
-}
-
-func (s *state) withUnknownArguments() *state {
-	return s.change(func(s *state) { s.args, s.argsKnown = nil, false })
-}
-
 func (b *builder) parameter(p *syntax.ParamExp, context quoting) {
 	defer b.ascend()
 	if !b.descend() {
@@ -81,7 +50,8 @@ func (b *builder) parameter(p *syntax.ParamExp, context quoting) {
 	case p.Slice != nil:
 		b.expansion(b.slice(v.value, p.Slice), context)
 	case p.Repl != nil:
-		b.expansion(replace(v.value, b.operandPattern(p.Repl.Orig, context), b.operandPattern(p.Repl.With, context), p.Repl.All), context)
+		pattern, with := b.operandPattern(p.Repl.Orig, context), b.operandPattern(p.Repl.With, context)
+		b.expansion(replace(v.value, pattern, with, p.Repl.All), context)
 	case p.Exp != nil:
 		b.operator(p, v, context)
 	default:
@@ -146,29 +116,18 @@ func (b *builder) operator(p *syntax.ParamExp, v variable, context quoting) {
 
 // fallback expands ${x:-word} and its like. Missing is set if x counts as absent.
 func (b *builder) fallback(p *syntax.ParamExp, v variable, missing bool, context quoting) {
-	op, before, operand := p.Exp.Op, b.state, ""
-	if word := p.Exp.Word; word != nil {
-		parts := word.Parts
-		if context == unquoted {
-			parts = b.tilde(parts, false)
-		}
-		// Quotes in the word would protect some of it from splitting, which its value alone cannot tell.
-		if operand = b.joined(parts, context).text.String(); context == unquoted && b.splitting &&
-			strings.ContainsAny(b.text(word), `'"\`) && (operand == "" || strings.ContainsAny(operand, " \t\n*?[")) || strings.Contains(b.text(word), "@") {
-			operand, b.current.splits = effects.Anything, true
-		}
-	}
-	if b.state != before {
-		b.state = b.state.blur(before)
-	}
+	op, before := p.Exp.Op, b.state
+	operand := b.fallbackWord(p.Exp.Word, context)
+	b.mayHaveSkipped(before)
 	value := v.value
-	switch undecided := strings.HasPrefix(value, "\x00"); {
+	switch undecided := strings.HasPrefix(value, effects.Hole); {
 	case op == syntax.ErrorUnset || op == syntax.ErrorUnsetOrNull:
 	case value == effects.Number && effects.IsNumeric(operand):
 	case undecided:
 		value = effects.Anything
 	case op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull:
-		if value = operand; missing {
+		value = operand
+		if missing {
 			value = ""
 		}
 	case missing:
@@ -184,6 +143,26 @@ func (b *builder) fallback(p *syntax.ParamExp, v variable, missing bool, context
 	b.expansion(value, context)
 }
 
+// fallbackWord expands the word in ${x:-word}, unless its value alone cannot tell how it is split.
+func (b *builder) fallbackWord(word *syntax.Word, context quoting) string {
+	if word == nil {
+		return ""
+	}
+	parts, source := word.Parts, b.text(word)
+	if context == unquoted {
+		parts = b.tilde(parts, false)
+	}
+	value := b.joined(parts, context).text.String()
+	partlyQuoted := context == unquoted && b.splitting && strings.ContainsAny(source, `'"\`)
+	mayBeList := strings.Contains(source, "@")
+	if mayBeList || partlyQuoted && (value == "" || strings.ContainsAny(value, " \t\n*?[")) {
+		b.current.splits = true
+		return effects.Anything
+	}
+	return value
+}
+
+// slice works out ${x:offset:length}.
 func (b *builder) slice(value string, slice *syntax.Slice) string {
 	offset, offsetErr := strconv.Atoi(b.calculate(slice.Offset))
 	length, lengthErr := len(value), error(nil)
@@ -209,6 +188,7 @@ func matcherFor(value, pattern string) (func(string) bool, bool) {
 	return match, err == nil
 }
 
+// trim works out ${x#pattern}, ${x%pattern} and their doubled forms.
 func trim(value, pattern string, op syntax.ParExpOperator) string {
 	match, ok := matcherFor(value, pattern)
 	if !ok {

@@ -41,6 +41,7 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 		relation.AnyOf = slices.Insert(relation.AnyOf, 0, rebac.Execute.On(rebac.Executable, "test"))
 	}
 	e.record.Add(relation, word.Source)
+	// A project's own build of Remit can still change the policy.
 	if found.local && (found.name == "remit" || found.name == "remit-hook") {
 		e.governed(found.name, args)
 	}
@@ -58,15 +59,18 @@ func (e *evaluator) input(s *state) *programs.Input {
 	return e.stdin
 }
 
+// governed records one of Remit's or Ravi's own commands, which are judged as command groups.
 func (e *evaluator) governed(name string, args []effects.Word) {
 	texts := make([]string, len(args)-1)
 	command := policy.Command{Program: name, ByPath: strings.Contains(args[0].Text, "/")}
 	for i, arg := range args[1:] {
-		if texts[i] = arg.Text; !arg.Known() {
+		texts[i] = arg.Text
+		switch option, _, _ := strings.Cut(arg.Text, "="); {
+		case !arg.Known():
 			texts[i], command.Open = groups.Unknown, true
-		} else if option, _, _ := strings.Cut(arg.Text, "="); strings.HasPrefix(option, "-") {
+		case strings.HasPrefix(option, "-"):
 			command.Options = append(command.Options, option)
-		} else {
+		default:
 			command.Operands = append(command.Operands, effects.Shorten(arg.Text, 80))
 		}
 	}

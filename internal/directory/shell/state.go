@@ -17,6 +17,7 @@ type state struct {
 	dir string
 	// variables holds those that the command has set, and its functions.
 	variables []variable
+	// args are the positional parameters, if argsKnown.
 	args      []string
 	argsKnown bool
 	options   options
@@ -83,6 +84,7 @@ func (s *state) find(name string) (variable, bool) {
 	return variable{name: name}, false
 }
 
+// change returns an edited copy. The copy shares its slices with s, so edit may replace them but not write to them.
 func (s *state) change(edit func(*state)) *state {
 	changed := *s
 	edit(&changed)
@@ -176,6 +178,7 @@ func blurText(a, b string) string {
 // states is a set of states. The empty set is a point that cannot be reached.
 type states []*state
 
+// add returns the union, blurred if it has grown too large. It leaves set as it is.
 func (set states) add(more ...*state) states {
 	for _, s := range more {
 		if slices.ContainsFunc(set, s.equal) {
@@ -209,6 +212,7 @@ type flow struct{ ok, failed states }
 
 func succeeds(s *state) flow { return flow{ok: states{s}} }
 
+// either is the flow of a command that may succeed or fail.
 func either(set ...*state) flow { return flow{set, set} }
 
 func (f flow) all() states { return f.ok.add(f.failed...) }
@@ -222,4 +226,35 @@ func (f flow) or(other flow) flow {
 
 func (f flow) each(change func(*state) *state) flow {
 	return flow{f.ok.each(change), f.failed.each(change)}
+}
+
+// arguments returns "$@".
+func (s *state) arguments() []effects.Word {
+	if !s.argsKnown {
+		return []effects.Word{{Text: effects.Anything, Source: `"$@"`, Splits: true}}
+	}
+	words := make([]effects.Word, len(s.args))
+	for i, arg := range s.args {
+		words[i] = effects.Word{Text: arg, Source: `"$@"`}
+	}
+	return words
+}
+
+// withArguments returns the state with other positional parameters.
+func (s *state) withArguments(args []effects.Word) *state {
+	var texts []string
+	for _, arg := range args {
+		if arg.Splits && (arg.Open() || len(args) > 1) {
+			return s.withUnknownArguments()
+		}
+		texts = append(texts, arg.Text)
+		if arg.Splits {
+			texts = append(texts, arg.Text) // It stands for the later ones too.
+		}
+	}
+	return s.change(func(s *state) { s.args, s.argsKnown = texts, true })
+}
+
+func (s *state) withUnknownArguments() *state {
+	return s.change(func(s *state) { s.args, s.argsKnown = nil, false })
 }

@@ -33,12 +33,18 @@ func (e *evaluator) lookup(s *state, name string) variable {
 		v.value = effects.Number
 	default:
 		if position, err := strconv.Atoi(name); err == nil && position > 0 && s.argsKnown {
-			if v.value, v.unset = "", position > len(s.args); !v.unset {
-				v.value = s.args[position-1]
-			}
+			v.value, v.unset = e.argument(s, position)
 		}
 	}
 	return v
+}
+
+// argument returns a positional parameter, counting from 1.
+func (e *evaluator) argument(s *state, position int) (value string, unset bool) {
+	if position <= len(s.args) {
+		return s.args[position-1], false
+	}
+	return "", true
 }
 
 // isDynamic reports whether Bash itself gives the variable its value, whatever was assigned.
@@ -63,6 +69,7 @@ func (e *evaluator) guard(s *state, name, value, source string) {
 func (e *evaluator) assign(s *state, name, value, source string) *state {
 	e.guard(s, name, value, source)
 	v := e.lookup(s, name)
+	// Bash evaluates what is assigned to an integer, and its own counters are such.
 	if v.integer || v.value == effects.Number && !hasVariable(s, name) || name == "OPTIND" {
 		e.checkOperand(s, effects.Word{Text: value, Source: source})
 		value = effects.Number

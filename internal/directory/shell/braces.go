@@ -37,6 +37,7 @@ func (x *expander) braces(word *syntax.Word) [][]syntax.WordPart {
 	return words
 }
 
+// alternatives returns each way of choosing from the braces among the parts. It fails if there are too many.
 func (x *expander) alternatives(parts []syntax.WordPart) ([][]syntax.WordPart, bool) {
 	words := [][]syntax.WordPart{nil}
 	for _, part := range parts {
@@ -59,6 +60,7 @@ func (x *expander) alternatives(parts []syntax.WordPart) ([][]syntax.WordPart, b
 	return words, true
 }
 
+// elements returns the choices that one pair of braces offers.
 func (x *expander) elements(brace *syntax.BraceExp) ([][]syntax.WordPart, bool) {
 	var elements [][]syntax.WordPart
 	if brace.Sequence {
@@ -105,8 +107,10 @@ func sequence(bounds []*syntax.Word) []string {
 	}
 	texts := make([]string, count)
 	for i := range count {
-		if texts[i] = fmt.Sprintf("%0*d", width, from+i*step); letters {
+		if letters {
 			texts[i] = fmt.Sprintf("%c", from+i*step)
+		} else {
+			texts[i] = fmt.Sprintf("%0*d", width, from+i*step)
 		}
 	}
 	return texts
@@ -138,48 +142,4 @@ func (x *expander) rejoin(parts []syntax.WordPart, word *syntax.Word) []syntax.W
 		joined = append(joined, part)
 	}
 	return joined
-}
-
-// decodeANSI returns the value of $'text'.
-func decodeANSI(text string) string {
-	var value strings.Builder
-	for {
-		before, after, found := strings.Cut(text, `\`)
-		value.WriteString(before)
-		if !found || after == "" {
-			return value.String()
-		}
-		text = after[1:]
-		if i := strings.IndexByte(`abeEfnrtv\'"?`, after[0]); i >= 0 {
-			value.WriteByte("\a\b\x1b\x1b\f\n\r\t\v\\'\"?"[i])
-			continue
-		}
-		digits, base, limit := "0123456789abcdefABCDEF", 16, 0
-		switch c := after[0]; {
-		case c == 'x':
-			limit = 2
-		case c == 'u':
-			limit = 4
-		case c == 'U':
-			limit = 8
-		case c >= '0' && c <= '7':
-			digits, base, limit, text = "01234567", 8, 3, after
-		case c != 'c':
-			value.WriteString(`\` + after[:1])
-			continue
-		}
-		number := text[:min(limit, len(text))]
-		number = number[:len(number)-len(strings.TrimLeft(number, digits))]
-		code, err := strconv.ParseInt(number, base, 32)
-		switch text = text[len(number):]; {
-		case err != nil:
-			return value.String() + effects.Anything
-		case limit > 3 && code > 0:
-			value.WriteRune(rune(code))
-		case code&0xff == 0:
-			return value.String() // NUL ends the string.
-		default:
-			value.WriteByte(byte(code & 0xff))
-		}
-	}
 }

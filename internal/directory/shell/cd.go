@@ -19,32 +19,18 @@ func (e *evaluator) changeDirectory(args []effects.Word, s *state) flow {
 		operands, physical = operands[1:], operands[0].Text == "-P"
 	}
 	operands = withoutDashes(operands)
-	stack, _ := s.find(stackName)
-	target := effects.Anything
-	switch {
-	case len(operands) > 1:
-	case name == "popd":
-		if len(operands) == 0 && len(stack.items) > 0 {
-			target, stack.items = stack.items[0], stack.items[1:]
-		}
-	case len(operands) == 0:
-		if name == "cd" {
-			target = e.lookup(s, "HOME").value
-		}
-	case operands[0].Text == "-":
-		target = e.lookup(s, "OLDPWD").value
-	case !strings.HasPrefix(operands[0].Text, "-") && !strings.HasPrefix(operands[0].Text, "+"):
-		target = operands[0].Text
-	}
-	dir, certain := e.enter(s.dir, target, physical)
+	dir, certain := e.enter(s.dir, e.destination(name, operands, s), physical)
 	moved := s.with(variable{name: "OLDPWD", value: s.dir})
 	moved.dir = dir
 	if name != "cd" {
-		if name == "pushd" {
-			stack.items = slices.Insert(slices.Clone(stack.items), 0, s.dir)
-		}
-		if !effects.Known(dir) || len(stack.items) > maxNesting {
+		stack, _ := s.find(stackName)
+		switch {
+		case !effects.Known(dir) || name == "pushd" && len(stack.items) >= maxNesting:
 			stack.items = nil
+		case name == "pushd":
+			stack.items = slices.Concat([]string{s.dir}, stack.items)
+		default:
+			stack.items = stack.items[1:]
 		}
 		moved = moved.with(stack)
 	}
@@ -54,7 +40,25 @@ func (e *evaluator) changeDirectory(args []effects.Word, s *state) flow {
 	if certain {
 		return succeeds(moved)
 	}
-	return flow{states{moved}, states{s}}
+	return flow{ok: states{moved}, failed: states{s}}
+}
+
+// destination returns the folder that cd, pushd or popd is told to go to, or a hole.
+func (e *evaluator) destination(builtin string, operands []effects.Word, s *state) string {
+	stack, _ := s.find(stackName)
+	switch {
+	case len(operands) == 0 && builtin == "cd":
+		return e.lookup(s, "HOME").value
+	case len(operands) == 0 && builtin == "popd" && len(stack.items) > 0:
+		return stack.items[0]
+	case len(operands) != 1 || builtin == "popd":
+		return effects.Anything
+	case operands[0].Text == "-":
+		return e.lookup(s, "OLDPWD").value
+	case strings.HasPrefix(operands[0].Text, "-") || strings.HasPrefix(operands[0].Text, "+"):
+		return effects.Anything
+	}
+	return operands[0].Text
 }
 
 // enter returns the working directory after a change to target, and whether that is sure to succeed.
@@ -65,22 +69,16 @@ func (e *evaluator) enter(from, target string, physical bool) (dir string, certa
 		}
 		target = from + "/" + target
 	}
-	if !effects.Known(strings.ReplaceAll(target, effects.Number, "")) {
-		return effects.Anything, false
-	}
-	dir = path.Clean(target)
-	if !effects.Known(dir) {
-		return effects.Anything, false
-	}
 	resolved, ok := e.record.Locate("/", effects.Literal(target))
 	if !ok {
 		return effects.Anything, false
 	}
+	dir = path.Clean(target)
 	// Bash drops ".." by the text, and asks the kernel only if that leads nowhere.
 	if physical || strings.Contains(target, "..") && !e.isFolder(dir) && e.isFolder(resolved) {
 		dir = resolved
 	}
-	const search = 1
+	const search = 1 // X_OK
 	return dir, e.isFolder(dir) && syscall.Access(target, search) == nil
 }
 

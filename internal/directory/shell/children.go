@@ -7,7 +7,7 @@ import (
 	"example.com/remit/internal/directory/programs"
 )
 
-// process lets a program's description start other programs and shells.
+// process is the [programs.Shell] through which a program's description starts other programs and shells.
 type process struct {
 	e *evaluator
 	s *state
