@@ -42,7 +42,8 @@ func (w world) grade(t *testing.T, command string) (grade, lastDenial string) {
 		if ruling.Verdict == policy.Allow {
 			return agent, lastDenial
 		}
-		if lastDenial = ruling.Explain(); ruling.Objections[0].Ground.IsFinal() {
+		lastDenial = ruling.Explain()
+		if ruling.Objections[0].Ground.IsFinal() {
 			return "never", lastDenial
 		}
 	}

@@ -121,7 +121,8 @@ func (r *Record) noteLink(name string, target Word) {
 	if r.changes.links == nil {
 		r.changes.links = map[string]string{}
 	}
-	if r.changes.links[name] = target.Text; len(r.changes.links) > maxLinks {
+	r.changes.links[name] = target.Text
+	if len(r.changes.links) > maxLinks {
 		r.Refuse(fmt.Errorf("the call links or moves more than %d folders and links", maxLinks), target.Source)
 	}
 }

@@ -141,14 +141,16 @@ func (g globber) expand(matches []string, prefix string) ([]string, error) {
 			names[entry.Name()] = entry.Type()
 		}
 	}
-	if g.globbed += len(names); g.globbed > maxGlobEntries {
+	g.globbed += len(names)
+	if g.globbed > maxGlobEntries {
 		return nil, fmt.Errorf("the call's globs look at more than %d files", maxGlobEntries)
 	}
 	for name, kind := range names {
 		if name[0] == '.' && !g.dots || g.separator != "" && kind.IsRegular() || !g.match(name) {
 			continue
 		}
-		if matches = append(matches, prefix+name+g.separator); len(matches) > MaxWords {
+		matches = append(matches, prefix+name+g.separator)
+		if len(matches) > MaxWords {
 			return nil, fmt.Errorf("a glob matches more than %d files", MaxWords)
 		}
 		if g.crosses && kind.IsDir() {

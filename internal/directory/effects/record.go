@@ -77,7 +77,8 @@ func keyOf(need *policy.Need) needKey {
 func (r *Record) Add(need policy.Need, word string) {
 	key := keyOf(&need)
 	if need.Tree != nil {
-		if r.filterBytes += len(key.detail); r.filterBytes > maxFilters {
+		r.filterBytes += len(key.detail)
+		if r.filterBytes > maxFilters {
 			r.Refuse(errors.New("the call applies too many filters to too many folders"), word)
 		}
 	}

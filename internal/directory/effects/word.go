@@ -58,7 +58,8 @@ func (w Word) Open() bool {
 		}
 	}
 	for strings.HasPrefix(text, Name) {
-		if text = text[len(Name):]; strings.HasPrefix(text, "-") {
+		text = text[len(Name):]
+		if strings.HasPrefix(text, "-") {
 			return true
 		}
 	}

@@ -159,7 +159,8 @@ func (a analysis) onPage(capabilities rawx.Capabilities) {
 		a.onEndpoint(capabilities, "only the gateway can tell which host the page is on")
 	}
 	for _, url := range a.Page {
-		switch url = strings.TrimPrefix(url, "blob:"); schemeOf(url) {
+		url = strings.TrimPrefix(url, "blob:")
+		switch schemeOf(url) {
 		case "about", "chrome-error":
 			a.onURL(capabilities, "about:blank")
 		case "data":

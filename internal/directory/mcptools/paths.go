@@ -51,7 +51,8 @@ func (c Call) locate(name string) (string, error) {
 		name = path.Join(c.Base, name)
 	}
 	// Node drops "x/.." by the text alone, before the kernel could follow a link at x.
-	switch name = path.Clean(name); {
+	name = path.Clean(name)
+	switch {
 	case len(name) > effects.MaxPath:
 		return "", errors.New("the path is too long")
 	case c.Server == Filesystem && path.IsAbs(name):

@@ -28,7 +28,8 @@ func decodeANSI(text string) string {
 			continue
 		}
 		code, rest, ok := numericEscape(escape)
-		switch text = rest; {
+		text = rest
+		switch {
 		case !ok:
 			return value.String() + effects.Anything
 		case (letter == 'u' || letter == 'U') && code > 0:

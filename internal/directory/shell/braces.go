@@ -53,7 +53,8 @@ func (x *expander) alternatives(parts []syntax.WordPart) ([][]syntax.WordPart, b
 				longer = append(longer, slices.Concat(head, tail))
 			}
 		}
-		if words = longer; !x.spend(len(words) * (1 + len(words[0])/8)) {
+		words = longer
+		if !x.spend(len(words) * (1 + len(words[0])/8)) {
 			return nil, false
 		}
 	}
@@ -71,7 +72,8 @@ func (x *expander) elements(brace *syntax.BraceExp) ([][]syntax.WordPart, bool) 
 	}
 	for _, element := range brace.Elems {
 		more, ok := x.alternatives(element.Parts)
-		if elements = append(elements, more...); !ok || len(elements) > effects.MaxWords {
+		elements = append(elements, more...)
+		if !ok || len(elements) > effects.MaxWords {
 			return nil, false
 		}
 	}

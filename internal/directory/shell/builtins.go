@@ -151,7 +151,8 @@ func (e *evaluator) prefixed(args []effects.Word, s *state) flow {
 	name, rest := args[0].Text, args[1:]
 	for len(rest) > 0 && strings.HasPrefix(rest[0].Text, "-") {
 		option := rest[0]
-		if rest = rest[1:]; option.Text == "--" {
+		rest = rest[1:]
+		if option.Text == "--" {
 			break
 		}
 		switch {

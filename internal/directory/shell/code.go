@@ -11,7 +11,8 @@ import (
 func (e *evaluator) eval(args []effects.Word, s *state) flow {
 	var code []string
 	for _, arg := range withoutDashes(args[1:]) {
-		if code = append(code, arg.Text); !arg.Known() {
+		code = append(code, arg.Text)
+		if !arg.Known() {
 			e.record.Execute(s.dir, policy.InlineCode, arg.Source, "")
 			return either(e.print(s, effects.Anything))
 		}

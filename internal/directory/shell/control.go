@@ -204,7 +204,8 @@ func (e *evaluator) caseClause(c *syntax.CaseClause, s *state) flow {
 			return x.state
 		})
 		ends := e.list(item.Stmts, in)
-		if result = result.or(ends).or(flow{ok: in}); item.Op != syntax.Break {
+		result = result.or(ends).or(flow{ok: in})
+		if item.Op != syntax.Break {
 			in = in.add(ends.all()...)
 		}
 	}

@@ -78,7 +78,8 @@ func (e *evaluator) text(node syntax.Node) string {
 
 // spend counts work done, and reports whether the evaluation may go on.
 func (e *evaluator) spend(steps int) bool {
-	if e.steps += steps; e.steps > e.budget && !e.record.Refused() {
+	e.steps += steps
+	if e.steps > e.budget && !e.record.Refused() {
 		e.record.Refuse(fmt.Errorf("the command takes more than %d steps to follow", e.budget), e.source)
 	}
 	return !e.record.Refused()
@@ -86,7 +87,8 @@ func (e *evaluator) spend(steps int) bool {
 
 // descend enters a level of nesting, which the caller must leave with ascend.
 func (e *evaluator) descend() bool {
-	if e.depth++; e.depth > maxNesting+1 {
+	e.depth++
+	if e.depth > maxNesting+1 {
 		e.record.Refuse(errTooDeep, e.source)
 	}
 	return e.spend(1)

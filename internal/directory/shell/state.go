@@ -139,7 +139,8 @@ func (s *state) blur(other *state) *state {
 		dir: blurText(s.dir, other.dir), output: blurText(s.output, other.output),
 		options: s.options&other.options | (s.options|other.options)&widening,
 	}
-	if both.argsKnown = s.argsKnown && other.argsKnown && sameTexts(s.args, other.args); both.argsKnown {
+	both.argsKnown = s.argsKnown && other.argsKnown && sameTexts(s.args, other.args)
+	if both.argsKnown {
 		both.args = s.args
 	}
 	for _, v := range s.variables {
@@ -184,7 +185,8 @@ func (set states) add(more ...*state) states {
 		if slices.ContainsFunc(set, s.equal) {
 			continue
 		}
-		if set = append(slices.Clip(set), s); len(set) > maxStates {
+		set = append(slices.Clip(set), s)
+		if len(set) > maxStates {
 			set = states{set.blur()}
 		}
 	}

@@ -169,7 +169,8 @@ func (x *expander) array(a *syntax.Assign) {
 	x.spend(len(items) / 8)
 	x.state = x.assign(x.state, a.Name.Value, effects.Anything, x.text(a))
 	v, _ := x.state.find(a.Name.Value)
-	if v.array = true; known {
+	v.array = true
+	if known {
 		v.items, v.value, v.unset = items, "", len(items) == 0
 		if !v.unset {
 			v.value = items[0]
