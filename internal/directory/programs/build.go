@@ -55,7 +55,8 @@ var buildPrograms = []Program{
 	}},
 	{Names: "gofmt goimports gofumpt", Options: "-l -d -s -e -w -r= -local= -extra", traits: singleDash, then: func(r *run) {
 		access := effects.Read
-		if r.roles = handled; r.has("-w") {
+		r.roles = handled
+		if r.has("-w") {
 			access.Capabilities |= rawx.Write
 		}
 		for _, operand := range r.operands {
@@ -102,7 +103,8 @@ var buildPrograms = []Program{
 	}},
 	{Names: "mise", Options: "-C,--cd=dir", Loads: "mise.toml .mise.toml", Subcommands: []Program{
 		{Names: "exec x", Options: "-c,--command=shell", Needs: rawx.Action, then: func(r *run) {
-			if r.roles = handled; r.dashes >= 0 {
+			r.roles = handled
+			if r.dashes >= 0 {
 				r.exec(Child{Args: r.operands[r.dashes:]})
 			}
 		}},
@@ -184,7 +186,8 @@ func compiler(r *run) {
 
 // runner is for programs that find or fetch a tool, and run it.
 func runner(r *run) {
-	if r.roles = handled; len(r.operands) == 0 {
+	r.roles = handled
+	if len(r.operands) == 0 {
 		return
 	}
 	args := slices.Clone(r.operands)

@@ -45,7 +45,7 @@ var composeSubcommands = []Program{
 func container(r *run) {
 	r.roles = handled
 	for _, volume := range r.values("-v") {
-		if folder, rest, _ := strings.Cut(volume.Text, ":"); strings.ContainsAny(folder, "/.\x00") {
+		if folder, rest, _ := strings.Cut(volume.Text, ":"); strings.ContainsAny(folder, "/."+effects.Hole) {
 			access := effects.Edit
 			if strings.HasSuffix(rest, ":ro") {
 				access = effects.Read

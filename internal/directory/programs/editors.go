@@ -55,3 +55,27 @@ func from(text, characters string) string {
 	}
 	return ""
 }
+
+// bracketLength returns the length of the bracket expression that starts a text, or -1.
+func bracketLength(text string) int {
+	i := 1
+	if strings.HasPrefix(text[i:], "^") {
+		i++
+	}
+	if strings.HasPrefix(text[i:], "]") {
+		i++
+	}
+	for ; i < len(text); i++ {
+		if text[i] == ']' {
+			return i + 1
+		}
+		if text[i] == '[' && i+1 < len(text) && strings.IndexByte(":.=", text[i+1]) >= 0 {
+			end := strings.Index(text[i+2:], text[i+1:i+2]+"]")
+			if end < 0 {
+				return -1
+			}
+			i += end + 3
+		}
+	}
+	return -1
+}

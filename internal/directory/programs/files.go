@@ -59,6 +59,7 @@ var filePrograms = []Program{
 		-d,--directory=dir -i,--input=read -o,--output=write -r,--reject-file=write`, Operands: "edit read", then: patch},
 }
 
+// ls prints known names when it is given plain files, or nothing at all.
 func ls(r *run) {
 	if slices.ContainsFunc(r.operands, r.isFolder) {
 		return
@@ -66,14 +67,14 @@ func ls(r *run) {
 	if len(r.operands) > 0 && (len(r.options) == 0 || len(r.options) == 1 && r.has("-1", "-t")) {
 		r.listing(r.operands, policy.Tree{})
 	} else if len(r.Args) == 0 {
+		belowRoot := findAll(policy.FindTest{Op: policy.FindMinDepth, Pattern: "1"}, policy.FindTest{Op: policy.FindSelect})
 		r.listing([]word{r.Word.With(".")}, policy.Tree{MaxDepth: 1, SkipHidden: true, Find: &belowRoot})
 	}
 }
 
-var belowRoot = policy.FindTest{Op: policy.FindAnd, Of: []policy.FindTest{{Op: policy.FindMinDepth, Pattern: "1"}, {Op: policy.FindSelect}}}
-
 func realpath(r *run) {
-	if len(r.operands) != 1 || !r.mayExist(r.operands[0]) || len(r.options) > 1 || (r.Name == "readlink") != r.has("-f") || r.Name == "realpath" && len(r.options) > 0 {
+	resolves := r.Name == "realpath" && len(r.options) == 0 || r.Name == "readlink" && len(r.options) == 1 && r.has("-f")
+	if !resolves || len(r.operands) != 1 || !r.mayExist(r.operands[0]) {
 		return
 	}
 	if resolved, ok := r.Record.Locate(r.Dir, r.operands[0]); ok {
@@ -84,16 +85,23 @@ func realpath(r *run) {
 // mkdir also makes, with -p, the folders on the way.
 func mkdir(r *run) {
 	for _, operand := range r.operands {
-		for dir := strings.TrimRight(operand.Text, "/"); r.has("-p") && operand.Known() && len(dir) < effects.MaxPath; {
-			dir, _ = path.Split(dir)
-			if dir = strings.TrimRight(dir, "/"); dir == "" || r.isFolder(operand.With(dir)) && !strings.Contains(dir, "..") {
-				break
-			}
+		if !r.has("-p") || !operand.Known() || len(operand.Text) >= effects.MaxPath {
+			continue
+		}
+		for dir := parentAsWritten(operand.Text); dir != ""; dir = parentAsWritten(dir) {
 			if !r.isFolder(operand.With(dir)) {
 				r.touch(operand.With(dir), effects.Change)
+			} else if !strings.Contains(dir, "..") {
+				break // All above it are there too.
 			}
 		}
 	}
+}
+
+// parentAsWritten returns a path less its last part, or "" at the top. Unlike path.Dir it leaves ".." to the kernel.
+func parentAsWritten(name string) string {
+	dir, _ := path.Split(strings.TrimRight(name, "/"))
+	return strings.TrimRight(dir, "/")
 }
 
 func rm(r *run) {
@@ -115,7 +123,8 @@ func chmod(r *run) {
 		files = files[1:]
 	}
 	access := effects.Access{Capabilities: rawx.Write, Removes: true}
-	if r.roles, r.opened = handled, true; r.has("-R") {
+	r.roles, r.opened = handled, true
+	if r.has("-R") {
 		access = access.Below(policy.Tree{})
 	}
 	for _, file := range files {
@@ -179,7 +188,8 @@ func diff(r *run) {
 	}
 	for _, glob := range r.values("-x") {
 		if glob.Known() {
-			tree.Names, tree.SkipFolders = append(tree.Names, policy.NameFilter{Glob: glob.Text, Skip: true}), append(tree.SkipFolders, glob.Text)
+			tree.Names = append(tree.Names, policy.NameFilter{Glob: glob.Text, Skip: true})
+			tree.SkipFolders = append(tree.SkipFolders, glob.Text)
 		}
 	}
 	for i, operand := range r.operands {
@@ -192,13 +202,4 @@ func diff(r *run) {
 			r.touch(operand, effects.Read.Below(tree))
 		}
 	}
-}
-
-func patch(r *run) {
-	if len(r.operands) > 0 {
-		return
-	}
-	file, _ := r.value("-i")
-	strip, _ := r.value("-p")
-	r.applyPatch(file, strip.Text, r.has("--dry-run"))
 }

@@ -29,6 +29,18 @@ type finder struct {
 	depthFirst bool
 }
 
+func findAll(tests ...policy.FindTest) policy.FindTest {
+	return policy.FindTest{Op: policy.FindAnd, Of: tests}
+}
+
+func findAny(tests ...policy.FindTest) policy.FindTest {
+	return policy.FindTest{Op: policy.FindOr, Of: tests}
+}
+
+func findNot(test policy.FindTest) policy.FindTest {
+	return policy.FindTest{Op: policy.FindNot, Of: []policy.FindTest{test}}
+}
+
 func find(r *run) {
 	f := finder{run: r, words: r.Args}
 	for len(f.words) > 0 && (among("-H -L -P -E -X -s -x --", f.words[0].Text) || strings.HasPrefix(f.words[0].Text, "-O")) {
@@ -42,7 +54,8 @@ func find(r *run) {
 		roots = []word{r.Word.With(".")}
 	}
 	for _, root := range roots {
-		if r.list(root); root.Open() {
+		r.list(root)
+		if root.Open() {
 			r.open(root)
 		}
 	}
@@ -56,10 +69,10 @@ func find(r *run) {
 		f.or()
 	}
 	if len(f.actions) == 0 {
-		expression = policy.FindTest{Op: policy.FindAnd, Of: []policy.FindTest{expression, f.action(r.Word.With("-print"))}}
+		expression = findAll(expression, f.action(r.Word.With("-print")))
 	}
 	if f.minDepth != "" {
-		expression = policy.FindTest{Op: policy.FindAnd, Of: []policy.FindTest{{Op: policy.FindMinDepth, Pattern: f.minDepth}, expression}}
+		expression = findAll(policy.FindTest{Op: policy.FindMinDepth, Pattern: f.minDepth}, expression)
 	}
 	for i, action := range f.actions {
 		tree, test := f.tree, f.selecting(expression, strconv.Itoa(i))
@@ -69,6 +82,7 @@ func find(r *run) {
 	r.judgeUnknown()
 }
 
+// perform records an action on the names that reach it.
 func (f *finder) perform(action []word, names string) {
 	switch verb := action[0]; verb.Text {
 	case "-print", "-print0":
@@ -110,6 +124,10 @@ func (f *finder) selecting(test policy.FindTest, action string) policy.FindTest 
 	return test
 }
 
+func listsOnlyFiles(listing effects.Listing) bool {
+	return listing.Tree.Find != nil && onlyFiles(*listing.Tree.Find)
+}
+
 // onlyFiles reports whether an expression plainly selects nothing but regular files.
 func onlyFiles(test policy.FindTest) bool {
 	for _, operand := range test.Of {
@@ -135,7 +153,8 @@ func (f *finder) next() word {
 		return word{}
 	}
 	w := f.words[0]
-	if f.words = f.words[1:]; w.Splits && !effects.IsNumeric(w.Text) {
+	f.words = f.words[1:]
+	if w.Splits && !effects.IsNumeric(w.Text) {
 		f.open(w)
 	}
 	return w
@@ -144,12 +163,12 @@ func (f *finder) next() word {
 func (f *finder) at(texts string) bool { return len(f.words) > 0 && among(texts, f.words[0].Text) }
 
 func (f *finder) or() policy.FindTest {
-	test := policy.FindTest{Op: policy.FindOr, Of: []policy.FindTest{f.and()}}
+	test := findAny(f.and())
 	for f.at("-o -or ,") {
 		if f.next().Text == "," {
 			// Both sides run: make the left one fail, and the result anything.
-			left := policy.FindTest{Op: policy.FindAnd, Of: []policy.FindTest{test, {Op: policy.FindMaybe}}}
-			test = policy.FindTest{Op: policy.FindOr, Of: []policy.FindTest{left, {Op: policy.FindMaybe}}}
+			maybe := policy.FindTest{Op: policy.FindMaybe}
+			test = findAny(findAll(test, maybe), maybe)
 		}
 		test.Of = append(test.Of, f.and())
 	}
@@ -160,7 +179,7 @@ func (f *finder) or() policy.FindTest {
 }
 
 func (f *finder) and() policy.FindTest {
-	test := policy.FindTest{Op: policy.FindAnd}
+	test := findAll()
 	for len(f.words) > 0 && !f.at("-o -or , )") {
 		if f.at("-a -and") {
 			f.next()
@@ -175,7 +194,7 @@ func (f *finder) primary() policy.FindTest {
 	w := f.next()
 	switch name := w.Text; name {
 	case "!", "-not":
-		return policy.FindTest{Op: policy.FindNot, Of: []policy.FindTest{f.primary()}}
+		return findNot(f.primary())
 	case "(":
 		defer f.next()
 		return f.or()
@@ -199,19 +218,21 @@ func (f *finder) primary() policy.FindTest {
 		} else {
 			f.tree.MaxDepth = 0
 		}
-		return policy.FindTest{Op: policy.FindAnd}
+		return findAll()
 	case "-mindepth":
-		if f.minDepth = f.next().Text; !effects.Known(f.minDepth) {
+		f.minDepth = f.next().Text
+		if !effects.Known(f.minDepth) {
 			f.minDepth, f.depthFirst = "", true
 		}
-		return policy.FindTest{Op: policy.FindAnd}
+		return findAll()
 	case "-print", "-print0", "-ls", "-delete":
 		f.depthFirst = f.depthFirst || name == "-delete"
 		return f.action(w)
 	case "-printf":
 		return f.action(w, f.next())
 	case "-fprint", "-fprint0", "-fls", "-fprintf":
-		if f.touch(f.next(), effects.Write); name == "-fprintf" {
+		f.touch(f.next(), effects.Write)
+		if name == "-fprintf" {
 			f.next()
 		}
 		return f.action(w)
@@ -225,6 +246,7 @@ func (f *finder) primary() policy.FindTest {
 	return policy.FindTest{Op: policy.FindMaybe}
 }
 
+// other reads a word of the expression that narrows nothing.
 func (f *finder) other(w word) {
 	switch name := w.Text; {
 	case among(findTests, name) || strings.HasPrefix(name, "-newer"):
@@ -256,13 +278,15 @@ func (f *finder) commandAfter(verb word) []word {
 		if w.Open() {
 			f.open(w) // It could be the ";" that ends the command.
 		}
-		if words = append(words, w); w.Text == "+" && words[len(words)-2].Text == "{}" {
+		words = append(words, w)
+		if w.Text == "+" && words[len(words)-2].Text == "{}" {
 			break
 		}
 	}
 	return words
 }
 
+// action numbers an action, and returns the test that marks its place.
 func (f *finder) action(words ...word) policy.FindTest {
 	f.actions = append(f.actions, words)
 	return policy.FindTest{Op: policy.FindSelect, Pattern: strconv.Itoa(len(f.actions) - 1)}

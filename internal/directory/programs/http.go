@@ -12,51 +12,28 @@ import (
 
 // bodyCapabilities returns what a request needs on its host.
 func bodyCapabilities(method word, sends bool) rawx.Capabilities {
-	if sends || method.Text != "" && !among("GET HEAD OPTIONS", method.Text) {
+	if sends || changesState(method) {
 		return rawx.Action
 	}
 	return rawx.Read
 }
 
+func changesState(method word) bool {
+	return method.Text != "" && !among("GET HEAD OPTIONS", method.Text)
+}
+
 func curl(r *run) {
 	r.roles = handled
-	sends := false
 	for _, g := range r.options {
-		text := g.value.Text
-		switch {
-		case g.is("-X"):
-			sends = sends || bodyCapabilities(g.value, false) != rawx.Read
-		case g.is("-F"):
-			if _, content, _ := strings.Cut(text, "="); strings.HasPrefix(content, "@") || strings.HasPrefix(content, "<") || strings.HasPrefix(content, "\x00") || strings.Contains(content, "=@") {
-				name, _, _ := strings.Cut(content, ";")
-				if strings.ContainsAny(name, `",`) || strings.Contains(content, "=@") || name[0] == 0 {
-					name = "@" + effects.Anything
-				}
-				r.judge("read", g.value.With(name[1:]))
-			}
-		case g.is("--data-urlencode") || g.is("--url-query"):
-			if at := strings.IndexAny(text, "=@\x00"); at >= 0 && text[at] != '=' {
-				r.atFile(g.value.With(text[at:]))
-			}
-		case g.is("-w") && strings.Contains(text, "%output"):
-			r.unknowablePath(g.value, "")
-		case g.is("-d") || g.is("--data-binary") || g.is("--json") || g.is("-H") || g.is("-w"):
-			r.atFile(g.value)
-		case g.is("-b") && !strings.Contains(text, "="):
-			r.judge("read", g.value)
-		case g.is("-x") || g.is("--socks5"):
-			r.Record.Fetch(r.Dir, g.value.With(strings.TrimLeft(text[strings.Index(text, "//")+1:], "/")), rawx.Action)
-		case g.is("-n"):
-			r.touch(effects.Literal(r.Shell.Getenv("HOME")+"/.netrc"), effects.Read)
-		}
+		r.curlOption(g)
 	}
-	sends = sends || r.has("-T", "-F", "--form-string") || r.has("-d", "--data-binary", "--data-raw", "--data-urlencode", "--json") && (!r.surely("-G", "--get") || r.has("-:"))
 	folder, _ := r.value("--output-dir")
 	save := func(w word) {
 		if folder.Text != "" {
 			w.Text = folder.Text + "/" + w.Text
 		}
-		if r.touch(w, effects.Write); strings.Contains(w.Text, "#") {
+		r.touch(w, effects.Write)
+		if strings.Contains(w.Text, "#") {
 			r.unknowablePath(w, "curl fills in the name")
 		}
 	}
@@ -70,11 +47,66 @@ func curl(r *run) {
 			r.unknowablePath(upload, "curl expands the name")
 		}
 	}
+	capabilities := r.curlCapabilities()
 	for _, url := range slices.Concat(r.operands, r.values("--url")) {
-		if r.Record.Fetch(r.Dir, url, bodyCapabilities(word{}, sends)); r.has("-O", "--remote-name-all") {
+		r.Record.Fetch(r.Dir, url, capabilities)
+		if r.has("-O", "--remote-name-all") {
 			save(remoteName(url))
 		}
 	}
+}
+
+// curlCapabilities returns what each of the requests needs on its host.
+func (r *run) curlCapabilities() rawx.Capabilities {
+	if slices.ContainsFunc(r.values("-X"), changesState) {
+		return rawx.Action
+	}
+	// -G puts the data in the URL, but only up to the next --next.
+	inQuery := r.surely("-G", "--get") && !r.has("--next")
+	hasData := r.has("-d", "--data-binary", "--data-raw", "--data-urlencode", "--json")
+	return bodyCapabilities(word{}, r.has("-T", "-F", "--form-string") || hasData && !inQuery)
+}
+
+// curlOption records the file or proxy that an option's value may name.
+func (r *run) curlOption(g given) {
+	switch text := g.value.Text; {
+	case g.is("-F"):
+		r.formField(g.value)
+	case g.is("--data-urlencode") || g.is("--url-query"):
+		if at := strings.IndexAny(text, "=@"+effects.Hole); at >= 0 && text[at] != '=' {
+			r.atFile(g.value.With(text[at:]))
+		}
+	case g.is("-w") && strings.Contains(text, "%output"):
+		r.unknowablePath(g.value, "")
+	case g.is("-d") || g.is("--data-binary") || g.is("--json") || g.is("-H") || g.is("-w"):
+		r.atFile(g.value)
+	case g.is("-b") && !strings.Contains(text, "="):
+		r.judge("read", g.value)
+	case g.is("-x") || g.is("--socks5"):
+		r.Record.Fetch(r.Dir, g.value.With(withoutScheme(text)), rawx.Action)
+	case g.is("-n"):
+		r.touch(effects.Literal(r.Shell.Getenv("HOME")+"/.netrc"), effects.Read)
+	}
+}
+
+// formField records the file in NAME=@FILE or NAME=<FILE. A list of files, a quoted one and headers=@FILE are not followed.
+func (r *run) formField(field word) {
+	_, content, _ := strings.Cut(field.Text, "=")
+	name, _, _ := strings.Cut(content, ";")
+	namesFile := strings.HasPrefix(name, "@") || strings.HasPrefix(name, "<")
+	switch {
+	case strings.HasPrefix(content, effects.Hole), strings.Contains(content, "=@"), namesFile && strings.ContainsAny(name, `",`):
+		r.judge("read", field.With(effects.Anything))
+	case namesFile:
+		r.judge("read", field.With(name[1:]))
+	}
+}
+
+func withoutScheme(url string) string {
+	if _, rest, found := strings.Cut(url, "//"); found {
+		return rest
+	}
+	return url
 }
 
 // atFile records a value that names a file if it starts with "@".
@@ -90,7 +122,8 @@ func (r *run) atFile(value word) {
 func remoteName(url word) word {
 	name, _, _ := strings.Cut(url.Text, "#")
 	name, _, _ = strings.Cut(name, "?")
-	if _, name, _ = strings.Cut(name[strings.Index(name, "//")+2:], "/"); strings.ContainsAny(name, "{[%") {
+	_, name, _ = strings.Cut(withoutScheme(name), "/")
+	if strings.ContainsAny(name, "{[%") {
 		return url.With(effects.Anything)
 	}
 	_, name = path.Split(name)

@@ -46,7 +46,8 @@ func scriptOrStdin(r *run) {
 	switch {
 	case slices.ContainsFunc(r.options, func(g given) bool { return g.role == "code" || g.role == "shell" }):
 		// With -n, -p or -i the operands are files, and otherwise they may be.
-		if r.roles = "maybe..."; r.has("-i") && r.Name != "node" {
+		r.roles = "maybe..."
+		if r.has("-i") && r.Name != "node" {
 			r.roles = "edit..."
 		} else if r.has("-n", "-p") && among("perl ruby", r.Name) {
 			r.roles = "read..."
@@ -81,13 +82,6 @@ func python(r *run) {
 	}
 }
 
-// delegate records a tool that runs inside this program, and so needs no relation of its own.
-func (r *run) delegate(name word, args []word) {
-	inner := r.Invocation
-	inner.Name, inner.Word, inner.Args, inner.Local = name.Text, name, args, false
-	r.Shell.Within(inner)
-}
-
 func node(r *run) {
 	for _, g := range r.options {
 		switch {
@@ -105,7 +99,8 @@ func node(r *run) {
 		r.roles, r.needs = "source...", rawx.Action
 		return
 	}
-	if scriptOrStdin(r); len(r.operands) > 0 {
+	scriptOrStdin(r)
+	if len(r.operands) > 0 {
 		r.Record.Runs(r.Dir, r.operands[0].With(r.operands[0].Text+".js"))
 	}
 }
@@ -117,7 +112,7 @@ func sqlite(r *run) {
 		code = r.Word.With(r.Stdin.Text)
 	}
 	text := strings.ToLower(code.Text)
-	for _, escape := range [...]string{"\x00", "readfile", "writefile", "edit(", "load_extension", "attach", "fsdir", "zipfile", "vacuum"} {
+	for _, escape := range [...]string{effects.Hole, "readfile", "writefile", "edit(", "load_extension", "attach", "fsdir", "zipfile", "vacuum"} {
 		if strings.Contains(text, escape) {
 			r.inline(code)
 		}

@@ -3,14 +3,14 @@ package programs
 import (
 	"slices"
 	"strings"
-
-	"example.com/remit/internal/directory/effects"
 )
 
 // option is one entry of Program.Options.
 type option struct {
-	spellings       string
-	role, effect    string
+	// spellings are separated by commas.
+	spellings    string
+	role, effect string
+	// takes is set if it has a value, and optional if that may be left out.
 	takes, optional bool
 }
 
@@ -23,6 +23,7 @@ type given struct {
 	index int
 }
 
+// is reports whether this is one of the option's spellings.
 func (o option) is(spelling string) bool {
 	for candidate := range strings.SplitSeq(o.spellings, ",") {
 		if candidate == spelling {
@@ -69,7 +70,7 @@ func findOption(options, spelling string) (option, bool) {
 	return option{}, false
 }
 
-// abbreviated returns the one long option that starts with prefix.
+// abbreviated returns the long option that starts with prefix.
 func abbreviated(options, prefix string) (option, bool) {
 	var found []option
 	for entry := range strings.FieldsSeq(options) {
@@ -82,142 +83,10 @@ func abbreviated(options, prefix string) (option, bool) {
 		return option{}, false
 	}
 	// If several fit, the shortest is the one that the others extend, as with --force.
-	return slices.MinFunc(found, func(a, b option) int { return longest(a) - longest(b) }), true
+	return slices.MinFunc(found, func(a, b option) int { return a.longFormLength() - b.longFormLength() }), true
 }
 
-func longest(o option) int { return len(o.spellings) - strings.LastIndex(o.spellings, "--") }
-
-func (r *run) find(spelling string) (option, bool) {
-	o, ok := findOption(r.program.Options, spelling)
-	if !ok && r.inherited != "" {
-		return findOption(r.inherited, spelling)
-	}
-	return o, ok
-}
-
-// parse sorts arguments into options and operands. It stops at a subcommand, and returns what is left.
-func (r *run) parse(args []word) []word {
-	r.dashes = -1
-	for len(args) > 0 {
-		arg, rest := args[0], args[1:]
-		r.index = len(r.Args) - len(args)
-		switch {
-		case r.dashes < 0 && arg.Text == "--":
-			r.dashes, args = len(r.operands), rest
-			continue
-		case r.dashes < 0 && arg.Open():
-			r.open(arg)
-		case r.dashes < 0 && len(arg.Text) > 1 && arg.Text[0] == '-':
-			args = r.parseOption(arg, rest)
-			if r.stopped {
-				r.operands = append(r.operands, args...)
-				return nil
-			}
-			continue
-		}
-		if r.program.Subcommands != nil {
-			return args
-		}
-		if r.is(ordered) {
-			r.operands = append(r.operands, args...)
-			return nil
-		}
-		r.operands, args = append(r.operands, arg), rest
-	}
-	return nil
-}
-
-func (r *run) parseOption(arg word, rest []word) []word {
-	name, value, attached := strings.Cut(arg.Text, "=")
-	isLong := strings.HasPrefix(name, "--")
-	switch {
-	case r.is(numeric) && effects.IsNumeric(arg.Text):
-		return rest
-	case !effects.Known(name) && (isLong || r.is(singleDash)):
-		r.open(arg)
-		return rest
-	case r.is(singleDash) && isLong:
-		if o, ok := r.find(name[1:]); ok {
-			return r.take(o, arg, value, attached, rest)
-		}
-	}
-	if isLong || r.is(singleDash) || len(name) > 2 {
-		if o, ok := r.find(name); ok {
-			return r.take(o, arg, value, attached, rest)
-		}
-	}
-	if !isLong && !r.is(singleDash) {
-		return r.parseBundle(arg, rest)
-	}
-	if o, ok := r.find("--" + strings.TrimPrefix(name, "--no-")); ok && strings.HasPrefix(name, "--no-") && !attached {
-		r.note(given{option: option{spellings: name}, source: arg.Source, index: r.index})
-		r.negated = append(r.negated, o.spellings)
-		return rest
-	}
-	// What looks like an abbreviation may be an option that the description lacks, so it counts as both.
-	r.unknownOption(name, arg)
-	if o, ok := abbreviated(r.program.Options, name); ok && len(name) > 2 && isLong && !r.is(interpreter|singleDash) {
-		return r.take(o, arg, value, attached, rest)
-	}
-	return rest
-}
-
-// parseBundle reads short options that share a dash.
-func (r *run) parseBundle(arg word, rest []word) []word {
-	for i := 1; i < len(arg.Text); i++ {
-		if arg.Text[i] == 0 {
-			r.open(arg)
-			return rest
-		}
-		spelling := "-" + arg.Text[i:i+1]
-		o, ok := r.find(spelling)
-		switch {
-		case ok && o.takes:
-			return r.take(o, arg, arg.Text[i+1:], i+1 < len(arg.Text), rest)
-		case ok:
-			r.take(o, arg, "", false, nil)
-		case r.is(numeric) && effects.IsNumeric(spelling):
-		default:
-			if r.unknownOption(spelling, arg); i > maxBundle {
-				return rest
-			}
-		}
-	}
-	return rest
-}
-
-// maxBundle is how far into a word options that are not described are still told apart.
-const maxBundle = 16
-
-// take records an option with its values, and returns the arguments after them.
-func (r *run) take(o option, arg word, text string, attached bool, rest []word) []word {
-	if !o.takes || o.optional && !attached {
-		o.role = ""
-		r.note(given{o, arg.Source, arg.With(text), r.index})
-		return rest
-	}
-	for role := range strings.SplitSeq(o.role, "+") {
-		value := arg.With(text)
-		if !attached {
-			if len(rest) == 0 {
-				break
-			}
-			value, rest = rest[0], rest[1:]
-			if value.Splits && (r.Record.IsListed(value.Text) || !effects.IsNumeric(value.Text)) {
-				r.open(value)
-			}
-		}
-		o.role, attached = role, false
-		r.note(given{o, arg.Source, value, r.index})
-	}
-	r.stopped = o.effect == "last"
-	return rest
-}
-
-func (r *run) note(g given) {
-	r.options = append(r.options, g)
-	r.latest = append(slices.DeleteFunc(r.latest, func(earlier given) bool { return earlier.spellings == g.spellings }), g)
-}
+func (o option) longFormLength() int { return len(o.spellings) - strings.LastIndex(o.spellings, "--") }
 
 // has reports whether any of the options was given. Each is named by one of its spellings.
 func (r *run) has(spellings ...string) bool {

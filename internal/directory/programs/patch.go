@@ -9,9 +9,6 @@ import (
 	"example.com/remit/internal/directory/effects"
 )
 
-// maxPatch is the largest patch file that is read for the names in it.
-const maxPatch = 8 << 20
-
 // applyPatch records the files that a patch changes. It is in file, or else on
 // standard input. Strip is the value of -p, or "" for base names only.
 func (r *run) applyPatch(file word, strip string, dryRun bool) {
@@ -65,16 +62,11 @@ func patchedNames(line string) []string {
 	return nil
 }
 
-// content returns the text of a file that the call does not change, or a hole.
-func (r *run) content(file word) string {
-	name, ok := r.Record.Locate(r.Dir, file)
-	if info, err := os.Stat(name); !ok || err != nil || !info.Mode().IsRegular() || info.Size() > maxPatch {
-		return effects.Anything
+func patch(r *run) {
+	if len(r.operands) > 0 {
+		return
 	}
-	r.Record.Runs(r.Dir, file)
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return effects.Anything
-	}
-	return string(data)
+	file, _ := r.value("-i")
+	strip, _ := r.value("-p")
+	r.applyPatch(file, strip.Text, r.has("--dry-run"))
 }

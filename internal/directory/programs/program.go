@@ -5,14 +5,9 @@
 package programs
 
 import (
-	"cmp"
-	"encoding/json"
-	"slices"
 	"strings"
-	"sync"
 
 	"example.com/remit/internal/directory/effects"
-	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -32,8 +27,10 @@ type Program struct {
 	//	--arg=text+read   one with two values
 	//	--fix!write       one that needs a capability on the working directory
 	//	--list!info       one that makes the program print something and stop
+	//	-m=!last          one after which all words are operands
+	//	-c,--count!cuts   one that makes a filter change the lines that it prints
 	Options string
-	// Operands gives the roles of the operands in order. One may end in "..." to
+	// Operands gives the roles of the operands in order: see roles.go. One may end in "..." to
 	// take any number, and then in "=." to stand for the working directory if none is given.
 	Operands string
 	// Needs is what any run needs on the working directory.
@@ -65,90 +62,12 @@ const (
 	filter
 	// inherits marks a program whose options may also follow its subcommand.
 	inherits
+
+	// wrapper is a program that runs its operands: an option that is not described could hide which.
+	wrapper = ordered | interpreter
 )
 
-// families returns every description, under the heading that the directory gives it.
-func families() [10]Family {
-	return [...]Family{
-		{"Text and inspection", textPrograms},
-		{"Files", filePrograms},
-		{"Searching", searchPrograms},
-		{"Stream editors", editorPrograms},
-		{"Wrappers and shells", wrapperPrograms},
-		{"Interpreters", interpreterPrograms},
-		{"Build tools and package managers", buildPrograms},
-		{"Archives", archivePrograms},
-		{"Network and services", networkPrograms},
-		{"Version control", gitPrograms},
-	}
-}
-
-// Family is a group of related programs.
-type Family struct {
-	Title    string
-	programs []Program
-}
-
-// Families returns the built-in descriptions' groups.
-func Families() []Family {
-	all := families()
-	return all[:]
-}
-
-// Names returns the names of the family's programs, sorted.
-func (f Family) Names() (names []string) {
-	for _, program := range f.programs {
-		names = append(names, strings.Fields(program.Names)...)
-	}
-	slices.Sort(names)
-	return names
-}
-
-// MarshalJSON gives a family as its title and names.
-func (f Family) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Title string   `json:"title"`
-		Names []string `json:"names"`
-	}{f.Title, f.Names()})
-}
-
-// Describe returns Remit's own description of a program, as a policy file would give it.
-func Describe(name string) (policy.Program, bool) {
-	program := lookup(name)
-	if program == nil {
-		return policy.Program{}, false
-	}
-	return program.published(name), true
-}
-
-func (p *Program) published(name string) policy.Program {
-	published := policy.Program{Name: name, Options: strings.Fields(p.Options), Operands: strings.Fields(p.Operands), Needs: p.Needs}
-	for _, subcommand := range p.Subcommands {
-		published.Subcommands = append(published.Subcommands, subcommand.published(strings.ReplaceAll(subcommand.Names, " ", "|")))
-	}
-	return published
-}
-
-// IsDescribed reports whether Remit has a description of its own for a program.
-func IsDescribed(name string) bool { return lookup(name) != nil }
-
-func lookup(name string) *Program {
-	// python3.12 and gcc-14 are python and gcc.
-	return cmp.Or(byName()[name], byName()[strings.TrimRight(name, "0123456789.-")])
-}
-
-var byName = sync.OnceValue(func() map[string]*Program {
-	index := make(map[string]*Program, 512)
-	for _, family := range families() {
-		for i := range family.programs {
-			for name := range strings.FieldsSeq(family.programs[i].Names) {
-				index[name] = &family.programs[i]
-			}
-		}
-	}
-	return index
-})
-
+// named returns the program in a list that goes by a name, or nil.
 func named(programs []Program, name string) *Program {
 	for i := range programs {
 		if among(programs[i].Names, name) {
@@ -174,55 +93,4 @@ func among(list, name string) bool {
 		}
 		from = end
 	}
-}
-
-// Invocation is one run of a program.
-type Invocation struct {
-	Record *effects.Record
-	Shell  Shell
-	// Described holds the user's own descriptions.
-	Described []policy.Program
-	Dir, Name string
-	// Local is set for a file in the project or a temporary folder, which may do anything whatever its name.
-	Local bool
-	// Word is the program as the command names it.
-	Word  effects.Word
-	Args  []effects.Word
-	Stdin *Input
-}
-
-// Input is a standard input.
-type Input struct {
-	// Text is what it holds, with holes.
-	Text string
-	// File is set if it is redirected from one.
-	File effects.Word
-	// Given is set when it is a pipe or a redirection, and not what the shell started with.
-	Given bool
-	// Spent is set once a program may have taken part of it.
-	Spent bool
-}
-
-// Shell is what a program that starts others needs of the analysis around it.
-// Exec and Script return what the child prints.
-type Shell interface {
-	Getenv(name string) string
-	Exec(child Child) string
-	// Within analyses a tool that runs inside the current program.
-	Within(tool Invocation)
-	// Script runs code in a new shell. The child's Args are $0 and those after it.
-	Script(code string, child Child) string
-}
-
-// Child is a process that a program starts.
-type Child struct {
-	Dir   string
-	Args  []effects.Word
-	Stdin *Input
-	// Set holds NAME=VALUE words, and Unset names.
-	Set, Unset []effects.Word
-	// Clears is the word, if any, that empties the environment.
-	Clears effects.Word
-	// Options names the shell options that a script starts with.
-	Options []effects.Word
 }

@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 // handled is the roles of a program whose function has dealt with the operands.
 const handled = "text..."
 
-// roleNames lists what an operand or an option's value can be.
+// roleNames lists what an operand or an option's value can be. docs/shell.md says what each means.
 const roleNames = "text read write edit change remove list tree source script maybe names code shell dir url"
 
 // judgeOperands gives each operand its role: those before the variadic one from the front, those after it from the back.
@@ -53,11 +54,11 @@ func (r *run) judgeOperands() {
 
 // judge records what a word needs in a role.
 func (r *run) judge(role string, w word) {
-	if w.Text == "-" && role == "read" || effects.IsStream(w.Text) {
-		if r.streamed = true; w.Text == "-" {
-			return
-		}
+	if w.Text == "-" && role == "read" {
+		r.streamed = true
+		return
 	}
+	r.streamed = r.streamed || effects.IsStream(w.Text)
 	r.opened = r.opened || role == "read" || role == "list" || role == "edit" || role == "remove" || role == "change"
 	switch role {
 	case "text":
@@ -91,14 +92,14 @@ func (r *run) judge(role string, w word) {
 		r.chdir(w)
 	case "url":
 		r.Record.Fetch(r.Dir, w, rawx.Read)
-	default:
+	default: // "code"
 		r.inline(w)
 	}
 }
 
 // list records a look at a folder's names, or at a file's entry without its content.
 func (r *run) list(w word) {
-	if listing, ok := r.Record.Listed(w.Text); ok && listing.Dir == r.Dir && !listing.Split && listing.Tree.Find != nil && onlyFiles(*listing.Tree.Find) {
+	if listing, ok := r.Record.Listed(w.Text); ok && listing.Dir == r.Dir && !listing.Split && listsOnlyFiles(listing) {
 		return // Finding them needed as much.
 	}
 	r.touch(w, effects.Access{Capabilities: rawx.Read, Entry: !r.isFolder(w)})
@@ -127,7 +128,8 @@ func (r *run) mayExist(w word) bool {
 func (r *run) source(w word) {
 	file, _, _ := strings.Cut(w.Text, "::") // pytest's file::test
 	isListing := r.Record.IsListed(w.Text)
-	if w = w.With(file); isListing || r.mayExist(w) {
+	w = w.With(file)
+	if isListing || r.mayExist(w) {
 		r.touch(w, effects.Read)
 		if !r.isFolder(w) {
 			r.Record.Runs(r.Dir, w)
@@ -154,4 +156,21 @@ func (r *run) codeOnStdin() {
 		return
 	}
 	r.script(r.Stdin.File)
+}
+
+// maxContent is the size of the largest patch or script that is read for the names in it.
+const maxContent = 8 << 20
+
+// content returns the text of a file that the call does not change, or a hole.
+func (r *run) content(file word) string {
+	name, ok := r.Record.Locate(r.Dir, file)
+	if info, err := os.Stat(name); !ok || err != nil || !info.Mode().IsRegular() || info.Size() > maxContent {
+		return effects.Anything
+	}
+	r.Record.Runs(r.Dir, file)
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return effects.Anything
+	}
+	return string(data)
 }

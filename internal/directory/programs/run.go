@@ -20,14 +20,16 @@ type run struct {
 
 	options []given
 	// latest holds the last of each distinct option, so that looking one up does not cost more on a long command line.
-	latest   []given
+	latest []given
+	// negated holds the spellings of the options that a --no- form took back.
 	negated  []string
 	operands []word
 	// dashes is how many operands come before "--", or -1.
 	dashes int
 	// index is the position in Args of the word being parsed, and subcommandIndex that of the first subcommand.
 	index, subcommandIndex int
-	stopped                bool
+	// stopped is set once an option with the effect "last" has ended the options.
+	stopped bool
 	// unknown holds the options that are not described, and unknowable the words that could be any option.
 	unknown, unknowable []word
 
@@ -53,7 +55,8 @@ func Analyse(invocation Invocation) string {
 	// A local file may well be the interpreter that it is named after, as in a virtual environment.
 	if r.Local || r.program == nil {
 		r.Record.Action(r.Dir, policy.UnknownProgram, r.Word.Source)
-		if r.program == nil || !r.is(interpreter) && r.program.Needs&rawx.Action == 0 && strings.Contains(r.Word.Text, "/") {
+		runsCode := r.program != nil && (r.is(interpreter) || r.program.Needs&rawx.Action != 0)
+		if r.program == nil || r.command.ByPath && !runsCode {
 			r.program = &undescribed
 		}
 	}
@@ -61,6 +64,7 @@ func Analyse(invocation Invocation) string {
 	if !r.is(inert) && (!r.opened || r.streamed) {
 		r.Stdin.Spent = true
 	}
+	// A rule on env is about printing the environment, which it does not do as a wrapper.
 	if !r.wraps || r.Name != "env" {
 		r.Record.Add(policy.Need{Command: &r.command}, r.Word.Source)
 	}
@@ -118,29 +122,6 @@ func (r *run) analyse() {
 	r.judgeUnknown()
 }
 
-// enterSubcommand moves on to the subcommand that the first argument names, and returns the arguments after it.
-func (r *run) enterSubcommand(args []word) []word {
-	parent, name := r.program, args[0]
-	if r.command.Subcommand == nil {
-		r.subcommandIndex = len(r.Args) - len(args)
-	}
-	if r.is(inherits) {
-		r.inherited += " " + parent.Options
-	}
-	if r.program = named(parent.Subcommands, name.Text); r.program != nil && name.Text != "*" {
-		r.command.Subcommand = append(r.command.Subcommand, usualName(name.Text))
-		return args[1:]
-	}
-	if r.program = named(parent.Subcommands, "*"); r.program == nil {
-		r.program = &Program{Operands: "maybe...", Needs: rawx.Action, Loads: parent.Loads}
-	}
-	if !name.Known() {
-		r.command.Open = true
-		r.Record.Execute(r.Dir, policy.UnknownPath, name.Source, "the subcommand cannot be known")
-	}
-	return args
-}
-
 // judgeOptions records what the options need, and reports whether one only asks for information.
 func (r *run) judgeOptions() (informs bool) {
 	for _, g := range r.options {
@@ -149,7 +130,8 @@ func (r *run) judgeOptions() (informs bool) {
 		}
 	}
 	for _, g := range r.options {
-		if g.role != "dir" && g.role != "" && (g.value.Text != "-" || g.role != "write") {
+		isStdout := g.role == "write" && g.value.Text == "-"
+		if g.role != "dir" && g.role != "" && !isStdout {
 			r.judge(g.role, g.value)
 		}
 		switch source := effects.Literal(g.source); g.effect {
@@ -166,6 +148,7 @@ func (r *run) judgeOptions() (informs bool) {
 	return informs
 }
 
+// chdir moves the program, and so the paths that are judged after this, to another folder.
 func (r *run) chdir(dir word) {
 	switch {
 	case path.IsAbs(dir.Text):
@@ -203,18 +186,6 @@ func (r *run) unknowablePath(w word, note string) {
 	r.Record.Execute(r.Dir, policy.UnknownPath, w.Source, note)
 }
 
-func (r *run) open(w word) {
-	r.command.Open = true
-	r.unknowable = append(r.unknowable, w)
-}
-
-func (r *run) unknownOption(spelling string, arg word) {
-	r.implies(effects.Display(effects.Shorten(spelling, 60)))
-	if len(r.unknown) == 0 || r.unknown[len(r.unknown)-1] != arg {
-		r.unknown = append(r.unknown, arg)
-	}
-}
-
 // judgeUnknown records the options that the description lacks, and the words that could be any option.
 func (r *run) judgeUnknown() {
 	// What runs the project's code with its arguments has no narrower bound to lose.
@@ -233,32 +204,6 @@ func (r *run) judgeUnknown() {
 			r.unknowablePath(w, "it could be any option or file")
 		}
 	}
-}
-
-func (r *run) completed(child Child) Child {
-	if child.Dir == "" {
-		child.Dir = r.Dir
-	}
-	if child.Stdin == nil {
-		child.Stdin = r.Stdin
-	}
-	return child
-}
-
-// exec records a program that this one runs in its own stead.
-func (r *run) exec(child Child) {
-	r.wraps, r.opened = len(child.Args) > 0, true
-	r.output = r.Shell.Exec(r.completed(child))
-}
-
-// shell records a command line that the program hands to a shell.
-func (r *run) shell(code word, child Child) {
-	if !code.Known() {
-		r.inline(code)
-		return
-	}
-	r.opened = true
-	r.output = r.Shell.Script(code.Text, r.completed(child))
 }
 
 // passThrough has a filter with no files hand on the names that it is given. It may drop some, which does no harm.

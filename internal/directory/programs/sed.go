@@ -21,7 +21,8 @@ func sed(r *run) {
 			r.inline(script)
 		}
 	}
-	if r.roles = "read..."; !edits {
+	r.roles = "read..."
+	if !edits {
 		// Printing a range of lines hands on the names that came in.
 		if r.has("-n") && strings.Trim(scripts[0].Text, "0123456789,$p") == "" {
 			r.passThrough()
@@ -88,6 +89,7 @@ func (s *sedScanner) commands() bool {
 	return true
 }
 
+// continues reports whether a line ends in a backslash that is not itself escaped.
 func continues(line string) bool { return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 }
 
 func (s *sedScanner) skip(characters string) { s.rest = strings.TrimLeft(s.rest, characters) }
@@ -103,11 +105,13 @@ func (s *sedScanner) writes() {
 
 func (s *sedScanner) addresses() bool {
 	for s.skip("0123456789$,~+! \t"); strings.HasPrefix(s.rest, "/") || strings.HasPrefix(s.rest, `\`); s.skip("0123456789$,~+! \tIM") {
-		if s.rest = strings.TrimPrefix(s.rest, `\`); s.rest == "" {
+		s.rest = strings.TrimPrefix(s.rest, `\`)
+		if s.rest == "" {
 			return false
 		}
 		delimiter := s.rest[0]
-		if s.rest = s.rest[1:]; !s.delimited(delimiter, true) {
+		s.rest = s.rest[1:]
+		if !s.delimited(delimiter, true) {
 			return false
 		}
 	}
@@ -119,15 +123,18 @@ func (s *sedScanner) substitution(isRegexp bool) bool {
 		return false
 	}
 	delimiter := s.rest[0]
-	if s.rest = s.rest[1:]; !s.delimited(delimiter, isRegexp) || !s.delimited(delimiter, false) {
+	s.rest = s.rest[1:]
+	if !s.delimited(delimiter, isRegexp) || !s.delimited(delimiter, false) {
 		return false
 	}
 	// The flag e is left to be taken for the command e.
-	if s.skip("gpiImM0123456789 \t"); strings.HasPrefix(s.rest, "w") {
+	s.skip("gpiImM0123456789 \t")
+	if strings.HasPrefix(s.rest, "w") {
 		s.rest = s.rest[1:]
 		s.writes()
+		return true
 	}
-	return s.rest == "" || strings.IndexByte(";\n}#", s.rest[0]) >= 0 || s.script.Text[len(s.script.Text)-len(s.rest)-1] == '\n'
+	return s.rest == "" || strings.IndexByte(";\n}#", s.rest[0]) >= 0
 }
 
 // delimited skips past the next delimiter that is neither escaped nor, in a regular expression, in brackets.
@@ -148,28 +155,4 @@ func (s *sedScanner) delimited(delimiter byte, isRegexp bool) bool {
 		}
 	}
 	return false
-}
-
-// bracketLength returns the length of the bracket expression that starts a text, or -1.
-func bracketLength(text string) int {
-	i := 1
-	if strings.HasPrefix(text[i:], "^") {
-		i++
-	}
-	if strings.HasPrefix(text[i:], "]") {
-		i++
-	}
-	for ; i < len(text); i++ {
-		if text[i] == ']' {
-			return i + 1
-		}
-		if text[i] == '[' && i+1 < len(text) && strings.IndexByte(":.=", text[i+1]) >= 0 {
-			end := strings.Index(text[i+2:], text[i+1:i+2]+"]")
-			if end < 0 {
-				return -1
-			}
-			i += end + 3
-		}
-	}
-	return -1
 }

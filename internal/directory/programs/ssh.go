@@ -29,6 +29,7 @@ func (r *run) connect(target word, capabilities rawx.Capabilities) {
 	r.Record.Connect(r.Dir, target.With(host), capabilities)
 }
 
+// sshSettings judges -o, most of whose keys can run code or lead elsewhere, and the hosts that -J passes through.
 func (r *run) sshSettings() {
 	for _, setting := range r.values("-o") {
 		key, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(setting.Text), " ", "="), "=")
@@ -69,45 +70,69 @@ func remoteCopy(r *run) {
 		return
 	}
 	sources, target := r.operands[:max(1, len(r.operands)-1)], r.operands[len(r.operands)-1]
-	tree := policy.Tree{FollowLinks: r.Name == "scp" || r.has("-L")}
-	for _, glob := range r.values("--exclude") {
-		if name := strings.TrimSuffix(glob.Text, "/"); glob.Known() && !r.has("--include") {
-			if tree.SkipFolders = append(tree.SkipFolders, name); name == glob.Text {
-				tree.Names = append(tree.Names, policy.NameFilter{Glob: name, Skip: true})
-			}
-		}
-	}
 	_, uploads := remoteHost(target.Text)
 	if uploads {
 		r.connect(target, rawx.Write)
 	}
+	// With one operand, or as a dry run, rsync only lists.
+	lands := !uploads && len(r.operands) > 1 && (r.Name != "rsync" || !r.surely("-n"))
+	tree := r.copiedTree()
 	for _, source := range sources {
-		access, landing := effects.Read, effects.Write
-		if r.has("--remove-source-files") {
-			access = effects.Edit
+		name, landing := r.fetchSource(source, tree)
+		if lands {
+			r.receive(name, target, landing)
 		}
-		if _, downloads := remoteHost(source.Text); downloads {
-			r.connect(source, access.Capabilities)
-			source.Text = source.Text[strings.LastIndexByte(source.Text, ':')+1:]
-			landing = landing.Below(policy.Tree{})
-		} else if r.touch(source, access.Below(tree)); r.isFolder(source) {
-			from := tree
-			from.Source, _ = r.Record.Locate(r.Dir, source)
-			landing = landing.Below(from)
-		}
-		if uploads || len(r.operands) == 1 || r.Name == "rsync" && r.surely("-n") {
+	}
+}
+
+func (r *run) copiedTree() policy.Tree {
+	tree := policy.Tree{FollowLinks: r.Name == "scp" || r.has("-L")}
+	for _, glob := range r.values("--exclude") {
+		if !glob.Known() || r.has("--include") {
 			continue
 		}
-		place := target
-		if (r.isFolder(target) || r.isFolder(source) && r.Name == "rsync" || strings.HasSuffix(target.Text, "/")) && (r.Name != "rsync" || !strings.HasSuffix(source.Text, "/")) {
-			place.Text += "/" + path.Base(source.Text)
+		name, foldersOnly := strings.CutSuffix(glob.Text, "/")
+		tree.SkipFolders = append(tree.SkipFolders, name)
+		if !foldersOnly {
+			tree.Names = append(tree.Names, policy.NameFilter{Glob: name, Skip: true})
 		}
-		if r.touch(place, landing); r.has("--delete") {
-			r.touch(place, effects.Remove.Below(policy.Tree{}))
-		}
-		from, known := r.Record.Locate(r.Dir, source)
-		if to, ok := r.Record.Locate(r.Dir, place); ok && known {
-			r.Record.Copy(source.With(from), to)
-		}
+	}
+	return tree
+}
+
+// fetchSource records a source being read, here or on its host. It returns its path, and how it would be written here.
+func (r *run) fetchSource(source word, tree policy.Tree) (name word, landing effects.Access) {
+	access := effects.Read
+	if r.has("--remove-source-files") {
+		access = effects.Edit
+	}
+	if _, downloads := remoteHost(source.Text); downloads {
+		r.connect(source, access.Capabilities)
+		source.Text = source.Text[strings.LastIndexByte(source.Text, ':')+1:]
+		return source, effects.Write.Below(policy.Tree{})
+	}
+	r.touch(source, access.Below(tree))
+	if !r.isFolder(source) {
+		return source, effects.Write
+	}
+	tree.Source, _ = r.Record.Locate(r.Dir, source)
+	return source, effects.Write.Below(tree)
+}
+
+// receive records a source arriving on this machine.
+func (r *run) receive(source, target word, landing effects.Access) {
+	isRsync := r.Name == "rsync"
+	intoFolder := r.isFolder(target) || strings.HasSuffix(target.Text, "/") || isRsync && r.isFolder(source)
+	contentsOnly := isRsync && strings.HasSuffix(source.Text, "/")
+	if intoFolder && !contentsOnly {
+		target.Text += "/" + path.Base(source.Text)
+	}
+	r.touch(target, landing)
+	if r.has("--delete") {
+		r.touch(target, effects.Remove.Below(policy.Tree{}))
+	}
+	from, known := r.Record.Locate(r.Dir, source)
+	if to, ok := r.Record.Locate(r.Dir, target); ok && known {
+		r.Record.Copy(source.With(from), to)
 	}
 }

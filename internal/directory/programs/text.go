@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -81,7 +82,8 @@ func echo(r *run) {
 	texts := make([]string, len(args))
 	for i, arg := range args {
 		// Shells differ on backslashes, and on what else is an option.
-		if texts[i] = arg.Text; strings.Contains(arg.Text, `\`) || i == 0 && strings.HasPrefix(arg.Text, "-") || arg.Splits {
+		texts[i] = arg.Text
+		if strings.Contains(arg.Text, `\`) || i == 0 && strings.HasPrefix(arg.Text, "-") || arg.Splits {
 			return
 		}
 	}
@@ -136,12 +138,7 @@ func pathPart(r *run) {
 	case r.Name == "basename" && len(r.Args) == 2 && r.Args[1].Known() && r.Args[1].Text != base:
 		r.output = strings.TrimSuffix(base, r.Args[1].Text) + "\n"
 	case r.Name == "dirname" && len(r.Args) == 1:
-		// path.Dir would also drop "..", which dirname leaves for the kernel.
-		dir, _ := path.Split(strings.TrimRight(name, "/"))
-		if dir = strings.TrimRight(dir, "/"); dir == "" {
-			dir = path.Dir(name[:1])
-		}
-		r.output = dir + "\n"
+		r.output = cmp.Or(parentAsWritten(name), path.Dir(name[:1])) + "\n"
 	}
 }
 
@@ -152,7 +149,8 @@ func numbers(r *run) {
 			return
 		}
 	}
-	if r.output = effects.Number + "\n"; r.Name == "pgrep" {
+	r.output = effects.Number + "\n"
+	if r.Name == "pgrep" {
 		r.output = effects.Name + "\n"
 	}
 }
@@ -184,51 +182,6 @@ func argumentFiles(r *run) {
 	for _, arg := range r.Args {
 		if file, ok := strings.CutPrefix(arg.Text, "@"); ok {
 			r.judge("names", arg.With(file))
-		}
-	}
-}
-
-func jq(r *run) {
-	switch {
-	case r.has("-f"):
-		r.roles = "read..."
-	case len(r.operands) > 0:
-		// A module is a file that the filter names.
-		if text := r.operands[0].Text; strings.Contains(text, `"`) && (startsWord(text, "import") || startsWord(text, "include")) {
-			r.unknowablePath(r.operands[0], "the filter loads other files")
-		}
-		if g, ok := r.last("--args", "--jsonargs"); ok && g.index <= 1 {
-			r.roles = handled
-		}
-	}
-}
-
-// startsWord reports whether a keyword occurs in code with a string after it.
-func startsWord(code, keyword string) bool {
-	for _, after := range strings.Split(code, keyword)[1:] {
-		if after = strings.TrimSpace(after); strings.HasPrefix(after, `"`) && strings.Contains(after, ";") || strings.HasPrefix(after, "#") {
-			return true
-		}
-	}
-	return false
-}
-
-func yq(r *run) {
-	if len(r.operands) > 0 && among("e eval ea eval-all", r.operands[0].Text) {
-		r.operands = r.operands[1:]
-	}
-	if r.roles = "read..."; r.has("-i") {
-		r.roles = "edit..."
-	}
-	if r.has("-s") {
-		r.unknowablePath(r.Word, "with -s one yq writes files that the expression names")
-	}
-	// The expression may be left out.
-	if len(r.operands) > 0 && (!r.mayExist(r.operands[0]) || r.isFolder(r.operands[0])) {
-		expression := r.operands[0]
-		if r.operands = r.operands[1:]; !expression.Known() || strings.Contains(expression.Text, "load") && strings.Contains(expression.Text, "(") ||
-			strings.Contains(expression.Text, "eval") || strings.Contains(expression.Text, "system") || startsWord(expression.Text, "import") {
-			r.unknowablePath(expression, "the expression can load other files")
 		}
 	}
 }

@@ -35,8 +35,8 @@ func transfer(r *run) {
 	asFolder, asName := true, false
 	if !intoFolder && len(sources) == 1 {
 		located, _ := r.Record.Locate(r.Dir, target)
-		kind, exists, certain := r.Record.Stat(located)
-		asFolder = !r.has("-T") && (exists && kind.IsDir() || !certain || strings.HasSuffix(target.Text, "/"))
+		_, exists, certain := r.Record.Stat(located)
+		asFolder = !r.has("-T") && (r.Record.MayBeFolder(located) || strings.HasSuffix(target.Text, "/"))
 		asName = !asFolder || !exists || !certain || r.Name == "ln" && r.has("-n")
 	}
 	for _, source := range sources {
@@ -65,6 +65,7 @@ func (r *run) keepsLinks() bool {
 	return r.Name == "mv" || r.Name == "cp" && r.has("-r", "-a", "-P", "-d") && !r.has("-L", "-H")
 }
 
+// takeFrom records what is done to a source.
 func (r *run) takeFrom(source word) {
 	access := effects.Access{Capabilities: rawx.Read, Entry: r.keepsLinks()}
 	switch {
@@ -101,8 +102,8 @@ func (r *run) land(source, target word, suffix string) {
 	}
 	resolved, known := r.Record.Locate(r.Dir, from)
 	entry, _ := r.Record.LocateEntry(r.Dir, from.Text)
-	if kind, exists, certain := r.Record.Stat(resolved); known && (exists && kind.IsDir() || !certain) &&
-		(r.makesSymlinks() || r.copiesTrees() && (entry == resolved || !r.keepsLinks() || strings.HasSuffix(from.Text, "/"))) {
+	staysALink := entry != resolved && r.keepsLinks() && !strings.HasSuffix(from.Text, "/")
+	if known && r.Record.MayBeFolder(resolved) && (r.makesSymlinks() || r.copiesTrees() && !staysALink) {
 		access = access.Below(policy.Tree{Source: resolved, FollowLinks: r.has("-L")})
 	}
 	// A link to a script is not a script that the call wrote.
@@ -125,7 +126,7 @@ func (r *run) land(source, target word, suffix string) {
 
 // landListed records the files of a listing arriving in a folder.
 func (r *run) landListed(listing effects.Listing, source, target word) {
-	if r.Name == "ln" || r.has("-s", "--parents", "-S") || r.copiesTrees() && (listing.Tree.Find == nil || !onlyFiles(*listing.Tree.Find)) && !r.isFolder(target) {
+	if r.Name == "ln" || r.has("-s", "--parents", "-S") || r.copiesTrees() && !listsOnlyFiles(listing) && !r.isFolder(target) {
 		r.unknowablePath(source, "where the files land cannot be known")
 	}
 	for _, root := range listing.Roots {

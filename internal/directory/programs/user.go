@@ -21,7 +21,7 @@ func userProgram(described []policy.Program, name string) *Program {
 func convert(p policy.Program) Program {
 	program := Program{Names: p.Name, Options: strings.Join(p.Options, " "), Operands: strings.Join(p.Operands, " "), Needs: p.Needs, traits: inherits}
 	if slices.Contains(p.Operands, "command") {
-		program.traits |= ordered | interpreter
+		program.traits |= wrapper
 	}
 	for _, subcommand := range p.Subcommands {
 		program.Subcommands = append(program.Subcommands, convert(subcommand))

@@ -35,8 +35,10 @@ const (
 func SetVariable(record *effects.Record, dir, name string, value effects.Word) {
 	switch {
 	case among(searchPaths, name):
+		// In NAME=src:$NAME the unknown part is the user's own.
+		extends := strings.Contains(value.Source, "$"+name) || strings.Contains(value.Source, "${"+name)
 		for folder := range strings.SplitSeq(value.Text, ":") {
-			if folder != effects.Anything || value.Text == folder || !strings.Contains(value.Source, "$"+name) && !strings.Contains(value.Source, "${"+name) {
+			if isInherited := extends && folder == effects.Anything && folder != value.Text; !isInherited {
 				record.Touch(dir, value.With(folder), effects.Read)
 			}
 		}

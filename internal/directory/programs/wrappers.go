@@ -8,9 +8,6 @@ import (
 	"example.com/remit/rawx"
 )
 
-// wrapper is the traits of a program that runs its operands: an option that is not described could hide which.
-const wrapper = ordered | interpreter
-
 var wrapperPrograms = []Program{
 	{Names: "env", Options: "-i,--ignore-environment -u,--unset= -C,--chdir=dir -0,--null -v,--debug -S,--split-string=shell", traits: wrapper, then: env},
 	{Names: "timeout gtimeout", Options: "-k,--kill-after= -s,--signal= -v,--verbose --foreground --preserve-status", Operands: "text command", traits: wrapper},
@@ -62,6 +59,7 @@ func joinWords(words []word) word {
 	return word{Text: strings.Join(texts, " "), Source: strings.Join(sources, " ")}
 }
 
+// env is env and sudo, which take NAME=VALUE words before a command.
 func env(r *run) {
 	child := Child{Args: r.operands}
 	if r.Name == "env" {
@@ -87,9 +85,10 @@ func env(r *run) {
 // multiplexer needs execute unless it only looks, since its other commands type into a shell or start one.
 func multiplexer(r *run) {
 	looks := len(r.operands) > 0 && (strings.HasPrefix(r.operands[0].Text, "list-") || among("ls capture-pane has-session display-message kill-session", r.operands[0].Text))
-	if !looks || slices.ContainsFunc(r.Args, func(w word) bool {
+	runsMore := func(w word) bool {
 		return !w.Known() || strings.Contains(w.Text, "#(") || strings.HasSuffix(w.Text, ";")
-	}) {
+	}
+	if !looks || slices.ContainsFunc(r.Args, runsMore) {
 		r.inline(r.Word)
 	}
 }
@@ -134,7 +133,8 @@ func posixShell(r *run) {
 		r.shell(r.operands[0], child)
 	case r.has("-s") || len(r.operands) == 0:
 		// The commands of such a script can read the rest of it, so its text does not bound what runs.
-		if r.codeOnStdin(); effects.Known(r.Stdin.Text) {
+		r.codeOnStdin()
+		if effects.Known(r.Stdin.Text) {
 			r.shell(r.Word.With(r.Stdin.Text), Child{Stdin: &Input{Text: effects.Anything}})
 		}
 	default:

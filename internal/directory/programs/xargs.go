@@ -21,7 +21,7 @@ func xargs(r *run) {
 	items := r.xargsItems(replaces)
 	// listings counts the runs that print names, since one listing cannot stand for two.
 	listings := 0
-	run := func(args []word) {
+	start := func(args []word) {
 		r.exec(Child{Args: args, Stdin: &Input{Text: effects.Anything, File: effects.Literal(os.DevNull)}})
 		if r.Record.IsListed(strings.TrimSuffix(r.output, "\n")) {
 			listings++
@@ -38,7 +38,7 @@ func xargs(r *run) {
 			for i := range args {
 				args[i].Text = strings.ReplaceAll(args[i].Text, placeholder.value.Text, item.Text)
 			}
-			run(args)
+			start(args)
 		}
 		// A later -n or -L takes -I back.
 		if g, _ := r.last("-I", "-i", "-n", "-L", "-l"); len(items) > 0 && (g.is("-I") || g.is("-i") || g.value.Text == "1" && g.is("-n")) {
@@ -48,17 +48,18 @@ func xargs(r *run) {
 	default:
 		// With no input the command runs all the same, and a search then covers the working directory.
 		if len(items) > 0 && !items[0].Known() && !r.has("-r") {
-			run(command)
+			start(command)
 		}
 		if r.has("-n", "-L", "-l", "-s") && len(items) > 1 && items[0].Known() {
 			// Any item may come first in a batch.
 			for i := 1; i < len(items) && !r.Record.Refused(); i++ {
-				run(slices.Concat(command, items[i:min(i+2, len(items))]))
+				start(slices.Concat(command, items[i:min(i+2, len(items))]))
 			}
 		}
-		run(slices.Concat(command, items))
+		start(slices.Concat(command, items))
 	}
-	if r.streamed = true; listings != 1 {
+	r.streamed = true
+	if listings != 1 {
 		r.output = effects.Anything
 	}
 }
