@@ -25,7 +25,8 @@ var ghVerbs = []Program{
 	{Names: "status checks diff watch get", Options: ghLists, Operands: handled, then: ghReads},
 	{Names: "checkout co", Options: "-b,--branch= -f,--force --detach", Operands: handled, Needs: hooked, then: ghReads},
 	{Names: "clone", Operands: "text change=.", then: func(r *run) {
-		if ghReads(r); r.dashes >= 0 {
+		ghReads(r)
+		if r.dashes >= 0 {
 			r.inline(r.Word) // What follows is for git.
 		}
 	}},

@@ -7,10 +7,6 @@ import (
 )
 
 const (
-	// changes is what a subcommand that only edits the repository needs, and hooked what one that runs hooks does.
-	changes = rawx.Write
-	hooked  = rawx.Write | rawx.Action
-
 	gitDiffOptions = `+puswbzaRWDrtmcq --patch --no-patch --raw --stat=? --numstat --shortstat --dirstat=? --summary --compact-summary --patch-with-stat --name-only --name-status
 		--check --cached --staged --merge-base --color=? --color-words=? --color-moved=? --word-diff=? --word-diff-regex= -U,--unified=? --inter-hunk-context=
 		--minimal --patience --histogram --diff-algorithm= --diff-filter= -M,--find-renames=? -C,--find-copies=? -B=? --find-copies-harder --no-renames -S= -G=
@@ -69,12 +65,14 @@ var gitSubcommands = []Program{
 	{Names: "show-ref show-branch name-rev cherry count-objects check-ignore check-attr check-ref-format var version verify-commit verify-tag fsck", Options: `+vqdsnzaH --heads --tags
 		--verify --hash=? --all --name-only --verbose --quiet --no-index --branch --full --dangling --unreachable --human-readable`, Operands: handled, Needs: rawx.Read},
 	{Names: "reflog", Options: gitLogOptions + "--expire= --expire-unreachable=", Needs: rawx.Read, traits: numeric, then: func(r *run) {
-		if gitRevisions(r); len(r.operands) > 0 && among("expire delete drop", r.operands[0].Text) {
+		gitRevisions(r)
+		if len(r.operands) > 0 && among("expire delete drop", r.operands[0].Text) {
 			r.needs = changes
 		}
 	}},
 	{Names: "symbolic-ref", Options: "-q,--quiet --short -d,--delete!write", Operands: handled, Needs: rawx.Read, then: func(r *run) {
-		if printsName(r); len(r.operands) > 1 {
+		printsName(r)
+		if len(r.operands) > 1 {
 			r.needs = changes
 		}
 	}},
@@ -157,7 +155,8 @@ var gitSubcommands = []Program{
 	{Names: "archive", Options: "--format= --prefix= -o,--output=write --add-file=read -v --remote=code --exec=shell", Needs: rawx.Read, traits: numeric, then: gitRevisions},
 	{Names: "bundle", Subcommands: []Program{{Names: "create", Options: "-q,--quiet --all --branches=? --tags=?", Operands: "write text...", Needs: rawx.Read}}},
 	{Names: "format-patch", Options: gitLogOptions + "--stdout -o,--output-directory=change --cover-letter", Needs: rawx.Read, traits: numeric, then: func(r *run) {
-		if gitRevisions(r); !r.has("--stdout", "-o") {
+		gitRevisions(r)
+		if !r.has("--stdout", "-o") {
 			r.needs |= changes
 		}
 	}},

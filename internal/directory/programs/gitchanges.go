@@ -48,20 +48,31 @@ func gitAdd(r *run) {
 
 // gitRestore writes the files that it is given by name. For the whole tree, write on the folder stands for them.
 func gitRestore(r *run) {
-	if r.roles = handled; r.has("--staged") && !r.has("--worktree") {
+	r.roles = handled
+	if r.has("--staged") && !r.has("--worktree") {
 		return
 	}
 	isCheckout := r.command.Subcommand[0] == "checkout"
 	for i, operand := range r.operands {
-		if isCheckout && (i < r.dashes || r.dashes < 0 && i == 0 && !r.mayExist(operand) && !effects.HasWildcard(operand.Text) && !operand.Open()) || isExclusion(operand.Text) {
+		if isCheckout && r.isRevision(i) || isExclusion(operand.Text) {
 			continue
 		}
-		if r.implies("--"); effects.HasWildcard(operand.Text) {
+		r.implies("--")
+		if effects.HasWildcard(operand.Text) {
 			r.pathspecs([]word{operand}, effects.Change, policy.Tree{Git: policy.Tracked})
 		} else {
 			r.touch(operand, effects.Access{Capabilities: rawx.Write, Entry: true})
 		}
 	}
+}
+
+// isRevision reports whether an operand of checkout says where the files come from, and is not one of them.
+func (r *run) isRevision(i int) bool {
+	if r.dashes >= 0 {
+		return i < r.dashes
+	}
+	operand := r.operands[i]
+	return i == 0 && !r.mayExist(operand) && !effects.HasWildcard(operand.Text) && !operand.Open()
 }
 
 func gitClean(r *run) {
@@ -107,7 +118,8 @@ func gitStash(r *run) {
 
 func gitApply(r *run) {
 	dryRun := r.has("--check", "--stat", "--numstat", "--summary") && !r.has("--apply") && len(r.negated) == 0
-	if r.needs = changes; dryRun {
+	r.needs = changes
+	if dryRun {
 		r.needs = rawx.Read
 		return
 	}

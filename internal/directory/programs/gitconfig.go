@@ -30,22 +30,22 @@ func isPlainSetting(key, value string) bool {
 			diff.noprefix diff.context diff.colormoved diff.mnemonicprefix format.pretty safe.directory http.postbuffer protocol.version`, key)
 }
 
-// gitSettings judges the -c options, which come before any subcommand.
+// gitSettings judges the -c options that come before any subcommand, and those of clone.
 func gitSettings(r *run) {
+	isBefore := func(g given) bool { return g.index < r.subcommandIndex }
 	for _, g := range r.options {
-		if isGlobal := g.index < r.subcommandIndex || r.subcommandIndex == 0 && r.program.Subcommands != nil; !g.is("--config") && (!isGlobal || !g.is("-c")) {
-			continue
-		}
-		if key, value, _ := strings.Cut(g.value.Text, "="); !isPlainSetting(key, value) {
+		isGlobal := isBefore(g) || r.subcommandIndex == 0 && r.program.Subcommands != nil
+		isSetting := g.is("--config") || isGlobal && g.is("-c")
+		if key, value, _ := strings.Cut(g.value.Text, "="); isSetting && !isPlainSetting(key, value) {
 			r.Record.Execute(r.Dir, policy.InlineCode, g.value.Source, "this setting can make git run code")
 		}
 	}
 	// The options before the subcommand mean something else after it.
-	isBefore := func(g given) bool { return g.index < r.subcommandIndex }
 	r.options, r.latest = slices.DeleteFunc(r.options, isBefore), slices.DeleteFunc(r.latest, isBefore)
 }
 
-func (r *run) gitConfig() (gitrepo.Repo, gitrepo.Config) {
+// repoConfig returns the repository around the working directory, and the settings that git would read there.
+func (r *run) repoConfig() (gitrepo.Repo, gitrepo.Config) {
 	repo, _ := r.repo()
 	return repo, repo.Config(r.Shell.Getenv("HOME"), r.Shell.Getenv("XDG_CONFIG_HOME"))
 }
@@ -77,7 +77,8 @@ func gitConfig(r *run) {
 		r.needs = rawx.Read
 	case wholesale || len(operands) == 0 || !isPlainSetting(operands[0].Text, joinWords(operands[1:]).Text):
 		file.Source = joinWords(r.operands).Source
-		if r.touch(file, effects.Edit); named || r.has("--global", "--system") {
+		r.touch(file, effects.Edit)
+		if named || r.has("--global", "--system") {
 			// Self-protection knows only the repository's own file.
 			r.Record.Execute(r.Dir, policy.InlineCode, file.Source, "this setting can make git run code")
 		}
@@ -93,7 +94,7 @@ func gitAlias(r *run) {
 	if len(r.operands) == 0 || !r.operands[0].Known() {
 		return
 	}
-	_, config := r.gitConfig()
+	_, config := r.repoConfig()
 	name := r.operands[0]
 	alias := config.Get("alias." + strings.ToLower(name.Text))
 	if alias == "" {

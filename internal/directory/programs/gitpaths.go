@@ -63,13 +63,13 @@ func (r *run) pathspecs(specs []word, access effects.Access, tree policy.Tree) {
 func (r *run) pathspecTrees(specs []word, tree policy.Tree) []effects.Listing {
 	matching := func(pattern string) policy.FindTest {
 		pattern = "./" + strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/")
-		return policy.FindTest{Op: policy.FindOr, Of: []policy.FindTest{{Op: policy.FindPath, Pattern: pattern}, {Op: policy.FindPath, Pattern: pattern + "/*"}}}
+		return findAny(policy.FindTest{Op: policy.FindPath, Pattern: pattern}, policy.FindTest{Op: policy.FindPath, Pattern: pattern + "/*"})
 	}
 	var exclusions []policy.FindTest
 	specs = slices.DeleteFunc(slices.Clone(specs), func(spec word) bool {
 		for _, magic := range [...]string{":!", ":^", ":(exclude)"} {
 			if pattern, ok := strings.CutPrefix(spec.Text, magic); ok && spec.Known() {
-				exclusions = append(exclusions, policy.FindTest{Op: policy.FindNot, Of: []policy.FindTest{matching(pattern)}})
+				exclusions = append(exclusions, findNot(matching(pattern)))
 			}
 		}
 		return isExclusion(spec.Text)
@@ -92,7 +92,7 @@ func (r *run) pathspecTrees(specs []word, tree policy.Tree) []effects.Listing {
 			spec.Text = effects.Unescape(spec.Text)
 		}
 		if tests != nil {
-			each.Find = &policy.FindTest{Op: policy.FindAnd, Of: append(tests, policy.FindTest{Op: policy.FindSelect})}
+			each.Find = new(findAll(append(tests, policy.FindTest{Op: policy.FindSelect})...))
 		}
 		trees = append(trees, effects.Listing{Dir: r.Dir, Roots: []word{spec}, Tree: each})
 	}
@@ -104,7 +104,7 @@ func (r *run) printsPaths(specs []word, tree policy.Tree) {
 	trees := r.pathspecTrees(specs, tree)
 	if len(trees) > 1 {
 		// One listing has one tree, so take what any of the patterns selects.
-		either := policy.FindTest{Op: policy.FindOr}
+		either := findAny()
 		for _, listing := range trees {
 			if listing.Tree.Find == nil || listing.Roots[0].Text != "." {
 				if slices.ContainsFunc(specs, func(w word) bool { return effects.HasWildcard(w.Text) || strings.HasPrefix(w.Text, ":") }) {

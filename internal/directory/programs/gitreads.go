@@ -21,7 +21,8 @@ func gitRevParse(r *run) {
 }
 
 func gitRevList(r *run) {
-	if gitRevisions(r); len(r.options) == 1 && r.has("--count") && !slices.ContainsFunc(r.Args, word.Open) {
+	gitRevisions(r)
+	if len(r.options) == 1 && r.has("--count") && !slices.ContainsFunc(r.Args, word.Open) {
 		r.output = effects.Number + "\n"
 	}
 }
@@ -98,7 +99,8 @@ func gitGrep(r *run) {
 			specs = append(specs, operand)
 		}
 	}
-	if r.pathspecs(specs, effects.Read, tree); r.has("-l", "-L") && len(specs) == len(files) && !r.has("--full-name", "--color") {
+	r.pathspecs(specs, effects.Read, tree)
+	if r.has("-l", "-L") && len(specs) == len(files) && !r.has("--full-name", "--color") {
 		r.printsPaths(specs, tree)
 	}
 }
@@ -106,7 +108,8 @@ func gitGrep(r *run) {
 func gitListFiles(r *run) {
 	tree := policy.Tree{Git: policy.Tracked}
 	if r.has("-o") {
-		if tree.Git = policy.WorkTree; r.has("--exclude-standard") && !r.has("-i", "-x", "-X") {
+		tree.Git = policy.WorkTree
+		if r.has("--exclude-standard") && !r.has("-i", "-x", "-X") {
 			tree.Ignore = policy.GitIgnore
 		}
 	}

@@ -19,7 +19,8 @@ func gitPush(r *run) {
 			r.implies("-d", "--delete")
 		}
 		// A rule names a branch, however the refspec spells it.
-		if branch := strings.TrimPrefix(strings.TrimPrefix(refspec.Text[strings.IndexByte(refspec.Text, ':')+1:], "+"), "refs/heads/"); branch != refspec.Text {
+		destination := refspec.Text[strings.IndexByte(refspec.Text, ':')+1:]
+		if branch := strings.TrimPrefix(strings.TrimPrefix(destination, "+"), "refs/heads/"); branch != refspec.Text {
 			r.command.Operands = append(r.command.Operands, effects.Display(branch))
 		}
 	}
@@ -36,7 +37,7 @@ func gitRemote(r *run) { r.remotes(rawx.Read) }
 
 // remotes records access to the repository that the first operand names, or else to the default one.
 func (r *run) remotes(capability rawx.Capabilities) {
-	repo, config := r.gitConfig()
+	repo, config := r.repoConfig()
 	pushes := capability == rawx.Write
 	names := r.operands[:min(1, len(r.operands))]
 	switch {

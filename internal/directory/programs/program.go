@@ -45,6 +45,12 @@ type Program struct {
 	then func(*run)
 }
 
+const (
+	// changes is what a program that only edits the project needs, and hooked what one that also runs its hooks does.
+	changes = rawx.Write
+	hooked  = rawx.Write | rawx.Action
+)
+
 type trait uint8
 
 const (
