@@ -57,6 +57,9 @@ func asksForHelp(args []string) bool {
 	if len(args) == 0 || args[0] == "help" {
 		return true
 	}
+	if len(args) > 2 && (args[0] == "run" || args[0] == "mcp") {
+		return false // After a program's name, the option is that program's.
+	}
 	last := args[len(args)-1]
 	isHelp := last == "--help" || last == "-h" || last == "--version" && len(args) == 1
 	return isHelp && !slices.ContainsFunc(args[:len(args)-1], func(word string) bool { return isOption(word) || isUnknown(word) })
