@@ -39,6 +39,12 @@ var packageCommands = []Program{
 	{Names: "*", Operands: "source...", Needs: rawx.Action, Loads: "package.json"},
 }
 
+// environmentCommands are the subcommands of tools that keep an environment for a project.
+var environmentCommands = []Program{
+	{Names: "run exec", Options: "-n,--name= -e,--environment=", Needs: rawx.Action, traits: wrapper, then: runner},
+	{Names: "publish", Operands: handled, Needs: rawx.Action},
+}
+
 var buildPrograms = []Program{
 	{Names: "make gmake", Options: `-C,--directory=dir -f,--file,--makefile=script -I,--include-dir=list -E,--eval=code -j,--jobs=? -v!info -n,--dry-run,--just-print -B,--always-make
 		-k,--keep-going -s,--silent -o= -W=`, Operands: handled, Needs: rawx.Action, Loads: "GNUmakefile makefile Makefile", then: makeVariables},
@@ -97,10 +103,8 @@ var buildPrograms = []Program{
 		{Names: "*", Options: pipOptions, Operands: "source...", Needs: rawx.Action},
 	}},
 	{Names: "uvx", Options: uvOptions, Needs: rawx.Action, traits: wrapper, then: runner},
-	{Names: "poetry pipenv pdm hatch bundle conda rye pixi", Options: "-C,--directory=dir -V!info", Subcommands: []Program{
-		{Names: "run exec", Options: "-n,--name= -e,--environment=", Needs: rawx.Action, traits: wrapper, then: runner},
-		{Names: "publish", Operands: handled, Needs: rawx.Action},
-	}},
+	{Names: "poetry pipenv pdm hatch conda rye pixi", Options: "-C,--directory=dir -V!info", Subcommands: environmentCommands},
+	{Names: "bundle", Options: "-v!info -V,--verbose", Needs: rawx.Action, Loads: "Gemfile", Subcommands: environmentCommands},
 	{Names: "mise", Options: "-C,--cd=dir", Loads: "mise.toml .mise.toml", Subcommands: []Program{
 		{Names: "exec x", Options: "-c,--command=shell", Needs: rawx.Action, then: func(r *run) {
 			r.roles = handled

@@ -15,7 +15,7 @@ const (
 		-i,--interval= -c,--comments --commit= --workflow= --attempt= --owner= --language= --sort= --order= --created= --updated= --milestone= --match= --filename= --extension=
 		--color= --ref= --draft --all --watch --required --fail-fast --log --log-failed --exit-status --compact --name-only --patch --merged --yaml -v,--verbose -w,--web!action`
 	ghChanges = `-t,--title,--subject= -b,--body= -F,--body-file,--notes-file=read -T=read -B,--base= -H,--head= -l,--label= -a,--assignee= -n,--notes= -c,--comment=? --reason=
-		--add-label= --remove-label= --reviewer= -d,--delete-branch,--draft -s,--squash -m,--merge -r,--rebase --admin --auto --fill -y,--yes`
+		--description= --homepage= --source=list --add-label= --remove-label= --reviewer= -d,--delete-branch,--draft -s,--squash -m,--merge -r,--rebase --admin --auto --fill -y,--yes`
 )
 
 // ghVerbs describes what may follow a noun such as "pr" or "issue".
@@ -67,26 +67,57 @@ func ghReads(r *run) { r.github(rawx.Read) }
 
 func ghActs(r *run) { r.github(rawx.Action) }
 
-// github records access to the host that a gh command names, or else to the default one.
+// github records access to the hosts that a gh command names, or else to the default one.
 func (r *run) github(capabilities rawx.Capabilities) {
-	if r.has("--help") {
+	// Beside other options it could be a value, and for some verbs -h takes one itself.
+	if len(r.options) == 1 && len(r.unknown) == 0 && r.has("--help") && among("-h --help", r.Args[len(r.Args)-1].Text) {
 		return
 	}
 	// It asks git about the working directory.
 	r.touch(r.Word.With("."), effects.Access{Capabilities: rawx.Read, Suspected: effects.Known(r.Dir)})
-	host, _ := r.value("--hostname")
-	if repo, _ := r.value("-R"); strings.Count(repo.Text, "/") > 1 && !strings.Contains(repo.Text, "://") {
-		host.Text, _, _ = strings.Cut(repo.Text, "/")
-	}
-	for _, url := range slices.Concat(r.operands[:min(1, len(r.operands))], r.values("-R")) {
-		if strings.HasPrefix(url.Text, "http") && strings.Contains(url.Text, "://") && !strings.HasPrefix(url.Text, "https://api.github.com/") {
-			r.Record.Fetch(r.Dir, url, capabilities)
-			return
-		}
-	}
-	r.Record.Connect(r.Dir, r.Word.With(cmp.Or(host.Text, r.Shell.Getenv("GH_HOST"), "github.com")), capabilities)
 	// What gh is told cannot go beyond its host, except by naming a file to send.
 	r.unknowable = slices.DeleteFunc(r.unknowable, func(w word) bool { return !strings.Contains(w.Text, effects.Anything) })
+
+	repository, ok := r.value("-R")
+	if !ok {
+		repository = r.Word.With(r.Shell.Getenv("GH_REPO"))
+	}
+	named := r.repositoryHost(repository, capabilities)
+	if target, ok := r.ghTarget(); ok && r.repositoryHost(target, capabilities) {
+		// After an option it may be a mere value, as one verb's flag takes a value for another.
+		before := r.Args[slices.Index(r.Args[1:], target)]
+		named = named || !strings.HasPrefix(before.Text, "-")
+	}
+	if host, ok := r.value("--hostname"); ok || !named {
+		r.Record.Connect(r.Dir, r.Word.With(cmp.Or(host.Text, r.Shell.Getenv("GH_HOST"), "github.com")), capabilities)
+	}
+}
+
+// ghTarget returns the operand that a verb acts on, if it could name a host.
+func (r *run) ghTarget() (word, bool) {
+	operands := r.operands
+	if r.program.Names == "*" {
+		operands = operands[min(1, len(operands)):] // The verb itself.
+	}
+	if len(operands) == 0 || strings.HasPrefix(operands[0].Text, "https://api.github.com/") {
+		return word{}, false
+	}
+	isURL := strings.HasPrefix(operands[0].Text, "http") && strings.Contains(operands[0].Text, "://")
+	return operands[0], isURL || slices.Index(r.command.Subcommand, "repo") == 0
+}
+
+// repositoryHost records access to the host in a URL, git@HOST:PATH or HOST/OWNER/NAME, and reports whether there is one.
+func (r *run) repositoryHost(repository word, capabilities rawx.Capabilities) bool {
+	switch text := repository.Text; {
+	case strings.Contains(text, "://") || strings.HasPrefix(text, "git@"):
+		r.connect(repository, capabilities)
+	case strings.Count(text, "/") > 1:
+		host, _, _ := strings.Cut(text, "/")
+		r.Record.Connect(r.Dir, repository.With(host), capabilities)
+	default:
+		return false
+	}
+	return true
 }
 
 func ghAPI(r *run) {

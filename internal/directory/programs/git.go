@@ -92,7 +92,7 @@ var gitSubcommands = []Program{
 	}},
 	{Names: "add stage", Options: "-A,--all -u,--update -f,--force -n,--dry-run -v,--verbose -p,--patch -N,--intent-to-add --renormalize --ignore-errors --chmod= --pathspec-from-file=names", Needs: changes, then: gitAdd},
 	{Names: "rm", Options: "-r -f,--force -q,--quiet -n,--dry-run --cached --ignore-unmatch --pathspec-from-file=names", Operands: handled, Needs: changes, then: func(r *run) {
-		if !r.has("--cached", "-n") {
+		if !r.surely("--cached", "-n") {
 			// It reads each file, to see whether it has changed.
 			r.pathspecs(r.operands, effects.Access{Capabilities: rawx.Read | rawx.Write, Removes: true}, policy.Tree{Git: policy.Tracked})
 		}

@@ -11,7 +11,7 @@ import (
 
 // gitRefs is branch and tag, which list unless they are given a name to make.
 func gitRefs(r *run) {
-	if len(r.operands) > 0 && !r.has("-l", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at", "-n", "--verify") {
+	if len(r.operands) > 0 && !r.surely("-l", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at", "-n", "--verify") {
 		r.needs = changes
 	}
 	if r.has("-D") {
@@ -97,8 +97,8 @@ func gitClean(r *run) {
 func gitStash(r *run) {
 	r.roles = handled
 	specs := r.operands
-	if slices.ContainsFunc(r.Args, func(w word) bool { return w.Text == "save" }) {
-		specs = nil
+	if slices.Contains(r.command.Subcommand, "save") {
+		specs = nil // Its operands are a message.
 	}
 	access := effects.Access{Capabilities: rawx.Read | rawx.Write, Entry: true}
 	for _, spec := range specs {

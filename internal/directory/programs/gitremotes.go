@@ -27,7 +27,7 @@ func gitPush(r *run) {
 	if r.has("--force-with-lease", "--mirror") {
 		r.implies("-f", "--force")
 	}
-	if repository, ok := r.value("--repo"); ok && len(r.operands) == 0 {
+	if repository, _ := r.value("--repo"); r.surely("--repo") && len(r.operands) == 0 {
 		r.operands = []word{repository}
 	}
 	r.remotes(rawx.Write)

@@ -136,7 +136,7 @@ func wget(r *run) {
 	folder, _ := r.value("-P")
 	for _, url := range r.operands {
 		r.Record.Fetch(r.Dir, url, bodyCapabilities(method, r.has("--post-data", "--post-file")))
-		if !r.has("-O", "--spider") {
+		if !r.has("-O") && !r.surely("--spider") {
 			r.touch(url.With(cmp.Or(folder.Text, ".")+"/"+remoteName(url).Text), effects.Write)
 		}
 	}

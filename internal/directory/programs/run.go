@@ -107,7 +107,8 @@ func (r *run) analyse() {
 	if r.is(filter) {
 		r.passThrough()
 	}
-	if informs && len(r.operands)+len(r.unknown) == 0 {
+	// A subcommand may ignore the option, as pip install does -V.
+	if informs && len(r.command.Subcommand)+len(r.operands)+len(r.unknown) == 0 {
 		r.needs = 0
 	} else if r.program.then != nil {
 		r.program.then(r)
