@@ -44,7 +44,8 @@ func TestDoctorAgreesWithCodexOnTrust(t *testing.T) {
 		t.Errorf("Codex finds the hook %s; doctor: %v\n%s", hook.TrustStatus, err, output)
 	}
 	w.Write(w.Home+"/.codex/config.toml", config+fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash))
-	if hook = listedHook(t, w); hook.TrustStatus != "trusted" {
+	hook = listedHook(t, w)
+	if hook.TrustStatus != "trusted" {
 		t.Errorf("Codex finds the hook %s", hook.TrustStatus)
 	}
 	w.Remit("doctor")

@@ -212,7 +212,8 @@ func TestAskingBehindAScript(t *testing.T) {
 		w.Write("serve", "exec '"+strings.Join(command, "' '")+`' "$@"`)
 		var asked atomic.Int64
 		c := connect(t, w, &mcp.ClientOptions{ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-			if asked.Add(1); strings.Contains(request.Params.Message, "admin") {
+			asked.Add(1)
+			if strings.Contains(request.Params.Message, "admin") {
 				return &mcp.ElicitResult{Action: "decline"}, nil
 			}
 			return &mcp.ElicitResult{Action: "accept"}, nil

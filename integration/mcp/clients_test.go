@@ -39,7 +39,8 @@ func TestAnInstalledServerIsJudgedOnce(t *testing.T) {
 			var logged string
 			for line := range strings.Lines(w.Read(w.RemitHome + "/audit.jsonl")) {
 				var entry struct{ Point, Tool, Verdict string }
-				if must(t, json.Unmarshal([]byte(line), &entry)); strings.HasPrefix(entry.Tool, "mcp__") {
+				must(t, json.Unmarshal([]byte(line), &entry))
+				if strings.HasPrefix(entry.Tool, "mcp__") {
 					logged += fmt.Sprint(entry)
 				}
 			}

@@ -147,7 +147,8 @@ func (s stage) snapshot() map[string]string {
 		if err != nil {
 			return err
 		}
-		if files[name] = info.Mode().String(); !entry.IsDir() {
+		files[name] = info.Mode().String()
+		if !entry.IsDir() {
 			files[name] += fmt.Sprint(info.Size(), info.ModTime())
 		}
 		return nil

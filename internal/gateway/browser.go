@@ -48,9 +48,10 @@ type page struct {
 	selected bool
 }
 
+// newBrowser returns nil for a server of any other kind.
 func newBrowser(s *session) *browser {
 	b := &browser{session: s, filter: newFilter(s), last: make(chan struct{})}
-	close(b.last)
+	close(b.last) // The first call waits for no other.
 	switch s.name {
 	case mcptools.Playwright:
 		b.driver = playwright{s}
@@ -65,7 +66,7 @@ func newBrowser(s *session) *browser {
 // prepare starts the proxy, and returns the command line and variables for the server.
 func (b *browser) prepare(command []string) (changed, variables []string, err error) {
 	address := ""
-	if obstacle := mcptools.ProxyObstacle(command); obstacle != "" || b.URL != "" {
+	if mcptools.ProxyObstacle(command) != "" || b.URL != "" {
 		b.filter.warnUnused()
 	} else if address, err = b.filter.start(); err != nil {
 		return nil, nil, err
@@ -204,7 +205,8 @@ const errorPage = "chrome-error://chromewebdata/"
 
 // needsToShow leaves out what the call was already permitted.
 func (b *browser) needsToShow(call mcptools.Call, p page, judged []policy.Need) []policy.Need {
-	if call.Page = p.urls; len(p.urls) == 0 {
+	call.Page = p.urls
+	if len(p.urls) == 0 {
 		return nil
 	}
 	return slices.DeleteFunc(call.NeedsToShow(), func(need policy.Need) bool {
@@ -229,4 +231,25 @@ func (b *browser) describe(call mcptools.Call, pages []page) (list string) {
 		list += fmt.Sprintf("\nPage %d: %s", p.id, where)
 	}
 	return list
+}
+
+// concealLines replaces the lines of a result's text that start as the listing of a hidden page does.
+func concealLines(result object, hidden []page, start string) {
+	if len(hidden) == 0 {
+		return
+	}
+	parts := decoded[[]object](result["content"])
+	for _, part := range slices.DeleteFunc(slices.Clone(parts), func(part object) bool { return part.text("type") != "text" }) {
+		lines := strings.Split(part.text("text"), "\n")
+		for _, p := range hidden {
+			prefix := fmt.Sprintf(start, p.id)
+			for i, line := range lines {
+				if strings.HasPrefix(line, prefix) {
+					lines[i] = prefix + "(withheld by Remit: you may not read this page)"
+				}
+			}
+		}
+		part["text"] = encode(strings.Join(lines, "\n"))
+	}
+	result["content"] = encode(parts)
 }

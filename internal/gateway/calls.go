@@ -27,9 +27,10 @@ func (s *session) callTool(request *jsonrpc.Request) {
 			return &jsonrpc.Response{ID: request.ID, Result: s.explain(ctx, object(call.Arguments))}
 		})
 	case s.browser != nil:
-		turn := s.browser.queue()
+		awaitTurn := s.browser.queue()
 		s.later(request, func(ctx context.Context) *jsonrpc.Response {
-			defer turn()()
+			done := awaitTurn()
+			defer done()
 			return s.browser.call(ctx, request, call)
 		})
 	default:
@@ -81,12 +82,6 @@ func pinned(request *jsonrpc.Request, call mcptools.Call) *jsonrpc.Request {
 	params := parseObject(request.Params)
 	params["arguments"] = encode(arguments)
 	return &jsonrpc.Request{ID: request.ID, Method: request.Method, Params: encode(params)}
-}
-
-// later answers a request by work that may wait, and that the client may cancel.
-func (s *session) later(request *jsonrpc.Request, work func(context.Context) *jsonrpc.Response) {
-	ctx := s.contextOf(request)
-	go func() { s.answer(work(ctx)) }()
 }
 
 // govern forwards a request if the call that it amounts to is permitted.
@@ -168,4 +163,10 @@ func (s *session) confirm(ctx context.Context, call mcptools.Call, ruling govern
 		return cannotJudge(s.Governor.LogFailure(s.question(call, nil), err))
 	}
 	return ""
+}
+
+// probe calls a tool for the gateway's own information. The client never sees the result.
+func (s *session) probe(ctx context.Context, tool string, arguments object) (toolResult, error) {
+	result, err := s.server.Load().ask(ctx, "tools/call", object{"name": encode(tool), "arguments": encode(arguments)})
+	return decoded[toolResult](result), err
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -44,21 +43,6 @@ func (s *session) listRetrievable(request *jsonrpc.Request, member string, callF
 	})
 }
 
-// edited changes a result, and leaves an error as it is.
-func edited(response *jsonrpc.Response, edit func(result object)) *jsonrpc.Response {
-	if response.Error == nil {
-		result := parseObject(response.Result)
-		edit(result)
-		response.Result = encode(result)
-	}
-	return response
-}
-
-// keep never returns nil, which would be encoded as null.
-func keep(items []json.RawMessage, wanted func(item object) bool) []json.RawMessage {
-	return slices.DeleteFunc(append([]json.RawMessage{}, items...), func(item json.RawMessage) bool { return !wanted(parseObject(item)) })
-}
-
 func (s *session) noteListed(outline *policy.Policy, tool string) (shown bool) {
 	shown = s.couldUse(outline, tool)
 	s.mutex.Lock()
@@ -67,6 +51,7 @@ func (s *session) noteListed(outline *policy.Policy, tool string) (shown bool) {
 	return shown
 }
 
+// toolsHaveChanged judges each listed tool again, so that one change of policy is reported once.
 func (s *session) toolsHaveChanged() (changed bool) {
 	s.mutex.Lock()
 	listed := maps.Clone(s.listed)
@@ -75,8 +60,13 @@ func (s *session) toolsHaveChanged() (changed bool) {
 		return false
 	}
 	outline, err := s.Governor.Outline(s.Agent)
+	if err != nil {
+		return false // The next call reports it.
+	}
 	for tool, wasShown := range listed {
-		changed = err == nil && s.noteListed(outline, tool) != wasShown || changed
+		if s.noteListed(outline, tool) != wasShown {
+			changed = true
+		}
 	}
 	return changed
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -93,4 +94,19 @@ func denial(request *jsonrpc.Request, why string) *jsonrpc.Response {
 
 func cannotJudge(err error) string {
 	return "Remit blocked this call because it could not judge it: " + text.Printable(err.Error())
+}
+
+// edited changes a result, and leaves an error as it is.
+func edited(response *jsonrpc.Response, edit func(result object)) *jsonrpc.Response {
+	if response.Error == nil {
+		result := parseObject(response.Result)
+		edit(result)
+		response.Result = encode(result)
+	}
+	return response
+}
+
+// keep never returns nil, which would be encoded as null.
+func keep(items []json.RawMessage, wanted func(item object) bool) []json.RawMessage {
+	return slices.DeleteFunc(append([]json.RawMessage{}, items...), func(item json.RawMessage) bool { return !wanted(parseObject(item)) })
 }

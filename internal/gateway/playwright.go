@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -52,12 +51,14 @@ func parseTabs(list string) (pages []page, err error) {
 	for line := range strings.SplitSeq(list, "\n") {
 		p := page{id: len(pages)}
 		rest, isNumbered := strings.CutPrefix(strings.TrimSuffix(line, " [crashed]"), fmt.Sprintf("- %d: ", p.id))
-		if rest, p.selected = strings.CutPrefix(rest, "(current) "); p.selected {
+		rest, p.selected = strings.CutPrefix(rest, "(current) ")
+		if p.selected {
 			selected++
 		}
 		rest, isClosed := strings.CutSuffix(rest, ")")
 		for found := true; found; {
-			if _, rest, found = strings.Cut(rest, "]("); found && couldBeURL(rest) {
+			_, rest, found = strings.Cut(rest, "](")
+			if found && couldBeURL(rest) {
 				p.urls = append(p.urls, rest)
 			}
 		}
@@ -110,25 +111,4 @@ func (p playwright) discard(result toolResult, base string) {
 			warn(p.Stderr, "a refused page's content is left on disk: %v", err)
 		}
 	}
-}
-
-// concealLines replaces the lines of a result's text that start as the listing of a hidden page does.
-func concealLines(result object, hidden []page, start string) {
-	if len(hidden) == 0 {
-		return
-	}
-	parts := decoded[[]object](result["content"])
-	for _, part := range slices.DeleteFunc(slices.Clone(parts), func(part object) bool { return part.text("type") != "text" }) {
-		lines := strings.Split(part.text("text"), "\n")
-		for _, p := range hidden {
-			prefix := fmt.Sprintf(start, p.id)
-			for i, line := range lines {
-				if strings.HasPrefix(line, prefix) {
-					lines[i] = prefix + "(withheld by Remit: you may not read this page)"
-				}
-			}
-		}
-		part["text"] = encode(strings.Join(lines, "\n"))
-	}
-	result["content"] = encode(parts)
 }

@@ -169,7 +169,8 @@ func TestAHungServerLeavesNothingBehind(t *testing.T) {
 	_, err := os.Stat(r.Path("alive"))
 	must(t, err)
 	start := time.Now()
-	if lock(r.Path("alive")).Close(); time.Since(start) > 30*time.Second {
+	lock(r.Path("alive")).Close()
+	if time.Since(start) > 30*time.Second {
 		t.Error("the server's child outlived the gateway")
 	}
 }
@@ -198,7 +199,8 @@ func TestWhoMayConnect(t *testing.T) {
 		request.Host = request.Header.Get("Host")
 		response, err := http.DefaultClient.Do(request)
 		must(t, err)
-		if response.Body.Close(); response.StatusCode != c.want {
+		response.Body.Close()
+		if response.StatusCode != c.want {
 			t.Errorf("%s: %s, %s: status %d, want %d", c.header, c.value, c.body, response.StatusCode, c.want)
 		}
 	}

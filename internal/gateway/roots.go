@@ -67,9 +67,3 @@ func (s *session) allowedFolders(ctx context.Context) ([]string, error) {
 	}
 	return slices.DeleteFunc(strings.Split(result.text(), "\n"), func(line string) bool { return !strings.HasPrefix(line, "/") }), err
 }
-
-// probe calls a tool for the gateway's own information. The client never sees the result.
-func (s *session) probe(ctx context.Context, tool string, arguments object) (toolResult, error) {
-	result, err := s.server.Load().ask(ctx, "tools/call", object{"name": encode(tool), "arguments": encode(arguments)})
-	return decoded[toolResult](result), err
-}

@@ -74,22 +74,24 @@ func (s *session) greet(request *jsonrpc.Request) *jsonrpc.Response {
 	response, err := s.server.Load().await(s.ctx, request)
 	if err != nil {
 		return failure(request.ID, jsonrpc.CodeInternalError, "Remit: %v", err)
-	} else if response.Error != nil {
+	}
+	if response.Error != nil {
 		return response
 	}
 	result := parseObject(response.Result)
 	if s.name == "" {
 		s.name = cmp.Or(mcptools.ServerNamed(result.object("serverInfo").text("name")), "unnamed")
 		if mcptools.IsBrowser(s.name) {
+			// It must start again, behind the proxy.
 			if err := s.connect(); err != nil {
 				s.stop(err)
 			}
 			return s.greet(request)
 		}
 	}
-	asking := decoded[object](parseObject(request.Params).object("capabilities")["elicitation"])
-	s.greeted, s.canAsk = true, asking != nil && (asking["form"] != nil || asking["url"] == nil)
+	s.greeted, s.canAsk = true, showsForms(parseObject(request.Params).object("capabilities"))
 
+	// Every server has the tool explain, and a list that changes with the policy.
 	capabilities := result.object("capabilities")
 	s.noTools = capabilities["tools"] == nil
 	tools := capabilities.object("tools")
@@ -98,6 +100,12 @@ func (s *session) greet(request *jsonrpc.Request) *jsonrpc.Response {
 	result["capabilities"] = encode(capabilities)
 	response.Result = encode(result)
 	return response
+}
+
+// showsForms reports whether a client can put a question to the person. An elicitation that names no mode has that one.
+func showsForms(capabilities object) bool {
+	modes := decoded[object](capabilities["elicitation"])
+	return modes != nil && (modes["form"] != nil || modes["url"] == nil)
 }
 
 func (s *session) retrieval(tool string, arguments mcptools.Arguments) mcptools.Call {

@@ -65,7 +65,8 @@ func checkKeys(message []byte) (id []byte, err error) {
 	for at := 0; at < len(message); at++ {
 		switch message[at] {
 		case '{', '[':
-			if open = append(open, at); len(open) > maxDepth {
+			open = append(open, at)
+			if len(open) > maxDepth {
 				return id, fmt.Errorf("the message is nested more than %d deep", maxDepth)
 			}
 		case '}', ']':
@@ -79,7 +80,8 @@ func checkKeys(message []byte) (id []byte, err error) {
 			}
 			written := unquote(quoted)
 			if len(open) == 1 {
-				if member = written; member == "id" {
+				member = written
+				if member == "id" {
 					id = scalarAt(trimSpace(value))
 				}
 			}

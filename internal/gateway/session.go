@@ -97,7 +97,8 @@ func (g *Gateway) serve(parent context.Context, client mcp.Connection) error {
 // connect starts or dials the server, a browser behind the proxy.
 func (s *session) connect() (err error) {
 	command, variables := s.Command, []string(nil)
-	if s.browser = newBrowser(s); s.browser != nil {
+	s.browser = newBrowser(s)
+	if s.browser != nil {
 		if command, variables, err = s.browser.prepare(command); err != nil {
 			return err
 		}
@@ -207,62 +208,6 @@ func (s *session) fromServer(server *peer, request *jsonrpc.Request) {
 		}
 		s.client.send(request)
 	}
-}
-
-func (s *session) owe(id jsonrpc.ID) (isNew bool) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if _, isOwed := s.owed[id]; isOwed {
-		return false
-	}
-	s.owed[id] = nil
-	return true
-}
-
-// contextOf returns a context that ends when a request is answered or cancelled.
-func (s *session) contextOf(request *jsonrpc.Request) context.Context {
-	ctx, cancel := context.WithCancel(s.ctx)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.owed[request.ID] = cancel
-	return ctx
-}
-
-// settle ends the work on a request, and reports whether it was still owed an answer.
-func (s *session) settle(id jsonrpc.ID) bool {
-	s.mutex.Lock()
-	cancel, wasOwed := s.owed[id]
-	delete(s.owed, id)
-	s.mutex.Unlock()
-	if cancel != nil {
-		cancel()
-	}
-	return wasOwed
-}
-
-// answer sends a response, unless the client has cancelled its request. Once the session is over, failOwed speaks.
-func (s *session) answer(response *jsonrpc.Response) {
-	if s.ctx.Err() == nil && s.settle(response.ID) {
-		s.client.send(response)
-		s.stopIfDone()
-	}
-}
-
-func (s *session) stopIfDone() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.inputEnded && len(s.owed) == 0 {
-		s.stop(errClientLeft)
-	}
-}
-
-func (s *session) failOwed(cause error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for id := range s.owed {
-		s.client.send(failure(id, jsonrpc.CodeInternalError, "Remit: %v", cause))
-	}
-	clear(s.owed)
 }
 
 func warn(stderr io.Writer, format string, args ...any) {

@@ -54,7 +54,8 @@ func (c *httpClient) serve(w http.ResponseWriter, r *http.Request, request *json
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.streams = slices.DeleteFunc(c.streams, func(s *stream) bool { return s == own })
-	if c.requests--; c.requests == 0 {
+	c.requests--
+	if c.requests == 0 {
 		c.idle.Reset(sessionIdle)
 	}
 }
@@ -106,7 +107,8 @@ func (c *httpClient) carrierOf(request *jsonrpc.Request) (carrier *stream) {
 	token := parseObject(request.Params)["progressToken"]
 	for _, s := range c.streams {
 		if s.isOpen {
-			if carrier = s; token != nil && bytes.Equal(token, s.progress) {
+			carrier = s
+			if token != nil && bytes.Equal(token, s.progress) {
 				break
 			}
 		}

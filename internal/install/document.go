@@ -166,12 +166,14 @@ func (d *document) remove(path ...string) {
 	switch container := parent.Value.(type) {
 	case *hujson.Object:
 		before = container.Members[index].Name.BeforeExtra
-		if container.Members = slices.Delete(container.Members, index, index+1); index < len(container.Members) {
+		container.Members = slices.Delete(container.Members, index, index+1)
+		if index < len(container.Members) {
 			next = &container.Members[index].Name.BeforeExtra
 		}
 	case *hujson.Array:
 		before = container.Elements[index].BeforeExtra
-		if container.Elements = slices.Delete(container.Elements, index, index+1); index < len(container.Elements) {
+		container.Elements = slices.Delete(container.Elements, index, index+1)
+		if index < len(container.Elements) {
 			next = &container.Elements[index].BeforeExtra
 		}
 	}
@@ -200,11 +202,13 @@ func splitMargin(extra hujson.Extra) (comments, margin string) {
 func lastItem(value *hujson.Value) (closing *hujson.Extra, last *hujson.Value) {
 	switch container := value.Value.(type) {
 	case *hujson.Object:
-		if closing = &container.AfterExtra; len(container.Members) > 0 {
+		closing = &container.AfterExtra
+		if len(container.Members) > 0 {
 			last = &container.Members[len(container.Members)-1].Value
 		}
 	case *hujson.Array:
-		if closing = &container.AfterExtra; len(container.Elements) > 0 {
+		closing = &container.AfterExtra
+		if len(container.Elements) > 0 {
 			last = &container.Elements[len(container.Elements)-1]
 		}
 	}

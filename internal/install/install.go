@@ -12,8 +12,6 @@ import (
 // hookTimeout is how many seconds a client waits for the hook, which gives up well before.
 const hookTimeout = 30
 
-const agentVariable = "REMIT_AGENT_ID"
-
 // Client is a coding client that Remit can govern.
 type Client struct {
 	// Name is the client on Remit's command line, Title in its makers' words.

@@ -83,7 +83,8 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 			if strings.Contains(c.content, "\r\n") && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") {
 				t.Errorf("mixed line ends: %q", installed)
 			}
-			if install(t, c.client, dir, sampleHook); read(t, dir, c.file) != installed {
+			install(t, c.client, dir, sampleHook)
+			if read(t, dir, c.file) != installed {
 				t.Errorf("installing again changed the file to:\n%s", read(t, dir, c.file))
 			}
 			for _, want := range []bool{true, false} {

@@ -38,7 +38,8 @@ type serverFile interface {
 const ownArguments = 7
 
 func (h Hook) gatewayCommand(server string) (program string, arguments []string) {
-	if program = h.Program; filepath.Base(program) == fastBinary {
+	program = h.Program
+	if filepath.Base(program) == fastBinary {
 		program = filepath.Join(filepath.Dir(program), "remit")
 	}
 	return program, []string{"mcp", "--agent", h.Agent, "--name", server, "--home", h.Home}

@@ -95,7 +95,8 @@ func (j jsonServers) unwrap(name string, count int) error {
 	list := j.find(j.pathTo(name, "args")...).Value.(*hujson.Array)
 	j.find(j.pathTo(name, "command")...).Value, j.changed = list.Elements[count].Value, true
 	first := list.Elements[0].BeforeExtra
-	switch list.Elements = list.Elements[count+1:]; {
+	list.Elements = list.Elements[count+1:]
+	switch {
 	case len(list.Elements) > 0:
 		list.Elements[0].BeforeExtra = first
 	case len(list.AfterExtra) > 0:

@@ -81,6 +81,7 @@ func keyOf(table []string, node *unstable.Node) (path []string, lastPart span) {
 	return path, lastPart
 }
 
+// note keeps an assignment, or those in its inline table, if it gives a server's command or arguments.
 func (t *tomlServers) note(table []string, assignment *unstable.Node, isInline bool) {
 	path, lastPart := keyOf(table, assignment)
 	value := assignment.Value()
@@ -92,20 +93,24 @@ func (t *tomlServers) note(table []string, assignment *unstable.Node, isInline b
 	}
 	add(value)
 	for children := value.Children(); children.Next(); {
-		if add(children.Node()); children.Node().Kind == unstable.KeyValue {
+		add(children.Node())
+		if children.Node().Kind == unstable.KeyValue {
 			t.note(path, children.Node(), true)
 		}
 	}
 	if len(path) != 3 || path[0] != "mcp_servers" {
 		return
 	}
-	if t.find(path[1]) == nil {
-		t.entries = append(t.entries, &tomlServer{name: path[1]})
+	server := t.find(path[1])
+	if server == nil {
+		server = &tomlServer{name: path[1]}
+		t.entries = append(t.entries, server)
 	}
-	if path[2] == "command" && value.Kind == unstable.String {
-		t.find(path[1]).command = key
-	} else if path[2] == "args" && value.Kind == unstable.Array {
-		t.find(path[1]).args = key
+	switch {
+	case path[2] == "command" && value.Kind == unstable.String:
+		server.command = key
+	case path[2] == "args" && value.Kind == unstable.Array:
+		server.args = key
 	}
 }
 
