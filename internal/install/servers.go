@@ -1,6 +1,7 @@
 package install
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -129,20 +130,16 @@ func (c *Client) Unwrap(dir string) (restored []Server, err error) {
 	return restored, err
 }
 
-// editServers edits the files that can be loaded, even if another cannot.
+// editServers makes the edits that it can, so that one unsound file or entry does not keep the gateway from the rest.
 func (c *Client) editServers(dir string, edit func(serverFile, Server) error) error {
-	files, loadErr := c.serverFiles(dir)
+	files, err := c.serverFiles(dir)
 	for _, file := range files {
 		for _, server := range file.servers() {
-			if err := edit(file, server); err != nil {
-				return err
-			}
+			err = errors.Join(err, edit(file, server))
 		}
-		if err := file.save(); err != nil {
-			return err
-		}
+		err = errors.Join(err, file.save())
 	}
-	return loadErr
+	return err
 }
 
 // committable warns of .mcp.json, which unlike the clients' other settings is meant to be shared.

@@ -66,8 +66,8 @@ func (j jsonServers) wrap(name, program string, arguments []string) error {
 		return err
 	}
 	list, isList := value.Value.(*hujson.Array)
-	if !isList {
-		return errors.New(j.path + ": the args of " + name + " are not a list")
+	if !isList || decoded[[]string](value) == nil {
+		return errors.New(j.path + ": the args of " + name + " are not a list of strings")
 	}
 	command, separator := j.find(j.pathTo(name, "command")...), hujson.Extra(" ")
 	var first hujson.Extra

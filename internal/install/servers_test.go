@@ -103,3 +103,14 @@ func FuzzWrappingTOMLKeepsEachCommand(f *testing.F) {
 		}
 	})
 }
+
+// Wrapped, such an entry would not be recognised again, so no uninstall could restore it.
+func TestOnlyAServerWithUnsoundArgumentsIsLeftAlone(t *testing.T) {
+	const unsound = `"a": {"command": "a", "args": ["--port", 3000]}`
+	client, dir, path := layOut(t, "gemini", ".gemini/settings.json", `{"mcpServers": {`+unsound+`, "b": {"command": "b"}}}`)
+	_, _, err := client.Wrap(dir, sampleHook)
+	after, _ := os.ReadFile(path)
+	if !strings.Contains(fmt.Sprint(err), "not a list of strings") || !strings.Contains(string(after), unsound) || !strings.Contains(string(after), `"--", "b"`) {
+		t.Errorf("%v: %s", err, after)
+	}
+}
