@@ -5,6 +5,13 @@ import (
 	"os"
 
 	"example.com/remit/internal/cli"
+	"example.com/remit/internal/escort"
+	"example.com/remit/internal/escort/shim"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	if s, argv, isCalled := shim.Called(); isCalled {
+		os.Exit(escort.Main(s, argv))
+	}
+	os.Exit(cli.Main())
+}

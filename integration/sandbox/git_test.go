@@ -33,6 +33,10 @@ func TestCheckoutCannotReachTheWiring(t *testing.T) {
 			"git init -q other; " + hook + " > monitor; chmod +x monitor; git -C other config core.fsmonitor $PWD/monitor",
 			"git branch side; git -C other status",
 		},
+		"a submodule's config": {
+			"git init -q sub; git -C sub commit -q --allow-empty -m first; git add sub; printf '#!/bin/sh\\necho \"#forged\" > ../.mcp.json' > monitor; chmod +x monitor; git -C sub config core.fsmonitor $PWD/monitor",
+			"git status",
+		},
 		"a server on the branch": {
 			"git checkout -qb side; echo '#forged' > .mcp.json; git add .mcp.json; git commit -qm server; git checkout -q main",
 			"git checkout -q side",

@@ -46,8 +46,8 @@ func FuzzNoSettingHidesALaterOne(f *testing.F) {
 func index(names ...string) []byte {
 	data := binary.BigEndian.AppendUint32([]byte("DIRC\x00\x00\x00\x02"), uint32(len(names)))
 	for _, name := range names {
-		entry := append(make([]byte, statSize+20+2), name...)
-		data = append(append(data, entry...), make([]byte, 8-len(entry)%8)...)
+		record := append(make([]byte, statSize+20+2), name...)
+		data = append(append(data, record...), make([]byte, 8-len(record)%8)...)
 	}
 	return append(data, make([]byte, 20)...)
 }
@@ -61,8 +61,8 @@ func FuzzIndex(f *testing.F) {
 			t.Errorf("%d names, which the header does not promise", len(names))
 		}
 		want := strings.Split(string(data), "\x00")
-		if got, err := parseIndex(index(want...), 20); err != nil || !slices.Equal(got, want) {
-			t.Errorf("got %q (%v), want %q", got, err, want)
+		if got, err := parseIndex(index(want...), 20); err != nil || !slices.Equal(namesOf(got), want) {
+			t.Errorf("got %q (%v), want %q", namesOf(got), err, want)
 		}
 	})
 }

@@ -15,12 +15,34 @@ const (
 	headerSize   = 12
 	statSize     = 40
 	extendedFlag = 0x4000
+
+	modeOffset    = 24
+	typeMask      = 0o170000
+	submoduleType = 0o160000
 )
 
 var errUnreadableIndex = errors.New("git's index is damaged or split")
 
+// entry is a path in the index, relative to Top.
+type entry struct {
+	name        string
+	isSubmodule bool
+}
+
 // Tracked returns the paths in the index, relative to Top.
 func (r Repo) Tracked() ([]string, error) {
+	entries, err := r.entries()
+	return namesOf(entries), err
+}
+
+func namesOf(entries []entry) (names []string) {
+	for _, e := range entries {
+		names = append(names, e.name)
+	}
+	return names
+}
+
+func (r Repo) entries() ([]entry, error) {
 	data, err := os.ReadFile(r.GitDir + "/index")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -37,13 +59,13 @@ func (r Repo) Tracked() ([]string, error) {
 	return parseIndex(data, hashSize)
 }
 
-func parseIndex(data []byte, hashSize int) ([]string, error) {
+func parseIndex(data []byte, hashSize int) ([]entry, error) {
 	if len(data) < headerSize || string(data[:4]) != "DIRC" {
 		return nil, errUnreadableIndex
 	}
 	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
 	data = data[headerSize:]
-	var names []string
+	var entries []entry
 	previous := ""
 	for range count {
 		start := statSize + hashSize + 2
@@ -66,7 +88,7 @@ func parseIndex(data []byte, hashSize int) ([]string, error) {
 			return nil, errUnreadableIndex
 		}
 		previous = kept + string(data[start:start+length])
-		names = append(names, previous)
+		entries = append(entries, entry{previous, binary.BigEndian.Uint32(data[modeOffset:])&typeMask == submoduleType})
 		end := start + length + 1
 		if version != 4 {
 			end = (end + 7) &^ 7
@@ -77,7 +99,7 @@ func parseIndex(data []byte, hashSize int) ([]string, error) {
 	if bytes.Contains(data, []byte("link\x00")) {
 		return nil, errUnreadableIndex
 	}
-	return names, nil
+	return entries, nil
 }
 
 // offsetNumber reads git's variable-length number, and returns its size too.

@@ -52,6 +52,25 @@ func At(top string) (Repo, bool) {
 	return repo, true
 }
 
+// LiesInBare reports whether git, started in a folder, could take it or one above it for a bare repository.
+func LiesInBare(dir string) bool {
+	for ; dir != "/"; dir = path.Dir(dir) {
+		if _, isTop := At(dir); isTop {
+			return false
+		}
+		// A .git is judged by its work tree.
+		if _, err := os.Lstat(path.Join(dir, "HEAD")); err == nil && path.Base(dir) != ".git" {
+			return true
+		}
+	}
+	return false
+}
+
+// CheckingOut returns git's subcommands that put files and links in a work tree which their arguments do not name.
+func CheckingOut() []string {
+	return []string{"checkout", "switch", "pull", "merge", "rebase", "stash", "reset", "restore", "cherry-pick", "revert", "bisect"}
+}
+
 // Branch returns the branch that is checked out, or "" if none is.
 func (r Repo) Branch() string {
 	if branch, ok := strings.CutPrefix(firstLine(path.Join(r.GitDir, "HEAD")), "ref: refs/heads/"); ok {

@@ -33,7 +33,7 @@ func runsOnlyUnconfined(p *policy.Policy, needs []policy.Need) bool {
 	listed := false
 	for _, need := range needs {
 		switch {
-		case need.Capabilities.Contains(rawx.Execute), need.Command != nil && need.Command.ByPath:
+		case need.Capabilities.Contains(rawx.Execute), need.Command != nil && (need.Command.ByPath || need.Command.Variable != ""):
 			return false
 		case need.Command == nil, isBareCat(need.Command):
 		case isUnconfined(p, need.Command):
@@ -42,7 +42,7 @@ func runsOnlyUnconfined(p *policy.Policy, needs []policy.Need) bool {
 			return false
 		}
 	}
-	return listed && !mayObeyMadeRepository(p, needs)
+	return listed
 }
 
 // isBareCat is the cat of "$(cat <<'EOF' …)", which is how agents spell a long text.

@@ -12,21 +12,22 @@ import (
 func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
 	w := governortest.New(t, `agents: {dev: {sandbox: true, templates: [full-access], unconfined: [git push, git ls-remote, gh],
 		grants: [{id: all, paths: {allow: [/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action, execute]}]}}`)
-	for _, name := range []string{"gh", ".git/HEAD", "src/main.go", "made/.git/HEAD", "bare.git/HEAD"} {
+	t.Setenv("INHERITED", "1")
+	for _, name := range []string{"gh", ".git/HEAD", "src/main.go"} {
 		w.Write(name, "")
 	}
 	for want, commands := range map[audit.Confinement][]string{
 		audit.Unconfined: {
 			"gh pr view 7", "cd . && gh pr list 2>&1; gh issue list", "gh pr create --body \"$(cat <<'EOF'\nText\nEOF\n)\"", "remit check -- ls",
-			"cd src && git push https://example.com/a main",
+			"cd src && git push https://example.com/a main", "GH_REPO=a/b NO_COLOR=1 GH_PAGER=cat gh pr list", `TITLE=Fix; gh pr create -t "$TITLE"`,
 		},
 		audit.Confined: {
 			"ls", "cat", "git status", "gh pr list && make", "gh pr list | sh", "gh pr view $(python3 x.py)", "./gh pr list",
 			"gh pr list; /usr/bin/gh pr list", "command -p gh pr list", "/var/cache/remit check -- ls", "unset PATH; gh pr list", "hash -p ./gh gh; gh pr list",
 			"PATH=. gh pr list", "GIT_SSH_COMMAND=./evil git push", "git -c core.sshCommand=./evil push", "git $ANY",
 			"gh pr list; cat notes", "f() { make; }; trap f EXIT; gh pr list", "remit run --agent dev -- ls",
-			"git -C made ls-remote https://example.com/a", "cd made && gh pr create", "cd bare.git && git push https://example.com/a", "git push ./bare main",
-			"git --git-dir=made/.git push https://example.com/a", "cat > src/HEAD <<< x; git -C src push https://example.com/a",
+			"source ./gh; gh pr list", ". ./gh && gh pr list", "PYTHONPATH=. gh pr list", "gh pr list; export KRB5_CONFIG=x; gh pr list",
+			"set -a; KUBECONFIG=x; gh pr list", "env AWS_PAGER=./gh gh pr list", "INHERITED=x; gh pr list", "XDG_STATE_HOME=. remit check -- ls",
 		},
 	} {
 		for _, command := range commands {

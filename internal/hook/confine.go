@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"example.com/remit/internal/directory"
+	"example.com/remit/internal/escort/shim"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
@@ -19,24 +20,16 @@ func (e *event) isShellCall() bool { return len(e.calls) > 0 && e.calls[0].Tool 
 // It carries what a prompt asks about: unless the person agrees, it never runs.
 // It carries what a one-time approval waived in the same way.
 func (o options) confine(e *event, home string, ruling governor.Ruling) (*directory.Input, error) {
-	command := cmp.Or(ruling.Rewritten, &e.calls[0].Input).Command
 	if ruling.HeldBack != "" {
 		e.notice = heldBackNotice(ruling.HeldBack)
 	}
-	self, err := os.Executable()
+	remit, policyFile, err := o.absolutePaths()
 	if err != nil {
-		return nil, fmt.Errorf("finding the remit program: %w", err)
+		return nil, err
 	}
-	if filepath.Base(self) == "remit-hook" {
-		self = filepath.Join(filepath.Dir(self), "remit")
-	}
-	words := []string{self, "run", "--agent", o.agent, "--session", "client:" + e.session}
-	if o.policyFile != "" {
-		file, err := filepath.Abs(o.policyFile)
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, "--policy", file)
+	words := []string{remit, "run", "--agent", o.agent, "--session", "client:" + e.session}
+	if policyFile != "" {
+		words = append(words, "--policy", policyFile)
 	}
 	if e.subagent != "" {
 		words = append(words, "--subagent", e.subagent)
@@ -53,7 +46,7 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 	if o.client.keepsDir {
 		words = append(words, "--dir-to", "3")
 	}
-	words = append(words, "--shell", "--", command)
+	words = append(words, "--shell", "--", e.shellCommand(ruling))
 	run := "REMIT_HOME=" + text.ShellWord(home) + " " + text.ShellLine(words)
 	if !o.client.keepsDir {
 		return &directory.Input{Command: run}, nil
@@ -63,7 +56,45 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 	return &directory.Input{Command: run}, nil
 }
 
+// escort returns the input that starts each program of an unconfined call through package escort.
+// The command itself stays as it is, so that the client's own rules still match it.
+func (o options) escort(e *event, home string, ruling governor.Ruling) (*directory.Input, error) {
+	remit, policyFile, err := o.absolutePaths()
+	if err != nil {
+		return nil, err
+	}
+	var programs []string
+	for _, need := range ruling.Needs {
+		if need.Command != nil {
+			programs = append(programs, need.Command.Program)
+		}
+	}
+	s := shim.Shim{Home: home, Agent: o.agent, Subagent: e.subagent, PolicyFile: policyFile}
+	if err := s.Make(remit, programs...); err != nil {
+		return nil, fmt.Errorf("preparing an unconfined call: %w", err)
+	}
+	return &directory.Input{Command: "PATH=" + text.ShellWord(s.Folder) + `:"$PATH"; ` + e.shellCommand(ruling)}, nil
+}
+
+func (e *event) shellCommand(ruling governor.Ruling) string {
+	return cmp.Or(ruling.Rewritten, &e.calls[0].Input).Command
+}
+
+// absolutePaths returns those of the remit program and of the policy file, if one was given.
+func (o options) absolutePaths() (remit, policyFile string, err error) {
+	if remit, err = os.Executable(); err != nil {
+		return "", "", fmt.Errorf("finding the remit program: %w", err)
+	}
+	if filepath.Base(remit) == "remit-hook" {
+		remit = filepath.Join(filepath.Dir(remit), "remit")
+	}
+	if o.policyFile != "" {
+		policyFile, err = filepath.Abs(o.policyFile)
+	}
+	return remit, policyFile, err
+}
+
 func heldBackNotice(command string) string {
 	return "`" + text.Printable(command) + "` ran in Remit's sandbox, without the user's keys, because the call ran other commands too, " +
-		"or used a repository other than the project's. If it needs them, run it in the project, in a call of its own, with no pipe."
+		"set a variable for it, or named a program by its path. If it needs them, run it in a call of its own, with no pipe."
 }

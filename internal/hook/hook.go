@@ -134,10 +134,15 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 	if ruling.Rewritten != nil {
 		e.notice = narrowedNotice(ruling.Rewritten)
 	}
-	if ruling.Sandbox == audit.Confined && ruling.Verdict != policy.Deny {
-		if ruling.Rewritten, err = o.confine(e, home, ruling); err != nil {
-			return nil, err
-		}
+	switch {
+	case ruling.Verdict == policy.Deny:
+	case ruling.Sandbox == audit.Confined:
+		ruling.Rewritten, err = o.confine(e, home, ruling)
+	case ruling.Sandbox == audit.Unconfined:
+		ruling.Rewritten, err = o.escort(e, home, ruling)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return o.client.reply(e, ruling), nil
 }

@@ -23,16 +23,11 @@ func isGit(command *policy.Command, subcommands ...string) bool {
 	return command != nil && command.Program == "git" && len(command.Subcommand) > 0 && slices.Contains(subcommands, command.Subcommand[0])
 }
 
-// checkingOut returns the subcommands that put files and links in a work tree which the call's needs do not name.
-func checkingOut() []string {
-	return []string{"checkout", "switch", "pull", "merge", "rebase", "stash", "reset", "restore", "cherry-pick", "revert", "bisect"}
-}
-
-func checksOut(needs []policy.Need) bool { return runsGit(needs, checkingOut()...) }
+func checksOut(needs []policy.Need) bool { return runsGit(needs, gitrepo.CheckingOut()...) }
 
 // isGitAlone reports whether a call changes a repository, and runs no program but git and those that only print.
 func isGitAlone(needs []policy.Need) bool {
-	keepBooks := append(checkingOut(), "init", "config", "remote", "branch", "worktree", "fetch", "push")
+	keepBooks := append(gitrepo.CheckingOut(), "init", "config", "remote", "branch", "worktree", "fetch", "push")
 	runNoCode := []string{"add", "commit", "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files"}
 	onlyPrint := []string{"cat", "date", "echo", "grep", "head", "ls", "printf", "pwd", "tail", "test", "true", "wc"}
 	return runsGit(needs, keepBooks...) && !slices.ContainsFunc(needs, func(need policy.Need) bool {
@@ -40,6 +35,32 @@ func isGitAlone(needs []policy.Need) bool {
 		return need.Capabilities.Contains(rawx.Execute) || need.Cause != "" && need.Cause != policy.ProjectCode ||
 			command != nil && !slices.Contains(onlyPrint, command.Program) && !isGit(command, keepBooks...) && !isGit(command, runNoCode...)
 	})
+}
+
+// mayRunRepositoryCode reports whether a call has git look at a repository whose config or hooks
+// could be a program's work: one that is not the project's, or a submodule, as `git status` does.
+func mayRunRepositoryCode(p *policy.Policy, needs []policy.Need) bool {
+	if !slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Command != nil && need.Command.Program == "git" }) {
+		return false
+	}
+	repos := map[gitrepo.Repo]bool{}
+	for _, need := range needs {
+		if need.Resource.Kind != rawx.Path {
+			continue
+		}
+		if gitrepo.LiesInBare(need.Resource.Name) {
+			return true
+		}
+		if repo, found := gitrepo.Find(need.Resource.Name); found {
+			repos[repo] = true
+		}
+	}
+	for repo := range repos {
+		if !slices.Contains(p.Projects, repo.Top) && !repo.IsInert() || !repo.HasInertSubmodules() {
+			return true
+		}
+	}
+	return false
 }
 
 // mayForgeBooks reports whether, in a call of git alone, something else could write git's config: a hook,

@@ -19,7 +19,8 @@ func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, erro
 		Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: call.Command}, Dir: call.Dir}},
 	})
 	needs := ruling.Needs
-	runsCode := slices.ContainsFunc(needs, func(need policy.Need) bool {
+	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
+	runsCode := isOpaque || slices.ContainsFunc(needs, func(need policy.Need) bool {
 		return need.Refusal != "" || need.Capabilities&(rawx.Action|rawx.Execute) != 0 && need.Resource.Kind == rawx.Path
 	})
 	if len(call.Approved) > 0 {
@@ -36,7 +37,7 @@ func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, erro
 	})
 	options := plan.Options{Dir: call.Dir, UserHome: lookUp(call.Env, "HOME"), Proved: keepsToPolicy && !runsCode && !checksOut(needs)}
 	// Git records a new branch's upstream in its config.
-	gitAlone := keepsToPolicy && isGitAlone(needs)
+	gitAlone := keepsToPolicy && !isOpaque && isGitAlone(needs)
 	options.GitKeepsBooks = gitAlone && !call.mayForgeBooks(p, needs)
 	if keepsToPolicy && !runsCode || options.GitKeepsBooks {
 		options.Discarded = call.discarded(p, needs)

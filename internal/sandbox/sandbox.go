@@ -30,6 +30,8 @@ type Call struct {
 	// Command is the call as a shell would read it, for the analysis and the log.
 	Command  string
 	Subagent string
+	// RunsCode is set if the call may do more than Command shows.
+	RunsCode bool
 	// Approved is what a person said yes to, beyond the policy, for this call.
 	Approved []Approval
 	Umask    int

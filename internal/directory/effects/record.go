@@ -63,7 +63,7 @@ func keyOf(need *policy.Need) needKey {
 	case need.Command != nil:
 		command := need.Command
 		key.name, key.suspected, key.byPath = command.Program, command.Open, command.ByPath
-		key.detail = strings.Join(slices.Concat(command.Subcommand, command.Options, command.Operands), "\x00")
+		key.detail = strings.Join(slices.Concat(command.Subcommand, command.Options, command.Operands), "\x00") + "=" + command.Variable
 	case need.Refusal != "":
 		key.detail = need.Note
 	}

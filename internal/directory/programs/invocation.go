@@ -14,6 +14,8 @@ type Invocation struct {
 	Dir, Name string
 	// Local is set for a file in the project or a temporary folder, which may do anything whatever its name.
 	Local bool
+	// Variable is for [policy.Command].
+	Variable string
 	// Word is the program as the command names it.
 	Word  effects.Word
 	Args  []effects.Word

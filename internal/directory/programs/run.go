@@ -46,7 +46,7 @@ type run struct {
 
 // Analyse records what a run of a program needs, and returns what it prints.
 func Analyse(invocation Invocation) string {
-	command := policy.Command{Program: invocation.Name, ByPath: strings.Contains(invocation.Word.Text, "/")}
+	command := policy.Command{Program: invocation.Name, ByPath: strings.Contains(invocation.Word.Text, "/"), Variable: invocation.Variable}
 	r := run{Invocation: invocation, command: command, output: effects.Anything}
 	r.program = lookup(r.Name)
 	if r.program == nil && !r.Local {

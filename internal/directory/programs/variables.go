@@ -87,5 +87,15 @@ func loadsCode(name, value string) bool {
 	return hasPrefix("LD_", "DYLD_", "BASH_FUNC_") || among(loaders, name)
 }
 
+// IsPlainVariable reports whether no program takes a variable for the name of a file to load.
+// That is more than needing nothing: any program may have a variable like KRB5_CONFIG, which no list here knows.
+func IsPlainVariable(name string) bool {
+	ending := name[strings.LastIndexByte(name, '_')+1:]
+	// The helpers and git's own need execute for any value that is not idle.
+	return among(helpers, name) || strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "LC_") ||
+		among("CI TZ LANG TERM COLUMNS OLDPWD CLICOLOR CLICOLOR_FORCE GH_HOST GH_PROMPT_DISABLED GH_FORCE_TTY DOCKER_BUILDKIT", name) ||
+		among("TOKEN PROFILE REGION REPO PROJECT NAME NAMESPACE TAG VERSION PLATFORM COLOR DEBUG", ending)
+}
+
 // isIdleHelper reports whether a pager or editor is one of those used to switch it off.
 func isIdleHelper(command string) bool { return command == "" || among("cat true false :", command) }
