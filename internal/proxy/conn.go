@@ -22,10 +22,18 @@ func Accept(ctx context.Context, listener net.Listener, handle func(context.Cont
 			return fmt.Errorf("accepting a connection: %w", err)
 		}
 		go func() {
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { conn.Close() })()
+			defer closeWith(ctx, conn)()
 			handle(ctx, conn)
 		}()
+	}
+}
+
+// closeWith closes a connection when ctx ends, or when the returned function is called.
+func closeWith(ctx context.Context, conn net.Conn) (closeNow func()) {
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	return func() {
+		stop()
+		conn.Close()
 	}
 }
 

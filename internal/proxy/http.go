@@ -42,7 +42,7 @@ func (c *client) serveHTTP(ctx context.Context, dial Dial) {
 		c.respond(http.StatusBadGateway, err)
 		return
 	}
-	defer server.Close()
+	defer closeWith(ctx, server)()
 	if !isTunnel {
 		c.forward(request, server)
 	} else if _, err := io.WriteString(c, "HTTP/1.1 200 OK\r\n\r\n"); err == nil {
@@ -56,7 +56,7 @@ func (c *client) forward(request *http.Request, server net.Conn) {
 	request.Header.Del("Proxy-Authorization")
 	request.Header.Del("Proxy-Connection")
 	if _, present := request.Header["User-Agent"]; !present {
-		request.Header.Set("User-Agent", "")
+		request.Header.Set("User-Agent", "") // or Go would add its own
 	}
 	if request.Header.Get("Upgrade") == "" {
 		request.Header.Set("Connection", "close")
@@ -64,15 +64,16 @@ func (c *client) forward(request *http.Request, server net.Conn) {
 	switched := make(chan struct{}, 1)
 	defer close(switched)
 	go func() {
+		defer closeWrite(server) //nolint:errcheck // Nothing more is sent.
 		if request.Write(server) != nil {
 			return
 		}
 		// This also notices a client that leaves while the response still streams.
 		if _, err := c.reader.Peek(1); err != nil {
-			_ = closeWrite(server)
-		} else if _, ok := <-switched; ok {
+			return
+		}
+		if _, ok := <-switched; ok {
 			_, _ = io.Copy(server, c)
-			_ = closeWrite(server)
 		}
 	}()
 	responses := bufio.NewReader(server)
@@ -83,7 +84,12 @@ func (c *client) forward(request *http.Request, server net.Conn) {
 			return
 		}
 		response.Close = response.StatusCode >= http.StatusOK
-		if err := errors.Join(response.Write(c), response.Body.Close()); err != nil || response.Close {
+		if !request.ProtoAtLeast(1, 1) {
+			response.TransferEncoding = nil
+		}
+		// Closing the body would read it to its end, which a stream never reaches. The caller closes the connection.
+		response.Body = io.NopCloser(response.Body)
+		if response.Write(c) != nil || response.Close {
 			return
 		}
 		if response.StatusCode == http.StatusSwitchingProtocols {

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -15,14 +14,21 @@ import (
 	"testing"
 )
 
-// start returns a proxy that sends granted.test to server, and refuses the rest.
-func start(t *testing.T, server *httptest.Server) string {
+func listen(t *testing.T) net.Listener {
 	t.Helper()
-	t.Cleanup(server.Close)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+// start returns a proxy that sends granted.test to server, and refuses the rest.
+func start(t *testing.T, server *httptest.Server) string {
+	t.Helper()
+	t.Cleanup(server.Close)
+	listener := listen(t)
 	go Serve(t.Context(), listener, func(_ context.Context, target Target) (net.Conn, error) { //nolint:errcheck // It ends with the test.
 		if target.Host.Name != "granted.test" {
 			return nil, Refusal("no grant covers " + target.Host.Name)
@@ -87,7 +93,7 @@ func TestUpgradeBecomesATunnel(t *testing.T) {
 	}
 	defer conn.Close()
 	fmt.Fprint(conn, "GET http://granted.test/ HTTP/1.1\r\nHost: granted.test\r\nUpgrade: echo\r\nConnection: Upgrade\r\n\r\nping\n")
-	if all, _ := io.ReadAll(bufio.NewReader(conn)); !bytes.HasPrefix(all, []byte("HTTP/1.1 101")) || !bytes.HasSuffix(all, []byte("heard ping\n")) {
+	if all, _ := io.ReadAll(conn); !bytes.HasPrefix(all, []byte("HTTP/1.1 101")) || !bytes.HasSuffix(all, []byte("heard ping\n")) {
 		t.Errorf("got %q", all)
 	}
 }

@@ -61,7 +61,7 @@ func (c *client) serveSOCKS(ctx context.Context, dial Dial) {
 		_ = reply(socksUnreachable)
 		return
 	}
-	defer server.Close()
+	defer closeWith(ctx, server)()
 	if reply(socksSucceeded) == nil {
 		Splice(c, server)
 	}
