@@ -1,4 +1,4 @@
-//go:build integration
+//go:build integration && linux
 
 // Package docs runs the sh examples of the README and the manual, as they are written.
 //
@@ -70,8 +70,10 @@ func requireIsolation(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }) {
-		t.Skip("the examples run only in a network namespace of their own")
+	for _, i := range interfaces {
+		if i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp {
+			t.Fatalf("the examples need a network namespace of their own, and this one has the interface %s", i.Name)
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-//go:build integration
+//go:build integration && linux
 
 package docs
 
@@ -98,7 +98,13 @@ func (r *reader) try(command string, n note) {
 }
 
 // block returns the page's first block in a language.
-func (r *reader) block(language string) string { return blocksIn(r.page, language)[0] }
+func (r *reader) block(language string) string {
+	blocks := blocksIn(r.page, language)
+	if len(blocks) == 0 {
+		r.t.Fatalf("the page has no block in the language %q", language)
+	}
+	return blocks[0]
+}
 
 // sync makes a policy the project's, and puts it into effect.
 func (r *reader) sync(policy string) {

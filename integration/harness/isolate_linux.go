@@ -21,7 +21,10 @@ func startIsolated(command *exec.Cmd) error {
 		attributes.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN}
 	}
 	command.SysProcAttr = attributes
-	return command.Start()
+	if err := command.Start(); err != nil {
+		return fmt.Errorf("the tests need a network namespace of their own, and so root or unprivileged user namespaces: %w", err)
+	}
+	return nil
 }
 
 // raiseLoopback brings up the interface that a new network namespace leaves down.
@@ -40,7 +43,7 @@ func raiseLoopback() error {
 	}
 	loopback.SetUint16(loopback.Uint16() | unix.IFF_UP)
 	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
-		return fmt.Errorf("bringing up loopback: %w", err)
+		return fmt.Errorf("bringing up loopback, which AppArmor may forbid in a user namespace: %w", err)
 	}
 	return nil
 }

@@ -3,10 +3,14 @@
 package harness
 
 import (
-	"errors"
+	"fmt"
+	"os"
 	"os/exec"
 )
 
-func startIsolated(*exec.Cmd) error { return errors.ErrUnsupported }
+func startIsolated(command *exec.Cmd) error {
+	fmt.Fprintln(os.Stderr, "harness: only Linux has network namespaces, so the tests share the host's network")
+	return command.Start()
+}
 
 func raiseLoopback() error { return nil }

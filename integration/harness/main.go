@@ -19,9 +19,8 @@ import (
 // isolated copy of the test process from the one that started it.
 const binVariable = "INTEGRATION_BIN"
 
-// Main builds Remit's binaries and runs the tests, in a network namespace of
-// their own where the system offers one, so that a client can reach nothing
-// but the servers that the test starts.
+// Main builds Remit's binaries and runs the tests. On Linux they must have a network
+// namespace of their own, so that a client can reach nothing but the servers that the test starts.
 func Main(m *testing.M) {
 	code, err := run(m)
 	if err != nil {
@@ -57,8 +56,7 @@ func run(m *testing.M) (int, error) {
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	if err := startIsolated(tests); err != nil {
-		fmt.Fprintf(os.Stderr, "harness: no network namespace (%v), so the tests share the host's network\n", err)
-		return m.Run(), nil
+		return 0, err
 	}
 	if err := tests.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		return 0, err
