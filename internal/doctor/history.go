@@ -19,7 +19,9 @@ func (r *Report) examineHistory(p *policy.Policy) {
 	if _, err := project.Git(r.Project, "rev-parse", "--git-dir"); err != nil || r.refuses(p, ".") {
 		return
 	}
-	output, err := project.Git(r.Project, "log", "--all", "--relative", "--no-renames", "--no-show-signature", "--diff-filter=A", "--name-only", "--format=", "-z")
+	// With -c and --root, a file also counts that a merge or the first commit added.
+	output, err := project.Git(r.Project, "log", "--all", "-c", "--root", "--relative", "--no-renames", "--no-show-signature",
+		"--diff-filter=A", "--name-only", "--format=", "-z")
 	if err != nil {
 		r.add(Warn, "policy", "git's history was not searched for secrets: "+err.Error(), "")
 		return
