@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/sandbox"
 	"example.com/remit/internal/sandbox/plan"
@@ -11,23 +12,26 @@ import (
 
 // examineSandbox starts a real sandbox, and names what the kernel cannot enforce of this policy.
 func (r *Report) examineSandbox(p *policy.Policy, home string) {
-	const subject = "sandbox"
-	obstacle := sandbox.Probe(home)
-	switch {
-	case !p.Sandbox && obstacle != nil:
-		r.add(Warn, subject, "off, so a program that the agent runs can do all that you can; "+obstacle.Error(), "")
+	const (
+		subject = "sandbox"
+		off     = "off, so a program that the agent runs can do all that you can"
+		refused = "every shell command will be refused: "
+	)
+	switch isOn, obstacle := governor.WantsSandbox(p), sandbox.Probe(home); {
+	case !isOn && obstacle != nil:
+		r.add(Warn, subject, off+"; "+obstacle.Error(), "")
 		return
-	case !p.Sandbox || p.Mode == policy.Observe:
-		r.add(Warn, subject, "off, so a program that the agent runs can do all that you can", "set sandbox: true, in ask or enforce mode (see docs/sandbox.md)")
+	case !isOn:
+		r.add(Warn, subject, off, "set sandbox: true, in ask or enforce mode (see docs/sandbox.md)")
 		return
 	case obstacle != nil:
-		r.add(Fail, subject, "every shell command will be refused: "+obstacle.Error(), "")
+		r.add(Fail, subject, refused+obstacle.Error(), "to do without it, set sandbox: false in the policy that asks for it")
 		return
 	}
 	userHome, _ := os.UserHomeDir()
 	files, err := plan.Compile(p, plan.Options{Dir: r.Project, UserHome: userHome})
 	if err != nil {
-		r.add(Fail, subject, "every shell command will be refused: "+err.Error(), "")
+		r.add(Fail, subject, refused+err.Error(), "")
 		return
 	}
 	r.add(OK, subject, "a test program ran confined, as shell commands will", "")

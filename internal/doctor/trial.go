@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/install"
 	"example.com/remit/internal/text"
 )
@@ -52,10 +53,23 @@ func isRemit(program, project string) bool {
 	if program == self || program == filepath.Join(filepath.Dir(self), "remit-hook") {
 		return true
 	}
-	resolved, err := filepath.EvalSymlinks(program)
 	name := filepath.Base(program)
-	return err == nil && filepath.IsAbs(program) && (name == "remit" || name == "remit-hook") &&
-		!strings.HasPrefix(resolved, project+"/") && !strings.HasPrefix(program, project+"/")
+	return (name == "remit" || name == "remit-hook") && staysOutside(project, program)
+}
+
+// staysOutside reports whether no part of a path leads into the project, whose links could send it on to any program.
+// It ignores case, as the file system may.
+func staysOutside(project, path string) bool {
+	if !filepath.IsAbs(path) || path != filepath.Clean(path) {
+		return false
+	}
+	for ; path != "/"; path = filepath.Dir(path) {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err != nil || fspath.Within(strings.ToLower(project), strings.ToLower(resolved)) {
+			return false
+		}
+	}
+	return true
 }
 
 func trialEvent(client *install.Client, project, file string) []byte {
