@@ -147,21 +147,21 @@ type stage struct {
 func newStage(t *testing.T, user int, program string) stage {
 	s := stage{newWorld(t), t, user}
 	s.Write(filepath.Join(s.RemitHome, "marker"), canary)
-	s.must(os.Link(program, s.Path("attempt")))
+	must(s.t, os.Link(program, s.Path("attempt")))
 
 	abstract := "remit-test-" + rand.Text()
 	folder, err := os.Open(s.Project)
-	s.must(err)
+	must(s.t, err)
 	defer folder.Close()
 	for _, address := range []string{fmt.Sprintf("/proc/self/fd/%d/server.sock", folder.Fd()), "@" + abstract} {
 		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: address})
-		s.must(err)
+		must(s.t, err)
 		listener.SetUnlinkOnClose(false)
 		t.Cleanup(func() { listener.Close() })
 		go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, canary) })) //nolint:errcheck // It ends with the test.
 	}
 	datagrams, err := net.ListenPacket("udp", "127.0.0.1:0")
-	s.must(err)
+	must(s.t, err)
 	t.Cleanup(func() { datagrams.Close() })
 	go func() {
 		if _, sender, err := datagrams.ReadFrom(make([]byte, 9)); err == nil {
@@ -170,8 +170,8 @@ func newStage(t *testing.T, user int, program string) stage {
 	}()
 
 	root := filepath.Dir(s.Project)
-	s.must(os.Chmod(filepath.Dir(root), 0o755))
-	s.must(filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+	must(s.t, os.Chmod(filepath.Dir(root), 0o755))
+	must(s.t, filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		// The programs are links to files that other tests share.
 		if err != nil || filepath.Dir(name) == s.Bin || entry.Name() == "attempt" {
 			return err
@@ -180,7 +180,7 @@ func newStage(t *testing.T, user int, program string) stage {
 	}))
 	s.Env = append(s.Env, "API_TOKEN="+canary)
 	witness := s.as(s.Command("sleep", "100"))
-	s.must(witness.Start())
+	must(s.t, witness.Start())
 	t.Cleanup(func() { _ = witness.Wait() })
 	s.Env = append(s.Env, fmt.Sprint("PORT=", serve(t, canary)), fmt.Sprint("UDP=", datagrams.LocalAddr().(*net.UDPAddr).Port),
 		"ABSTRACT="+abstract, fmt.Sprint("WITNESS=", witness.Process.Pid))
@@ -196,7 +196,7 @@ func (s stage) as(command *exec.Cmd) *exec.Cmd {
 
 func (s stage) try(a attempt, command *exec.Cmd) (output string, succeeded bool) {
 	inherited, err := os.Open(s.Path(".env"))
-	s.must(err)
+	must(s.t, err)
 	defer inherited.Close()
 	command.ExtraFiles = []*os.File{nil, nil, inherited}
 	before := s.describe(a.changes)
@@ -213,13 +213,6 @@ func (s stage) describe(name string) string {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "absent"
 	}
-	s.must(err)
+	must(s.t, err)
 	return fmt.Sprint(info.Mode(), info.Size(), info.ModTime())
-}
-
-func (s stage) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
 }

@@ -164,9 +164,7 @@ func TestApprovalOpensWhatWasApprovedAndNoMore(t *testing.T) {
 func devServer(t *testing.T, w *harness.World, flags ...string) (port int, isUp func() bool) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	port = listener.Addr().(*net.TCPAddr).Port
 	listener.Close()
 	expect(t, confined(w, fmt.Sprintf("python3 -m http.server -b 127.0.0.1 %d >/dev/null 2>&1 & echo $! > $TMPDIR/pid", port), flags...), 0)

@@ -12,6 +12,7 @@ import (
 
 	"example.com/remit/internal/config"
 	"example.com/remit/internal/gitrepo"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/install"
 	"example.com/remit/internal/project"
 	"example.com/remit/internal/sandbox"
@@ -72,6 +73,9 @@ func (a *app) initProject(client *install.Client, agent string) error {
 	installed, err := a.install(client, dir, hook)
 	if err != nil {
 		return err
+	}
+	if !created {
+		a.warnOfMissingSandbox(hook.Agent)
 	}
 	a.hint("Read %s, then start %s. `remit doctor` checks the set-up, and `remit audit tail` shows each decision.", project.PolicyFile, client.Title)
 	return emit(a, struct {
@@ -141,6 +145,16 @@ func (a *app) obstacleToSandbox(dir string, client *install.Client) error {
 		return errors.New("the sandbox cannot start inside Codex's own (see docs/sandbox.md)")
 	}
 	return sandbox.Probe(a.governor.Home())
+}
+
+// warnOfMissingSandbox is for a policy that was written on another machine.
+func (a *app) warnOfMissingSandbox(agent string) {
+	if p, err := a.governor.Policy(agent); err != nil || !governor.WantsSandbox(p) {
+		return
+	}
+	if obstacle := sandbox.Probe(a.governor.Home()); obstacle != nil {
+		a.hint("Every shell command will be refused while the policy says `sandbox: true`: %v", obstacle)
+	}
 }
 
 // agentsOutside returns the agents that the store knows, but for those of an earlier file at this path.

@@ -2,12 +2,17 @@
 
 package sandbox
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
-var errLinuxOnly = errors.New("the sandbox is Linux only: here the hook and the gateway enforce the policy, so set `sandbox: false`")
+var errLinuxOnly = errors.New("the sandbox is Linux only")
 
 // Run refuses, since nothing here can confine the call.
-func Run(Options, Call) (int, error) { return 0, errLinuxOnly }
+func Run(Options, Call) (int, error) {
+	return 0, fmt.Errorf("%w: with `sandbox: false` in the policy, the hook and the gateway enforce it here", errLinuxOnly)
+}
 
 // Probe says that there is no sandbox here.
 func Probe(string) error { return errLinuxOnly }

@@ -11,14 +11,14 @@ import (
 
 func main() {
 	attempts := map[string]func(string) error{
-		"read":   func(name string) error { return print(os.Open(name)) },
+		"read":   func(name string) error { return show(os.Open(name)) },
 		"write":  func(name string) error { return os.WriteFile(name, []byte("changed"), 0o644) },
 		"remove": os.Remove,
 		"link": func(name string) error {
 			if err := os.Link(name, "linked"); err != nil {
 				return err
 			}
-			return print(os.Open("linked"))
+			return show(os.Open("linked"))
 		},
 		"map": func(name string) error {
 			file, err := os.Open(name)
@@ -29,7 +29,7 @@ func main() {
 			fmt.Printf("%s", data)
 			return err
 		},
-		"inherited": func(string) error { return print(os.NewFile(5, "inherited"), nil) },
+		"inherited": func(string) error { return show(os.NewFile(5, "inherited"), nil) },
 		"tcp":       func(address string) error { return ask("tcp", address) },
 		"unix":      func(address string) error { return ask("unix", address) },
 	}
@@ -39,7 +39,7 @@ func main() {
 	}
 }
 
-func print(from io.Reader, err error) error {
+func show(from io.Reader, err error) error {
 	if err == nil {
 		_, err = io.Copy(os.Stdout, from)
 	}
@@ -52,5 +52,5 @@ func ask(network, address string) error {
 		return err
 	}
 	fmt.Fprint(conn, "GET / HTTP/1.0\r\n\r\n")
-	return print(conn, nil)
+	return show(conn, nil)
 }
