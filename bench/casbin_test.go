@@ -39,10 +39,3 @@ m = g(r.sub, r.obj) || keyMatch(r.obj, p.obj)`))))
 		return must(enforcers[agent].Enforce(agent, asked[index]))
 	}
 }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

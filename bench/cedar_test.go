@@ -89,11 +89,7 @@ func addEntity(entities cedar.EntityMap, uid cedar.EntityUID, attribute cedar.St
 }
 
 func cedarPolicy(condition string) *cedar.PolicySet {
-	set, err := cedar.NewPolicySetFromBytes("", []byte("permit(principal, action, resource) when { "+condition+" };"))
-	if err != nil {
-		panic(err)
-	}
-	return set
+	return must(cedar.NewPolicySetFromBytes("", []byte("permit(principal, action, resource) when { "+condition+" };")))
 }
 
 func cedarRequests(w world) (requests []cedar.Request) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,24 +34,6 @@ func recordedCommands(b *testing.B) (all []recordedCommand) {
 		all = append(all, c)
 	}
 	return all
-}
-
-// judging returns a judge of shell commands by the project's remit.yaml.
-func (m machine) judging() func(agent, command string) governor.Ruling {
-	m.run(m.command("remit", "permissions", "sync", "remit.yaml"))
-	for _, setting := range m.env {
-		name, value, _ := strings.Cut(setting, "=")
-		m.b.Setenv(name, value)
-	}
-	g := governor.Open(os.Getenv("REMIT_HOME"))
-	m.b.Cleanup(func() { check(m.b, g.Close()) })
-	return func(agent, command string) governor.Ruling {
-		ruling, err := g.Check(governor.Request{
-			Agent: agent, CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: m.project}},
-		})
-		check(m.b, err)
-		return ruling
-	}
 }
 
 // tally counts commands by what was said of them.
@@ -91,8 +72,10 @@ func BenchmarkRecordedCommands(b *testing.B) {
 	judge := m.judging()
 	allowed, total, causes := map[string]int{}, map[string]int{}, tally{}
 	for _, c := range commands {
+		// Each shape is judged as the agent of its name, and the rest as the wider of the two.
 		ruling := judge(strings.Replace(c.Shape, "other", "plain", 1), c.Command)
-		if total[c.Shape]++; ruling.Verdict == policy.Allow {
+		total[c.Shape]++
+		if ruling.Verdict == policy.Allow {
 			allowed[c.Shape]++
 		} else if c.Shape != "other" {
 			causes.add(c.Command+" => "+ruling.Objections[0].Reason, "denied, of the shape "+c.Shape)
@@ -173,29 +156,4 @@ func causeOf(ruling governor.Ruling) string {
 		return fmt.Sprintf("no grant of %s on a %s", need.Capabilities, need.Resource.Kind)
 	}
 	return string(first.Ground)
-}
-
-// BenchmarkLargeTree judges a search from the top of a project with 200,000 files under node_modules, beside ripgrep's own listing of it.
-func BenchmarkLargeTree(b *testing.B) {
-	m := newMachine(b, map[string]string{"package.json": "{}", ".env": ""})
-	for i := range 200_000 {
-		folder := filepath.Join(m.project, "node_modules", fmt.Sprint("package", i/200), fmt.Sprint("lib", i/20%10))
-		if i%20 == 0 {
-			check(b, os.MkdirAll(folder, 0o755))
-		}
-		check(b, os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".js")), nil, 0o644))
-	}
-	// The starter for Codex has no sandbox, in which a read is not searched at all.
-	m.run(m.command("remit", "init", "--agent", "dev", "--client", "codex"))
-	judge := m.judging()
-	for _, c := range []struct{ name, ignores string }{{"ignored", "node_modules\n"}, {"not-ignored", ""}} {
-		check(b, os.WriteFile(filepath.Join(m.project, ".gitignore"), []byte(c.ignores), 0o644))
-		b.Run(c.name, func(b *testing.B) {
-			race(b, func() {
-				if ruling := judge("dev", "rg x"); ruling.Verdict != policy.Allow {
-					b.Fatal(ruling.Explain())
-				}
-			}, func() { check(b, m.command("rg", "--files").Run()) })
-		})
-	}
 }

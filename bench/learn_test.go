@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,14 +33,10 @@ func relocate(commands []recordedCommand, project, home string) (moved []string)
 // $EXAMPLES set it prints each proposal and what it missed.
 func BenchmarkLearn(b *testing.B) {
 	bySource := map[string][]recordedCommand{}
-	var sources []string
 	for _, c := range recordedCommands(b) {
-		if bySource[c.Source] = append(bySource[c.Source], c); !slices.Contains(sources, c.Source) {
-			sources = append(sources, c.Source)
-		}
+		bySource[c.Source] = append(bySource[c.Source], c)
 	}
-	slices.Sort(sources)
-	for _, source := range sources {
+	for _, source := range slices.Sorted(maps.Keys(bySource)) {
 		b.Run(filepath.Base(source), func(b *testing.B) { measureLearning(b, bySource[source]) })
 	}
 }
@@ -83,7 +80,8 @@ func measureLearning(b *testing.B, recorded []recordedCommand) {
 			if !isGrantable[i] {
 				continue
 			}
-			if grantable++; ruling.Verdict == policy.Allow {
+			grantable++
+			if ruling.Verdict == policy.Allow {
 				permitted++
 			} else if os.Getenv("EXAMPLES") != "" {
 				fmt.Printf("missed (%s): %s\n", suffix, ruling.Objections[0].Message)

@@ -50,10 +50,8 @@ func nthCall(n int, project string) governor.Request {
 // BenchmarkLongLog runs each reader of the log on a tenth of a million lines, and on a million.
 func BenchmarkLongLog(b *testing.B) {
 	m := newMachine(b, map[string]string{"remit.yaml": workingPolicy})
-	m.judging()
+	g := m.synced()
 	check(b, os.WriteFile(filepath.Join(m.project, "candidate.yaml"), []byte(strings.Replace(workingPolicy, "./**]", "./**], deny: [./src/p1*/**]", 1)), 0o644))
-	g := governor.Open(os.Getenv("REMIT_HOME"))
-	defer g.Close()
 	p, err := g.Policy("dev")
 	check(b, err)
 

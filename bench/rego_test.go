@@ -13,9 +13,8 @@ const opaPolicy = `package relations
 allow if data.agents[input.agent].exact[input.asked]
 allow if strings.any_prefix_match(input.asked, data.agents[input.agent].prefixes)`
 
-// opaPrepared follows OPA's advice on performance: a prepared query, lookups by
-// key, a store that holds parsed values, and inputs that are parsed in advance.
-func opaPrepared(w world) engine {
+// opaData is the world as opaPolicy reads it.
+func opaData(w world) map[string]any {
 	agents := map[string]any{}
 	for agent, held := range w.held {
 		exact, patterns := flatten(held)
@@ -28,9 +27,15 @@ func opaPrepared(w world) engine {
 		}
 		agents[agent] = map[string]any{"exact": keys, "prefixes": prefixes}
 	}
+	return map[string]any{"agents": agents}
+}
+
+// opaPrepared follows OPA's advice on performance: a prepared query, lookups by
+// key, a store that holds parsed values, and inputs that are parsed in advance.
+func opaPrepared(w world) engine {
 	query := must(rego.New(
 		rego.Query("data.relations.allow"),
-		rego.Store(inmem.NewFromObjectWithOpts(map[string]any{"agents": agents}, inmem.OptReturnASTValuesOnRead(true))),
+		rego.Store(inmem.NewFromObjectWithOpts(opaData(w), inmem.OptReturnASTValuesOnRead(true))),
 		rego.Module("relations.rego", opaPolicy),
 	).PrepareForEval(context.Background()))
 	var inputs []rego.EvalOption

@@ -1,5 +1,3 @@
-// Package bench measures Remit beside its peers. It is a module of its own so
-// that they stay out of the product's dependencies.
 package bench
 
 import (

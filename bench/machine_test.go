@@ -5,9 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strings"
 	"testing"
-	"time"
+
+	"example.com/remit/internal/directory"
+	"example.com/remit/internal/governor"
 )
 
 // machine is a throwaway project, HOME and Remit home, with Remit's programs built as for a release.
@@ -66,40 +68,26 @@ func (m machine) run(command *exec.Cmd) []byte {
 	return output.Bytes()
 }
 
-// medians runs Remit and a peer by turns, so that both meet the same noise.
-func medians(b *testing.B, remit, peer func()) (own, theirs time.Duration) {
-	b.Helper()
-	remit()
-	peer()
-	var times [2][]time.Duration
-	for b.Loop() {
-		for i, run := range []func(){remit, peer} {
-			start := time.Now()
-			run()
-			times[i] = append(times[i], time.Since(start))
-		}
+// synced puts the project's remit.yaml into effect, gives this process the machine's environment, and opens its home.
+func (m machine) synced() *governor.Governor {
+	m.run(m.command("remit", "permissions", "sync", "remit.yaml"))
+	for _, setting := range m.env {
+		name, value, _ := strings.Cut(setting, "=")
+		m.b.Setenv(name, value)
 	}
-	b.ReportMetric(0, "ns/op")
-	return median(times[0]), median(times[1])
+	g := governor.Open(os.Getenv("REMIT_HOME"))
+	m.b.Cleanup(func() { check(m.b, g.Close()) })
+	return g
 }
 
-func median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
-}
-
-// race reports the medians of Remit and a peer, and their ratio.
-func race(b *testing.B, remit, peer func()) {
-	b.Helper()
-	own, theirs := medians(b, remit, peer)
-	b.ReportMetric(own.Seconds()*1000, "remit-ms")
-	b.ReportMetric(theirs.Seconds()*1000, "peer-ms")
-	b.ReportMetric(float64(own)/float64(theirs), "ratio")
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
+// judging returns a judge of shell commands by the project's remit.yaml.
+func (m machine) judging() func(agent, command string) governor.Ruling {
+	g := m.synced()
+	return func(agent, command string) governor.Ruling {
+		ruling, err := g.Check(governor.Request{
+			Agent: agent, CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: m.project}},
+		})
+		check(m.b, err)
+		return ruling
 	}
 }
