@@ -28,19 +28,19 @@ func (m machine) confined(command ...string) func() {
 // BenchmarkSandboxStart compares `remit run` under the starter policy with its peers.
 func BenchmarkSandboxStart(b *testing.B) {
 	m := newShop(b)
-	// Remit cannot see through this command, so it takes the whole set-up, placeholders included.
-	opaque := []string{"sh", "-c", "exec $0", "true"}
+	// Remit cannot know what a script does, so it takes the whole set-up, placeholders included.
+	const script = "./nothing"
+	check(b, os.WriteFile(filepath.Join(m.project, script), []byte("#!/bin/sh\n"), 0o755))
 
 	b.Run("bubblewrap", func(b *testing.B) {
-		race(b, m.confined(opaque...), m.bare(append([]string{
-			"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--bind", m.project, m.project, "--dev", "/dev", "--proc", "/proc",
-		}, opaque...)...))
+		race(b, m.confined(script), m.bare(
+			"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--bind", m.project, m.project, "--dev", "/dev", "--proc", "/proc", script))
 	})
 	b.Run("sandbox-runtime", func(b *testing.B) {
 		peer, settings := m.npmInstall("@anthropic-ai/sandbox-runtime", "srt"), filepath.Join(b.TempDir(), "settings.json")
 		check(b, os.WriteFile(settings, fmt.Appendf(nil, `{"network": {"allowedDomains": ["example.com"], "deniedDomains": []},
 			"filesystem": {"denyRead": [".env"], "allowWrite": [%q], "denyWrite": []}}`, m.project), 0o644))
-		race(b, m.confined(opaque...), m.bare(peer, "--settings", settings, "true"))
+		race(b, m.confined(script), m.bare(peer, "--settings", settings, script))
 	})
 }
 

@@ -70,6 +70,8 @@ func newSession(options Options) (*session, error) {
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.proxy = sync.OnceValues(func() (netip.AddrPort, error) { return s.serveProxy(s.ctx, "", nil) })
+	// The jail starts and opens the proxy while the first call's plan is compiled.
+	go s.proxy() //nolint:errcheck // Every call gets the error.
 	s.touch()
 	go func() {
 		ticker := time.NewTicker(tick)

@@ -75,7 +75,11 @@ func (s *server) serve() error {
 	s.mutex.Lock()
 	_ = unix.Kill(-1, unix.SIGKILL)
 	s.reap(0)
-	return errors.Join(s.state.close(), control.Close())
+	if err := s.state.close(); err != nil {
+		return err
+	}
+	// Whoever reads the caller's stderr to its end need not wait for the kernel to tear this process down.
+	return errors.Join(os.Stderr.Close(), control.Close())
 }
 
 // Forwarded returns the signals that the outside passes on to a launch.

@@ -67,7 +67,8 @@ func (b *builder) keep(descriptor int, err error) (int, error) {
 	return descriptor, err
 }
 
-// closeAbove closes the descriptors that were opened after the given one.
+// closeAbove closes the descriptors that were opened after the given one. Few may be
+// open at once: to grow its table past 64, the kernel stalls a threaded process for 10 ms.
 func (b *builder) closeAbove(descriptor int) {
 	for len(b.open) > 0 && b.open[len(b.open)-1] != descriptor {
 		closeDescriptor(b.open[len(b.open)-1])

@@ -35,6 +35,7 @@ func (b *builder) mountSystem(files []*os.File) error {
 		if err := errors.Join(b.attach(tree, system.path), b.rules.allow(tree, system.access)); err != nil {
 			return err
 		}
+		b.closeAbove(b.root)
 	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		if err := b.mountDevice("/dev/"+name, "/dev/"+name); err != nil {
@@ -68,6 +69,7 @@ func (b *builder) mountSystem(files []*os.File) error {
 
 // mountDevice shows a device. A read-only mount still lets it be written, but not have its mode changed.
 func (b *builder) mountDevice(device, name string) error {
+	defer b.closeAbove(b.root)
 	source, err := b.source(device)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ package plan
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/fspath"
 	"example.com/remit/rawx"
@@ -91,13 +92,4 @@ func (p *Plan) put(mount Mount) {
 	}
 }
 
-func byPath(m Mount, name string) int {
-	switch {
-	case m.Path < name:
-		return -1
-	case m.Path > name:
-		return 1
-	default:
-		return 0
-	}
-}
+func byPath(m Mount, name string) int { return strings.Compare(m.Path, name) }

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// MaxEntries is the most files and folders that are searched for those that globs name.
-	MaxEntries = 2_000_000
-	// MaxMounts is the most places at which access may change.
-	MaxMounts = 20_000
+	// maxEntries is the most files and folders that are searched for those that globs name.
+	maxEntries = 2_000_000
+	// maxMounts is the most places at which access may change.
+	maxMounts = 20_000
 
 	// anyName stands for a file that no pattern names in particular.
 	anyName = "\x01"
@@ -161,9 +161,9 @@ func (w *walker) list(folder place, f front) (entries []fs.DirEntry, err error) 
 			return nil, fmt.Errorf("searching for the files that the policy names: %w", err)
 		}
 	}
-	if w.entries += len(entries); w.entries > MaxEntries || len(w.mounts) > MaxMounts {
+	if w.entries += len(entries); w.entries > maxEntries || len(w.mounts) > maxMounts {
 		return nil, fmt.Errorf("the policy's globs cover over %d files or single out over %d, the last in %s: anchor them to smaller folders",
-			MaxEntries, MaxMounts, folder.path)
+			maxEntries, maxMounts, folder.path)
 	}
 	var seen []string
 	for _, c := range f.ready {
