@@ -92,6 +92,19 @@ func TestSecretsAreMaskedThroughoutAnEntry(t *testing.T) {
 	}
 }
 
+func TestASecretThatANeedCutsShortIsMasked(t *testing.T) {
+	entry := sample("mysql --password 'correct horse battery staple and then some more'")
+	entry.Needs = []policy.Need{{
+		Command: &policy.Command{Program: "mysql", Operands: []string{"correct horse battery staple and then so…", "incorrect size…"}},
+		Note:    "in 'correct horse…, as in correct ho…",
+	}}
+	need := entry.AsLogged().Needs[0]
+	got := strings.Join(append(need.Command.Operands, need.Note), "|")
+	if want := "[masked]…|incorrect size…|in '[masked]…, as in [masked]…"; got != want {
+		t.Errorf("logged %s, want %s", got, want)
+	}
+}
+
 // fillTexts puts text in every plain string below a value, to a depth. One of a named type is Remit's own word.
 func fillTexts(value reflect.Value, text string, depth int) {
 	switch kind := value.Kind(); {

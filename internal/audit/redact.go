@@ -87,12 +87,30 @@ func (r *redactor) need(need policy.Need) policy.Need {
 func (r *redactor) text(text string) string {
 	for _, secret := range r.secrets {
 		if len(secret) >= minDistinctive {
-			text = strings.ReplaceAll(text, secret, masked)
+			text = maskCutShort(strings.ReplaceAll(text, secret, masked), secret)
 		} else if before, ends := strings.CutSuffix(text, secret); ends && endsBeforeValue(before) {
 			text = before + masked
 		}
 	}
 	return maskName(text)
+}
+
+// maskCutShort masks the start of a secret where an ellipsis stands for the rest, as in a long word of a need.
+func maskCutShort(text, secret string) string {
+	const ellipsis = "…"
+	if !strings.Contains(text, ellipsis) || !strings.Contains(text, secret[:minDistinctive]) {
+		return text
+	}
+	pieces := strings.Split(text, ellipsis)
+	for i, piece := range pieces[:len(pieces)-1] {
+		for length := min(len(piece), len(secret), maxText); length >= minDistinctive; length-- {
+			if before, isCut := strings.CutSuffix(piece, secret[:length]); isCut {
+				pieces[i] = before + masked
+				break
+			}
+		}
+	}
+	return strings.Join(pieces, ellipsis)
 }
 
 // endsBeforeValue reports whether what follows text is a word of its own, or a password as mysql takes it.
