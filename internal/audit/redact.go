@@ -76,7 +76,8 @@ func (r *redactor) need(need policy.Need) policy.Need {
 	}
 	if need.Command != nil {
 		command := *need.Command
-		command.Program, command.Subcommand = maskName(command.Program), mapped(command.Subcommand, maskName)
+		command.Program, command.Variable = maskName(command.Program), maskName(command.Variable)
+		command.Subcommand = mapped(command.Subcommand, maskName)
 		command.Options, command.Operands = mapped(command.Options, r.text), mapped(command.Operands, r.text)
 		need.Command = &command
 	}
