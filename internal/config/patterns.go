@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"example.com/remit/internal/directory/programs"
 	"example.com/remit/rawx"
 )
 
@@ -56,7 +57,7 @@ func commandPattern(text string) (string, error) {
 	if strings.HasPrefix(words[0], "-") {
 		return "", fmt.Errorf("%q: start the rule with the program's name", text)
 	}
-	return strings.Join(words, " "), nil
+	return strings.Join(programs.AttachValues(words), " "), nil
 }
 
 func variablePattern(text string) (string, error) {

@@ -27,12 +27,14 @@ type Command struct {
 
 // Matches reports whether c is a run of the kind that a rule such as
 // "git push --force" describes: the same program and subcommand, with at least
-// the rule's options, and the rule's other words among its operands in order.
+// the rule's options, their values anywhere among its operands, and the rule's
+// other words among them in order.
 func (c *Command) Matches(rule string) bool {
 	if program, _, _ := strings.Cut(strings.TrimSpace(rule), " "); !wordMatches(path.Base(program), c.Program) {
 		return false
 	}
-	_, options, words := SplitRule(rule)
+	parts := SplitRule(rule)
+	words := parts.Words
 	named := min(len(words), len(c.Subcommand))
 	if !slices.EqualFunc(words[:named], c.Subcommand[:named], wordMatches) {
 		return false
@@ -46,23 +48,35 @@ func (c *Command) Matches(rule string) bool {
 			words = words[1:]
 		}
 	}
-	return len(words) == 0 && !slices.ContainsFunc(options, c.lacksOption)
+	return len(words) == 0 && !slices.ContainsFunc(parts.Options, c.lacksOption) && !slices.ContainsFunc(parts.Values, c.lacksValue)
 }
 
-// SplitRule returns the parts of a rule. An option's value is one of its words.
-func SplitRule(rule string) (program string, options, words []string) {
+// Rule holds the parts of a rule on commands.
+type Rule struct {
+	Program string
+	// Values are what follows an option's "=". Words are all that is neither option nor value.
+	Options, Values, Words []string
+}
+
+// SplitRule returns the parts of a rule.
+func SplitRule(rule string) Rule {
 	program, arguments, _ := strings.Cut(strings.TrimSpace(rule), " ")
+	parts := Rule{Program: program}
 	for word := range strings.FieldsSeq(arguments) {
 		if len(word) < 2 || word[0] != '-' {
-			words = append(words, word)
+			parts.Words = append(parts.Words, word)
 			continue
 		}
-		option, value, hasValue := strings.Cut(word, "=")
-		if options = append(options, option); hasValue {
-			words = append(words, value)
+		option, value, _ := strings.Cut(word, "=")
+		if parts.Options = append(parts.Options, option); value != "" {
+			parts.Values = append(parts.Values, value)
 		}
 	}
-	return program, options, words
+	return parts
+}
+
+func (c *Command) lacksValue(value string) bool {
+	return !slices.ContainsFunc(c.Operands, func(operand string) bool { return wordMatches(value, operand) })
 }
 
 // lacksOption takes "-rf" both as one option, like find's "-delete", and as a cluster of letters.

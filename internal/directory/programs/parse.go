@@ -179,5 +179,8 @@ func (r *run) unknownOption(spelling string, arg word) {
 	r.implies(effects.Display(effects.Shorten(spelling, 60)))
 	if len(r.unknown) == 0 || r.unknown[len(r.unknown)-1] != arg {
 		r.unknown = append(r.unknown, arg)
+		if _, value, _ := strings.Cut(arg.Text, "="); value != "" {
+			r.strayValues = append(r.strayValues, strayValue{arg.With(value), len(r.operands)})
+		}
 	}
 }

@@ -32,6 +32,8 @@ type run struct {
 	stopped bool
 	// unknown holds the options that are not described, and unknowable the words that could be any option.
 	unknown, unknowable []word
+	// strayValues holds what follows the "=" of each option that is not described.
+	strayValues []strayValue
 
 	// roles and needs start as the description's, and its function may change them.
 	roles string

@@ -17,7 +17,13 @@ agents:
     never: &never
       paths: [./**/.env]
       hosts: ["*.bank.example"]
-      commands: [git push --force, npm publish]
+      commands:
+        - git push --force
+        - npm publish
+        - kubectl --context prod delete
+        - kubectl drain node --context=prod
+        - cloudctl destroy --profile=prod*
+        - cloudctl --region eu wipe
   write:
     <<: *agent
     grants:
