@@ -49,8 +49,8 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 		"grants":          func(n *yaml.Node) { rules.Grants = r.grants(n) },
 		"never": func(n *yaml.Node) {
 			r.object(n, keys{
-				"paths":    r.collect(&rules.Never.Paths, pathPattern),
-				"except":   r.collect(&rules.Never.Except, pathPattern),
+				"paths":    r.patterns(&rules.Never.Paths, pathPattern),
+				"except":   r.patterns(&rules.Never.Except, pathPattern),
 				"hosts":    r.collect(&rules.Never.Hosts, hostPattern),
 				"commands": r.collect(&rules.Never.Commands, commandPattern),
 			})
@@ -58,7 +58,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 		"confirm": func(n *yaml.Node) {
 			r.object(n, keys{
 				"commands": r.collect(&rules.Confirm.Commands, commandPattern),
-				"writes":   r.collect(&rules.Confirm.Writes, pathPattern),
+				"writes":   r.patterns(&rules.Confirm.Writes, pathPattern),
 			})
 		},
 	})
@@ -114,6 +114,6 @@ func (r *reader) scope(scope *rawx.Scope, parse func(string) (string, error)) fu
 			r.fail(n, "a grant's patterns go under allow or deny: write {allow: [...]}")
 			return
 		}
-		r.object(n, keys{"allow": r.collect(&scope.Allow, parse), "deny": r.collect(&scope.Deny, parse)})
+		r.object(n, keys{"allow": r.patterns(&scope.Allow, parse), "deny": r.patterns(&scope.Deny, parse)})
 	}
 }

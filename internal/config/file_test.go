@@ -151,8 +151,21 @@ func TestPathPatterns(t *testing.T) {
 	for written, want := range map[string]string{
 		"src/**": "./src/**", ".env": "./.env", ".": "./", "./": "./**", "..": "../", "../x//y": "../x/y", "secrets/": "./secrets/**",
 		"~": "~/", "~/": "~/**", "~/../shared": "~/../shared", "/tmp/./x": "/tmp/x", `"**/*.{pem,key}"`: "./**/*.{pem,key}", "./$x": "./$x",
+		"./my notes/**": "./my notes/**", `"./a ./b"`: "./a ./b", `"“a”"`: "./“a”",
 	} {
 		if got := parse(t, "agents: {a: {never: {paths: ["+written+"]}}}")[0].Rules.Never.Paths; !slices.Equal(got, []string{want}) {
+			t.Errorf("%s is stored as %q, want %q", written, got, want)
+		}
+	}
+}
+
+func TestCommandRules(t *testing.T) {
+	for written, want := range map[string]string{
+		"git  push -f origin": "git push -f origin", "npm run test:*": "npm run test:*", "yarn deploy:*": "yarn deploy:*", "git push +*": "git push +*",
+		"kubectl --context prod delete": "kubectl --context=prod delete", "git commit -m wip": "git commit -m=wip",
+		"git commit -m": "git commit -m", "git checkout -- -b a": "git checkout -- -b a", "aws --profile prod": "aws --profile prod",
+	} {
+		if got := parse(t, "agents: {a: {never: {commands: ['"+written+"']}}}")[0].Rules.Never.Commands; !slices.Equal(got, []string{want}) {
 			t.Errorf("%s is stored as %q, want %q", written, got, want)
 		}
 	}
@@ -195,6 +208,28 @@ var mistakes = []struct {
 	{"never: {paths: [./*.{a,b}]}", 3, "in quotes"},
 	{"never: {commands: [curl | sh]}", 3, "one program"},
 	{"never: {commands: [--force]}", 3, "program's name"},
+	{"never: {commands: ['Bash(git push:*)']}", 3, "no Bash( ) or :*"},
+	{"never: {commands: ['git push:*']}", 3, "no Bash( ) or :*"},
+	{"never: {commands: ['curl:*']}", 3, "no Bash( ) or :*"},
+	{"never: {commands: ['rm -rf:*']}", 3, "no Bash( ) or :*"},
+	{"never: {commands: [curl|sh]}", 3, "one program"},
+	{"never:\n  commands:\n    - git push, git reset", 5, "its own item"},
+	{"never: {commands: [$ git push]}", 3, "program's name"},
+	{"never: {commands: [CI=1 make]}", 3, "program's name"},
+	{"never: {commands: [git push –force]}", 3, "type - or --"},
+	{"never: {commands: [psql -c 'DROP TABLE a']}", 3, "no quotes"},
+	{`never: {commands: [aws --profile="prod"]}`, 3, "no quotes"},
+	{"never: {commands: [echo > a]}", 3, "never.paths"},
+	{"never: {commands: [git push --force*]}", 3, "no wildcard"},
+	{"never: {paths: [“./secrets/**”]}", 3, "typographic quote"},
+	{"never: {paths: [./.env\u200b]}", 3, "invisible character U+200B"},
+	{`never: {paths: [.\secrets\key]}`, 3, "put / between folders"},
+	{`never: {paths: ['C:\Users']}`, 3, "put / between folders"},
+	{"never: {paths: [./.env\n  ~/.ssh/**]}", 3, "its own item"},
+	{"never:\n  paths:\n    - ./a\n      - ./b", 5, "its own item"},
+	{"grants: [{id: a, paths: {deny: [./a/** ./b/**]}}]", 3, "its own item"},
+	{`never: {paths: ["./\ud83d\ude00"]}`, 3, "write the character itself"},
+	{"mode:\u00a0ask\ntools: []", 4, "the line before holds a no-break space"},
 	{"never: [./.env]", 3, "found a list"},
 	{"grants: {id: a}", 3, `start each item with "- "`},
 	{"grants: [{allowed: [read]}]", 3, "no id"},

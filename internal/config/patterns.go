@@ -5,7 +5,6 @@ import (
 	"path"
 	"strings"
 
-	"example.com/remit/internal/directory/programs"
 	"example.com/remit/rawx"
 )
 
@@ -34,6 +33,8 @@ func pathPattern(text string) (string, error) {
 		return "~/" + path.Clean("./"+rest), nil
 	case first[0] == '~' || first[0] == '$':
 		return "", fmt.Errorf("%q: only ~/ is expanded: write ~/ for your home, ./ for the policy file's folder, or the full path", text)
+	case strings.HasPrefix(first, `.\`) || strings.HasPrefix(first, `..\`) || strings.HasPrefix(first[1:], `:\`):
+		return "", fmt.Errorf("%s: a backslash only escapes the next character: put / between folders", text)
 	case first[0] == '!':
 		return "", fmt.Errorf("%q: there is no negation with !: use deny or except", text)
 	}
@@ -45,19 +46,6 @@ func pathPattern(text string) (string, error) {
 	default:
 		return "./" + clean, nil
 	}
-}
-
-func commandPattern(text string) (string, error) {
-	words := strings.Fields(text)
-	for _, word := range words {
-		if word == "|" || word == "||" || word == "&&" || strings.HasSuffix(word, ";") {
-			return "", fmt.Errorf("%q: a rule matches one program with its words: give each command its own item", text)
-		}
-	}
-	if strings.HasPrefix(words[0], "-") {
-		return "", fmt.Errorf("%q: start the rule with the program's name", text)
-	}
-	return strings.Join(programs.AttachValues(words), " "), nil
 }
 
 func variablePattern(text string) (string, error) {

@@ -33,13 +33,18 @@ func syntaxProblem(path string, content []byte, err error) *Problem {
 	}
 	problem := &Problem{path, cause.Mark.Line, cause.Mark.Column, cause.Message}
 	says := func(text string) bool { return strings.Contains(cause.Message, text) }
+	const noBreakSpace = " a no-break space, as text copied from a web page may: type a plain one"
+	hasNoBreakSpace := func(line int) bool { return bytes.Contains(lineOf(content, line), []byte("\u00a0")) }
 	switch {
 	case cause.Stage == yaml.ReaderStage:
 		problem.Line = 1 + bytes.Count(content[:min(cause.Mark.Index, len(content))], []byte("\n"))
 		problem.Column = 1
 		problem.Message += ": save the file as UTF-8 text"
-	case bytes.Contains(lineOf(content, problem.Line), []byte("\u00a0")):
-		problem.Message += ": this line holds a no-break space, as text copied from a web page may: type a plain one"
+	case hasNoBreakSpace(problem.Line):
+		problem.Message += ": this line holds" + noBreakSpace
+	case hasNoBreakSpace(problem.Line - 1):
+		// After a colon it makes a key plain text, which the parser only trips over at the next key.
+		problem.Message += ": the line before holds" + noBreakSpace
 	case says("unknown anchor"):
 		_, name, _ := strings.Cut(strings.TrimSuffix(cause.Message, "' referenced"), "'")
 		problem.Message = fmt.Sprintf("YAML takes a leading * for a reference to an anchor: put the pattern in quotes, as %q", "*"+name)
@@ -51,6 +56,8 @@ func syntaxProblem(path string, content []byte, err error) *Problem {
 		problem.Message = "YAML does not allow this character here: indent with spaces, never a tab, and put a value that starts with @, % or ` in quotes"
 	case says("expected ',' or"):
 		problem.Message += fmt.Sprintf(": close the bracket opened on line %d, and put a value that holds [ ] { } or a comma in quotes", cause.ContextMark.Line)
+	case says("invalid Unicode character escape"):
+		problem.Message += `: write the character itself, not a pair such as \ud83d\ude00`
 	case says("escape"):
 		problem.Message += ": put a value that holds a backslash in single quotes"
 	case says("mapping values are not allowed"), says("expected key"), says("expected '-'"), says("expected ':'"):

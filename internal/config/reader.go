@@ -166,6 +166,10 @@ func (r *reader) scalar(n *yaml.Node) *yaml.Node {
 		r.fail(n, "this value is empty: fill it in or remove it")
 		return nil
 	default:
+		if err := checkUnquoted(n); err != nil {
+			r.note(n, err)
+			return nil
+		}
 		return n
 	}
 }
@@ -191,6 +195,19 @@ func (r *reader) collect(target *[]string, parse func(string) (string, error)) f
 		*target = append(*target, parsed)
 		return err
 	})
+}
+
+// patterns is collect for the patterns of one kind of resource.
+func (r *reader) patterns(target *[]string, parse func(string) (string, error)) func(*yaml.Node) {
+	return func(n *yaml.Node) {
+		r.list(n, func(item *yaml.Node) {
+			r.text(func(text string) error {
+				parsed, err := parse(text)
+				*target = append(*target, parsed)
+				return cmp.Or(err, checkOnePath(item))
+			})(item)
+		})
+	}
 }
 
 func (r *reader) flag(target *bool) func(*yaml.Node) {
