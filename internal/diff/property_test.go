@@ -197,5 +197,6 @@ func TestNoWideningThatRandomCallsFindIsMissed(t *testing.T) {
 
 func FuzzPolicies(f *testing.F) {
 	f.Add(uint64(1 << 32))
+	f.Add(uint64(4294966967)) // A stricter ceiling changes the verdict only on tools that no layer holds.
 	f.Fuzz(func(t *testing.T, seed uint64) { checkPair(t, seed) })
 }

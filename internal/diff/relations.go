@@ -21,6 +21,10 @@ func (c *comparison) compareRelations() {
 	for _, tool := range rebac.Tools() {
 		held, ids = append(held, rebac.Use.On(rebac.Tool, tool)), append(ids, tool)
 	}
+	// What no layer holds is refused by all of them, but not alike where their modes differ.
+	if c.hasMixedModes {
+		held = append(held, rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*"))
+	}
 	slices.Sort(ids)
 	slices.SortFunc(held, func(a, b rebac.Permission) int {
 		return cmp.Or(cmp.Compare(a.Object.Type, b.Object.Type), cmp.Compare(a.Relation, b.Relation), cmp.Compare(a.Object.ID, b.Object.ID))
