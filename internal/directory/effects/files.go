@@ -99,7 +99,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 			tree.Start = word.Text
 		}
 		need.Tree = &tree
-		if access.Discards && tree.Find == nil && tree.Git == "" && !r.startsIn(file.Name) {
+		if access.Discards && tree.Find == nil && !r.startsIn(file.Name) {
 			need.Discarded = file.Name
 		}
 	}

@@ -166,12 +166,16 @@ func compress(r *run) {
 	if r.has("-c", "-l", "-t", "-o") {
 		return
 	}
-	if !r.has("-k") {
-		r.roles = "edit..."
-	}
+	r.roles = handled
 	extensionByInitial := map[byte]string{'g': ".gz", 'b': ".bz2", 'x': ".xz", 'z': ".zst"}
 	for _, file := range r.operands {
+		if file.Text == "-" || r.has("-k") {
+			r.judge("read", file)
+		} else {
+			r.judge("edit", file)
+		}
 		switch {
+		case file.Text == "-":
 		case r.has("-d") || strings.Contains(r.Name, "un"):
 			r.touch(file.With(strings.TrimSuffix(file.Text, path.Ext(file.Text))), effects.Write)
 		case r.Record.IsListed(file.Text):

@@ -137,8 +137,8 @@ var gitSubcommands = []Program{
 	{Names: "worktree", Subcommands: []Program{
 		{Names: "list", Options: "--porcelain -v,--verbose -z", Needs: rawx.Read},
 		{Names: "add", Options: "-b= -B= -f,--force -d,--detach --checkout --track --lock --orphan -q,--quiet", Operands: "change text", Needs: changes},
-		{Names: "remove", Options: "-f,--force", Operands: "remove", Needs: changes},
-		{Names: "move", Options: "-f,--force", Operands: "remove change", Needs: changes},
+		{Names: "remove", Options: "-f,--force", Operands: "remove", Needs: changes, then: gitRemoveWorktree},
+		{Names: "move", Options: "-f,--force", Operands: "remove change", Needs: changes, then: gitMoveWorktree},
 		{Names: "prune lock unlock repair", Options: "-n,--dry-run -v,--verbose --reason= --expire=", Operands: handled, Needs: changes},
 	}},
 	{Names: "submodule", Options: "-q,--quiet", Needs: rawx.Read, Subcommands: []Program{

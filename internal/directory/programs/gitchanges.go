@@ -94,6 +94,22 @@ func gitClean(r *run) {
 	r.pathspecs(r.operands, effects.Remove, tree)
 }
 
+// gitRemoveWorktree deletes for good what git does not track, ignored files too.
+func gitRemoveWorktree(r *run) {
+	access := effects.Remove.Below(policy.Tree{Git: policy.Untracked})
+	access.Discards = true
+	for _, worktree := range r.operands {
+		r.touch(worktree, access)
+	}
+}
+
+// gitMoveWorktree needs read on all that it moves, since under another name no rule might hide it.
+func gitMoveWorktree(r *run) {
+	if len(r.operands) > 0 {
+		r.touch(r.operands[0], effects.Read.Below(policy.Tree{}))
+	}
+}
+
 func gitStash(r *run) {
 	r.roles = handled
 	specs := r.operands
