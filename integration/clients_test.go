@@ -99,6 +99,20 @@ func TestInstallStaysOutOfGit(t *testing.T) {
 	}
 }
 
+func TestUninstallInOneWorktreeKeepsAnotherOutOfGit(t *testing.T) {
+	w := harness.NewWorld(t, nil)
+	w.Remit("init")
+	w.Run(w.Command("sh", "-ec", "git add .; git -c user.name=t -c user.email=t@example.com commit -qm policy; git worktree add -q ../side"))
+	for _, arguments := range [][]string{{"install", "claude-code", "--agent", "shop"}, {"uninstall", "claude-code"}} {
+		command := w.RemitCommand(arguments...)
+		command.Dir = w.Path("../side")
+		w.Run(command)
+	}
+	if status := w.Run(w.Command("git", "status", "--porcelain")); status != "" {
+		t.Errorf("git status:\n%s", status)
+	}
+}
+
 func TestDoctorFindsSecretsInHistory(t *testing.T) {
 	w := harness.NewWorld(t, shop())
 	w.Run(w.Command("git", "remote", "add", "origin", "git@git.example.com:team/shop.git"))

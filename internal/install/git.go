@@ -31,14 +31,26 @@ func keepOutOfGit(path string) error {
 	return nil
 }
 
-// letIntoGit undoes keepOutOfGit.
+// letIntoGit undoes keepOutOfGit, unless another worktree, which shares the ignore file, still has such a file.
 func letIntoGit(path string) error {
 	dir, file := splitAtProject(path)
 	excludeFile, pattern, ok := exclusion(dir, file)
-	if !ok {
+	if !ok || isInOtherWorktree(dir, file) {
 		return nil
 	}
 	return editFile(excludeFile, func(content string) (string, error) { return withoutPattern(content, pattern), nil })
+}
+
+func isInOtherWorktree(dir, file string) bool {
+	own, _ := project.Git(dir, "rev-parse", "--show-toplevel", "--show-prefix")
+	own, prefix, _ := strings.Cut(own, "\n")
+	worktrees, _ := project.Git(dir, "worktree", "list", "--porcelain")
+	for line := range strings.SplitSeq(worktrees, "\n") {
+		if top, isWorktree := strings.CutPrefix(line, "worktree "); isWorktree && top != own && project.Has(top, prefix+file) {
+			return true
+		}
+	}
+	return false
 }
 
 // splitAtProject cuts the path of a file in a client's folder, such as .codex, before that folder.
