@@ -65,15 +65,21 @@ func (a *app) table(rows [][]string) error {
 	if a.asJSON {
 		return nil
 	}
-	columns := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = text.Printable(cell)
 		}
-		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
-	return columns.Flush()
+	err := columns.Flush()
+	// An empty last cell keeps its column together, and leaves only padding.
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(a.stdout, strings.TrimRight(line, " \n"))
+	}
+	return err
 }
 
 // emit prints a result if it is wanted as JSON. A command calls both say and emit, and one of them speaks.
