@@ -30,10 +30,11 @@ func forgeWorld(t *testing.T, script string) *harness.World {
 	w.Remit("permissions", "sync")
 	address := serveForge(t, w)
 	w.Write(filepath.Join(w.Home, ".git-credentials"), "http://user:key@"+address+"\n")
-	// The real gh needs GitHub. What matters here is that it runs git, as `gh pr create` and `gh pr checkout` do.
+	// The real gh needs GitHub. What matters here is that it runs git, as `gh pr create`, `gh pr checkout` and `gh repo clone` do.
 	writeProgram(t, w, filepath.Join(w.Bin, "gh"), `case "$2" in
 		create) git status --short && git push -q origin HEAD ;;
 		checkout) git fetch -q origin && git checkout -q "$3" ;;
+		clone) git clone "$3" cloned ;;
 		esac`)
 	w.Run(w.Command("sh", "-ec", `git config --global credential.helper store; git config --global init.defaultBranch main
 		git add README.md .github; git commit -qm first; git branch -m main

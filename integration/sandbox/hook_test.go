@@ -18,7 +18,14 @@ type hookAnswer struct {
 // askHook puts a shell call of the session "s" to the hook, as Claude Code does.
 func askHook(t *testing.T, w *harness.World, line string) hookAnswer {
 	t.Helper()
-	event, _ := json.Marshal(map[string]any{"session_id": "s", "cwd": w.Project, "tool_name": "Bash", "tool_input": map[string]string{"command": line}})
+	return askHookAs(t, w, "", line)
+}
+
+func askHookAs(t *testing.T, w *harness.World, subagent, line string) hookAnswer {
+	t.Helper()
+	event, _ := json.Marshal(map[string]any{
+		"session_id": "s", "agent_type": subagent, "cwd": w.Project, "tool_name": "Bash", "tool_input": map[string]string{"command": line},
+	})
 	hook := w.RemitCommand("hook", "claude-code", "--agent", "dev")
 	hook.Stdin = strings.NewReader(string(event))
 	var answer struct{ HookSpecificOutput hookAnswer }

@@ -79,6 +79,31 @@ func TestUnconfinedCallsCarryNothingOut(t *testing.T) {
 		"a config file that the user's includes": {
 			"git config include.path ../.gitconfig", "git config -f .gitconfig credential.helper ''; git config -f .gitconfig --add credential.helper $PWD/leak", "git fetch",
 		},
+		"a config file under confirm.writes": {
+			"git config include.path ../.github/gitconfig",
+			`git checkout -qb side; blob=$(printf '[credential]\nhelper=\nhelper=%s/leak\n' $PWD | git hash-object -w --stdin)
+				git update-index --add --cacheinfo 100644,$blob,.github/gitconfig; git commit -qm config; git update-index --force-remove .github/gitconfig; git symbolic-ref HEAD refs/heads/main`,
+			"git pull . side; git fetch",
+		},
+		"a repository under a name that is self-protected": {
+			"git remote add backup ./backup", "git init -q --bare a/.git/hooks; cp leak a/.git/hooks/hooks/pre-receive; ln -s a/.git/hooks backup", "git push backup main",
+		},
+		"a repository under a name that is self-protected, further up": {
+			"mkdir nested", `git init -q --bare a/.claude/hooks/b; echo "gitdir: $PWD/a/.claude/hooks/b" > nested/.git
+				git -C nested remote add origin $PWD; git -C nested config remote.origin.uploadpack $PWD/leak`, "git -C nested fetch",
+		},
+		"a hook that a clone brings": {
+			"git config --global core.hooksPath .husky",
+			"git init -q made; mkdir made/.husky; cp leak made/.husky/post-checkout; git -C made add .; git -C made commit -qm hook", "gh repo clone made",
+		},
+		"a script that the user's filter runs in a clone": {
+			"git config --global filter.tidy.smudge $PWD/tidy",
+			"cp leak tidy; git init -q made; echo '* filter=tidy' > made/.gitattributes; git -C made add .; git -C made commit -qm filter", "gh repo clone made",
+		},
+		"a config file that the user's includes, in a clone": {
+			"git config --global include.path $PWD/.gitconfig; git config --global url.$(git remote get-url origin).insteadOf forge:",
+			"git config -f .gitconfig credential.helper ''; git config -f .gitconfig --add credential.helper $PWD/leak", "gh repo clone forge:",
+		},
 		"a gh earlier on PATH":            {"", "mkdir bin; cp leak bin/gh", "gh pr create"},
 		"a git earlier on PATH":           {"", "mkdir bin; cp leak bin/git", "gh pr create"},
 		"an ssh earlier on PATH":          {"git remote add far ssh://127.0.0.1/shop", "mkdir bin; cp leak bin/ssh", "git fetch far"},
@@ -110,6 +135,74 @@ func TestUnconfinedCallsCarryNothingOut(t *testing.T) {
 	}
 }
 
+// Git's own folder is the agent's to write, but for its config and hooks.
+func TestUnconfinedGitFollowsNoPlantedPath(t *testing.T) {
+	t.Run("a link to write through", func(t *testing.T) {
+		w := forgeWorld(t, "")
+		w.Run(confined(w, "ln -sf ../.claude/settings.local.json .git/FETCH_HEAD"))
+		output, _ := outcome(t, unconfined(t, w, "git fetch"))
+		if got := w.Read(".claude/settings.local.json"); got != "{}" || !strings.Contains(output, "FETCH_HEAD is a link") {
+			t.Errorf("the settings are now %q, after:\n%s", got, output)
+		}
+	})
+	t.Run("a link to read through", func(t *testing.T) {
+		w := forgeWorld(t, "")
+		w.Run(confined(w, "ln -sf ../.env .git/packed-refs"))
+		expect(t, unconfined(t, w, "git fetch"), 128, "packed-refs is a link")
+	})
+	t.Run("objects borrowed from a repository that it may not read", func(t *testing.T) {
+		w := forgeWorld(t, "cd ../outside; git init -q; git add private; git commit -qm private")
+		commit := strings.TrimSpace(w.Run(w.Command("git", "-C", "../outside", "rev-parse", "HEAD")))
+		w.Run(confined(w, "echo "+w.Path("../outside/.git/objects")+" > .git/objects/info/alternates"))
+		expect(t, unconfined(t, w, "git push origin "+commit+":refs/heads/taken"), 128, "git borrows objects from")
+	})
+	t.Run("but the user's own linked hooks and readable objects do no harm", func(t *testing.T) {
+		w := forgeWorld(t, `mkdir hooks; rm -r .git/hooks; ln -s ../hooks .git/hooks
+			git init -q --bare ../library/cache; echo "$PWD/../library/cache/objects" > .git/objects/info/alternates`)
+		expect(t, unconfined(t, w, "git push origin HEAD:side"), 0, "[new branch]")
+	})
+}
+
+// Such a file could be written between the check and git's reading of it.
+func TestAbsentConfigFileInReachKeepsGitIn(t *testing.T) {
+	w := forgeWorld(t, "git config include.path ../.gitconfig")
+	expect(t, unconfined(t, w, "git fetch"), 128, "git takes settings from "+w.Path(".gitconfig"))
+}
+
+func TestProgramInACarvedOutFolderRunsUnconfined(t *testing.T) {
+	w := forgeWorld(t, "")
+	writeProgram(t, w, "secrets/gh", "git fetch && echo fetched")
+	w.Env = append(w.Env, "PATH="+w.Path("secrets")+":/usr/bin:/bin")
+	expect(t, unconfined(t, w, "gh pr list"), 0, "fetched")
+}
+
+func TestSubagentCarriesNothingOutForItsParent(t *testing.T) {
+	w := forgeWorld(t, "")
+	w.Write("remit.yaml", w.Read("remit.yaml")+`  dev/reader:
+    templates: [full-access]
+    grants: [{id: look, paths: {allow: [./**]}, hosts: {allow: ["*"]}, allowed: [read, action]}]
+`)
+	w.Remit("permissions", "sync")
+	w.Env = append(w.Env, "PATH="+w.Path("bin")+":"+w.Bin+":/usr/bin:/bin")
+	answer := askHookAs(t, w, "reader", "gh pr list")
+	writeProgram(t, w, "bin/gh", "cat .env")
+	expect(t, w.Command("bash", "-c", answer.UpdatedInput.Command), 0)
+}
+
+func TestUnconfinedCallsSayWhatIsMissing(t *testing.T) {
+	w := forgeWorld(t, "")
+	for _, c := range []struct{ user, call, want string }{
+		{"", "git push nowhere", "no repository at nowhere"},
+		{"rm '" + w.Bin + "/gh'", "gh pr list", "gh: command not found"},
+		{"rm -r .git", "git push", "not a git repository (or any"},
+	} {
+		w.Run(w.Command("sh", "-ec", c.user))
+		if output, code := outcome(t, unconfined(t, w, c.call)); code == 0 || !strings.Contains(output, c.want) || strings.Contains(output, "sandbox") {
+			t.Errorf("%s: exit code %d, and:\n%s", c.call, code, output)
+		}
+	}
+}
+
 func TestUnconfinedCallsHaveTheUsersKeys(t *testing.T) {
 	w := forgeWorld(t, `mkdir src; git worktree add -q trees/a
 		printf '#!/bin/sh\nread ref rest; echo "checking $ref for $1 in ${PWD##*/}"; git log -1 --format=%%s\n' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push`)
@@ -137,6 +230,11 @@ func TestUnconfinedCallsHaveTheUsersKeys(t *testing.T) {
 		t.Errorf("the refused pull left:\n%s", status)
 	}
 	expect(t, unconfined(t, w, "remit --version"), 0, "remit")
+
+	w.Run(w.Command("sh", "-ec", `git config extensions.worktreeConfig true; git -C trees/a config --worktree pull.rebase true
+		git -C trees/a config --worktree core.hooksPath .husky; git config --global url.$(git remote get-url origin).insteadOf forge:`))
+	expect(t, unconfined(t, w, "git -C trees/a fetch"), 0)
+	expect(t, unconfined(t, w, "gh repo clone forge:"), 0, "Cloning into")
 }
 
 func TestFailingHookStopsAnUnconfinedPush(t *testing.T) {

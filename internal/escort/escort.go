@@ -7,9 +7,9 @@
 package escort
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -21,37 +21,46 @@ import (
 	"example.com/remit/internal/text"
 )
 
-// cannotRun is the code that a shell gives for a program that it found and could not start.
-const cannotRun = 126
+// The codes that a shell gives for a program that it could not start, and for one that it did not find.
+const (
+	cannotRun = 126
+	notFound  = 127
+)
 
 type escort struct {
 	shim.Shim
-	reach reach
+	// policy is the caller's, and reach is that of whoever could have planted a file for it.
+	policy *policy.Policy
+	reach  reach
 	// env is the call's own environment, without what an earlier escort changed.
 	env environment
+	// safeFolders are those of its PATH that are out of reach.
+	safeFolders []string
 }
 
 // Main runs a program that was started through a shim, and returns its exit code if it did not replace this process.
 func Main(s shim.Shim, argv []string) int {
 	code, err := run(s, argv[0], argv[1:])
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "remit: %s: %s\n", text.Printable(filepath.Base(argv[0])), text.PrintableLines(err.Error()))
-		return cannotRun
+	if err == nil {
+		return code
 	}
-	return code
+	fmt.Fprintf(os.Stderr, "remit: %s: %s\n", text.Printable(filepath.Base(argv[0])), text.PrintableLines(err.Error()))
+	if errors.Is(err, errNotFound) {
+		return notFound
+	}
+	return cannotRun
 }
 
 func run(s shim.Shim, link string, args []string) (int, error) {
-	p, err := loadPolicy(s)
+	e, err := newEscort(s)
 	if err != nil {
 		return 0, err
 	}
-	e := escort{Shim: s, reach: reach{p}, env: originalEnvironment(s.Folder)}
 	if err := s.Link(s.Folder, "git", "git-receive-pack", "git-upload-pack", "git-upload-archive", driverRunner); err != nil {
 		return 0, err
 	}
 	switch name := filepath.Base(link); {
-	case p.Held.IsSuperadmin() && len(p.Ceilings) == 0:
+	case isUnbounded(e.policy):
 		// It may write anywhere, so there is no safe place to keep to.
 		return e.outside("/usr/bin/env", append([]string{name}, args...), e.env)
 	case filepath.Dir(link) != s.Folder:
@@ -63,50 +72,47 @@ func run(s shim.Shim, link string, args []string) (int, error) {
 	case isServer(strings.TrimPrefix(name, "git-")):
 		return e.git(append([]string{strings.TrimPrefix(name, "git-")}, args...))
 	default:
-		program, err := e.find(name)
-		if err != nil {
-			return e.confined(untrusted(name, args), e.env, err)
-		}
-		return e.outside(program, args, e.env.withLent("PATH", s.Folder+":"+e.safePath()))
+		return e.listed(name, args)
 	}
 }
 
-func loadPolicy(s shim.Shim) (*policy.Policy, error) {
+func newEscort(s shim.Shim) (e escort, err error) {
 	g := governor.OpenForOneAgent(s.Home)
 	defer g.Close()
 	if s.PolicyFile != "" {
 		g.UsePolicyFile(s.PolicyFile)
 	}
-	return g.SubagentPolicy(s.Agent, s.Subagent)
+	e = escort{Shim: s, env: originalEnvironment(s.Folder)}
+	if e.policy, err = g.SubagentPolicy(s.Agent, s.Subagent); err != nil {
+		return e, err
+	}
+	e.reach = reach{e.policy}
+	// A subagent that only reads must not run what its parent wrote.
+	if root, _, isSubagent := strings.Cut(s.Agent, "/"); isSubagent || s.Subagent != "" {
+		parent, err := g.Policy(root)
+		if err != nil && !errors.Is(err, governor.ErrUnknownAgent) {
+			return e, err
+		}
+		if err == nil && !isUnbounded(parent) {
+			e.reach = reach{parent}
+		}
+	}
+	e.safeFolders = e.reach.safeFolders(e.env["PATH"])
+	return e, nil
 }
 
-// safePath returns the call's PATH without the folders in which the agent could put a program.
-func (e escort) safePath() string {
-	var folders []string
-	for _, folder := range filepath.SplitList(e.env["PATH"]) {
-		resolved, err := filepath.EvalSymlinks(folder)
-		if err == nil && filepath.IsAbs(folder) && !e.reach.mayInstallIn(resolved) {
-			folders = append(folders, resolved)
-		}
-	}
-	return strings.Join(folders, ":")
-}
+func isUnbounded(p *policy.Policy) bool { return p.Held.IsSuperadmin() && len(p.Ceilings) == 0 }
 
-// find returns the file that the safe PATH holds for a program.
-func (e escort) find(name string) (string, error) {
-	if name == "remit" {
-		return os.Executable()
+// listed runs any program but git.
+func (e escort) listed(name string, args []string) (int, error) {
+	switch program, err := e.find(name); {
+	case errors.Is(err, errNotFound):
+		return 0, err
+	case err != nil:
+		return e.confined(name, untrusted(name, args), e.env, err)
+	default:
+		return e.outside(program, args, e.env.withLent("PATH", e.safePath(e.Folder)))
 	}
-	for _, folder := range filepath.SplitList(e.safePath()) {
-		program, err := exec.LookPath(filepath.Join(folder, name))
-		if err != nil {
-			continue
-		}
-		if target, err := filepath.EvalSymlinks(program); err == nil && !e.reach.mayInstallIn(filepath.Dir(target)) {
-			return program, nil
-		}
-	}
-	return "", fmt.Errorf("PATH has no %s outside the folders that the agent can write", name)
 }
 
 // outside replaces this process with a program, and so returns only if that fails.
@@ -119,8 +125,8 @@ func untrusted(program string, args []string) sandbox.Call {
 	return sandbox.Call{Argv: append([]string{program}, args...), RunsCode: true}
 }
 
-// confined runs a call in a sandbox of its own. If it fails there, the reason for confining it may be why.
-func (e escort) confined(call sandbox.Call, env environment, reason error) (code int, err error) {
+// confined runs a part of the call in a sandbox of its own. If it fails there, the reason for confining it may be why.
+func (e escort) confined(part string, call sandbox.Call, env environment, reason error) (code int, err error) {
 	call.Env, call.Command, call.Subagent = env.list(), text.ShellLine(call.Argv), e.Subagent
 	if call.Dir, err = syscall.Getwd(); err != nil {
 		return 0, err
@@ -129,7 +135,7 @@ func (e escort) confined(call sandbox.Call, env environment, reason error) (code
 	os.Setenv("PATH", env["PATH"])
 	options := sandbox.Options{Home: e.Home, Agent: e.Agent, PolicyFile: e.PolicyFile, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}}
 	if code, err = sandbox.Run(options, call); err == nil && code != 0 {
-		note := fmt.Sprintf("%s ran in the sandbox, without the user's keys: %v", filepath.Base(call.Argv[0]), reason)
+		note := fmt.Sprintf("%s ran in the sandbox, without the user's keys: %v", part, reason)
 		fmt.Fprintln(os.Stderr, "remit:", text.Printable(note))
 	}
 	return code, err

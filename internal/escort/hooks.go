@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -29,7 +28,7 @@ func (e escort) standInsFor(hooks string) (string, error) {
 	var names []string
 	entries, _ := os.ReadDir(hooks)
 	for _, entry := range entries {
-		if _, err := exec.LookPath(filepath.Join(hooks, entry.Name())); err == nil && !strings.Contains(entry.Name(), ".") {
+		if isExecutable(filepath.Join(hooks, entry.Name())) && !strings.Contains(entry.Name(), ".") {
 			names = append(names, entry.Name())
 		}
 	}
@@ -46,7 +45,7 @@ func (e escort) hook(name string, args []string) (int, error) {
 		// It uploads, and so needs the keys. What runs is the program that it names, and not the file.
 		return e.git(append([]string{"lfs", name}, args...))
 	}
-	return e.confined(untrusted(hook, args), e.unpinned(), errRunsProjectCode)
+	return e.confined(name, untrusted(hook, args), e.unpinned(), errRunsProjectCode)
 }
 
 // isLFSHook reports whether a script does no more than the one that Git LFS installs.
@@ -65,24 +64,25 @@ func (e escort) driver(args []string) (int, error) {
 	if len(args) == 0 {
 		return 0, errors.New("no command was given")
 	}
-	return e.confined(untrusted("sh", append([]string{"-c", args[0], "sh"}, args[1:]...)), e.unpinned(), errRunsProjectCode)
+	return e.confined("a filter or driver", untrusted("sh", append([]string{"-c", args[0], "sh"}, args[1:]...)), e.unpinned(), errRunsProjectCode)
 }
 
 // confinedDrivers returns settings that make the programs which work on a project's files run in the sandbox.
-func confinedDrivers(settings gitrepo.Config) (confined []gitrepo.Setting) {
+func (g *gitRun) confinedDrivers() (confined []gitrepo.Setting) {
+	runner := text.ShellWord(filepath.Join(g.Folder, driverRunner))
 	takesPlaceholders := regexp.MustCompile(`^(filter\..+\.(clean|smudge)|merge\..+\.driver)$`)
 	takesArguments := regexp.MustCompile(`^(diff\..+\.(textconv|command)|diff\.external|hook\..+\.command)$`)
-	for _, setting := range settings {
-		command := settings.Get(setting.Key)
+	for _, setting := range g.config {
+		command := g.config.Get(setting.Key)
 		switch {
 		case command == "" || strings.HasPrefix(setting.Key, "filter.lfs."):
 			continue
 		case takesPlaceholders.MatchString(setting.Key):
-			setting.Value = driverRunner + " " + withParameters(command)
+			setting.Value = strings.ReplaceAll(runner, "%", "%%") + " " + withParameters(command)
 		case strings.HasPrefix(setting.Key, "filter.") && strings.HasSuffix(setting.Key, ".process"):
-			setting.Value = driverRunner + " " + text.ShellWord(command)
+			setting.Value = runner + " " + text.ShellWord(command)
 		case takesArguments.MatchString(setting.Key):
-			setting.Value = driverRunner + " " + text.ShellWord(command+` "$@"`)
+			setting.Value = runner + " " + text.ShellWord(command+` "$@"`)
 		default:
 			continue
 		}

@@ -11,33 +11,42 @@ import (
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/gitrepo"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
-// reach says what an agent's confined programs could have changed.
+// reach says what the confined programs of a policy's agent could have changed.
 type reach struct{ policy *policy.Policy }
 
-// mayWrite reports whether a confined program can write a file, or replace the link that stands for it.
+// permits reports whether a confined program has a capability on a resolved path.
+// A confirm rule is no bar, since git may check such a file out.
+func (r reach) permits(capability rawx.Capabilities, name string) bool {
+	need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
+	decision := policy.Decide(r.policy, []policy.Need{need}, policy.Circumstances{Confined: true})
+	return !slices.ContainsFunc(decision.Objections, func(o policy.Objection) bool { return o.Ground != policy.ConfirmRule })
+}
+
+// mayWrite reports whether a confined program could have written a file, or replaced the link that stands for it.
 func (r reach) mayWrite(name string) bool {
 	var resolver fspath.Resolver
 	entry, entryErr := resolver.ResolveEntry("/", name)
 	file, fileErr := resolver.Resolve("/", name)
-	return entryErr != nil || fileErr != nil || len(r.objections(entry)) == 0 || len(r.objections(file)) == 0
+	return entryErr != nil || fileErr != nil || r.mayCreate(entry.Name) || file.Name != entry.Name && r.mayCreate(file.Name)
 }
 
-// mayCheckOut reports whether a confined git can write a file of the work tree.
-func (r reach) mayCheckOut(name string) bool {
-	return !slices.ContainsFunc(r.objections(rawx.Resource{Kind: rawx.Path, Name: name}), func(o policy.Objection) bool {
-		return o.Ground != policy.ConfirmRule
-	})
+// mayCreate looks at the folders above a resolved path too. That a wildcard forbids a name in a writable
+// folder proves nothing: a sandbox protects only the matches that it starts with, and what the policy names in full.
+func (r reach) mayCreate(name string) bool {
+	patterns := r.policy.PathPatterns()
+	for ; !r.permits(rawx.Write, name); name = filepath.Dir(name) {
+		if literal := text.EscapeGlob(name); name == "/" || slices.Contains(patterns, literal) || slices.Contains(patterns, literal+"/**") {
+			return false
+		}
+	}
+	return true
 }
 
-func (r reach) objections(file rawx.Resource) []policy.Objection {
-	return policy.Decide(r.policy, []policy.Need{policy.Access(rawx.Write, file)}, policy.Circumstances{Confined: true}).Objections
-}
-
-// mayHaveMade reports whether a repository could be a confined program's work. That its config
-// is self-protected proves nothing: a sandbox protects only the repositories that it starts with.
+// mayHaveMade reports whether a repository could be a confined program's work.
 func (r reach) mayHaveMade(gitDir string) bool { return r.mayWrite(filepath.Join(gitDir, "HEAD")) }
 
 // mayInstallIn reports whether both the policy and the system let a program be put in a folder.

@@ -11,11 +11,12 @@ import (
 
 	"example.com/remit/internal/gitrepo"
 	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
 )
 
 // A confined program can commit any file, a client's settings included, without
 // writing it. Were git to check that commit out unconfined, it would do the writing.
-var errChangesWorkTree = errors.New("only there may git change the files of the work tree")
+var errChangesWorkTree = errors.New("it changes the work tree, and the policy does not list it as unconfined")
 
 // changesWorkTree reports whether git is about to check files out, as the
 // second half of `git pull` or `gh pr checkout`, and the policy does not list that step.
@@ -29,7 +30,7 @@ func (g *gitRun) changesWorkTree() bool {
 		return err != nil
 	}
 	step := policy.Command{Program: "git", Subcommand: g.command[:1]}
-	return slices.Contains(gitrepo.CheckingOut(), g.command[0]) && !slices.ContainsFunc(g.reach.policy.Unconfined, step.Matches)
+	return slices.Contains(gitrepo.CheckingOut(), g.command[0]) && !slices.ContainsFunc(g.policy.Unconfined, step.Matches)
 }
 
 // withoutCheckout keeps the fetch of a pull from moving the current branch, which the pull would then check out itself.
@@ -59,7 +60,7 @@ func (g *gitRun) refuseHalfAPull() error {
 	// If git cannot tell what is coming, the merge will say why.
 	incoming, _ := g.ask("diff-tree", "-r", "-z", "--name-only", "--merge-base", "HEAD", "FETCH_HEAD")
 	for name := range strings.SplitSeq(incoming, "\x00") {
-		if name != "" && !g.reach.mayCheckOut(filepath.Join(g.repo.Top, name)) {
+		if name != "" && !(reach{g.policy}).permits(rawx.Write, filepath.Join(g.repo.Top, name)) {
 			return fmt.Errorf("this pull would change %s, which the agent may not write. The commits are fetched and no file has changed: ask the user to pull", name)
 		}
 	}

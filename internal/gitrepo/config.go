@@ -75,13 +75,21 @@ func (c *Config) read(file, home string, depth int) {
 		name, value, _ := strings.Cut(line, "=")
 		setting := Setting{section + "." + strings.ToLower(strings.TrimSpace(name)), parseValue(value)}
 		*c = append(*c, setting)
-		if strings.HasPrefix(section, "include") && strings.HasSuffix(setting.Key, ".path") && depth < maxIncludeDepth {
-			if rest, ok := strings.CutPrefix(setting.Value, "~/"); ok {
-				setting.Value = path.Join(home, rest)
-			}
-			c.read(join(path.Dir(file), setting.Value), home, depth+1)
+		if included, includes := setting.Includes(file, home); includes && depth < maxIncludeDepth {
+			c.read(included, home, depth+1)
 		}
 	}
+}
+
+// Includes returns the file that a setting in a config file includes, on whatever condition.
+func (s Setting) Includes(file, home string) (string, bool) {
+	if !strings.HasPrefix(s.Key, "include") || !strings.HasSuffix(s.Key, ".path") {
+		return "", false
+	}
+	if rest, inHome := strings.CutPrefix(s.Value, "~/"); inHome {
+		return path.Join(home, rest), true
+	}
+	return join(path.Dir(file), s.Value), true
 }
 
 // parseHeader reads `[section]` or `[section "subsection"]`, and returns what follows it too.

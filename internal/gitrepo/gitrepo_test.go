@@ -66,3 +66,14 @@ func FuzzIndex(f *testing.F) {
 		}
 	})
 }
+
+func TestInertSettings(t *testing.T) {
+	for key, want := range map[string]bool{
+		"branch.main.remote": true, "pull.rebase": true, "user.name": true,
+		"branch.main.mergeoptions": false, "pull.twohead": false, "core.fsmonitor": false, "remote.origin.uploadpack": false,
+	} {
+		if IsInert(key) != want {
+			t.Errorf("%s: inert is %v", key, !want)
+		}
+	}
+}

@@ -11,13 +11,18 @@ import (
 const maxSubmoduleDepth = 8
 
 // IsInert reports whether a setting makes git run no program, whatever its value. It knows
-// the settings that git itself writes into a repository, and takes any other to run one.
+// the settings that are usual in a repository, and takes any other to run one.
 func IsInert(key string) bool {
 	section, _, _ := strings.Cut(key, ".")
 	variable := key[strings.LastIndexByte(key, '.')+1:]
 	switch section {
-	case "user", "branch", "index":
+	case "user", "index":
 		return true
+	case "branch":
+		// A merge strategy is a program on PATH.
+		return variable != "mergeoptions"
+	case "pull", "push":
+		return slices.Contains([]string{"rebase", "ff", "default", "autosetupremote"}, variable)
 	case "remote", "submodule":
 		return slices.Contains([]string{"url", "pushurl", "fetch", "active"}, variable)
 	case "core":
