@@ -41,15 +41,16 @@ func (e escort) git(args []string) (int, error) {
 		return 0, err
 	case err != nil:
 		return e.confined(part, untrusted("git", args), e.env, err)
-	case g.changesWorkTree():
-		if err := g.refuseHalfAPull(); err != nil {
-			return 0, err
-		}
-		g.fetchLargeFiles(env)
-		return e.confined(part, sandbox.Call{Argv: append([]string{"git"}, args...)}, e.unpinned(), errChangesWorkTree)
-	default:
+	}
+	reason := g.checkoutReason()
+	if reason == nil {
 		return e.outside(g.program, slices.Concat(g.options, withoutCheckout(g.command)), env)
 	}
+	if err := g.refuseHalfAPull(); err != nil {
+		return 0, err
+	}
+	g.fetchLargeFiles(env)
+	return e.confined(part, sandbox.Call{Argv: append([]string{"git"}, args...)}, e.unpinned(), reason)
 }
 
 func splitGitArguments(args []string) (options, command []string) {

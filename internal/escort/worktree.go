@@ -14,23 +14,27 @@ import (
 	"example.com/remit/rawx"
 )
 
+// checkoutReason says why git must stay in if it is about to check files out, as the
+// second half of `git pull` or `gh pr checkout`, and the policy does not list that step.
+//
 // A confined program can commit any file, a client's settings included, without
 // writing it. Were git to check that commit out unconfined, it would do the writing.
-var errChangesWorkTree = errors.New("it changes the work tree, and the policy does not list it as unconfined")
-
-// changesWorkTree reports whether git is about to check files out, as the
-// second half of `git pull` or `gh pr checkout`, and the policy does not list that step.
-func (g *gitRun) changesWorkTree() bool {
+func (g *gitRun) checkoutReason() error {
 	if g.repo.Top == "" {
-		return false
+		return nil
 	}
 	if g.command[0] == "pull" {
 		// It leaves that to another git, unless the branch has no commit yet.
-		_, err := g.ask("rev-parse", "--verify", "HEAD")
-		return err != nil
+		if _, err := g.ask("rev-parse", "--verify", "HEAD"); err != nil {
+			return errors.New("the branch has no commit yet; run `git fetch`, and then `git merge` in another call")
+		}
+		return nil
 	}
 	step := policy.Command{Program: "git", Subcommand: g.command[:1]}
-	return slices.Contains(gitrepo.CheckingOut(), g.command[0]) && !slices.ContainsFunc(g.policy.Unconfined, step.Matches)
+	if slices.Contains(gitrepo.CheckingOut(), g.command[0]) && !slices.ContainsFunc(g.policy.Unconfined, step.Matches) {
+		return errors.New("it changes the work tree, and the policy does not list it as unconfined")
+	}
+	return nil
 }
 
 // withoutCheckout keeps the fetch of a pull from moving the current branch, which the pull would then check out itself.
