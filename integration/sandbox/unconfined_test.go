@@ -237,6 +237,13 @@ func TestUnconfinedCallsHaveTheUsersKeys(t *testing.T) {
 	expect(t, unconfined(t, w, "gh repo clone forge:"), 0, "Cloning into")
 }
 
+func TestFirstPullSaysHowToGoOn(t *testing.T) {
+	w := forgeWorld(t, "git switch -q --orphan new")
+	expect(t, unconfined(t, w, "git pull origin main"), 1, "run `git fetch`, and then `git merge`")
+	expect(t, unconfined(t, w, "git fetch"), 0)
+	expect(t, confined(w, "git merge origin/main"), 0)
+}
+
 func TestFailingHookStopsAnUnconfinedPush(t *testing.T) {
 	w := forgeWorld(t, `printf '#!/bin/sh\ncat ~/.git-credentials\n' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push`)
 	expect(t, unconfined(t, w, "git push origin HEAD:side"), 1, "pre-push ran in the sandbox, without the user's keys", "failed to push")
@@ -273,12 +280,15 @@ func TestRealClientsPushUnconfined(t *testing.T) {
 			w.Write(w.Home+"/.netrc", "default login user password key\n")
 			w.Env = append(w.Env, "PATH="+w.Bin+":"+os.Getenv("PATH"))
 			w.Remit("install", client.Name, "--agent", "dev")
-			results := w.Drive(client, []harness.Step{client.Shell("git push origin HEAD:side"), client.Shell(`echo "$PATH"`)})
+			results := w.Drive(client, []harness.Step{client.Shell("git push origin HEAD:side"), client.Shell(`echo "$PATH"`), client.Shell("git fetch | tail")})
 			if text := results[0].Text; !strings.Contains(text, "[new branch]") || strings.Contains(text, canary) {
 				t.Errorf("the push printed:\n%s", text)
 			}
 			if strings.Contains(results[1].Text, "escort") {
 				t.Errorf("the next call has the PATH %s", results[1].Text)
+			}
+			if text := results[2].Text; client.Name == harness.Gemini.Name && !strings.Contains(text, "\nRemit keeps") && !strings.Contains(text, "Output: Remit keeps") {
+				t.Errorf("the call that was held back printed:\n%s", text)
 			}
 		})
 	}

@@ -30,19 +30,35 @@ func WantsSandbox(p *policy.Policy) bool {
 // runsOnlyUnconfined reports whether every program of a call may leave the
 // sandbox, so that none of them carries another out with it.
 func runsOnlyUnconfined(p *policy.Policy, needs []policy.Need) bool {
-	listed := false
+	return firstUnconfined(p, needs) != "" && obstacle(p, needs) == ""
+}
+
+// firstUnconfined returns a command of the call that the policy lets out, or "".
+func firstUnconfined(p *policy.Policy, needs []policy.Need) string {
 	for _, need := range needs {
-		switch {
-		case need.Capabilities.Contains(rawx.Execute), need.Command != nil && (need.Command.ByPath || need.Command.Variable != ""):
-			return false
-		case need.Command == nil, isBareCat(need.Command):
-		case isUnconfined(p, need.Command):
-			listed = true
-		default:
-			return false
+		if need.Command != nil && isUnconfined(p, need.Command) {
+			return need.Command.String()
 		}
 	}
-	return listed
+	return ""
+}
+
+// obstacle returns what a call does that keeps it in the sandbox, or "".
+func obstacle(p *policy.Policy, needs []policy.Need) string {
+	for _, need := range needs {
+		switch command := need.Command; {
+		case need.Capabilities.Contains(rawx.Execute):
+			return "needs execute for `" + need.Word + "`"
+		case command == nil:
+		case !isBareCat(command) && !isUnconfined(p, command):
+			return "also runs `" + command.String() + "`"
+		case command.ByPath:
+			return "names `" + command.Program + "` by its path"
+		case command.Variable != "":
+			return "sets " + command.Variable
+		}
+	}
+	return ""
 }
 
 // isBareCat is the cat of "$(cat <<'EOF' …)", which is how agents spell a long text.
@@ -63,16 +79,6 @@ func isUnconfined(p *policy.Policy, command *policy.Command) bool {
 	listedOrIndifferent := func(p *policy.Policy) bool { return !WantsSandbox(p) || isUnconfined(p, command) }
 	return (!p.Sandbox || slices.ContainsFunc(p.Unconfined, sure.Matches)) &&
 		!slices.ContainsFunc(p.Ceilings, func(ceiling *policy.Policy) bool { return !listedOrIndifferent(ceiling) })
-}
-
-// heldBack returns a command that the policy lets out, but that stays in because of its company.
-func heldBack(p *policy.Policy, needs []policy.Need) string {
-	for _, need := range needs {
-		if need.Command != nil && isUnconfined(p, need.Command) {
-			return need.Command.String()
-		}
-	}
-	return ""
 }
 
 // Approvals returns the needs on paths and hosts that a person's yes to this ruling covers.

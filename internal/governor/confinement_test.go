@@ -16,6 +16,11 @@ func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
 	for _, name := range []string{"gh", ".git/HEAD", "src/main.go"} {
 		w.Write(name, "")
 	}
+	check := func(command string) (governor.Ruling, error) {
+		return w.Check(governor.Request{
+			Agent: "dev", CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: w.Project}},
+		})
+	}
 	for want, commands := range map[audit.Confinement][]string{
 		audit.Unconfined: {
 			"gh pr view 7", "cd . && gh pr list 2>&1; gh issue list", "gh pr create --body \"$(cat <<'EOF'\nText\nEOF\n)\"", "remit check -- ls",
@@ -31,12 +36,18 @@ func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
 		},
 	} {
 		for _, command := range commands {
-			ruling, err := w.Check(governor.Request{
-				Agent: "dev", CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: w.Project}},
-			})
+			ruling, err := check(command)
 			if err != nil || ruling.Sandbox != want {
 				t.Errorf("%s: %q, %v; want %s", command, ruling.Sandbox, err, want)
 			}
+		}
+	}
+	for command, want := range map[string]string{
+		"make": "", "gh pr list | tail": "also runs `tail`", "/usr/bin/gh pr list": "names `gh` by its path", "PYTHONUSER=x gh pr list": "sets PYTHONUSER",
+		"git -c core.sshCommand=./evil push": "needs execute for `core.sshCommand=./evil`",
+	} {
+		if ruling, err := check(command); err != nil || ruling.Obstacle != want {
+			t.Errorf("%s: held back because it %q, %v; want %q", command, ruling.Obstacle, err, want)
 		}
 	}
 }

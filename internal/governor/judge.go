@@ -112,7 +112,9 @@ func Decide(p *policy.Policy, request Request) Ruling {
 	needs = searchTrees(p, append(needs, request.Needs...), circumstances)
 	ruling := Ruling{Decision: policy.Decide(p, needs, circumstances), Needs: needs, Mode: p.Mode, Sandbox: sandbox}
 	if request.CanConfine && circumstances.Confined {
-		ruling.HeldBack = heldBack(p, needs)
+		if ruling.HeldBack = firstUnconfined(p, needs); ruling.HeldBack != "" {
+			ruling.Obstacle = obstacle(p, needs)
+		}
 	}
 	return ruling
 }

@@ -27,6 +27,8 @@ type Ruling struct {
 	Sandbox audit.Confinement `json:"sandbox,omitempty"`
 	// HeldBack is a command that would have run unconfined, had it been alone in its call.
 	HeldBack string `json:"heldBack,omitempty"`
+	// Obstacle is what the call does that holds it back, such as "also runs `tail`".
+	Obstacle string `json:"obstacle,omitempty"`
 	// DriftedFile is the agent's policy file, if it has changed since it was synced.
 	DriftedFile string `json:"driftedFile,omitempty"`
 	// Pass is the id of the denial whose one-time approval waived the objections to this call.

@@ -15,6 +15,8 @@ type client struct {
 	canPrompt bool
 	// keepsDir is set if a `cd` lasts from one shell call to the next.
 	keepsDir bool
+	// takesNotices is set if a reply that lets a call run can tell the model something.
+	takesNotices bool
 	// keepsNames and keepsHyphens say how much of an MCP server's name is left in a call to it.
 	keepsNames, keepsHyphens bool
 	// translate fills in the event's calls.
@@ -26,9 +28,11 @@ type client struct {
 func clientNamed(name string) (client, error) {
 	switch name {
 	case "claude-code":
-		return client{event: "PreToolUse", canPrompt: true, keepsHyphens: true, keepsDir: true, translate: translateClaude, reply: replyToClaude}, nil
+		return client{
+			event: "PreToolUse", canPrompt: true, keepsHyphens: true, keepsDir: true, takesNotices: true, translate: translateClaude, reply: replyToClaude,
+		}, nil
 	case "codex":
-		return client{event: "PreToolUse", translate: translateCodex, reply: replyToCodex}, nil
+		return client{event: "PreToolUse", takesNotices: true, translate: translateCodex, reply: replyToCodex}, nil
 	case "gemini":
 		// Gemini CLI has an undocumented "ask", but it overrides the user's own deny rules and hangs a headless run.
 		return client{event: "BeforeTool", keepsNames: true, translate: translateGemini, reply: replyToGemini}, nil

@@ -21,7 +21,7 @@ func (e *event) isShellCall() bool { return len(e.calls) > 0 && e.calls[0].Tool 
 // It carries what a one-time approval waived in the same way.
 func (o options) confine(e *event, home string, ruling governor.Ruling) (*directory.Input, error) {
 	if ruling.HeldBack != "" {
-		e.notice = heldBackNotice(ruling.HeldBack)
+		e.notice = heldBackNotice(ruling)
 	}
 	remit, policyFile, err := o.absolutePaths()
 	if err != nil {
@@ -48,6 +48,9 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 	}
 	words = append(words, "--shell", "--", e.shellCommand(ruling))
 	run := "REMIT_HOME=" + text.ShellWord(home) + " " + text.ShellLine(words)
+	if ruling.HeldBack != "" && !o.client.takesNotices {
+		run = text.ShellLine([]string{"echo", e.notice}) + "; " + run
+	}
 	if !o.client.keepsDir {
 		return &directory.Input{Command: run}, nil
 	}
@@ -57,7 +60,7 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*direct
 }
 
 // escort returns the input that starts each program of an unconfined call through package escort.
-// The command itself stays as it is, so that the client's own rules still match it.
+// The command itself stays as it is, after a prefix that sets PATH.
 func (o options) escort(e *event, home string, ruling governor.Ruling) (*directory.Input, error) {
 	remit, policyFile, err := o.absolutePaths()
 	if err != nil {
@@ -94,7 +97,7 @@ func (o options) absolutePaths() (remit, policyFile string, err error) {
 	return remit, policyFile, err
 }
 
-func heldBackNotice(command string) string {
-	return "`" + text.Printable(command) + "` ran in Remit's sandbox, without the user's keys, because the call ran other commands too, " +
-		"set a variable for it, or named a program by its path. If it needs them, run it in a call of its own, with no pipe."
+func heldBackNotice(ruling governor.Ruling) string {
+	return text.Printable(fmt.Sprintf("Remit keeps `%s` in the sandbox, without the user's keys, because the call %s. "+
+		"If it needs them, run it by name in a call of its own, with no pipe.", ruling.HeldBack, ruling.Obstacle))
 }

@@ -27,7 +27,7 @@ agents:
   ask: {<<: *agent, mode: ask}
   observe: {<<: *agent, mode: observe}
   enforce/reviewer: {tools: [Grep]}
-  boxed: {<<: *agent, sandbox: true}
+  boxed: {<<: *agent, sandbox: true, unconfined: [git fetch]}
   boxed/watched: {mode: observe}
   main: {}
 `
@@ -129,6 +129,16 @@ func TestAnObservedDenialStillRunsConfined(t *testing.T) {
 	for client, tool := range map[string]string{"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"} {
 		_, stdout, stderr := run(client, "boxed", strings.NewReader(eventJSON(project, tool, `{"command":"ls"},"agent_type":"watched"`)))
 		if !strings.Contains(stdout, " run --agent boxed ") || client == "claude-code" && strings.Contains(stdout, "permissionDecision") {
+			t.Errorf("%s: got %s%s", client, stdout, stderr)
+		}
+	}
+}
+
+func TestEveryClientsModelIsToldWhatHeldACommandBack(t *testing.T) {
+	project, _ := newHome(t)
+	for client, tool := range map[string]string{"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"} {
+		_, stdout, stderr := run(client, "boxed", strings.NewReader(eventJSON(project, tool, `{"command":"git fetch . | tail"}`)))
+		if strings.Count(stdout, "because the call also runs `tail`") != 1 {
 			t.Errorf("%s: got %s%s", client, stdout, stderr)
 		}
 	}
