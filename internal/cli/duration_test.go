@@ -17,3 +17,19 @@ func TestParseDuration(t *testing.T) {
 		}
 	}
 }
+
+func FuzzLengthsOfTime(f *testing.F) {
+	for _, seed := range []string{"1h30m", "0.5d", "36500d", "+7d", "2026-01-31 14:00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, written string) {
+		_, momentErr := parseMoment(written)
+		duration, err := parseDuration(written)
+		if err != nil {
+			return
+		}
+		if again, err := parseDuration(duration.String()); err != nil || again != duration || momentErr != nil {
+			t.Errorf("%q is %v, which is read back as %v (%v), and as an age gives %v", written, duration, again, err, momentErr)
+		}
+	})
+}

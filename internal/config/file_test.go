@@ -14,6 +14,8 @@ import (
 
 	"example.com/remit/internal/config"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
+	"example.com/remit/internal/witness"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -169,6 +171,23 @@ func TestCommandRules(t *testing.T) {
 			t.Errorf("%s is stored as %q, want %q", written, got, want)
 		}
 	}
+}
+
+func FuzzARuleMatchesTheCommandsThatDiffShowsForIt(f *testing.F) {
+	f.Add("kubectl --context prod delete -f a*")
+	f.Add("/bin/rm -rf --a= -- - *")
+	f.Fuzz(func(t *testing.T, written string) {
+		file, err := config.Parse("/p/remit.yaml", []byte("agents: {a: {never: {commands: "+text.YAMLList([]string{written})+"}}}"))
+		if err != nil || len(written) > 60 {
+			return
+		}
+		rules := file.Agents[0].Rules.Never.Commands
+		for _, command := range witness.Commands(rules[0], rules) {
+			if !command.Matches(rules[0]) {
+				t.Errorf("%q does not match %+v", rules[0], command)
+			}
+		}
+	})
 }
 
 // Each mistake is the body of an agent, so it starts on line 3.

@@ -212,3 +212,18 @@ func TestMatrix(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, " "), want)
 	}
 }
+
+func FuzzNoChangedTicketIsGood(f *testing.F) {
+	g := &gate{token: "token"}
+	ticket := issue(g.token, ticketPurpose, 24*time.Hour)
+	f.Add(uint(0), uint(0), "9")
+	f.Add(uint(10), uint(1), "..")
+	f.Add(uint(22), uint(99), "")
+	f.Fuzz(func(t *testing.T, at, length uint, inserted string) {
+		at %= uint(len(ticket))
+		changed := ticket[:at] + inserted + ticket[min(at+length%100, uint(len(ticket))):]
+		if g.isValid(ticketPurpose, changed) != (changed == ticket) || g.isValid(keyPurpose, changed) {
+			t.Errorf("%q is mistaken, where %q was issued", changed, ticket)
+		}
+	})
+}

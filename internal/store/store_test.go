@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -111,6 +112,25 @@ func TestDamagedCopyIsRenewed(t *testing.T) {
 			t.Fatalf("cut at %d: %v", length, err)
 		}
 	}
+}
+
+func FuzzNoDamageToACopyGivesMore(f *testing.F) {
+	path, header := filepath.Join(f.TempDir(), "dev.bin"), compiledHeader("dev", Stamp{})
+	if err := writeCompiled(path, header, &Record{Known: true, Held: rebac.NewSet(useBash.Permission)}); err != nil {
+		f.Fatal(err)
+	}
+	sound := mapFile(path)
+	for at := range sound {
+		f.Add(uint(at), byte(1))
+	}
+	f.Fuzz(func(t *testing.T, at uint, flipped byte) {
+		data := slices.Clone(sound)
+		data[at%uint(len(data))] ^= flipped
+		record, ok := decodeCompiled(data, header)
+		if ok && (!record.Known || record.Held.IsSuperadmin() || record.Held.Check(rebac.Use.On(rebac.Tool, "Read")).Allowed()) {
+			t.Errorf("read %+v", record)
+		}
+	})
 }
 
 // Where the file system ignores case, the copies of dev and Dev have one name.

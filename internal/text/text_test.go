@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"go.yaml.in/yaml/v4"
 	"mvdan.cc/sh/v3/shell"
 )
 
@@ -48,6 +49,18 @@ func FuzzQuotingKeepsTheText(f *testing.F) {
 		}
 		if words, err := shell.Fields(ShellWord(s), nil); err != nil || len(words) != 1 || words[0] != s {
 			t.Errorf("as a word %q became %q, %v", s, words, err)
+		}
+	})
+}
+
+func FuzzYAMLKeepsTheText(f *testing.F) {
+	for _, seed := range []string{"", "a, b", "*.go", "~", "Null", ".5", ".inf", "a\n\x7f\u0085", "😀"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		var items []string
+		if err := yaml.Unmarshal([]byte(YAMLList([]string{s})), &items); utf8.ValidString(s) && (err != nil || len(items) != 1 || items[0] != s) {
+			t.Errorf("%q became %q, %v", s, items, err)
 		}
 	})
 }
