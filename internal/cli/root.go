@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -89,8 +91,8 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 			if len(args) == 0 {
 				return nil
 			}
-			if suggestions := cmd.SuggestionsFor(args[0]); len(suggestions) > 0 {
-				return fmt.Errorf("unknown command %q: did you mean %q?", args[0], suggestions[0])
+			if meant := likelyMeant(cmd, args[0]); len(meant) > 0 {
+				return fmt.Errorf(`unknown command %q: did you mean "%s"?`, args[0], strings.Join(meant, `" or "`))
 			}
 			return fmt.Errorf("unknown command %q", args[0])
 		},
@@ -98,6 +100,23 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// likelyMeant returns the commands of that name one level further down, or else the flag of that name, or else the nearest spelling.
+func likelyMeant(cmd *cobra.Command, name string) (meant []string) {
+	for _, inner := range cmd.Commands() {
+		if slices.ContainsFunc(inner.Commands(), func(deeper *cobra.Command) bool { return deeper.Name() == name }) {
+			meant = append(meant, inner.Name()+" "+name)
+		}
+	}
+	switch near := cmd.SuggestionsFor(name); {
+	case len(meant) > 0:
+		return meant
+	case cmd.Flags().Lookup(name) != nil:
+		return []string{"--" + name}
+	default:
+		return near[:min(len(near), 1)]
+	}
 }
 
 func (a *app) start(cmd *cobra.Command, args []string) error {
