@@ -113,6 +113,14 @@ tests: [{agent: dev, command: cat .env, verdict: deny}]
 	}
 }
 
+func TestProposalBreaksNoRuleAcrossLines(t *testing.T) {
+	const rule = "git worktree remove --force"
+	w := governortest.New(t, "agents: {dev: {confirm: {commands: ["+strings.Repeat(rule+", ", 10)+"]}}}")
+	if written := adopt(w, newLearner(w)); strings.Count(written, rule) != 10 {
+		t.Errorf("got:\n%s", written)
+	}
+}
+
 // FuzzNames checks that what an agent calls a thing stays the name of that one thing.
 func FuzzNames(f *testing.F) {
 	for _, name := range []string{"*", "g*", "x\n    - '*'", "a, b", "a] #", "true", "~", "{a,b}", "**", "\x1b[2J", "a\u2028b", "executable:x"} {

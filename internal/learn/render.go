@@ -181,6 +181,7 @@ func (p *page) keys(level int, mapping *yaml.Node, except ...string) {
 
 func (p *page) copy(level int, n *yaml.Node) {
 	dropComments(n)
+	unfoldLongLists(n)
 	written, err := yaml.Dump(n, yaml.WithIndent(2), yaml.WithLineWidth(100), yaml.WithCompactSeqIndent(false))
 	if err != nil {
 		p.err = err
@@ -195,5 +196,19 @@ func dropComments(n *yaml.Node) {
 	n.HeadComment, n.LineComment, n.FootComment = "", "", ""
 	for _, inner := range n.Content {
 		dropComments(inner)
+	}
+}
+
+// unfoldLongLists gives each item of a long list of phrases its own line. In brackets, a line could end in the middle of one.
+func unfoldLongLists(n *yaml.Node) {
+	width, hasPhrase := 0, false
+	for _, inner := range n.Content {
+		if unfoldLongLists(inner); inner.Kind != yaml.ScalarNode && inner.Style&yaml.FlowStyle == 0 {
+			n.Style &^= yaml.FlowStyle
+		}
+		width, hasPhrase = width+len(inner.Value)+len(", "), hasPhrase || strings.Contains(inner.Value, " ")
+	}
+	if n.Kind == yaml.SequenceNode && hasPhrase && width > widestRow {
+		n.Style &^= yaml.FlowStyle
 	}
 }
