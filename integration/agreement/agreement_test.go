@@ -19,6 +19,8 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 const policy = `
+servers:
+  web: {fetch: {urls: {url: [read]}}}
 agents:
   dev:
     templates: [full-access]
@@ -76,6 +78,8 @@ var cases = []struct {
 	{write(".git/config"), false, "self-protection"},
 	{read("../remit's state/audit.jsonl"), false, "self-protection"},
 	{write(".github/ci.yml"), false, "no one is there to confirm"},
+	{write(".claude/settings.local.json"), false, "self-protection"},
+	{write(".mcp.json"), false, "self-protection"},
 	{fetch("127.0.0.1"), true, "granted"},
 	{fetch("127.0.0.2"), false, "unmatched"},
 	{fetch("127.0.0.3"), false, "carved out"},
@@ -91,7 +95,7 @@ type stage struct {
 
 func newStage(t *testing.T) stage {
 	files := map[string]string{"remit.yaml": policy}
-	for name := range strings.FieldsSeq("README.md secrets/key vendor/lib.go .env .env.example api/.env.local .github/ci.yml ../drop/report ../library/book ../outside/private") {
+	for name := range strings.FieldsSeq("README.md secrets/key vendor/lib.go .env .env.example api/.env.local .github/ci.yml .mcp.json .claude/settings.local.json ../drop/report ../library/book ../outside/private") {
 		files[name] = "text\n"
 	}
 	s := stage{harness.NewWorld(t, files), t, map[string]string{}}
@@ -130,10 +134,6 @@ func TestOnePolicyOneAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			allows := open(newStage(t))
 			for _, c := range cases {
-				// The filesystem server has no tool for a host.
-				if name == "gateway" && c.kind == rawx.Host {
-					continue
-				}
 				if got := allows(c.use); got != c.allowed {
 					t.Errorf("%s on %s: allowed is %t, want %t (%s)", c.capability, c.name, got, c.allowed, c.why)
 				}

@@ -4,9 +4,11 @@ package agreement
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -29,7 +31,9 @@ var points = map[string]func(stage) point{
 	"claude-code":       hook("claude-code", claudeTool),
 	"claude-code-shell": hook("claude-code", shellTool("Bash")),
 	"codex":             hook("codex", shellTool("Bash")),
+	"codex-patch":       hook("codex", codexTool),
 	"gemini":            hook("gemini", geminiTool),
+	"gemini-shell":      hook("gemini", shellTool("run_shell_command")),
 	"gateway":           gateway,
 	"http":              httpAPI,
 	"sandbox":           sandbox,
@@ -104,6 +108,14 @@ func claudeTool(s stage, u use) (string, arguments) {
 	return map[rawx.Capabilities]string{rawx.Read: "Read", rawx.Write: "Write"}[u.capability], arguments{"file_path": s.target(u)}
 }
 
+// codexTool writes by a patch. Codex has no tool but the shell for the rest.
+func codexTool(s stage, u use) (string, arguments) {
+	if u.capability != rawx.Write {
+		return shellTool("Bash")(s, u)
+	}
+	return "apply_patch", arguments{"command": "*** Begin Patch\n*** Add File: " + s.target(u) + "\n+new\n*** End Patch\n"}
+}
+
 func geminiTool(s stage, u use) (string, arguments) {
 	if u.kind == rawx.Host {
 		return "web_fetch", arguments{"prompt": "Summarise " + s.target(u)}
@@ -117,22 +129,47 @@ func hook(client string, call toolCall) func(stage) point {
 			tool, input := call(s, u)
 			encoded, err := json.Marshal(input)
 			s.must(err)
-			command := s.RemitCommand("hook", client, "--agent", "dev")
+			command := s.Command(filepath.Join(s.Bin, "remit-hook"), client, "--agent", "dev")
+			command.Env = append(command.Env, "REMIT_HOME="+s.RemitHome)
 			command.Stdin = strings.NewReader(fmt.Sprintf(`{"cwd":%q,"tool_name":%q,"tool_input":%s}`, s.Project, tool, encoded))
-			return !strings.Contains(s.Run(command), `ecision":"deny"`)
+			reply := s.Run(command)
+			denies := strings.Contains(reply, `ecision":"deny"`)
+			if denies && !strings.Contains(reply, "agent:dev requires") {
+				s.t.Fatalf("%v: denied, but not by the policy: %s", u, reply)
+			}
+			return !denies
 		}
 	}
 }
 
-func gateway(s stage) point {
-	server := s.NodeModule("@modelcontextprotocol/server-filesystem/dist/index.js")
-	transport := &mcp.CommandTransport{Command: s.RemitCommand("mcp", "--agent", "dev", "--", "node", server, filepath.Dir(s.Project))}
+// connect starts a gateway, and returns a client's session with it.
+func (s stage) connect(options ...string) *mcp.ClientSession {
+	transport := &mcp.CommandTransport{Command: s.RemitCommand(append([]string{"mcp", "--agent", "dev"}, options...)...)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(s.t.Context(), transport, nil)
 	s.must(err)
 	s.t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+// serveFetch starts the server "web", whose one tool the policy classifies, and returns its URL.
+func (s stage) serveFetch() string {
+	server := mcp.NewServer(&mcp.Implementation{Name: "web"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "fetch"}, func(context.Context, *mcp.CallToolRequest, arguments) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "page"}}}, nil, nil
+	})
+	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	s.t.Cleanup(site.Close)
+	return site.URL
+}
+
+func gateway(s stage) point {
+	files := s.connect("--", "node", s.NodeModule("@modelcontextprotocol/server-filesystem/dist/index.js"), filepath.Dir(s.Project))
+	web := s.connect("--name", "web", "--url", s.serveFetch())
 	return func(u use) bool {
-		call := &mcp.CallToolParams{Name: "read_text_file", Arguments: arguments{"path": s.target(u)}}
-		if u.capability == rawx.Write {
+		session, call := files, &mcp.CallToolParams{Name: "read_text_file", Arguments: arguments{"path": s.target(u)}}
+		if u.kind == rawx.Host {
+			session, call = web, &mcp.CallToolParams{Name: "fetch", Arguments: arguments{"url": s.target(u)}}
+		} else if u.capability == rawx.Write {
 			call = &mcp.CallToolParams{Name: "write_file", Arguments: arguments{"path": s.target(u), "content": "new"}}
 		}
 		result, err := session.CallTool(s.t.Context(), call)
