@@ -129,6 +129,8 @@ func TestOnlyDenyMatchesAliasesAndOtherCases(t *testing.T) {
 		{folded, "/app/.env", "", rawx.Unmatched},
 		{folded, "/**", "/app/.env", rawx.Denied},
 		{folded, "/**", "/app/.[^a-z]*", rawx.Denied},
+		{rawx.Resource{Kind: rawx.Path, Name: "/app/cle\u0301", FoldCase: true}, "/**", "/app/cl\u00e9", rawx.Denied},
+		{rawx.Resource{Kind: rawx.Path, Name: "/app/CL\u00c9", FoldCase: true}, "/**", "/app/cle\u0301", rawx.Denied},
 		{file("/app/.ENV"), "/**", "/app/.env", rawx.Allowed},
 	} {
 		if got := grantOn(rawx.Path, c.allow, c.deny, rawx.Read).Evaluate(c.resource); got != c.want {

@@ -33,7 +33,7 @@ type Resource struct {
 	// links. A deny pattern matches any of them; an allow pattern only Name.
 	Aliases []string `json:"aliases,omitempty"`
 	// FoldCase is set for a path on a file system that ignores case. Deny
-	// patterns then ignore it too.
+	// patterns then ignore it too, and whether an accent is composed.
 	FoldCase bool `json:"foldCase,omitempty"`
 }
 
