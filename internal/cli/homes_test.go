@@ -36,6 +36,9 @@ func TestHomeOfTheFirstRelease(t *testing.T) {
 		{hook(`"agent_type":"reviewer",`, "Bash", `{"command":"cat a"}`), "agent:dev/reviewer requires use on tool:Bash"},
 		{"remit permissions grant agent:dev use tool:Write", "Granted"},
 		{"remit audit verify --head 9:c29574b19717ada73640163e749d03c02e66391997785b967009449ea2c43761", "Entries: 16"},
+		// A daemon's start parses the stored copy of the policy file again.
+		{"remit daemon start --http 127.0.0.1:0 --nats 127.0.0.1:0 && remit daemon logs; remit daemon stop", "msg=started"},
+		{shell("git push -f"), "may never run"},
 	} {
 		command := exec.Command("sh", "-c", step.line)
 		command.Dir, command.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "REMIT_HOME=" + home, "GORACE=atexit_sleep_ms=0"}
