@@ -69,15 +69,16 @@ func parseGhostlight(file io.Reader) (*Ghostlight, error) {
 	}
 	g := &Ghostlight{Name: m.Name, Version: m.Version, Grants: []rawx.Grant{}, NeverHosts: []string{}, NotCarried: []string{}}
 	errs := []error{g.noteMode("the manifest", m.Mode)}
+	grantLines, settingLines := itemLines(content, "grants"), itemLines(content, "config")
 	for i, grant := range m.Grants {
 		if err := g.addGrant(grant); err != nil {
-			errs = append(errs, fmt.Errorf("grant %d (%q): %w", i+1, grant.ID, err))
+			errs = append(errs, fmt.Errorf("line %d: grant %d (%q): %w", grantLines[i], i+1, grant.ID, err))
 		}
 	}
 	seen := map[string]bool{}
-	for _, setting := range m.Config {
+	for i, setting := range m.Config {
 		if err := g.addSetting(setting, seen[setting.Key]); err != nil {
-			errs = append(errs, fmt.Errorf("config %q: %w", setting.Key, err))
+			errs = append(errs, fmt.Errorf("line %d: config %q: %w", settingLines[i], setting.Key, err))
 		}
 		seen[setting.Key] = true
 	}

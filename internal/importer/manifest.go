@@ -73,3 +73,21 @@ func decodeManifest(content []byte) (m manifest, err error) {
 	}
 	return m, nil
 }
+
+// itemLines returns the line on which each item starts, in a list at the top of a manifest that has been decoded.
+func itemLines(content []byte, key string) (lines []int) {
+	var fields map[string]json.RawMessage
+	var items []json.RawMessage
+	if json.Unmarshal(content, &fields) != nil || json.Unmarshal(fields[key], &items) != nil {
+		return nil
+	}
+	at := bytes.Index(content, fields[key])
+	line := 1 + bytes.Count(content[:at], []byte("\n"))
+	for _, item := range items {
+		start := at + bytes.Index(content[at:], item)
+		line += bytes.Count(content[at:start], []byte("\n"))
+		lines = append(lines, line)
+		at, line = start+len(item), line+bytes.Count(item, []byte("\n"))
+	}
+	return lines
+}
