@@ -28,6 +28,7 @@ archives:
       - LICENSE
       - NOTICE
       - README.md
+      - SECURITY.md
       - docs/*
       - {src: build/man/*, dst: man}
       - {src: build/completions/*, dst: completions}
