@@ -194,6 +194,16 @@ func TestTheCRMGrant(t *testing.T) {
 	})
 }
 
+// Remit judges the page that a call names, so a server must act on that one or on none.
+func TestPageIsObeyed(t *testing.T) {
+	w, s, b := newWorld(t, crm), newSite(t), browsers[1]
+	c := connect(t, w, nil, append(b.command(t, w), "--no-page-id-routing")...)
+	c.passes(b.navigate, args{"url": s.app})
+	if text, isError := c.call(b.snapshot, b.on()); !isError || !strings.Contains(text, "pageId") {
+		t.Errorf("the server answered:\n%s", text)
+	}
+}
+
 // anyProcessUses looks for a process whose HOME is this one.
 func anyProcessUses(t *testing.T, home string) bool {
 	environments, err := filepath.Glob("/proc/[0-9]*/environ")
