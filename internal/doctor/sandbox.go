@@ -3,6 +3,7 @@ package doctor
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -37,5 +38,10 @@ func (r *Report) examineSandbox(p *policy.Policy, home string) {
 	r.add(OK, subject, "a test program ran confined, as shell commands will", "")
 	for _, gap := range slices.Concat(files.Gaps, sandbox.KernelGaps()) {
 		r.add(Warn, subject, gap, "")
+	}
+	r.add(Warn, subject, "git's and the clients' files are protected two levels into the project, and no deeper; a program can make a new repository, with hooks", "")
+	if len(p.Unconfined) > 0 {
+		r.add(Warn, subject, "only the hook judges these, and a program left running can swap a file that they use for a link: "+
+			strings.Join(p.Unconfined, ", "), "")
 	}
 }
