@@ -197,7 +197,8 @@ func (l *Learner) isSecret(file rawx.Resource) bool {
 }
 
 func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource, isRecursive bool, by call) (worst outcome) {
-	if audit.IsMasked(resource.Name) || text.Printable(resource.Name) != resource.Name {
+	// A policy file drops the blanks around a value, which would make it another name.
+	if audit.IsMasked(resource.Name) || strings.TrimSpace(text.Printable(resource.Name)) != resource.Name {
 		return refused
 	}
 	for capability := range required.Each() {

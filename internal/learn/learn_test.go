@@ -123,7 +123,7 @@ func TestProposalBreaksNoRuleAcrossLines(t *testing.T) {
 
 // FuzzNames checks that what an agent calls a thing stays the name of that one thing.
 func FuzzNames(f *testing.F) {
-	for _, name := range []string{"*", "g*", "x\n    - '*'", "a, b", "a] #", "true", "~", "{a,b}", "**", "\x1b[2J", "a\u2028b", "executable:x"} {
+	for _, name := range []string{"*", "g*", "x\n    - '*'", "a, b", "a] #", "true", "~", "{a,b}", "**", "\x1b[2J", "a\u2028b", "executable:x", " ", "a "} {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
