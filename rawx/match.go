@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/unicode/norm"
+
+	"example.com/remit/internal/text"
 )
 
 // Matches reports whether pattern names the resource. This is how an allow
@@ -26,13 +27,10 @@ func (r Resource) MatchesAnyName(pattern string) bool {
 	}
 	matches := func(name string) bool {
 		// Folding only adds matches: in lower case alone, [^a-z] would stop matching "A".
-		return matchPath(pattern, name) || r.FoldCase && matchPath(fold(pattern), fold(name))
+		return matchPath(pattern, name) || r.FoldCase && matchPath(text.Fold(pattern), text.Fold(name))
 	}
 	return matches(r.Name) || slices.ContainsFunc(r.Aliases, matches)
 }
-
-// fold also composes accents: a file system that ignores case, as macOS's does, takes both spellings of é for one.
-func fold(name string) string { return norm.NFC.String(strings.ToLower(name)) }
 
 func matchPath(pattern, name string) bool {
 	if name == "/" {

@@ -8,6 +8,7 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/search"
+	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
@@ -83,8 +84,8 @@ func newNotableNames(patterns []string) *notableNames {
 	const syntax = `*?[]{}\`
 	names := &notableNames{literals: map[string]bool{}}
 	for _, pattern := range patterns {
-		// Lower case on both sides errs towards notable where case is ignored.
-		for segment := range strings.SplitSeq(strings.ToLower(pattern), "/") {
+		// Folding both sides errs towards notable where case is ignored.
+		for segment := range strings.SplitSeq(text.Fold(pattern), "/") {
 			first, last := strings.IndexAny(segment, syntax), strings.LastIndexAny(segment, syntax)
 			switch {
 			case segment == "**":
@@ -104,7 +105,7 @@ func newNotableNames(patterns []string) *notableNames {
 }
 
 func (n *notableNames) Notable(name string) bool {
-	name = strings.ToLower(name)
+	name = text.Fold(name)
 	return n.all || n.literals[name] || slices.ContainsFunc(n.globs, func(g segmentGlob) bool {
 		return strings.HasPrefix(name, g.prefix) && strings.HasSuffix(name, g.suffix) && doublestar.MatchUnvalidated(g.glob, name)
 	})

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -15,10 +13,9 @@ import (
 // It errs towards false.
 func (p *Policy) PlainlyReadsAll(folder rawx.Resource, confined bool) bool {
 	coversAll := func(pattern string) bool { return strings.HasSuffix(pattern, "/**") && folder.Matches(pattern) }
-	fold := func(name string) string { return norm.NFC.String(strings.ToLower(name)) }
 	mayCoverSome := func(pattern string) bool {
-		literal, _ := text.SplitGlob(fold(pattern))
-		start, name := strings.TrimSuffix(literal, "/")+"/", fold(strings.TrimSuffix(folder.Name, "/"))+"/"
+		literal, _ := text.SplitGlob(text.Fold(pattern))
+		start, name := strings.TrimSuffix(literal, "/")+"/", text.Fold(strings.TrimSuffix(folder.Name, "/"))+"/"
 		return strings.HasPrefix(start, name) || strings.HasPrefix(name, start)
 	}
 	grantsAll := func(grant rawx.Grant) bool {

@@ -34,19 +34,19 @@ type cursor struct {
 
 // segment is one part of a pattern, between slashes.
 type segment struct {
-	// text is a name, or a glob in lower case: erring towards a match is harmless.
+	// text is a name, or a folded glob: erring towards a match is harmless.
 	text   string
 	isGlob bool
 }
 
 func (s segment) isAnyDepth() bool { return s.isGlob && s.text == "**" }
 
-func (s segment) matches(name, lowerName string) bool {
+func (s segment) matches(name, foldedName string) bool {
 	if !s.isGlob {
 		return s.text == name
 	}
 	// In lower case a class could exclude what it ought to match.
-	return strings.Contains(s.text, "[") || doublestar.MatchUnvalidated(s.text, lowerName)
+	return strings.Contains(s.text, "[") || doublestar.MatchUnvalidated(s.text, foldedName)
 }
 
 func newCursors(role role, reserves bool, patterns ...string) (cursors []cursor) {
@@ -55,7 +55,7 @@ func newCursors(role role, reserves bool, patterns ...string) (cursors []cursor)
 			c := cursor{role: role}
 			for part := range strings.SplitSeq(alternative, "/") {
 				if name, rest := text.SplitGlob("/" + part); rest != "" {
-					c.rest = append(c.rest, segment{strings.ToLower(part), true})
+					c.rest = append(c.rest, segment{text.Fold(part), true})
 				} else if part != "" {
 					c.rest = append(c.rest, segment{name[1:], false})
 				}
@@ -149,9 +149,9 @@ func (f front) mustList() bool {
 
 // advance returns the ready cursors that an entry matches, each moved past it.
 func (f front) advance(name string) (advanced []cursor) {
-	lowerName := strings.ToLower(name)
+	foldedName := text.Fold(name)
 	for _, c := range f.ready {
-		if c.rest[0].matches(name, lowerName) && (c.role != wiring || name != "node_modules") {
+		if c.rest[0].matches(name, foldedName) && (c.role != wiring || name != "node_modules") {
 			c.rest = c.rest[1:]
 			advanced = append(advanced, c)
 		}
