@@ -2,6 +2,7 @@ package escort
 
 import (
 	"fmt"
+	"iter"
 	"path/filepath"
 	"strings"
 
@@ -12,17 +13,15 @@ import (
 func (g *gitRun) readConfig(options ...string) error {
 	answer, err := g.ask(append(options, "config", "--list", "--show-origin", "--null")...)
 	checked := map[string]bool{}
-	for fields := strings.Split(answer, "\x00"); len(fields) > 2; fields = fields[2:] {
-		key, value, _ := strings.Cut(fields[1], "\n")
-		setting := gitrepo.Setting{Key: key, Value: value}
+	for origin, setting := range listedSettings(answer) {
 		g.config = append(g.config, setting)
-		file, isFile := strings.CutPrefix(fields[0], "file:")
+		file, isFile := strings.CutPrefix(origin, "file:")
 		switch {
 		case !isFile:
 			continue
 		case file == filepath.Join(g.repo.GitDir, "config.worktree"):
 			// It is protected only once it exists. Hooks run in the sandbox wherever they lie.
-			if !gitrepo.IsInert(key) && key != "core.hookspath" && g.reach.mayWrite(file) {
+			if key := setting.Key; !gitrepo.IsInert(key) && key != "core.hookspath" && g.reach.mayWrite(file) {
 				return fmt.Errorf("%s sets %s, and the agent could have made that file", file, key)
 			}
 		case !checked[file] && g.mayWriteConfig(file):
@@ -35,6 +34,18 @@ func (g *gitRun) readConfig(options ...string) error {
 		}
 	}
 	return err
+}
+
+// listedSettings reads the output of `git config --list --show-origin --null`.
+func listedSettings(listing string) iter.Seq2[string, gitrepo.Setting] {
+	return func(yield func(origin string, setting gitrepo.Setting) bool) {
+		for fields := strings.Split(listing, "\x00"); len(fields) > 2; fields = fields[2:] {
+			key, value, _ := strings.Cut(fields[1], "\n")
+			if !yield(fields[0], gitrepo.Setting{Key: key, Value: value}) {
+				return
+			}
+		}
+	}
 }
 
 func errWritableConfig(file string) error {

@@ -9,11 +9,14 @@ import (
 func FuzzSettings(f *testing.F) {
 	f.Add("// top\n{\"hooks\": {\"BeforeTool\": []}, /* a */ \"env\": {}}", "[shell_environment_policy]\r\nset = {}\r\n")
 	f.Add(`{"hooks": 1}`, "A=b")
+	f.Add(`{"hooks": 1}`, "")
 	f.Fuzz(func(t *testing.T, settings, variables string) {
 		for _, client := range Clients() {
 			dir := newProject(t, nil)
 			for name, content := range map[string]string{client.Settings: settings, codexConfig: variables, geminiEnv: variables} {
-				must(t, writeFile(filepath.Join(dir, name), content))
+				if content != "" {
+					must(t, writeFile(filepath.Join(dir, name), content))
+				}
 			}
 			if _, err := client.Install(dir, sampleHook); err != nil {
 				if read(t, dir, client.Settings) != settings {
