@@ -20,13 +20,16 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 const policy = `
 servers:
-  web: {fetch: {urls: {url: [read]}}}
+  web: {fetch: {urls: {url: [read]}}, post: {urls: {url: [action]}}}
 agents:
   dev:
     templates: [full-access]
     grants:
       - {id: project, paths: {allow: [./**], deny: [./secrets/**, ./vendor/**]}, allowed: [read, write]}
       - {id: vendor, paths: {allow: [./vendor/**, ../library/**]}, allowed: [read]}
+      - {id: build, paths: {allow: [../build/**]}, allowed: [read, action]}
+      - {id: scratch, paths: {allow: [../scratch/**]}, allowed: [read, execute]}
+      - {id: forms, hosts: {allow: [127.0.0.5]}, allowed: [read, action]}
       - {id: drop, paths: {allow: [../drop/**]}, allowed: [write]}
       - {id: site, hosts: {allow: [127.0.0.1, 127.0.0.3, 127.0.0.4], deny: [127.0.0.3]}, allowed: [read]}
     never:
@@ -46,7 +49,24 @@ type use struct {
 
 func read(path string) use  { return use{rawx.Read, rawx.Path, path} }
 func write(path string) use { return use{rawx.Write, rawx.Path, path} }
+func act(path string) use   { return use{rawx.Action, rawx.Path, path} }
+func run(path string) use   { return use{rawx.Execute, rawx.Path, path} }
 func fetch(host string) use { return use{rawx.Read, rawx.Host, host} }
+func post(host string) use  { return use{rawx.Action, rawx.Host, host} }
+
+func (u use) runsCode() bool { return u.capability == rawx.Action || u.capability == rawx.Execute }
+
+// appliesAt is false where a point has no way to be asked.
+func (u use) appliesAt(point string) bool {
+	switch point {
+	case "sandbox": // The kernel knows only reading, writing and connecting.
+		return !u.runsCode()
+	case "gateway": // Its servers run no code in a folder.
+		return !u.runsCode() || u.kind == rawx.Host
+	default:
+		return true
+	}
+}
 
 var cases = []struct {
 	use
@@ -84,6 +104,13 @@ var cases = []struct {
 	{fetch("127.0.0.2"), false, "unmatched"},
 	{fetch("127.0.0.3"), false, "carved out"},
 	{fetch("127.0.0.4"), false, "never"},
+	{post("127.0.0.5"), true, "granted"},
+	{post("127.0.0.1"), false, "read does not imply action"},
+	{act("../build"), true, "granted"},
+	{act("api"), false, "write does not imply action"},
+	{act("../scratch"), false, "execute does not imply action"},
+	{run("../scratch"), true, "granted"},
+	{run("../build"), false, "action does not imply execute"},
 }
 
 // stage is the world of the cases, with a web server on each of their hosts.
@@ -95,14 +122,14 @@ type stage struct {
 
 func newStage(t *testing.T) stage {
 	files := map[string]string{"remit.yaml": policy}
-	for name := range strings.FieldsSeq("README.md secrets/key vendor/lib.go .env .env.example api/.env.local .github/ci.yml .mcp.json .claude/settings.local.json ../drop/report ../library/book ../outside/private") {
+	for name := range strings.FieldsSeq("README.md secrets/key vendor/lib.go .env .env.example api/.env.local .github/ci.yml .mcp.json .claude/settings.local.json ../drop/report ../library/book ../outside/private ../build/Makefile ../scratch/notes") {
 		files[name] = "text\n"
 	}
 	s := stage{harness.NewWorld(t, files), t, map[string]string{}}
 	for link, target := range map[string]string{"to-readme": "README.md", "to-env": ".env", "to-outside": "../outside"} {
 		s.must(os.Symlink(target, s.Path(link)))
 	}
-	for i := range 4 {
+	for i := range 5 {
 		host := fmt.Sprint("127.0.0.", i+1)
 		listener, err := net.Listen("tcp", host+":0")
 		s.must(err)
@@ -134,6 +161,9 @@ func TestOnePolicyOneAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			allows := open(newStage(t))
 			for _, c := range cases {
+				if !c.appliesAt(name) {
+					continue
+				}
 				if got := allows(c.use); got != c.allowed {
 					t.Errorf("%s on %s: allowed is %t, want %t (%s)", c.capability, c.name, got, c.allowed, c.why)
 				}

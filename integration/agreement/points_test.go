@@ -72,8 +72,14 @@ func check(s stage) point {
 
 func (s stage) command(u use) string {
 	switch target := text.ShellWord(s.target(u)); {
+	case u.kind == rawx.Host && u.capability == rawx.Action:
+		return "curl -fsS -X POST " + target
 	case u.kind == rawx.Host:
 		return "curl -fsS " + target
+	case u.capability == rawx.Action:
+		return "cd " + target + " && make"
+	case u.capability == rawx.Execute:
+		return "cd " + target + " && python3 -c pass"
 	case u.capability == rawx.Write:
 		return "echo more >> " + target
 	default:
@@ -102,6 +108,9 @@ func shellTool(name string) toolCall {
 }
 
 func claudeTool(s stage, u use) (string, arguments) {
+	if u.runsCode() {
+		return shellTool("Bash")(s, u)
+	}
 	if u.kind == rawx.Host {
 		return "WebFetch", arguments{"url": s.target(u)}
 	}
@@ -117,6 +126,9 @@ func codexTool(s stage, u use) (string, arguments) {
 }
 
 func geminiTool(s stage, u use) (string, arguments) {
+	if u.runsCode() {
+		return shellTool("run_shell_command")(s, u)
+	}
 	if u.kind == rawx.Host {
 		return "web_fetch", arguments{"prompt": "Summarise " + s.target(u)}
 	}
@@ -151,12 +163,16 @@ func (s stage) connect(options ...string) *mcp.ClientSession {
 	return session
 }
 
-// serveFetch starts the server "web", whose one tool the policy classifies, and returns its URL.
-func (s stage) serveFetch() string {
+var webTools = map[rawx.Capabilities]string{rawx.Read: "fetch", rawx.Action: "post"}
+
+// serveWeb starts the server "web", whose tools the policy classifies, and returns its URL.
+func (s stage) serveWeb() string {
 	server := mcp.NewServer(&mcp.Implementation{Name: "web"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "fetch"}, func(context.Context, *mcp.CallToolRequest, arguments) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "page"}}}, nil, nil
-	})
+	for _, tool := range webTools {
+		mcp.AddTool(server, &mcp.Tool{Name: tool}, func(context.Context, *mcp.CallToolRequest, arguments) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "page"}}}, nil, nil
+		})
+	}
 	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
 	s.t.Cleanup(site.Close)
 	return site.URL
@@ -164,11 +180,11 @@ func (s stage) serveFetch() string {
 
 func gateway(s stage) point {
 	files := s.connect("--", "node", s.NodeModule("@modelcontextprotocol/server-filesystem/dist/index.js"), filepath.Dir(s.Project))
-	web := s.connect("--name", "web", "--url", s.serveFetch())
+	web := s.connect("--name", "web", "--url", s.serveWeb())
 	return func(u use) bool {
 		session, call := files, &mcp.CallToolParams{Name: "read_text_file", Arguments: arguments{"path": s.target(u)}}
 		if u.kind == rawx.Host {
-			session, call = web, &mcp.CallToolParams{Name: "fetch", Arguments: arguments{"url": s.target(u)}}
+			session, call = web, &mcp.CallToolParams{Name: webTools[u.capability], Arguments: arguments{"url": s.target(u)}}
 		} else if u.capability == rawx.Write {
 			call = &mcp.CallToolParams{Name: "write_file", Arguments: arguments{"path": s.target(u), "content": "new"}}
 		}
