@@ -9,6 +9,8 @@ import (
 
 // newShop returns a small Go project just after `remit init`.
 func newShop(b *testing.B) machine {
+	// The starter grants /tmp. A home inside it would be writable, as no real one is, and need placeholders of its own.
+	b.Setenv("TMPDIR", "/var/tmp")
 	m := newMachine(b, map[string]string{
 		".env": "KEY=1\n", "go.mod": "module shop\n\ngo 1.22\n",
 		"main.go": "package main\n\nimport \"encoding/json\"\n\nfunc main() { println(json.Valid(nil)) }\n",
@@ -32,9 +34,11 @@ func BenchmarkSandboxStart(b *testing.B) {
 	const script = "./nothing"
 	check(b, os.WriteFile(filepath.Join(m.project, script), []byte("#!/bin/sh\n"), 0o755))
 
-	b.Run("bubblewrap", func(b *testing.B) {
-		race(b, m.confined(script), m.bare(
-			"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--bind", m.project, m.project, "--dev", "/dev", "--proc", "/proc", script))
+	bubblewrap := m.bare("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--bind", m.project, m.project, "--dev", "/dev", "--proc", "/proc", script)
+
+	b.Run("bubblewrap", func(b *testing.B) { race(b, m.confined(script), bubblewrap) })
+	b.Run("bubblewrap, a session's later call", func(b *testing.B) {
+		race(b, m.bare("remit", "run", "--agent", "dev", "--session", "s", "--idle", "1s", "--", script), bubblewrap)
 	})
 	b.Run("sandbox-runtime", func(b *testing.B) {
 		peer, settings := m.npmInstall("@anthropic-ai/sandbox-runtime", "srt"), filepath.Join(b.TempDir(), "settings.json")
