@@ -78,7 +78,7 @@ func (c *client) forward(request *http.Request, server net.Conn) {
 	}()
 	responses := bufio.NewReader(server)
 	for {
-		response, err := http.ReadResponse(responses, request)
+		response, err := http.ReadResponse(responses, request) //nolint:bodyclose // It ends with the connection.
 		if err != nil {
 			c.respond(http.StatusBadGateway, err)
 			return
