@@ -79,3 +79,12 @@ func TestRepositoriesAndWorktreesCanBeRemoved(t *testing.T) {
 	expect(t, confined(w, "true || rm -rf trees/c; python3 -c 'open(\"trees/c/.git\", \"w\")'"), 1, "Read-only")
 	expect(t, confined(w, "python3 -c 'open(\".claude/settings.json\", \"w\")'"), 1, "Read-only")
 }
+
+func TestOnlyARealWorktreeLosesItsWiring(t *testing.T) {
+	w := gitWorld(t, `mkdir sub; echo {} > sub/.mcp.json; git add sub; git commit -qm plain
+		git checkout -qb side; echo forged > sub/.mcp.json; git commit -qam forged; git checkout -q main`)
+	output, _ := outcome(t, confined(w, "git worktree remove sub; git checkout -q side"))
+	if got := w.Read("sub/.mcp.json"); got != "{}\n" {
+		t.Errorf("the file is now %q, after:\n%s", got, output)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/remit/internal/directory"
-	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/sandbox/plan"
@@ -40,7 +39,7 @@ func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, erro
 	gitAlone := keepsToPolicy && !isOpaque && isGitAlone(needs)
 	options.GitKeepsBooks = gitAlone && !call.mayForgeBooks(p, needs)
 	if keepsToPolicy && !runsCode || options.GitKeepsBooks {
-		options.Discarded = call.discarded(p, needs)
+		options.Discarded = discarded(p, needs)
 	}
 	if gitAlone && (checksOut(needs) || runsGit(needs, "worktree")) {
 		// A checkout may change a workflow file. A hook could too, but so could the commit that is checked out.
@@ -64,12 +63,10 @@ func makesFolders(need policy.Need) bool {
 }
 
 // discarded returns the folders that a call removes whole, by `rm -r` or as a linked worktree.
-func (call Call) discarded(p *policy.Policy, needs []policy.Need) (folders []string) {
-	removesWorktree := runs(needs, "git worktree remove")
+func discarded(p *policy.Policy, needs []policy.Need) (folders []string) {
 	for _, need := range needs {
-		name := need.Resource.Name
-		if need.Discarded != "" || removesWorktree && need.Capabilities.Contains(rawx.Write) &&
-			slices.Contains(p.Projects, name) && isLinkedWorktree(name) && !fspath.Within(name, call.Dir) {
+		// Git leaves any other folder where it is, and its wiring must then stay protected.
+		if name := need.Discarded; name != "" && (need.Tree.Git == "" || slices.Contains(p.Projects, name) && isLinkedWorktree(name)) {
 			folders = append(folders, name)
 		}
 	}
