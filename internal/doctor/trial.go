@@ -65,7 +65,7 @@ func staysOutside(project, path string) bool {
 	}
 	for ; path != "/"; path = filepath.Dir(path) {
 		resolved, err := filepath.EvalSymlinks(path)
-		if err != nil || fspath.Within(strings.ToLower(project), strings.ToLower(resolved)) {
+		if err != nil || fspath.Within(text.Fold(project), text.Fold(resolved)) {
 			return false
 		}
 	}
