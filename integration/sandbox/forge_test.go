@@ -89,7 +89,5 @@ func serveForge(t *testing.T, w *harness.World) string {
 func writeProgram(t *testing.T, w *harness.World, name, script string) {
 	t.Helper()
 	w.Write(name, "#!/bin/sh\n"+script+"\n")
-	if err := os.Chmod(w.Path(name), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.Chmod(w.Path(name), 0o755))
 }

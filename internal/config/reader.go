@@ -190,23 +190,24 @@ func (r *reader) texts(use func(text string) error) func(*yaml.Node) {
 
 // collect returns the reader of a list whose values, once parsed, are added to target.
 func (r *reader) collect(target *[]string, parse func(string) (string, error)) func(*yaml.Node) {
-	return r.texts(func(text string) error {
-		parsed, err := parse(text)
-		*target = append(*target, parsed)
-		return err
-	})
+	return r.texts(addParsed(target, parse))
 }
 
 // patterns is collect for the patterns of one kind of resource.
 func (r *reader) patterns(target *[]string, parse func(string) (string, error)) func(*yaml.Node) {
+	add := addParsed(target, parse)
 	return func(n *yaml.Node) {
 		r.list(n, func(item *yaml.Node) {
-			r.text(func(text string) error {
-				parsed, err := parse(text)
-				*target = append(*target, parsed)
-				return cmp.Or(err, checkOnePath(item))
-			})(item)
+			r.text(func(text string) error { return cmp.Or(add(text), checkOnePath(item)) })(item)
 		})
+	}
+}
+
+func addParsed(target *[]string, parse func(string) (string, error)) func(text string) error {
+	return func(text string) error {
+		parsed, err := parse(text)
+		*target = append(*target, parsed)
+		return err
 	}
 }
 

@@ -60,7 +60,7 @@ func run(s shim.Shim, link string, args []string) (int, error) {
 		return 0, err
 	}
 	switch name := filepath.Base(link); {
-	case isUnbounded(e.policy):
+	case e.policy.IsUnbound():
 		// It may write anywhere, so there is no safe place to keep to.
 		return e.outside("/usr/bin/env", append([]string{name}, args...), e.env)
 	case filepath.Dir(link) != s.Folder:
@@ -93,15 +93,13 @@ func newEscort(s shim.Shim) (e escort, err error) {
 		if err != nil && !errors.Is(err, governor.ErrUnknownAgent) {
 			return e, err
 		}
-		if err == nil && !isUnbounded(parent) {
+		if err == nil && !parent.IsUnbound() {
 			e.reach = reach{parent}
 		}
 	}
 	e.safeFolders = e.reach.safeFolders(e.env["PATH"])
 	return e, nil
 }
-
-func isUnbounded(p *policy.Policy) bool { return p.Held.IsSuperadmin() && len(p.Ceilings) == 0 }
 
 // listed runs any program but git.
 func (e escort) listed(name string, args []string) (int, error) {

@@ -16,7 +16,7 @@ import (
 func searchTrees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumstances) []policy.Need {
 	var names *notableNames
 	for i, need := range needs {
-		if need.Tree == nil || isLeftToKernel(need, circumstances) || isUnbound(p) {
+		if need.Tree == nil || isLeftToKernel(need, circumstances) || p.IsUnbound() {
 			continue
 		}
 		if names == nil {
@@ -36,8 +36,6 @@ func searchTrees(p *policy.Policy, needs []policy.Need, circumstances policy.Cir
 func isLeftToKernel(need policy.Need, circumstances policy.Circumstances) bool {
 	return circumstances.Confined && need.Capabilities == rawx.Read
 }
-
-func isUnbound(p *policy.Policy) bool { return p.Held.IsSuperadmin() && len(p.Ceilings) == 0 }
 
 func searchTree(s sieve) ([]rawx.Resource, error) {
 	found, err := search.Tree(s.need, s)

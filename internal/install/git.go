@@ -3,8 +3,10 @@ package install
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"example.com/remit/internal/gitrepo"
 	"example.com/remit/internal/project"
 	"example.com/remit/internal/text"
 )
@@ -42,15 +44,9 @@ func letIntoGit(path string) error {
 }
 
 func isInOtherWorktree(dir, file string) bool {
-	own, _ := project.Git(dir, "rev-parse", "--show-toplevel", "--show-prefix")
-	own, prefix, _ := strings.Cut(own, "\n")
-	worktrees, _ := project.Git(dir, "worktree", "list", "--porcelain")
-	for line := range strings.SplitSeq(worktrees, "\n") {
-		if top, isWorktree := strings.CutPrefix(line, "worktree "); isWorktree && top != own && project.Has(top, prefix+file) {
-			return true
-		}
-	}
-	return false
+	repo, found := gitrepo.Find(dir)
+	name := filepath.Join(strings.TrimPrefix(dir, repo.Top), file)
+	return found && slices.ContainsFunc(repo.Siblings(), func(top string) bool { return project.Has(top, name) })
 }
 
 // splitAtProject cuts the path of a file in a client's folder, such as .codex, before that folder.

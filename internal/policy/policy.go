@@ -38,6 +38,9 @@ func (p *Policy) PathPatterns() []string {
 	return patterns
 }
 
+// IsUnbound reports whether the agent is a superadmin with no ceiling above it.
+func (p *Policy) IsUnbound() bool { return p.Held.IsSuperadmin() && len(p.Ceilings) == 0 }
+
 // Layers returns the policy and then each ceiling above it, all without their own ceilings.
 func (p *Policy) Layers() []*Policy {
 	own := *p
