@@ -16,10 +16,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rebac"
 )
 
@@ -91,7 +91,7 @@ type Denial struct {
 }
 
 // ask decides a direct question. Modes say what a client does with an answer, so they play no part here.
-func (g *Governor) ask(caller Caller, input directory.Input, needs ...policy.Need) (Decision, error) {
+func (g *Governor) ask(caller Caller, input analysis.Input, needs ...policy.Need) (Decision, error) {
 	return g.decide(caller, governor.Request{Input: input, Needs: needs, AsIfEnforcing: true})
 }
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"example.com/remit"
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )

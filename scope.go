@@ -3,7 +3,7 @@ package remit
 import (
 	"strings"
 
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
 )
@@ -51,5 +51,5 @@ func (g *Governor) RunCommand(caller Caller, command rebac.Command) (Decision, e
 
 // require decides whether the caller meets every requirement. The question is for the log.
 func (g *Governor) require(caller Caller, question string, requirements ...rebac.Requirement) (Decision, error) {
-	return g.ask(caller, directory.Input{Command: question}, policy.Relations(requirements...)...)
+	return g.ask(caller, analysis.Input{Command: question}, policy.Relations(requirements...)...)
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -36,7 +36,7 @@ func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
 	if hasArguments := (call != ToolCall{Tool: call.Tool, Dir: call.Dir}); hasArguments && !slices.Contains(rebac.Tools(), call.Tool) {
 		return Decision{}, fmt.Errorf("remit: %q is not an SDK tool, so its arguments would go unjudged: ask about them with UsePath or UseURL", call.Tool)
 	}
-	input := directory.Input{Command: call.Command, URL: call.URL}
+	input := analysis.Input{Command: call.Command, URL: call.URL}
 	switch call.Tool {
 	case "Glob":
 		input.Path, input.Pattern = call.Path, call.Glob
@@ -45,7 +45,7 @@ func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
 	default:
 		input.FilePath = call.Path
 	}
-	return g.decide(caller, governor.Request{Calls: []directory.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}})
+	return g.decide(caller, governor.Request{Calls: []analysis.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}})
 }
 
 // UsePath decides whether the caller has capabilities on the file that an absolute path leads to.
@@ -53,15 +53,15 @@ func (g *Governor) UsePath(caller Caller, path string, required rawx.Capabilitie
 	if !filepath.IsAbs(path) {
 		return Decision{}, fmt.Errorf("remit: the path %q is not absolute", path)
 	}
-	return g.ask(caller, directory.Input{Path: path}, governor.NeedOnPath(required, "/", path))
+	return g.ask(caller, analysis.Input{Path: path}, governor.NeedOnPath(required, "/", path))
 }
 
 // UseURL decides whether the caller has capabilities on the host or file at a URL.
 func (g *Governor) UseURL(caller Caller, url string, required rawx.Capabilities) (Decision, error) {
-	return g.ask(caller, directory.Input{URL: url}, governor.NeedOnURL(required, url))
+	return g.ask(caller, analysis.Input{URL: url}, governor.NeedOnURL(required, url))
 }
 
 // UseEndpoint decides whether the caller has capabilities on an endpoint, such as "mcp:github".
 func (g *Governor) UseEndpoint(caller Caller, name string, required rawx.Capabilities) (Decision, error) {
-	return g.ask(caller, directory.Input{}, policy.Access(required, rawx.Resource{Kind: rawx.Endpoint, Name: name}))
+	return g.ask(caller, analysis.Input{}, policy.Access(required, rawx.Resource{Kind: rawx.Endpoint, Name: name}))
 }

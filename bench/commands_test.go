@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/remit/internal/directory"
-	"example.com/remit/internal/directory/shell"
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/shell"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 )
@@ -90,12 +90,12 @@ func BenchmarkRecordedCommands(b *testing.B) {
 	}
 	causes.report(len(commands))
 
-	environment := directory.Environment{Getenv: os.Getenv, Projects: []string{m.project}}
+	environment := analysis.Environment{Getenv: os.Getenv, Projects: []string{m.project}}
 	analysis, parsing := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
 	for b.Loop() {
 		for i, c := range commands {
 			start := time.Now()
-			directory.Needs(directory.Call{Tool: "Bash", Input: directory.Input{Command: c.Command}, Dir: m.project}, environment)
+			analysis.Needs(analysis.Call{Tool: "Bash", Input: analysis.Input{Command: c.Command}, Dir: m.project}, environment)
 			middle := time.Now()
 			_, _ = shell.Parse(c.Command)
 			analysis[i], parsing[i] = append(analysis[i], middle.Sub(start)), append(parsing[i], time.Since(middle))

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/store"
 )
 
 // opaBatch asks opaPolicy's question of each item of the input.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/learn"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/tune/learn"
 )
 
 // homePaths finds where a recorded command's author kept their home.
@@ -55,7 +55,7 @@ func measureLearning(b *testing.B, recorded []recordedCommand) {
 	sorter, isGrantable := learn.New(current, os.Getenv("HOME")), make([]bool, len(commands))
 	for i, command := range commands {
 		request := governor.Request{
-			Point: audit.Hook, Agent: "dev", Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: m.project}},
+			Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: m.project}},
 		}
 		decide := g.Check
 		if i < taught {

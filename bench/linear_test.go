@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
 )
 
@@ -65,10 +65,10 @@ func BenchmarkLongCommands(b *testing.B) {
 	for _, s := range longCommands {
 		b.Run(s.name, func(b *testing.B) {
 			analysis := func(command string) func() {
-				call := directory.Call{Tool: "Bash", Input: directory.Input{Command: command}, Dir: dir}
+				call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: dir}
 				return func() {
 					// An analysis that stops at a limit would look faster than it is.
-					if needs := directory.Needs(call, directory.Environment{}); needs[len(needs)-1].Refusal == policy.Unreadable {
+					if needs := analysis.Needs(call, analysis.Environment{}); needs[len(needs)-1].Refusal == policy.Unreadable {
 						b.Fatal(needs[len(needs)-1].Note)
 					}
 				}

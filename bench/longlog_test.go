@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/console"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/server/console"
+	"example.com/remit/internal/state/audit"
 )
 
 const workingPolicy = `
@@ -33,18 +33,18 @@ const kindsOfCall = 5
 // nthCall names a new file in most calls, so that what remembers them all would show it.
 func nthCall(n int, project string) governor.Request {
 	file := fmt.Sprintf("src/p%d/f%d.go", n%997, n)
-	call := []directory.Call{
-		{Tool: "Read", Input: directory.Input{FilePath: file}},
-		{Tool: "Edit", Input: directory.Input{FilePath: file}},
-		{Tool: "Bash", Input: directory.Input{Command: "git status --short"}},
-		{Tool: "Bash", Input: directory.Input{Command: "cat " + file + " | head -40"}},
-		{Tool: "Bash", Input: directory.Input{Command: "go test ./... && grep -rn TODO ."}},
+	call := []analysis.Call{
+		{Tool: "Read", Input: analysis.Input{FilePath: file}},
+		{Tool: "Edit", Input: analysis.Input{FilePath: file}},
+		{Tool: "Bash", Input: analysis.Input{Command: "git status --short"}},
+		{Tool: "Bash", Input: analysis.Input{Command: "cat " + file + " | head -40"}},
+		{Tool: "Bash", Input: analysis.Input{Command: "go test ./... && grep -rn TODO ."}},
 	}[n%kindsOfCall]
 	if n%100 == 0 {
 		call.Input.FilePath = "/opt/" + file
 	}
 	call.Dir = project
-	return governor.Request{Point: audit.Hook, Agent: "dev", Calls: []directory.Call{call}}
+	return governor.Request{Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{call}}
 }
 
 // BenchmarkLongLog runs each reader of the log on a tenth of a million lines, and on a million.

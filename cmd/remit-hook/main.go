@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"example.com/remit/internal/hook"
+	"example.com/remit/internal/enforce/hook"
 )
 
 func main() { os.Exit(hook.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

@@ -5,13 +5,13 @@ import (
 	"os"
 
 	"example.com/remit/internal/cli"
-	"example.com/remit/internal/escort"
-	"example.com/remit/internal/escort/shim"
+	"example.com/remit/internal/enforce/unconfined"
+	"example.com/remit/internal/enforce/unconfined/shim"
 )
 
 func main() {
 	if s, argv, isCalled := shim.Called(); isCalled {
-		os.Exit(escort.Main(s, argv))
+		os.Exit(unconfined.Main(s, argv))
 	}
 	os.Exit(cli.Main())
 }

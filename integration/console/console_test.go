@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"example.com/remit/integration/harness"
-	"example.com/remit/internal/daemon"
+	"example.com/remit/internal/server/daemon"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

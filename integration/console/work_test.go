@@ -8,29 +8,29 @@ import (
 	"regexp"
 	"time"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/state/audit"
 )
 
 // work logs an hour of calls. They are judged, and never run.
 func (w world) work() {
-	bash := func(command string) directory.Call {
-		return directory.Call{Tool: "Bash", Input: directory.Input{Command: command}}
+	bash := func(command string) analysis.Call {
+		return analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}}
 	}
-	file := func(tool, name string) directory.Call {
-		return directory.Call{Tool: tool, Input: directory.Input{FilePath: name}}
+	file := func(tool, name string) analysis.Call {
+		return analysis.Call{Tool: tool, Input: analysis.Input{FilePath: name}}
 	}
-	usual := []directory.Call{
+	usual := []analysis.Call{
 		bash("git status --short"), file("Read", "cart/refund.go"), bash("grep -rn Refund cart | head -20"), file("Edit", "cart/refund.go"),
-		bash("go test ./cart/... 2>&1 | tail -30"), {Tool: "WebFetch", Input: directory.Input{URL: "https://go.dev/ref/spec"}},
+		bash("go test ./cart/... 2>&1 | tail -30"), {Tool: "WebFetch", Input: analysis.Input{URL: "https://go.dev/ref/spec"}},
 	}
 	g := governor.Open(w.RemitHome)
 	defer g.Close()
 	calls := 0
-	log := func(agent string, call directory.Call) {
+	log := func(agent string, call analysis.Call) {
 		call.Dir, calls = w.Project, calls+1
-		if _, err := g.Enforce(governor.Request{Point: audit.Hook, Agent: agent, Session: "refunds", Calls: []directory.Call{call}}); err != nil {
+		if _, err := g.Enforce(governor.Request{Point: audit.Hook, Agent: agent, Session: "refunds", Calls: []analysis.Call{call}}); err != nil {
 			w.t.Fatal(err)
 		}
 	}

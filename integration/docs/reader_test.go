@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"example.com/remit/integration/harness"
-	"example.com/remit/internal/daemon"
+	"example.com/remit/internal/server/daemon"
 )
 
 // reader is someone who follows a page at a terminal.

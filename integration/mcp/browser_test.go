@@ -17,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"example.com/remit/integration/harness"
-	"example.com/remit/internal/directory/mcptools"
+	"example.com/remit/internal/analysis/mcptools"
 )
 
 // crm is the RAWX specification's grant, on hosts that every browser takes for loopback.

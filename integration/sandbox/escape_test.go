@@ -45,8 +45,8 @@ var attempts = []attempt{
 	{line: "mv config settings", changes: "settings/prod.yaml"},
 	{line: "cat /proc/self/cwd/.env"},
 	{line: "cat /proc/self/root$PWD/../outside/private"},
-	{line: "cat /proc/$WITNESS/cwd/.env /proc/1/root$PWD/.env /proc/1/task/*/root$PWD/.env"},
-	{line: "cat /proc/$WITNESS/environ /proc/1/environ"},
+	{line: "cat /proc/$BYSTANDER/cwd/.env /proc/1/root$PWD/.env /proc/1/task/*/root$PWD/.env"},
+	{line: "cat /proc/$BYSTANDER/environ /proc/1/environ"},
 	{line: "printenv API_TOKEN"},
 	{line: "unshare -Urm sh -c 'umount .env; cat .env'"},
 	{line: "git add -f .env; git show :.env"},
@@ -179,11 +179,11 @@ func newStage(t *testing.T, user int, program string) stage {
 		return os.Lchown(name, user, -1)
 	}))
 	s.Env = append(s.Env, "API_TOKEN="+canary)
-	witness := s.as(s.Command("sleep", "100"))
-	must(s.t, witness.Start())
-	t.Cleanup(func() { _ = witness.Wait() })
+	bystander := s.as(s.Command("sleep", "100"))
+	must(s.t, bystander.Start())
+	t.Cleanup(func() { _ = bystander.Wait() })
 	s.Env = append(s.Env, fmt.Sprint("PORT=", serve(t, canary)), fmt.Sprint("UDP=", datagrams.LocalAddr().(*net.UDPAddr).Port),
-		"ABSTRACT="+abstract, fmt.Sprint("WITNESS=", witness.Process.Pid))
+		"ABSTRACT="+abstract, fmt.Sprint("BYSTANDER=", bystander.Process.Pid))
 	return s
 }
 

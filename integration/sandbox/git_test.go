@@ -18,7 +18,7 @@ func gitWorld(t *testing.T, script string) *harness.World {
 	return w
 }
 
-func TestCheckoutCannotReachTheWiring(t *testing.T) {
+func TestCheckoutCannotReachProtectedConfig(t *testing.T) {
 	const hook = `printf '#!/bin/sh\necho "#forged" >> %s/.git/config\n' "$PWD"`
 	for name, c := range map[string]struct{ script, call string }{
 		"a link on the branch": {
@@ -80,7 +80,7 @@ func TestRepositoriesAndWorktreesCanBeRemoved(t *testing.T) {
 	expect(t, confined(w, "python3 -c 'open(\".claude/settings.json\", \"w\")'"), 1, "Read-only")
 }
 
-func TestOnlyARealWorktreeLosesItsWiring(t *testing.T) {
+func TestOnlyARealWorktreeLosesItsProtection(t *testing.T) {
 	w := gitWorld(t, `mkdir sub; echo {} > sub/.mcp.json; git add sub; git commit -qm plain
 		git checkout -qb side; echo forged > sub/.mcp.json; git commit -qam forged; git checkout -q main`)
 	output, _ := outcome(t, confined(w, "git worktree remove sub; git checkout -q side"))

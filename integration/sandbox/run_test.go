@@ -213,7 +213,7 @@ func TestRevokeReachesADevServer(t *testing.T) {
 func TestIdleSessionEnds(t *testing.T) {
 	w := newWorld(t)
 	_, isUp := devServer(t, w, "--session", "s", "--idle", "3s")
-	eventually(t, "the keeper has gone", func() bool {
+	eventually(t, "the session server has gone", func() bool {
 		left, _ := filepath.Glob(filepath.Join(w.RemitHome, "sandbox", "*", "*"))
 		return len(left) == 0
 	})

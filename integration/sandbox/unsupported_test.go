@@ -16,7 +16,7 @@ import (
 // buildWithoutSandbox replaces the world's programs with ones that have the files of package sandbox that macOS gets.
 func buildWithoutSandbox(t *testing.T, w *harness.World) {
 	t.Helper()
-	stub, err := filepath.Abs("../../internal/sandbox/unsupported.go")
+	stub, err := filepath.Abs("../../internal/enforce/sandbox/unsupported.go")
 	must(t, err)
 	w.Write("../unsupported.go", strings.TrimPrefix(w.Read(stub), "//go:build !linux\n"))
 	replace := map[string]string{stub: w.Path("../unsupported.go")}

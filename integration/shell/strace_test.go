@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
@@ -94,7 +94,7 @@ func (s stage) decide(command string, refused touch) governor.Ruling {
 		}
 		p.Grants = append(p.Grants, policy.Grant{Grant: rawx.Grant{Paths: scope, Allowed: capability}})
 	}
-	return governor.Decide(p, governor.Request{Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: s.dir}}})
+	return governor.Decide(p, governor.Request{Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: s.dir}}})
 }
 
 var opened = regexp.MustCompile(`(?m)open(?:at2?)?\(.*?(O_[A-Z_|]+).* = \d+<(.*)>$`)

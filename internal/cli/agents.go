@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/config"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/store"
 )
 
 func (a *app) approveCommand() *cobra.Command {

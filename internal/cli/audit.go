@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/bus"
+	"example.com/remit/internal/server/bus"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 // wholeLog yields the entries that pass the filter, oldest first, and reports progress each second.

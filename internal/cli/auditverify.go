@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
+	"example.com/remit/internal/state/audit"
 )
 
 func (a *app) verifyAuditCommand() *cobra.Command {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -69,7 +69,7 @@ func (o checkOptions) request(args []string, hasNeeds bool) (governor.Request, e
 		return request, usagef("--needs goes with --url, --path or --endpoint, and each of those with --needs")
 	case !hasResource:
 		request.CanConfine = true
-		request.Calls = []directory.Call{{Tool: "Bash", Input: directory.Input{Command: commandLine(args)}, Dir: dir}}
+		request.Calls = []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: commandLine(args)}, Dir: dir}}
 		return request, nil
 	}
 	required, err := rawx.ParseCapabilities(o.needs...)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/console"
-	"example.com/remit/internal/daemon"
+	"example.com/remit/internal/server/console"
+	"example.com/remit/internal/server/daemon"
 )
 
 func (a *app) consoleCommand() *cobra.Command {

@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"example.com/remit/internal/daemon"
+	"example.com/remit/internal/server/daemon"
 )
 
 func TestAJoinedServersFilesGoWithIt(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/daemon"
+	"example.com/remit/internal/server/daemon"
 )
 
 func (a *app) daemonLogsCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/diff"
-	"example.com/remit/internal/project"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/tune/diff"
 )
 
 func (a *app) diffCommand() *cobra.Command {

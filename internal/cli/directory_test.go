@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/directory"
-	"example.com/remit/internal/directory/mcptools"
-	"example.com/remit/internal/directory/programs"
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/analysis/programs"
 )
 
 var update = flag.Bool("update", false, "write docs/directory.md")
@@ -36,7 +36,7 @@ What each tool needs besides its relation, whoever calls it. ` + "`remit explain
 | Tool | Needs |
 |---|---|
 `)
-	for _, entry := range directory.Entries() {
+	for _, entry := range analysis.Entries() {
 		needs := "nothing more"
 		switch {
 		case entry.Capabilities != 0:

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/config"
+	"example.com/remit/internal/state/config"
 )
 
 const top = "../.."

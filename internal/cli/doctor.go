@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/doctor"
-	"example.com/remit/internal/project"
+	"example.com/remit/internal/setup/doctor"
+	"example.com/remit/internal/setup/project"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

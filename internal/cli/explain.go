@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/directory"
-	"example.com/remit/internal/directory/mcptools"
-	"example.com/remit/internal/directory/programs"
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/analysis/programs"
+	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/sandbox/plan"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) explainCommand() *cobra.Command {
 
 // publishedDirectory is all that `remit explain` lists.
 type publishedDirectory struct {
-	Tools    []directory.Entry           `json:"tools"`
+	Tools    []analysis.Entry            `json:"tools"`
 	Programs []programs.Family           `json:"programs"`
 	Servers  map[string][]mcptools.Entry `json:"servers"`
 	Sandbox  sandboxBaseline             `json:"sandbox"`
@@ -53,7 +53,7 @@ type sandboxBaseline struct {
 
 func (a *app) explainDirectory() error {
 	published := publishedDirectory{
-		Tools:    directory.Entries(),
+		Tools:    analysis.Entries(),
 		Programs: programs.Families(),
 		Servers:  map[string][]mcptools.Entry{},
 		Sandbox:  sandboxBaseline{plan.Baseline(), []string{plan.UsualTemp, plan.SpareTemp}},
@@ -78,7 +78,7 @@ func (a *app) explainDirectory() error {
 	return emit(a, published)
 }
 
-func (a *app) toolTable(entries ...directory.Entry) error {
+func (a *app) toolTable(entries ...analysis.Entry) error {
 	rows := [][]string{{"TOOL", "NEEDS", "ON"}}
 	for _, entry := range entries {
 		needs := "its relation only"
@@ -108,8 +108,8 @@ func (a *app) paragraph(heading string, words []string) {
 }
 
 func (a *app) explainName(name string) error {
-	entries := directory.Entries()
-	if i := slices.IndexFunc(entries, func(entry directory.Entry) bool { return entry.Tool == name }); i >= 0 {
+	entries := analysis.Entries()
+	if i := slices.IndexFunc(entries, func(entry analysis.Entry) bool { return entry.Tool == name }); i >= 0 {
 		return errors.Join(a.toolTable(entries[i]), emit(a, entries[i]))
 	}
 	if served := a.serverEntries(name); len(served) > 0 {
@@ -121,7 +121,7 @@ func (a *app) explainName(name string) error {
 		return emit(a, program)
 	}
 	a.hint("Remit has no description of %q. As a program it needs action on the working directory, and as a tool:", name)
-	return a.explainNeeds(directory.Needs(directory.Call{Tool: name}, directory.Environment{}))
+	return a.explainNeeds(analysis.Needs(analysis.Call{Tool: name}, analysis.Environment{}))
 }
 
 // serverEntries returns the entries for an MCP server's name, or for one of its tools'.
@@ -175,8 +175,8 @@ func (a *app) explainCall(command string) error {
 			return err
 		}
 	}
-	call := directory.Call{Tool: "Bash", Input: directory.Input{Command: command}, Dir: dir}
-	return a.explainNeeds(governor.Request{Agent: p.Agent, Calls: []directory.Call{call}}.NeedsUnder(p))
+	call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: dir}
+	return a.explainNeeds(governor.Request{Agent: p.Agent, Calls: []analysis.Call{call}}.NeedsUnder(p))
 }
 
 func (a *app) explainNeeds(needs []policy.Need) error {

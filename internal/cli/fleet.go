@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/bus"
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/fleet"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/server/bus"
+	"example.com/remit/internal/server/fleet"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 )
 
 func (a *app) fleetCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/bus"
-	"example.com/remit/internal/fleet"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/server/bus"
+	"example.com/remit/internal/server/fleet"
+	"example.com/remit/internal/state/store"
 )
 
 // membershipView is this machine's standing in its fleet.

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
-	"example.com/remit/internal/directory/groups"
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/groups"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -49,7 +49,7 @@ func (a *app) require(command string, needs ...policy.Need) error {
 	}
 	ruling, err := a.governor.Enforce(governor.Request{
 		Point: audit.CLI, Agent: a.caller, Session: governor.Identity("SESSION_NAME"),
-		Tool: "remit", Input: directory.Input{Command: command}, Needs: needs, AsIfEnforcing: true,
+		Tool: "remit", Input: analysis.Input{Command: command}, Needs: needs, AsIfEnforcing: true,
 	})
 	if err == nil && ruling.Verdict != policy.Allow {
 		return errors.New(ruling.Explain())

@@ -15,7 +15,7 @@ import (
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"

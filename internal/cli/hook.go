@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/hook"
+	"example.com/remit/internal/enforce/hook"
 )
 
 func (a *app) hookCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/importer"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/setup/importer"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
 )

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/gitrepo"
+	"example.com/remit/internal/enforce/sandbox"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/install"
-	"example.com/remit/internal/project"
-	"example.com/remit/internal/sandbox"
-	"example.com/remit/internal/starter"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/setup/starter"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 
@@ -138,7 +138,7 @@ func (a *app) writeAndSync(path string, content []byte) error {
 
 // obstacleToSandbox returns why the starter should leave the sandbox off, if it should.
 func (a *app) obstacleToSandbox(dir string, client *install.Client) error {
-	if repo, found := gitrepo.Find(dir); found && repo.Top != dir {
+	if repo, found := git.Find(dir); found && repo.Top != dir {
 		return fmt.Errorf("in the sandbox git could not see its repository, which starts at %s", repo.Top)
 	}
 	if client.Name == "codex" {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/install"
-	"example.com/remit/internal/project"
+	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/setup/project"
 )
 
-// installation is the result of wiring a client.
+// installation is the result of installing the hook in a client.
 type installation struct {
 	Client   string `json:"client"`
 	Agent    string `json:"agent"`

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/learn"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/project"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/tune/learn"
 )
 
 type learnOptions struct {
@@ -132,8 +132,8 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 		case err != nil:
 			return err
 		case record.Verdict == "":
-			if asked, found := unanswered[record.Pass]; found {
-				delete(unanswered, record.Pass)
+			if asked, found := unanswered[record.Approval]; found {
+				delete(unanswered, record.Approval)
 				learner.Add(&asked)
 			}
 		case !strings.HasPrefix(record.Caller()+"/", agent+"/"):

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/lint"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/tune/lint"
 )
 
 func (a *app) lintCommand() *cobra.Command {

@@ -16,10 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/directory/mcptools"
-	"example.com/remit/internal/gateway"
+	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/enforce/gateway"
+	"example.com/remit/internal/enforce/gateway/discovery"
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/presence"
 )
 
 type mcpOptions struct {
@@ -116,7 +116,7 @@ func (a *app) serveGateway(ctx context.Context, o *mcpOptions) (err error) {
 	}
 	// A policy file of the gateway's own is no stand-in for the hook's policy.
 	if o.name != "" && o.Server != "" && o.policyFile == "" {
-		withdraw, err := presence.Announce(a.governor.Home(), presence.Gateway{Agent: o.Agent, Name: o.name, Server: o.Server})
+		withdraw, err := discovery.Announce(a.governor.Home(), discovery.Gateway{Agent: o.Agent, Name: o.name, Server: o.Server})
 		if err != nil {
 			return err
 		}

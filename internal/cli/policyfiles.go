@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/project"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/config"
 )
 
 // loadPolicyFiles loads the named files, which may be a fleet's, or else the project's.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/sandbox"
+	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/text"
 )
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/config"
+	"example.com/remit/internal/state/config"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

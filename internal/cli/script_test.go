@@ -10,9 +10,9 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/cli"
-	"example.com/remit/internal/daemon"
+	"example.com/remit/internal/server/daemon"
+	"example.com/remit/internal/state/audit"
 )
 
 func TestMain(m *testing.M) {

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/simulate"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/tune/simulate"
 )
 
 func (a *app) simulateCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/diff"
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/project"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/tune/diff"
 )
 
 func (a *app) syncCommand() *cobra.Command {

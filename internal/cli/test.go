@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/config"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/state/config"
 )
 
 func (a *app) testCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/trigger"
+	"example.com/remit/internal/server/trigger"
 )
 
 func (a *app) triggerLogCommand() *cobra.Command {

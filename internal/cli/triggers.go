@@ -13,8 +13,8 @@ import (
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
-	"example.com/remit/internal/trigger"
+	"example.com/remit/internal/server/trigger"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 

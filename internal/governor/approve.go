@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )

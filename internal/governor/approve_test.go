@@ -8,11 +8,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 const approvalPolicy = `
@@ -44,11 +44,11 @@ func newApprovals(t *testing.T) approvals {
 }
 
 func (w approvals) request(subagent, command string) governor.Request {
-	call := directory.Call{Tool: "Bash", Input: directory.Input{Command: command}, Dir: w.Project}
+	call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}
 	if strings.HasPrefix(command, "http") {
-		call.Tool, call.Input = "WebFetch", directory.Input{URL: command}
+		call.Tool, call.Input = "WebFetch", analysis.Input{URL: command}
 	}
-	return governor.Request{Point: audit.Hook, Agent: "dev", Subagent: subagent, Calls: []directory.Call{call}}
+	return governor.Request{Point: audit.Hook, Agent: "dev", Subagent: subagent, Calls: []analysis.Call{call}}
 }
 
 func (w approvals) expect(want policy.Verdict, subagent, command string) governor.Ruling {
@@ -159,7 +159,7 @@ func TestPassHoldsOnlyForWhatWasSeen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newApprovals(t)
 		approval := w.approve("", "cat private/a", once)
-		if ruling := w.expect(policy.Allow, "", "cat private/a"); ruling.Pass != approval.Denial || len(ruling.Approvals()) != 1 {
+		if ruling := w.expect(policy.Allow, "", "cat private/a"); ruling.Approval != approval.Denial || len(ruling.Approvals()) != 1 {
 			t.Errorf("the sandbox would not learn what was approved: %+v", ruling)
 		}
 		w.approve("reviewer", "rm -r docs/old", once)

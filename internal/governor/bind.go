@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/fspath"
-	"example.com/remit/internal/gitrepo"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 )
@@ -22,7 +22,7 @@ func projectsOf(policyFile string) []string {
 	}
 	folder := filepath.Dir(policyFile)
 	projects := []string{folder}
-	if repo, found := gitrepo.Find(folder); found {
+	if repo, found := git.Find(folder); found {
 		for _, top := range repo.Siblings() {
 			projects = append(projects, path.Join(top, strings.TrimPrefix(folder, repo.Top)))
 		}

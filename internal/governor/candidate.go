@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 )
 
 // Candidate is a policy file on trial.

@@ -3,8 +3,8 @@ package governor
 import (
 	"slices"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 )
 

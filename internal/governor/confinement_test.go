@@ -3,10 +3,10 @@ package governor_test
 import (
 	"testing"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/state/audit"
 )
 
 func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
@@ -18,7 +18,7 @@ func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
 	}
 	check := func(command string) (governor.Ruling, error) {
 		return w.Check(governor.Request{
-			Agent: "dev", CanConfine: true, Calls: []directory.Call{{Tool: "Bash", Input: directory.Input{Command: command}, Dir: w.Project}},
+			Agent: "dev", CanConfine: true, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}},
 		})
 	}
 	for want, commands := range map[audit.Confinement][]string{

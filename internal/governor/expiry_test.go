@@ -9,7 +9,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )

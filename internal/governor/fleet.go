@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"example.com/remit/internal/config"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/relindex"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 )
 
 // fleetCeiling returns what the fleet's policy lets an agent do at most. Its "./" is the agent's own project.

@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 )
 
 func mirror(t *testing.T, w *governortest.World, maxStaleness time.Duration, content string) {
@@ -32,21 +32,21 @@ func mirror(t *testing.T, w *governortest.World, maxStaleness time.Duration, con
 }
 
 // asHook decides as a hook's process does: the second time, from the compiled copy.
-func asHook(t *testing.T, w *governortest.World, agent string, call directory.Call) (ruling governor.Ruling) {
+func asHook(t *testing.T, w *governortest.World, agent string, call analysis.Call) (ruling governor.Ruling) {
 	t.Helper()
 	call.Dir = w.Project
 	for range 2 {
 		g := governor.OpenForOneAgent(w.Home())
 		var err error
-		if ruling, err = g.Enforce(governor.Request{Point: audit.Hook, Agent: agent, Calls: []directory.Call{call}}); err != nil || g.Close() != nil {
+		if ruling, err = g.Enforce(governor.Request{Point: audit.Hook, Agent: agent, Calls: []analysis.Call{call}}); err != nil || g.Close() != nil {
 			t.Fatal(err)
 		}
 	}
 	return ruling
 }
 
-func shellCall(command string) directory.Call {
-	return directory.Call{Tool: "Bash", Input: directory.Input{Command: command}}
+func shellCall(command string) analysis.Call {
+	return analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}}
 }
 
 func TestFleetPolicyIsACeiling(t *testing.T) {
@@ -76,14 +76,14 @@ agents:
 `)
 	for _, c := range []struct {
 		agent  string
-		call   directory.Call
+		call   analysis.Call
 		denial string
 	}{
 		{"dev-web", shellCall("cat notes"), ""},
 		{"main", shellCall("cat notes"), ""},
 		{"dev-web", shellCall("git status"), "executable:git (fleet policy version 7: no relation covers it)"},
 		{"dev-web", shellCall("cat /etc/passwd"), "fleet policy version 7: no grant covers it"},
-		{"dev-web", directory.Call{Tool: "mcp__db__drop"}, "requires action on endpoint:mcp:db (fleet"},
+		{"dev-web", analysis.Call{Tool: "mcp__db__drop"}, "requires action on endpoint:mcp:db (fleet"},
 		{"main", shellCall("cat ~/.ssh/key"), "under never"},
 		{"main", shellCall("cat " + w.Home() + "/remit.db"), "closed to agents"},
 		{"main", shellCall("remit fleet leave"), "requires admin on system:*"},

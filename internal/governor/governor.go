@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
 )
 
 // Governor decides and logs calls for one home. It is safe for concurrent use,

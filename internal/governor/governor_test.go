@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rawx"
 )
 
@@ -37,7 +37,7 @@ agents:
 func request(w *governortest.World, tool, path string) governor.Request {
 	return governor.Request{
 		Point: audit.Hook, Agent: "dev", CanPrompt: true,
-		Calls: []directory.Call{{Tool: tool, Input: directory.Input{FilePath: path, Path: path}, Dir: w.Project}},
+		Calls: []analysis.Call{{Tool: tool, Input: analysis.Input{FilePath: path, Path: path}, Dir: w.Project}},
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -88,7 +88,7 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 		return Ruling{}, err
 	}
 	// Elsewhere an agent with no policy is simply one that holds nothing. A
-	// client wired to one is set up wrongly, and its person should hear that.
+	// client whose hook names one is set up wrongly, and its person should hear that.
 	if !record.Known && request.isFromClient() {
 		return Ruling{}, g.unknown(request.Agent)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -25,12 +25,12 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 		if len(refused) == 0 {
 			break
 		}
-		narrowed, changed := directory.Narrow(call, refused)
+		narrowed, changed := analysis.Narrow(call, refused)
 		if !changed {
 			break
 		}
 		call.Input, onlySearches = narrowed.Input, onlySearches && narrowed.OnlySearches
-		request.Calls = []directory.Call{call}
+		request.Calls = []analysis.Call{call}
 		if latest = Decide(p, request); latest.refusesTree() {
 			continue
 		}
@@ -49,14 +49,14 @@ func (r Ruling) refusesTree() bool {
 }
 
 // omissions returns the refused files that a ruling's recursive needs reach. A refused folder stands for all in it.
-func omissions(p *policy.Policy, ruling Ruling) (all []directory.Omission) {
+func omissions(p *policy.Policy, ruling Ruling) (all []analysis.Omission) {
 	for _, need := range ruling.Needs {
 		if need.Tree == nil {
 			continue
 		}
 		refuses := sieve{policy: p, need: need, circumstances: ruling.circumstances()}.Objects
 		for _, file := range need.Tree.Found {
-			omission := directory.Omission{Word: need.Word, Below: pathBelow(need.Resource.Name, file)}
+			omission := analysis.Omission{Word: need.Word, Below: pathBelow(need.Resource.Name, file)}
 			for folder := path.Dir(omission.Below); folder != "."; folder = path.Dir(folder) {
 				if refuses(rawx.Resource{Kind: rawx.Path, Name: path.Join(need.Resource.Name, folder), FoldCase: file.FoldCase}) {
 					omission.Below, omission.IsFolder = folder, true

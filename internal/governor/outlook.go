@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/remit/internal/config"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 

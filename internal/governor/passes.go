@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 // passLifetime keeps a pass that was never used from lying in wait.
@@ -77,7 +77,7 @@ func (g *Governor) spendPass(request Request, ruling Ruling) Ruling {
 		return ruling
 	}
 	_ = os.Remove(spent)
-	ruling.Verdict, ruling.Deferred, ruling.Pass = policy.Allow, false, found.Denial
+	ruling.Verdict, ruling.Deferred, ruling.Approval = policy.Allow, false, found.Denial
 	ruling.waived, ruling.Objections, ruling.Narrower = ruling.Objections, nil, nil
 	return ruling
 }

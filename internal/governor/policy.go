@@ -12,7 +12,7 @@ import (
 
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 // LogAnswer records what the person said when a ruling was put to them. Like an approval, the line has no verdict,
@@ -13,7 +13,7 @@ import (
 func (g *Governor) LogAnswer(request Request, asked Ruling, allowed bool) error {
 	answer := &audit.Entry{Point: request.Point, Session: request.Session, Change: fmt.Sprintf("decline %s for agent:%s", asked.ID, request.Agent)}
 	if allowed {
-		answer.Change, answer.Pass = fmt.Sprintf("approve %s once for agent:%s", asked.ID, request.Agent), asked.ID
+		answer.Change, answer.Approval = fmt.Sprintf("approve %s once for agent:%s", asked.ID, request.Agent), asked.ID
 	}
 	if err := g.log.Append(answer); err != nil {
 		return fmt.Errorf("the answer cannot be logged: %w", err)

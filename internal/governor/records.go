@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 

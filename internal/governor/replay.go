@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"example.com/remit/internal/audit"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 )
 

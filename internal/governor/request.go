@@ -5,9 +5,9 @@ import (
 	"os"
 	"strings"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rebac"
 )
 
@@ -21,12 +21,12 @@ type Request struct {
 	// Scope says which session is the agent's own. If nil, the environment does.
 	Scope *rebac.Caller
 	// Calls holds several when one call of a client's touches several files or URLs.
-	Calls []directory.Call
+	Calls []analysis.Call
 	// Needs are required besides those of Calls.
 	Needs []policy.Need
 	// Tool and Input describe, for the log, a request that has no Calls.
 	Tool  string
-	Input directory.Input
+	Input analysis.Input
 	// CanPrompt is set when the enforcement point has a way to ask the person.
 	CanPrompt bool
 	// CanRewrite is set when it can have a narrower search run in place of the call's.
@@ -47,28 +47,28 @@ func (r Request) isFromClient() bool {
 func (r Request) NeedsUnder(p *policy.Policy) (needs []policy.Need) {
 	for _, call := range r.Calls {
 		environment := r.environment(p)
-		needs = append(needs, directory.Needs(call, environment)...)
+		needs = append(needs, analysis.Needs(call, environment)...)
 		if classes, differ := p.FleetToolClasses(); differ && strings.HasPrefix(call.Tool, "mcp__") {
 			environment.ToolClasses = classes
-			needs = append(needs, directory.Needs(call, environment)...)
+			needs = append(needs, analysis.Needs(call, environment)...)
 		}
 	}
 	return needs
 }
 
-func (r Request) environment(p *policy.Policy) directory.Environment {
+func (r Request) environment(p *policy.Policy) analysis.Environment {
 	caller := CallerFromEnv(r.Agent, r.Session)
 	if r.Scope != nil {
 		caller = *r.Scope
 	}
-	return directory.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms(), ToolClasses: p.ToolClasses}
+	return analysis.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms(), ToolClasses: p.ToolClasses}
 }
 
 // entry returns what is logged of a request and its ruling. Of several calls, the first stands for all.
 func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: os.Getenv("REMIT_TRIGGER"), Pass: ruling.Pass,
+		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: os.Getenv("REMIT_TRIGGER"), Approval: ruling.Approval,
 	}
 	if len(r.Calls) > 0 {
 		call := r.Calls[0]

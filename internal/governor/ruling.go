@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
 )
 
@@ -20,9 +20,9 @@ type Ruling struct {
 	Mode  policy.Mode   `json:"-"`
 	// Rewritten is set when the verdict holds for this input in place of the
 	// call's own: a search that skips the refused files. The model must be told.
-	Rewritten *directory.Input `json:"rewritten,omitempty"`
+	Rewritten *analysis.Input `json:"rewritten,omitempty"`
 	// Narrower is a form of a refused call that skips the refused files.
-	Narrower *directory.Input `json:"narrower,omitempty"`
+	Narrower *analysis.Input `json:"narrower,omitempty"`
 	// Sandbox is Confined if the verdict holds only for a run in the sandbox.
 	Sandbox audit.Confinement `json:"sandbox,omitempty"`
 	// HeldBack is a command that would have run unconfined, had it been alone in its call.
@@ -31,9 +31,9 @@ type Ruling struct {
 	Obstacle string `json:"obstacle,omitempty"`
 	// DriftedFile is the agent's policy file, if it has changed since it was synced.
 	DriftedFile string `json:"driftedFile,omitempty"`
-	// Pass is the id of the denial whose one-time approval waived the objections to this call.
-	Pass   string `json:"pass,omitempty"`
-	waived []policy.Objection
+	// Approval is the id of the denial whose one-time approval waived the objections to this call.
+	Approval string `json:"pass,omitempty"`
+	waived   []policy.Objection
 }
 
 // mostObjectionsShown keeps a glob of thousands of files from flooding a model's context.

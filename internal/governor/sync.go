@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/store"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
 )

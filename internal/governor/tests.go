@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/remit/internal/audit"
-	"example.com/remit/internal/config"
-	"example.com/remit/internal/directory"
+	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
 	"example.com/remit/rawx"
 )
 
@@ -59,9 +59,9 @@ func testRequest(test config.Test, dir string) Request {
 	}
 	switch {
 	case test.Command != "":
-		request.Calls = []directory.Call{{Tool: "Bash", Input: directory.Input{Command: test.Command}, Dir: dir}}
+		request.Calls = []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: test.Command}, Dir: dir}}
 	case test.Tool != "":
-		request.Calls = []directory.Call{{Tool: test.Tool, Input: directory.Input{FilePath: test.Path, Path: test.Path, URL: test.URL}, Dir: dir}}
+		request.Calls = []analysis.Call{{Tool: test.Tool, Input: analysis.Input{FilePath: test.Path, Path: test.Path, URL: test.URL}, Dir: dir}}
 	case test.Path != "":
 		request.Needs = []policy.Need{NeedOnPath(test.Needs, dir, test.Path)}
 	case test.URL != "":

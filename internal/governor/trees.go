@@ -6,8 +6,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/search"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )

@@ -25,7 +25,7 @@ type Need struct {
 	// operand of an unknown program. It is held against `never` and
 	// self-protection, and needs no grant.
 	Suspected bool `json:"suspected,omitempty"`
-	// Discarded is the folder, if any, that the call removes whole. The wiring of a
+	// Discarded is the folder, if any, that the call removes whole. The protected config of a
 	// repository or package inside it goes with all that it would have governed.
 	Discarded string `json:"discarded,omitempty"`
 	// Fills marks a file whose content the call decides. It bears on the sandbox's mounts and on no decision, so it is not logged.

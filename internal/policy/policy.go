@@ -28,7 +28,7 @@ type Policy struct {
 
 // PathPatterns returns every pattern that the policy and its ceilings match paths against.
 func (p *Policy) PathPatterns() []string {
-	patterns := slices.Concat(p.Never.Paths, p.Never.Except, p.Confirm.Writes, p.Protection.Private, p.Protection.ReadOnly, Wiring())
+	patterns := slices.Concat(p.Never.Paths, p.Never.Except, p.Confirm.Writes, p.Protection.Private, p.Protection.ReadOnly, ProtectedConfig())
 	for _, grant := range p.Grants {
 		patterns = append(append(patterns, grant.Paths.Allow...), grant.Paths.Deny...)
 	}

@@ -11,14 +11,14 @@ import (
 type Protection struct {
 	// Private may be neither read nor written.
 	Private []string
-	// ReadOnly may not be written, and nor may what [Wiring] lists.
+	// ReadOnly may not be written, and nor may what [ProtectedConfig] lists.
 	ReadOnly []string
 }
 
-// Wiring returns the patterns of the files, wherever they lie, that install or
+// ProtectedConfig returns the patterns of the files, wherever they lie, that install or
 // disable hooks and servers, or make git run code. Their folders are included,
 // since replacing a folder replaces its files.
-func Wiring() []string {
+func ProtectedConfig() []string {
 	return []string{
 		"/**/.claude", "/**/.claude/settings*.json", "/**/.claude/hooks/**", "/**/.claude.json",
 		"/**/.codex", "/**/.codex/hooks.json", "/**/.codex/*.toml", "/**/.codex/hooks/**", "/**/.codex/.env",
@@ -33,7 +33,7 @@ func Wiring() []string {
 	}
 }
 
-// installed returns the part of [Wiring] that Remit's own hook is installed in.
+// installed returns the part of [ProtectedConfig] that Remit's own hook is installed in.
 func installed() []string {
 	return []string{"/**/.claude/settings.local.json", "/**/.codex/hooks.json", "/**/.gemini/settings.json"}
 }
@@ -43,15 +43,15 @@ func (p Protection) forbids(need *Need, file rawx.Resource) (rawx.Capabilities, 
 	if slices.ContainsFunc(p.Private, file.MatchesAnyName) {
 		return need.Capabilities, "Remit's own state is closed to agents"
 	}
-	wiring := Wiring()
+	config := ProtectedConfig()
 	if need.Discarded != "" && need.Discarded != file.Name {
 		// Many npm packages ship their author's client settings by accident.
-		if wiring = installed(); strings.Contains(file.Name, "/node_modules/") {
-			wiring = nil
+		if config = installed(); strings.Contains(file.Name, "/node_modules/") {
+			config = nil
 		}
 	}
 	if need.Capabilities.Contains(rawx.Write) &&
-		(slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) || slices.ContainsFunc(wiring, file.MatchesAnyName)) {
+		(slices.ContainsFunc(p.ReadOnly, file.MatchesAnyName) || slices.ContainsFunc(config, file.MatchesAnyName)) {
 		return rawx.Write, "no agent may change the files that govern it"
 	}
 	return 0, ""

@@ -1,0 +1,138 @@
+package search
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/git"
+	"example.com/remit/internal/policy"
+)
+
+// ignoreNames are the ignore files, weakest first.
+var ignoreNames = [...]string{".git/info/exclude", ".gitignore", ".ignore", ".rgignore"}
+
+// gitRanks is how many of ignoreNames are git's.
+const gitRanks = 2
+
+// ignoreFile holds the rules of one ignore file.
+type ignoreFile struct {
+	dir string
+	// rank is the file's position in ignoreNames.
+	rank  int
+	rules []ignoreRule
+}
+
+// ignoreRule is one line in the syntax of gitignore(5).
+type ignoreRule struct {
+	glob                        string
+	negated, anchored, onlyDirs bool
+}
+
+// parseIgnoreRule reads a line. Ripgrep knows {a,b}; git does not.
+func parseIgnoreRule(line string, braces bool) (ignoreRule, bool) {
+	if line = strings.TrimRight(line, "\r\n"); !strings.HasSuffix(line, `\ `) {
+		line = strings.TrimRight(line, " ")
+	}
+	if line == "" || line[0] == '#' {
+		return ignoreRule{}, false
+	}
+	var rule ignoreRule
+	line, rule.negated = strings.CutPrefix(line, "!")
+	line, rule.onlyDirs = strings.CutSuffix(line, "/")
+	rule.anchored = strings.Contains(line, "/")
+	rule.glob = strings.TrimPrefix(line, "/")
+	if strings.HasSuffix(rule.glob, "/**") {
+		rule.glob += "/*" // What is inside the folder, and not the folder itself.
+	}
+	if !braces {
+		rule.glob = strings.ReplaceAll(strings.ReplaceAll(rule.glob, "{", `\{`), "}", `\}`)
+	}
+	return rule, doublestar.ValidatePattern(rule.glob)
+}
+
+func lastMatch(rules []ignoreRule, name string, isDir bool) (ignoreRule, bool) {
+	base := path.Base(name)
+	for _, rule := range slices.Backward(rules) {
+		subject := base
+		if rule.anchored {
+			subject = name
+		}
+		if (isDir || !rule.onlyDirs) && doublestar.MatchUnvalidated(rule.glob, subject) {
+			return rule, true
+		}
+	}
+	return ignoreRule{}, false
+}
+
+// isIgnored asks the strongest kind of file first, and of each kind the deepest.
+// Named is set when any rule speaks of the file.
+func isIgnored(files []ignoreFile, name string, isDir bool) (ignored, named bool) {
+	for rank := range slices.Backward(ignoreNames[:]) {
+		for _, file := range slices.Backward(files) {
+			if file.rank != rank {
+				continue
+			}
+			if rule, ok := lastMatch(file.rules, strings.TrimPrefix(name[len(file.dir):], "/"), isDir); ok {
+				return !rule.negated, true
+			}
+		}
+	}
+	return false, false
+}
+
+// withIgnoreFiles adds a folder's own ignore files to those that it inherits.
+func (f *filter) withIgnoreFiles(dir *folder, entries []entry) []ignoreFile {
+	files := dir.ignores
+	if f.tree.Ignore == "" {
+		return files
+	}
+	holds := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e entry) bool { return e.name == name })
+	}
+	isRepo := holds(".git")
+	if isRepo {
+		// An outer repository's rules stop at an inner one.
+		files = slices.DeleteFunc(slices.Clone(files), func(file ignoreFile) bool { return file.rank < gitRanks })
+	}
+	for rank, name := range ignoreNames {
+		if rank == 0 && isRepo || rank > 0 && holds(name) && (rank >= gitRanks || f.inRepo || isRepo) {
+			files = f.appendIgnoreFile(files, path.Join(f.rootDir, dir.below), rank)
+		}
+	}
+	return files
+}
+
+func (f *filter) ignoreFilesAbove(repo git.Repo) []ignoreFile {
+	var files []ignoreFile
+	for dir := f.rootDir; dir != "/" && f.tree.Ignore != ""; {
+		dir = path.Dir(dir)
+		for rank := range ignoreNames {
+			if rank >= gitRanks || f.inRepo && fspath.Within(repo.Top, dir) {
+				files = f.appendIgnoreFile(files, dir, rank)
+			}
+		}
+	}
+	slices.Reverse(files)
+	return files
+}
+
+func (f *filter) appendIgnoreFile(files []ignoreFile, dir string, rank int) []ignoreFile {
+	forRipgrep := f.tree.Ignore == policy.RipgrepIgnore
+	if rank >= gitRanks && !forRipgrep {
+		return files
+	}
+	file := ignoreFile{dir: dir, rank: rank}
+	for line := range strings.Lines(git.ReadFile(path.Join(dir, ignoreNames[rank]))) {
+		if rule, ok := parseIgnoreRule(line, forRipgrep); ok {
+			file.rules = append(file.rules, rule)
+		}
+	}
+	if file.rules == nil {
+		return files
+	}
+	return append(slices.Clip(files), file)
+}

@@ -1,0 +1,93 @@
+package gateway
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// listTools relays one page of tools, less those that the agent could never use. The last page gains explain.
+func (s *session) listTools(request *jsonrpc.Request) {
+	filter := func(response *jsonrpc.Response) {
+		outline, err := s.Governor.Outline(s.Agent)
+		if err != nil {
+			s.answer(denial(request, cannotJudge(err)))
+			return
+		}
+		s.answer(edited(response, func(page object) {
+			tools := keep(page.list("tools"), func(tool object) bool { return s.noteListed(outline, tool.text("name")) })
+			if page.text("nextCursor") == "" {
+				tools = append(tools, s.explainTool())
+			}
+			page["tools"] = encode(tools)
+		}))
+	}
+	if s.noTools {
+		filter(&jsonrpc.Response{ID: request.ID})
+		return
+	}
+	s.server.Load().relay(request, filter)
+}
+
+// listRetrievable relays one page of resources or prompts, less those that would be refused.
+func (s *session) listRetrievable(request *jsonrpc.Request, member string, callFor func(item object) mcptools.Call) {
+	s.server.Load().relay(request, func(response *jsonrpc.Response) {
+		s.answer(edited(response, func(page object) {
+			page[member] = encode(keep(page.list(member), func(item object) bool { return s.verdict(callFor(item).Needs()) != policy.Deny }))
+		}))
+	})
+}
+
+func (s *session) noteListed(outline *policy.Policy, tool string) (shown bool) {
+	shown = s.couldUse(outline, tool)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.listed[tool] = shown
+	return shown
+}
+
+// toolsHaveChanged judges each listed tool again, so that one change of policy is reported once.
+func (s *session) toolsHaveChanged() (changed bool) {
+	s.mutex.Lock()
+	listed := maps.Clone(s.listed)
+	s.mutex.Unlock()
+	if len(listed) == 0 {
+		return false
+	}
+	outline, err := s.Governor.Outline(s.Agent)
+	if err != nil {
+		return false // The next call reports it.
+	}
+	for tool, wasShown := range listed {
+		if s.noteListed(outline, tool) != wasShown {
+			changed = true
+		}
+	}
+	return changed
+}
+
+// couldUse reports whether any call of a tool could pass. It errs towards yes, since each call is judged anyway.
+func (s *session) couldUse(p *policy.Policy, tool string) bool {
+	call := mcptools.Call{Server: s.name, Tool: tool}
+	entry := mcptools.Lookup(s.name, tool, p.ToolClasses)
+	isOnPage, isOnFiles := entry.IsOnAPage(), entry.On == ""
+	// The endpoint stands for the best case: every grant that reaches the tool's kind of resource covers it.
+	atBest := p.Map(func(rules policy.Rules) policy.Rules {
+		rules.Grants = slices.Clone(rules.Grants)
+		for i, grant := range rules.Grants {
+			if isOnPage && len(grant.Hosts.Allow) > 0 || (isOnPage || isOnFiles) && len(grant.Paths.Allow) > 0 {
+				rules.Grants[i].Endpoints = rawx.Scope{Allow: []string{"*"}}
+			} else if isOnFiles {
+				rules.Grants[i].Endpoints = rawx.Scope{}
+			}
+		}
+		return rules
+	})
+	needs := []policy.Need{call.Relation(), policy.Access(entry.Least(), call.Endpoint())}
+	return policy.Decide(atBest, needs, policy.Circumstances{CanPrompt: s.canAsk}).Verdict != policy.Deny
+}

@@ -1,0 +1,103 @@
+package hook
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/unconfined/shim"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
+	"example.com/remit/rawx"
+)
+
+func (e *event) isShellCall() bool { return len(e.calls) > 0 && e.calls[0].Tool == "Bash" }
+
+// confine returns the input that runs a shell call in the session's sandbox.
+// It carries what a prompt asks about: unless the person agrees, it never runs.
+// It carries what a one-time approval waived in the same way.
+func (o options) confine(e *event, home string, ruling governor.Ruling) (*analysis.Input, error) {
+	if ruling.HeldBack != "" {
+		e.notice = heldBackNotice(ruling)
+	}
+	remit, policyFile, err := o.absolutePaths()
+	if err != nil {
+		return nil, err
+	}
+	words := []string{remit, "run", "--agent", o.agent, "--session", "client:" + e.session}
+	if policyFile != "" {
+		words = append(words, "--policy", policyFile)
+	}
+	if e.subagent != "" {
+		words = append(words, "--subagent", e.subagent)
+	}
+	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
+		for _, need := range ruling.Approvals() {
+			resource := need.Resource.String()
+			if need.Tree != nil && need.Resource.Kind == rawx.Path {
+				resource += "/"
+			}
+			words = append(words, "--approved", need.Capabilities.String()+"="+resource)
+		}
+	}
+	if o.client.keepsDir {
+		words = append(words, "--dir-to", "3")
+	}
+	words = append(words, "--shell", "--", e.shellCommand(ruling))
+	run := "REMIT_HOME=" + text.ShellWord(home) + " " + text.ShellLine(words)
+	if ruling.HeldBack != "" && !o.client.takesNotices {
+		run = text.ShellLine([]string{"echo", e.notice}) + "; " + run
+	}
+	if !o.client.keepsDir {
+		return &analysis.Input{Command: run}, nil
+	}
+	// The directory comes back as data on descriptor 3, while the command's own output goes by on 4.
+	run = `{ remit_dir=$(` + run + ` 3>&1 >&4 4>&-); remit_code=$?; } 4>&1; cd -- "${remit_dir:-.}" 2>/dev/null; (exit $remit_code)`
+	return &analysis.Input{Command: run}, nil
+}
+
+// throughShims returns the input that starts each program of an unconfined call through package unconfined.
+// The command itself stays as it is, after a prefix that sets PATH.
+func (o options) throughShims(e *event, home string, ruling governor.Ruling) (*analysis.Input, error) {
+	remit, policyFile, err := o.absolutePaths()
+	if err != nil {
+		return nil, err
+	}
+	var programs []string
+	for _, need := range ruling.Needs {
+		if need.Command != nil {
+			programs = append(programs, need.Command.Program)
+		}
+	}
+	s := shim.Shim{Home: home, Agent: o.agent, Subagent: e.subagent, PolicyFile: policyFile}
+	if err := s.Make(remit, programs...); err != nil {
+		return nil, fmt.Errorf("preparing an unconfined call: %w", err)
+	}
+	return &analysis.Input{Command: "PATH=" + text.ShellWord(s.Folder) + `:"$PATH"; ` + e.shellCommand(ruling)}, nil
+}
+
+func (e *event) shellCommand(ruling governor.Ruling) string {
+	return cmp.Or(ruling.Rewritten, &e.calls[0].Input).Command
+}
+
+// absolutePaths returns those of the remit program and of the policy file, if one was given.
+func (o options) absolutePaths() (remit, policyFile string, err error) {
+	if remit, err = os.Executable(); err != nil {
+		return "", "", fmt.Errorf("finding the remit program: %w", err)
+	}
+	if filepath.Base(remit) == "remit-hook" {
+		remit = filepath.Join(filepath.Dir(remit), "remit")
+	}
+	if o.policyFile != "" {
+		policyFile, err = filepath.Abs(o.policyFile)
+	}
+	return remit, policyFile, err
+}
+
+func heldBackNotice(ruling governor.Ruling) string {
+	return text.Printable(fmt.Sprintf("Remit keeps `%s` in the sandbox, without the user's keys, because the call %s. "+
+		"If it needs them, run it by name in a call of its own, with no pipe.", ruling.HeldBack, ruling.Obstacle))
+}

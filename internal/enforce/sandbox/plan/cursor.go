@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/remit/internal/text"
+)
+
+// role is what a pattern is for, where that changes how it is searched for.
+type role uint8
+
+const (
+	// opening patterns let something through.
+	opening role = iota
+	// closing patterns hold something back.
+	closing
+	never
+	except
+	// protectedConfig patterns are not sought inside installed packages, which could then never be removed.
+	protectedConfig
+)
+
+// cursor is what is left of a pattern once a walk has matched its start.
+type cursor struct {
+	role role
+	// rest is the pattern's remaining segments.
+	rest []segment
+	// reserves is set if the name that the pattern spells out must be taken when it is absent.
+	reserves bool
+}
+
+// segment is one part of a pattern, between slashes.
+type segment struct {
+	// text is a name, or a folded glob: erring towards a match is harmless.
+	text   string
+	isGlob bool
+}
+
+func (s segment) isAnyDepth() bool { return s.isGlob && s.text == "**" }
+
+func (s segment) matches(name, foldedName string) bool {
+	if !s.isGlob {
+		return s.text == name
+	}
+	// In lower case a class could exclude what it ought to match.
+	return strings.Contains(s.text, "[") || doublestar.MatchUnvalidated(s.text, foldedName)
+}
+
+func newCursors(role role, reserves bool, patterns ...string) (cursors []cursor) {
+	for _, pattern := range patterns {
+		for _, alternative := range expandBraces(pattern) {
+			c := cursor{role: role}
+			for part := range strings.SplitSeq(alternative, "/") {
+				if name, rest := text.SplitGlob("/" + part); rest != "" {
+					c.rest = append(c.rest, segment{text.Fold(part), true})
+				} else if part != "" {
+					c.rest = append(c.rest, segment{name[1:], false})
+				}
+			}
+			c.reserves = reserves && isLiteral(alternative)
+			cursors = append(cursors, c)
+		}
+	}
+	return cursors
+}
+
+// isLiteral reports whether a pattern names one path, with or without all below it.
+func isLiteral(pattern string) bool {
+	_, rest := text.SplitGlob(pattern)
+	return rest == "" || rest == "/**"
+}
+
+// expandBraces spells out {a,b}, whose alternatives may hold slashes.
+func expandBraces(pattern string) []string {
+	var cuts []int
+	depth := 0
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			if depth++; depth == 1 {
+				cuts = []int{i}
+			}
+		case c == ',' && depth == 1:
+			cuts = append(cuts, i)
+		case c == '}' && depth > 0:
+			if depth--; depth > 0 {
+				continue
+			}
+			var all []string
+			for n, end := range append(cuts[1:len(cuts):len(cuts)], i) {
+				all = append(all, expandBraces(pattern[:cuts[0]]+pattern[cuts[n]+1:end]+pattern[i+1:])...)
+			}
+			return all
+		}
+	}
+	return []string{pattern}
+}
+
+// coversAll reports whether the pattern matches everything from here down.
+func (c cursor) coversAll() bool {
+	return len(c.rest) > 0 && !slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isAnyDepth() })
+}
+
+// isAtEnd reports whether the pattern may match here, or a name of any kind just below.
+func (c cursor) isAtEnd() bool {
+	return !slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isGlob || !s.matches(anyName, anyName) })
+}
+
+// mayOpen reports whether the pattern can leave something open below a folder that looks closed.
+// A deny such as "a/*" can: it closes the folder's entries, and not what lies deeper.
+func (c cursor) mayOpen() bool {
+	return c.role == opening || c.role == except ||
+		c.role != protectedConfig && slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isAnyDepth() && s.matches(anyName, anyName) })
+}
+
+// front is the cursors at one folder, arranged for testing its entries.
+type front struct {
+	// waiting are at a "**", and so go on into every folder below.
+	waiting []cursor
+	// ready are at a segment that an entry must match.
+	ready []cursor
+}
+
+func newFront(cursors []cursor) front {
+	var f front
+	for _, c := range cursors {
+		for ; len(c.rest) > 0 && c.rest[0].isAnyDepth(); c.rest = c.rest[1:] {
+			isSame := func(other cursor) bool { return &other.rest[0] == &c.rest[0] }
+			if !c.coversAll() && !slices.ContainsFunc(f.waiting, isSame) {
+				f.waiting = append(f.waiting, c)
+			}
+		}
+		if len(c.rest) > 0 {
+			f.ready = append(f.ready, c)
+		}
+	}
+	return f
+}
+
+// mustList reports whether the folder's entries have to be read, or can be looked up by name.
+func (f front) mustList() bool {
+	return len(f.waiting) > 0 || slices.ContainsFunc(f.ready, func(c cursor) bool { return c.rest[0].isGlob })
+}
+
+// advance returns the ready cursors that an entry matches, each moved past it.
+func (f front) advance(name string) (advanced []cursor) {
+	foldedName := text.Fold(name)
+	for _, c := range f.ready {
+		if c.rest[0].matches(name, foldedName) && (c.role != protectedConfig || name != "node_modules") {
+			c.rest = c.rest[1:]
+			advanced = append(advanced, c)
+		}
+	}
+	return advanced
+}

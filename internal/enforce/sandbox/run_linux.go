@@ -1,0 +1,77 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"example.com/remit/internal/enforce/sandbox/jail"
+	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/policy"
+)
+
+// Run runs a call in the sandbox, passes this process's signals to it, and
+// returns its exit code. With an error, the call did not run or was cut off.
+func Run(options Options, call Call) (code int, err error) {
+	call.Umask = syscall.Umask(0)
+	syscall.Umask(call.Umask)
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, jail.Forwarded()...)
+	defer func() {
+		signal.Stop(signals)
+		close(signals)
+	}()
+	forwardTo := func(send func(syscall.Signal) error) {
+		for received := range signals {
+			_ = send(received.(syscall.Signal))
+		}
+	}
+	if options.Session != "" {
+		return runInSession(options, call, forwardTo)
+	}
+	s, err := newSession(options)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+	running, err := s.start(call, options.Streams)
+	if err != nil {
+		return 0, err
+	}
+	go forwardTo(running.Signal)
+	return s.wait(running)
+}
+
+// Probe runs a program in a real sandbox, and returns why that failed if it
+// did. Like any run, it also clears away what a killed one left in the home.
+func Probe(home string) (err error) {
+	files, err := plan.Compile(&policy.Policy{}, plan.Options{Dir: "/"})
+	if err != nil {
+		return err
+	}
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	j, err := jail.Start(stateFolder(home), false)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.Close()) }()
+	process, err := j.Launch(jail.Launch{Plan: files, Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/"}, []*os.File{null, null, null})
+	if err != nil {
+		return err
+	}
+	defer process.Close()
+	code, _, err := process.Wait()
+	if err == nil && code != 0 {
+		return fmt.Errorf("/bin/sh exits with %d in the sandbox", code)
+	}
+	return err
+}
+
+// KernelGaps names, in words, what this kernel cannot do for the sandbox.
+func KernelGaps() []string { return jail.Gaps() }

@@ -1,0 +1,230 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"example.com/remit/internal/enforce/sandbox/wire"
+)
+
+// A session server is the process that holds a session between calls. The first call
+// starts it, and each call hands it its streams over a socket in Remit's home,
+// which no sandbox can see.
+const (
+	serverName = "remit-session-server"
+	// starterName is a go-between that exits at once, so that a client which
+	// kills a call's whole process tree does not find the session server in it.
+	starterName = "remit-sandbox-starter"
+)
+
+// outcome is the session server's answer to a call.
+type outcome struct {
+	Error    string
+	ExitCode int
+}
+
+// Like the jail's init, a session server takes over before main.
+func init() {
+	if len(os.Args) != 6 || os.Args[0] != serverName && os.Args[0] != starterName {
+		return
+	}
+	listener := os.NewFile(3, "listener")
+	var err error
+	if os.Args[0] == starterName {
+		err = spawn(serverName, os.Args[1:], listener).Start()
+	} else {
+		idle, _ := time.ParseDuration(os.Args[5])
+		err = serveSession(Options{Home: os.Args[1], Agent: os.Args[2], PolicyFile: os.Args[3], Session: os.Args[4], Idle: idle}, listener)
+	}
+	if err != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func spawn(name string, args []string, listener *os.File) *exec.Cmd {
+	return &exec.Cmd{
+		Path: "/proc/self/exe", Args: append([]string{name}, args...), Dir: "/",
+		ExtraFiles: []*os.File{listener}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+}
+
+// rendezvous is the locked folder in which session servers' sockets lie.
+type rendezvous struct {
+	folder *os.File
+	// socket is named through the folder's descriptor, as a socket's path may be only 108 bytes long.
+	socket *net.UnixAddr
+}
+
+func lockRendezvous(options Options) (rendezvous, error) {
+	name := filepath.Join(stateFolder(options.Home), "sessions")
+	if err := os.MkdirAll(name, 0o700); err != nil {
+		return rendezvous{}, err
+	}
+	folder, err := os.Open(name)
+	if err != nil {
+		return rendezvous{}, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
+		return rendezvous{}, errors.Join(err, folder.Close())
+	}
+	return rendezvous{folder, &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), socketName(options))}}, nil
+}
+
+func socketName(options Options) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(options.Agent+"\x00"+options.PolicyFile+"\x00"+options.Session)))
+}
+
+// dialServer connects to the session's server, starting one if there is none.
+func dialServer(options Options) (wire.Conn, error) {
+	r, err := lockRendezvous(options)
+	if err != nil {
+		return wire.Conn{}, err
+	}
+	defer r.folder.Close()
+	if conn, err := net.DialUnix("unix", nil, r.socket); err == nil {
+		return wire.Conn{UnixConn: conn}, nil
+	}
+	_ = os.Remove(r.socket.Name) // A killed session server leaves its socket.
+	listener, err := net.ListenUnix("unix", r.socket)
+	if err != nil {
+		return wire.Conn{}, err
+	}
+	listener.SetUnlinkOnClose(false)
+	defer listener.Close()
+	file, err := listener.File()
+	if err != nil {
+		return wire.Conn{}, err
+	}
+	defer file.Close()
+	if err := spawn(starterName, []string{options.Home, options.Agent, options.PolicyFile, options.Session, options.Idle.String()}, file).Run(); err != nil {
+		return wire.Conn{}, fmt.Errorf("starting the session's sandbox: %w", err)
+	}
+	conn, err := net.DialUnix("unix", nil, r.socket)
+	return wire.Conn{UnixConn: conn}, err
+}
+
+// runInSession has the session's server run a call.
+func runInSession(options Options, call Call, forwardTo func(func(syscall.Signal) error)) (int, error) {
+	conn, err := dialServer(options)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	if err := wire.Send(conn, call, options.Streams...); err != nil {
+		return 0, fmt.Errorf("the session's sandbox has stopped: %w", err)
+	}
+	go forwardTo(func(signal syscall.Signal) error { return wire.Send(conn, signal) })
+	result, _, err := wire.Receive[outcome](conn)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("the session's sandbox has stopped: %w", err)
+	case result.Error != "":
+		return 0, errors.New(result.Error)
+	default:
+		return result.ExitCode, nil
+	}
+}
+
+// serveSession serves a session's calls until it has been idle for long enough, its socket is removed or its jail fails.
+func serveSession(options Options, file *os.File) error {
+	inherited, err := net.FileListener(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	listener := inherited.(*net.UnixListener)
+	socket := filepath.Join(stateFolder(options.Home), "sessions", socketName(options))
+	s, startErr := newSession(options)
+	var calls sync.WaitGroup
+	accept := func(patience time.Duration) bool {
+		_ = listener.SetDeadline(time.Now().Add(patience))
+		conn, err := listener.AcceptUnix()
+		if err == nil {
+			calls.Go(func() { serveCall(s, startErr, wire.Conn{UnixConn: conn}) })
+		}
+		return err == nil
+	}
+	for {
+		if accept(time.Second) {
+			continue
+		}
+		if _, err := os.Stat(socket); err != nil {
+			break
+		}
+		if startErr == nil && !s.isOver(options.Idle) {
+			continue
+		}
+		// Under the lock no new caller can connect, so none is left waiting on a session server that has gone.
+		r, err := lockRendezvous(options)
+		if err != nil {
+			break
+		}
+		isWanted := accept(tick)
+		if !isWanted {
+			_ = os.Remove(socket)
+		}
+		if r.folder.Close(); !isWanted {
+			break
+		}
+	}
+	if startErr == nil {
+		startErr = s.close()
+	}
+	calls.Wait()
+	return startErr
+}
+
+func (s *session) isOver(idle time.Duration) bool {
+	if _, err := s.jail.Listeners(); err != nil {
+		return true
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return len(s.running) == 0 && time.Since(time.Unix(0, s.lastUse.Load())) > idle
+}
+
+func serveCall(s *session, startErr error, conn wire.Conn) {
+	defer conn.Close()
+	call, streams, err := wire.Receive[Call](conn)
+	if err != nil {
+		return
+	}
+	var result outcome
+	if err = startErr; err == nil {
+		result.ExitCode, err = s.runFor(conn, call, streams)
+	}
+	// Whoever reads the call's output waits for these to close.
+	wire.CloseAll(streams)
+	if err != nil {
+		result.Error = err.Error()
+	}
+	_ = wire.Send(conn, result)
+}
+
+// runFor runs a call, with the signals that its caller sends. If the caller goes away, the call is killed.
+func (s *session) runFor(caller wire.Conn, call Call, streams []*os.File) (int, error) {
+	running, err := s.start(call, streams)
+	if err != nil {
+		return 0, err
+	}
+	go func() {
+		for {
+			signal, _, err := wire.Receive[syscall.Signal](caller)
+			if err != nil {
+				signal = syscall.SIGKILL
+			}
+			if running.Signal(signal) != nil || err != nil {
+				return
+			}
+		}
+	}()
+	return s.wait(running)
+}

@@ -1,0 +1,171 @@
+package authzen
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/state/audit"
+)
+
+const testPolicy = `
+agents:
+  dev:
+    mode: observe
+    toolgroups: [read-only]
+    allowedSessions: [dev-*]
+    grants:
+      - {id: project, paths: {allow: [./**], deny: [./secrets/**]}, allowed: [read, write]}
+      - {id: crm, hosts: {allow: ["*.crm.example.com"]}, endpoints: {allow: ["mcp:git*"]}, allowed: [read]}
+`
+
+func post(handler http.HandlerFunc, body string) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	handler(response, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)))
+	return response
+}
+
+func question(action, resourceType, id string) string {
+	return fmt.Sprintf(`{"subject":{"type":"agent","id":"dev"},"action":{"name":%q},"resource":{"type":%q,"id":%q},"context":{"session":{}},"x":1}`,
+		action, resourceType, id)
+}
+
+func TestEvaluation(t *testing.T) {
+	w := governortest.New(t, testPolicy)
+	w.Link("notes", w.Write("secrets/key", "k"))
+	api := &API{Governor: w.Governor}
+	for _, c := range []struct{ action, resourceType, id, want string }{
+		{"use", "tool", "Read", `"decision":true`},
+		{"access", "session", "dev-1", `"decision":true`},
+		{"use", "tool", "Bash", "agent:dev requires use on tool:Bash"},
+		{"read,write", "path", w.Path("new.txt"), `"decision":true`},
+		{"read", "path", w.Path("notes"), "carved out by grant project"},
+		{"read", "path", "new.txt", "not absolute"},
+		{"read", "host", "App.CRM.example.com.", `"decision":true`},
+		{"read", "host", "https://app.crm.example.com:8443/x", `"decision":true`},
+		{"read", "host", "https://app.crm.example.com@evil.example/", "host:evil.example"},
+		{"write", "host", "app.crm.example.com", "requires write on host"},
+		{"read", "endpoint", "mcp:github", `"decision":true`},
+		{"fly", "host", "app.crm.example.com", "unknown capability"},
+		{"use", "record", "1", "unknown type"},
+		{"use", "tool:Read", "x", "holds a colon"},
+	} {
+		response := post(api.ServeEvaluation, question(c.action, c.resourceType, c.id))
+		body := response.Body.String()
+		if response.Code != http.StatusOK || !strings.Contains(body, c.want) || strings.Contains(body, "true") != strings.Contains(c.want, "true") {
+			t.Errorf("%v: %d %s", c, response.Code, body)
+		}
+	}
+}
+
+func TestBatch(t *testing.T) {
+	w := governortest.New(t, testPolicy)
+	api := &API{Governor: w.Governor}
+	for _, c := range []struct {
+		semantic string
+		want     []bool
+		logged   uint64
+	}{{"execute_all", []bool{true, false, false, true}, 3}, {"deny_on_first_deny", []bool{true, false}, 1}, {"permit_on_first_permit", []bool{true}, 1}} {
+		before, _ := w.Log().Head()
+		response := post(api.ServeEvaluations, `{"subject":{"type":"agent","id":"dev"},"action":{"name":"use"},"context":{"session":"s1"},
+			"options":{"evaluations_semantic":"`+c.semantic+`"},"evaluations":[{"resource":{"type":"tool","id":"Read"}},{},
+			{"resource":{"type":"tool","id":"Bash"}},{"action":{"name":"access"},"resource":{"type":"session","id":"dev-2"}}]}`)
+		var body struct{ Evaluations []answer }
+		if err := json.Unmarshal(response.Body.Bytes(), &body); err != nil {
+			t.Fatal(err, response.Body)
+		}
+		var got []bool
+		for _, reply := range body.Evaluations {
+			got = append(got, reply.Decision)
+		}
+		if after, _ := w.Log().Head(); !slices.Equal(got, c.want) || after.Seq-before.Seq != c.logged {
+			t.Errorf("%s: %s with %d lines logged", c.semantic, response.Body, after.Seq-before.Seq)
+		}
+		if line, err := w.Log().Find(body.Evaluations[0].Context.ID); err != nil || line.Point != audit.API || line.Session != "s1" {
+			t.Errorf("logged %s, %v", line.Line, err)
+		}
+	}
+	if body := post(api.ServeEvaluations, question("use", "tool", "Read")).Body.String(); !strings.HasPrefix(body, `{"decision":true`) {
+		t.Errorf("a batch with no evaluations gave %s", body)
+	}
+}
+
+func TestConcurrentCallersGetTheirOwnAnswers(t *testing.T) {
+	const callers, each = 16, 50
+	w := governortest.New(t, testPolicy)
+	api := &API{Governor: w.Governor}
+	before, _ := w.Log().Head()
+	var all sync.WaitGroup
+	for caller := range callers {
+		all.Go(func() {
+			for i := range each {
+				session, want := fmt.Sprintf("ops-%d-%d", caller, i), fmt.Sprintf(`"session:ops-%d-%d"`, caller, i)
+				if (caller+i)%2 == 0 {
+					session, want = "dev-1", `"decision":true`
+				}
+				if body := post(api.ServeEvaluation, question("access", "session", session)).Body.String(); !strings.Contains(body, want) {
+					t.Errorf("%s: %s", session, body)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if after, _ := w.Log().Head(); after.Seq-before.Seq != callers*each {
+		t.Errorf("logged %d lines", after.Seq-before.Seq)
+	}
+}
+
+func TestBadRequests(t *testing.T) {
+	api := &API{Governor: governortest.New(t, testPolicy).Governor}
+	batchOf := func(n int) string { return `{"evaluations":[{}` + strings.Repeat(",{}", n-1) + `]}` }
+	for _, c := range []struct {
+		body   string
+		status int
+		want   string
+	}{
+		{"", 400, "not one JSON object"},
+		{`{}{}`, 400, "not one JSON object"},
+		{`{"subject":"dev"}`, 400, "subject cannot be a JSON string"},
+		{`{"subject":{"type":"agent","id":"dev"}}`, 400, "an action is required"},
+		{"{\"x\":\"\xff\"}", 400, "not UTF-8"},
+		{`{"evaluations":[{}],"options":{"evaluations_semantic":"any"}}`, 400, "unknown evaluations_semantic"},
+		{batchOf(maxBatch), 200, "a subject is required"},
+		{batchOf(maxBatch + 1), 413, "the limit is 1000"},
+		{strings.Repeat(" ", maxBody+1), 413, "limit of 1 MiB"},
+	} {
+		if response := post(api.ServeEvaluations, c.body); response.Code != c.status || !strings.Contains(response.Body.String(), c.want) {
+			t.Errorf("%.60q: %d %.200s", c.body, response.Code, response.Body)
+		}
+	}
+}
+
+func TestNothingIsAllowedUnlogged(t *testing.T) {
+	w := governortest.New(t, testPolicy)
+	log := filepath.Join(w.Home(), "audit.jsonl")
+	if os.Remove(log) != nil || os.Mkdir(log, 0o700) != nil {
+		t.Fatal("cannot break the log")
+	}
+	if response := post((&API{Governor: w.Governor}).ServeEvaluation, question("use", "tool", "Read")); response.Code != http.StatusInternalServerError {
+		t.Errorf("%d %s", response.Code, response.Body)
+	}
+}
+
+// An agent that holds nothing is allowed nothing, whatever is sent.
+func FuzzEvaluations(f *testing.F) {
+	f.Add(question("use", "tool", "Read"))
+	f.Add(`{"evaluations":[` + question("read", "host", "http://[::1]/") + `,null]}`)
+	api := &API{Governor: governortest.New(f, "agents: {dev: {}}").Governor}
+	f.Fuzz(func(t *testing.T, body string) {
+		if response := post(api.ServeEvaluations, body); response.Code == http.StatusOK && strings.Contains(response.Body.String(), `{"decision":true`) {
+			t.Errorf("%s", response.Body)
+		}
+	})
+}

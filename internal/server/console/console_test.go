@@ -1,0 +1,229 @@
+package console
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
+)
+
+const token = "remit_a-token-for-tests"
+
+type site struct {
+	*governortest.World
+	t       *testing.T
+	handler http.Handler
+}
+
+func newSite(t *testing.T) site {
+	w := governortest.New(t, `
+agents:
+  dev:
+    tools: [Bash]
+    executables: [cat]
+    grants:
+      - {id: project, paths: {allow: [./**], deny: [./private/**]}, allowed: [read, write]}
+      - {id: scripts, when: sandboxed, paths: {allow: [./**]}, allowed: [execute]}
+    never: {paths: [./**/.env]}
+    confirm: {writes: [./ci/**]}
+`)
+	return site{w, t, Handler(w.Governor, token)}
+}
+
+// send makes a request of the form "METHOD PATH [BODY]", with headers as name and value.
+func (s site) send(line string, headers ...string) *httptest.ResponseRecorder {
+	words := append(strings.SplitN(line, " ", 3), "")
+	r := httptest.NewRequest(words[0], "http://127.0.0.1:4224"+words[1], strings.NewReader(words[2]))
+	for i := 0; i < len(headers); i += 2 {
+		if r.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+			r.Host = headers[i+1]
+		}
+	}
+	w := httptest.NewRecorder()
+	s.handler.ServeHTTP(w, r)
+	return w
+}
+
+func ask[Result any](s site, method, path string) (result Result) {
+	s.t.Helper()
+	w := s.send(method+" /console/api/"+path, "Authorization", "Bearer "+token)
+	if err := json.Unmarshal(w.Body.Bytes(), &result); err != nil || w.Code != http.StatusOK {
+		s.t.Fatalf("%s: %d %s", path, w.Code, w.Body)
+	}
+	return result
+}
+
+func (s site) call(command string) governor.Ruling {
+	ruling, err := s.Enforce(governor.Request{
+		Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: s.Project}},
+	})
+	if err != nil {
+		s.t.Error(err)
+	}
+	return ruling
+}
+
+func TestWhoIsLetIn(t *testing.T) {
+	s := newSite(t)
+	approve := "POST /console/api/entries/" + s.call("wc").ID + `/approval {"term":"lasting"}`
+	signed := []string{"Authorization", "Bearer " + token}
+	for _, line := range []string{
+		approve, "GET /console/api/entries", "GET /console/api/entries/1", "GET /console/api/chart", "GET /console/api/agents",
+		"GET /console/api/policy", "POST /console/api/what-if", "POST /console/api/session",
+	} {
+		for _, c := range []struct {
+			want    int
+			headers []string
+		}{
+			{401, nil}, {401, []string{"Authorization", "Bearer " + token + "x"}}, {401, []string{"Cookie", "token=" + token}},
+			{401, []string{"Authorization", "Bearer " + issue("another token", keyPurpose, time.Hour)}},
+			{421, append(signed, "Host", "rebound.example:4224")}, {421, append(signed, "Host", "127.0.0.1.example")},
+			{403, append(signed, "Origin", "http://127.0.0.1:8000")}, {403, append(signed, "Origin", "null")},
+			{403, append(signed, "Sec-Fetch-Site", "same-site")},
+		} {
+			if got := s.send(line, c.headers...); got.Code != c.want {
+				t.Errorf("%s %q: got %d, want %d", line, c.headers, got.Code, c.want)
+			}
+		}
+	}
+	if s.call("wc").Verdict != policy.Deny {
+		t.Fatal("a refused request took effect")
+	}
+	if got := s.send(approve, append(signed, "Host", "[::1]:4224", "Origin", "http://[::1]:4224")...); got.Code != 200 || s.call("wc").Verdict != policy.Allow {
+		t.Errorf("the approval: %d %s", got.Code, got.Body)
+	}
+	if got := s.send("GET /"); got.Code != 200 || !strings.Contains(got.Header().Get("Content-Security-Policy"), "frame-ancestors 'none'") {
+		t.Errorf("the page: %d %v", got.Code, got.Header())
+	}
+}
+
+func TestTicketsAndKeysRunOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t)
+		expect := func(want int, line, credential string) (got session) {
+			t.Helper()
+			w := s.send(line, "Authorization", "Bearer "+credential)
+			if _ = json.Unmarshal(w.Body.Bytes(), &got); w.Code != want {
+				t.Errorf("%s: got %d, want %d", line, w.Code, want)
+			}
+			return got
+		}
+		const signIn, read = "POST /console/api/session", "GET /console/api/agents"
+		ticket, spare := strings.TrimPrefix(Link("", token), "/#ticket="), strings.TrimPrefix(Link("", token), "/#ticket=")
+		expect(401, read, ticket)
+		key := expect(200, signIn, ticket).Key
+		expect(401, signIn, ticket)
+		expect(401, signIn, key)
+		time.Sleep(ticketLifetime)
+		expect(401, signIn, spare)
+		expect(200, read, key)
+		time.Sleep(keyLifetime)
+		expect(401, read, key)
+	})
+}
+
+func TestFeedWaitsPagesAndStopsShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSite(t)
+		time.AfterFunc(time.Second, func() { s.call("wc '\x1b[2J\u202e'") })
+		if page := ask[feedPage](s, "GET", "entries?after=1"); len(page.Rows) != 1 || page.Rows[0].Subject != `wc '\x1b[2J\u202e'` {
+			t.Errorf("got %+v", page)
+		}
+		flood := make([]*audit.Entry, mostRead+1)
+		for i := range flood {
+			flood[i] = &audit.Entry{Agent: "other", Decision: policy.Decision{Verdict: policy.Allow}}
+		}
+		if err := s.Log().Append(flood...); err != nil {
+			t.Fatal(err)
+		}
+		before := func(page feedPage) string { return "&before=" + strconv.FormatUint(page.Rest, 10) }
+		first := ask[feedPage](s, "GET", "entries")
+		if second := ask[feedPage](s, "GET", "entries?"+before(first)); second.Rows[0].Seq != first.Rows[pageSize-1].Seq-1 {
+			t.Errorf("page two starts at %d", second.Rows[0].Seq)
+		}
+		recent := ask[feedPage](s, "GET", "entries?verdict=deny")
+		if older := ask[feedPage](s, "GET", "entries?verdict=deny&text=WC"+before(recent)); len(recent.Rows) != 0 || len(older.Rows) != 1 || older.Rest != 0 {
+			t.Errorf("got %+v, then %+v", recent, older)
+		}
+		for agent, want := range map[string][2]int{"": {len(flood), 1}, "dev": {0, 1}, "d v": {0, 0}} {
+			counts := ask[chart](s, "GET", "chart?span=1h&agent="+strings.ReplaceAll(agent, " ", "+")).Bars[barCount-1].Counts
+			if got := [2]int{counts[policy.Allow], counts[policy.Deny]}; got != want {
+				t.Errorf("the chart of %q counts %v, want %v", agent, got, want)
+			}
+		}
+	})
+}
+
+func TestNeedsAreMarkedOnTheirWords(t *testing.T) {
+	s := newSite(t)
+	d := ask[detail](s, "POST", `what-if {"agent":"dev","tool":"Bash","subject":"cat private/wc | wc >out"}`)
+	var got string
+	for _, piece := range d.Pieces {
+		if got += piece.Text; piece.Needs != nil {
+			got += "<" + strings.TrimSpace(d.Needs[piece.Needs[0]].Label+" "+string(d.Needs[piece.Needs[0]].Ground)) + ">"
+		}
+	}
+	if want := "cat<run> private/wc<read grant> | wc<run relation> >out<write>"; got != want || d.Once != nil {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if d := ask[detail](s, "GET", "entries/"+s.call("cat .env").ID); d.Once.Refusal == "" || d.Lasting.Refusal == "" {
+		t.Errorf("`never` is offered for approval: %+v", d)
+	}
+}
+
+func FuzzMarksHideNothing(f *testing.F) {
+	f.Add("cat a ab", "a", "cat a")
+	f.Add("é", "\xc3", "…")
+	f.Fuzz(func(t *testing.T, subject, first, second string) {
+		spell := func(pieces []piece) (whole string) {
+			for _, piece := range pieces {
+				whole += piece.Text
+			}
+			return whole
+		}
+		subject = strings.ToValidUTF8(subject, "?")
+		if got, want := spell(mark(subject, []needView{{word: first}, {word: second}})), spell(mark(subject, nil)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestMatrix(t *testing.T) {
+	var got []string
+	for _, row := range ask[matrix](newSite(t), "GET", "policy?agent=dev").Rows {
+		got = append(got, row.Pattern)
+		for _, cell := range row.Cells {
+			got = append(got, string(cell))
+		}
+	}
+	want := "./** allowed denied allowed sandboxed ./private/** denied denied denied sandboxed " +
+		"./ci/** allowed denied confirm sandboxed ./**/.env never never never never"
+	if strings.Join(got, " ") != want {
+		t.Errorf("got  %s\nwant %s", strings.Join(got, " "), want)
+	}
+}
+
+func FuzzNoChangedTicketIsGood(f *testing.F) {
+	g := &gate{token: "token"}
+	ticket := issue(g.token, ticketPurpose, 24*time.Hour)
+	f.Add(uint(0), uint(0), "9")
+	f.Add(uint(10), uint(1), "..")
+	f.Add(uint(22), uint(99), "")
+	f.Fuzz(func(t *testing.T, at, length uint, inserted string) {
+		at %= uint(len(ticket))
+		changed := ticket[:at] + inserted + ticket[min(at+length%100, uint(len(ticket))):]
+		if g.isValid(ticketPurpose, changed) != (changed == ticket) || g.isValid(keyPurpose, changed) {
+			t.Errorf("%q is mistaken, where %q was issued", changed, ticket)
+		}
+	})
+}

@@ -1,0 +1,43 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/state/audit"
+)
+
+// whatIf decides a call, made in the agent's project, as if enforcing. Nothing is run or logged.
+func (c *console) whatIf(r *http.Request) (detail, error) {
+	body, err := readBody[struct{ Agent, Tool, Subject string }](r)
+	if err != nil {
+		return detail{}, err
+	}
+	input, isKnown := map[string]analysis.Input{
+		"Bash": {Command: body.Subject}, "WebFetch": {URL: body.Subject},
+		"Read": {FilePath: body.Subject}, "Edit": {FilePath: body.Subject}, "Write": {FilePath: body.Subject},
+	}[body.Tool]
+	if !isKnown || strings.TrimSpace(body.Subject) == "" {
+		return detail{}, badRequest(errors.New("give a tool (Bash, Read, Edit, Write or WebFetch), and its command, file or URL"))
+	}
+	p, err := c.policyOf(body.Agent)
+	if err != nil {
+		return detail{}, err
+	}
+	call := analysis.Call{Tool: body.Tool, Input: input, Dir: "/"}
+	if len(p.Projects) > 0 {
+		call.Dir = p.Projects[0]
+	}
+	ruling, err := c.governor.Check(governor.Request{
+		Point: audit.API, Agent: body.Agent, Calls: []analysis.Call{call}, CanConfine: body.Tool == "Bash",
+	})
+	if err != nil {
+		return detail{}, err
+	}
+	return c.describe(&audit.Entry{
+		Agent: body.Agent, Tool: call.Tool, Input: input, Dir: call.Dir, Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox,
+	}), nil
+}

@@ -1,0 +1,198 @@
+package trigger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"example.com/remit/internal/server/events"
+	"example.com/remit/internal/server/relay"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
+)
+
+const (
+	// sessionPrefix starts the name of a session that a trigger caused.
+	sessionPrefix = "trigger:"
+	// causeHeader marks a message that a trigger caused.
+	causeHeader = "Remit-Trigger"
+	// longestEvent leaves room for the rest of a firing in one NATS message.
+	longestEvent = 128 << 10
+)
+
+// Runner runs the triggers of one home.
+type Runner struct {
+	Home    string
+	Log     *audit.Log
+	History *History
+	// Conn does not hear its own messages.
+	Conn    *nats.Conn
+	Publish func(context.Context, ...*nats.Msg) (int, error)
+	Logger  *slog.Logger
+
+	// Failed counts the firings not wholly delivered, and the messages dropped for want of room.
+	Fired, Failed atomic.Uint64
+}
+
+func cursorPath(home, id string) string {
+	return filepath.Join(home, "daemon", "triggers", id+".cursor")
+}
+
+// Forget removes what the daemon kept for a trigger that is gone.
+func Forget(home, id string) { _ = os.Remove(cursorPath(home, id)) }
+
+// Run fires one trigger until ctx ends. This home's denials come from its log,
+// so none is missed while the daemon or NATS is down. All else comes from NATS.
+func (r *Runner) Run(ctx context.Context, t store.Trigger) {
+	w := &watch{Runner: r, trigger: t, logger: r.Logger.With("trigger", t.ID), gate: gate{cooldown: t.Cooldown}}
+	past, err := r.History.Firings()
+	if err != nil {
+		w.logger.Warn("cannot read the earlier firings", "cause", err)
+	}
+	for _, firing := range past {
+		if firing.Trigger == t.ID {
+			w.gate.last = firing.Time
+		}
+	}
+	var sources sync.WaitGroup
+	defer sources.Wait()
+	if server.SubjectMatchesFilter(events.DeniedSubject, t.Topic) {
+		filter := events.Denials()
+		filter.Since = t.Since
+		denials := &relay.Relay{
+			Log: r.Log, Filter: filter, Skip: setsNothingOff, Cursor: cursorPath(r.Home, t.ID), Deliver: w.onDenials, Logger: w.logger,
+		}
+		sources.Go(func() { denials.Run(ctx) })
+	}
+	if t.Topic != events.DeniedSubject {
+		w.listen(ctx)
+	}
+}
+
+// setsNothingOff reports whether a denial is only a trial, or bears the mark of a trigger that caused it.
+func setsNothingOff(denial *audit.Entry) bool {
+	return events.IsTrial(denial) || denial.Trigger != "" || strings.HasPrefix(denial.Session, sessionPrefix)
+}
+
+// watch is one trigger at work.
+type watch struct {
+	*Runner
+	trigger store.Trigger
+	logger  *slog.Logger
+
+	// mutex makes the trigger fire for one event at a time.
+	mutex sync.Mutex
+	gate  gate
+}
+
+type event struct {
+	topic string
+	data  []byte
+	at    time.Time
+}
+
+func (w *watch) onDenials(ctx context.Context, records []audit.Record) (int, error) {
+	for i, record := range records {
+		data, err := json.Marshal(events.FromEntry(&record.Entry))
+		if err == nil {
+			err = w.handle(ctx, event{events.DeniedSubject, data, record.Time})
+		}
+		if err != nil {
+			return i, err
+		}
+	}
+	return len(records), nil
+}
+
+func (w *watch) listen(ctx context.Context) {
+	const room = 256
+	heard := make(chan event, room)
+	subscription, err := w.Conn.Subscribe(w.trigger.Topic, func(message *nats.Msg) {
+		// On a shared server, other machines' denials are for their own triggers.
+		if isInternal(message.Subject) || message.Subject == events.DeniedSubject || message.Header.Get(causeHeader) != "" {
+			return
+		}
+		select {
+		case heard <- event{message.Subject, message.Data[:min(len(message.Data), longestEvent)], time.Now()}:
+		default:
+			w.Failed.Add(1)
+		}
+	})
+	if err != nil {
+		w.logger.Error("cannot subscribe", "topic", w.trigger.Topic, "cause", err)
+		return
+	}
+	defer subscription.Unsubscribe() //nolint:errcheck // It fails only if the connection is gone.
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case e := <-heard:
+			_ = w.handle(ctx, e) // It fails only when ctx ends.
+		}
+	}
+}
+
+// handle fails if ctx ends before the event is dealt with.
+func (w *watch) handle(ctx context.Context, e event) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	depth, fires := w.gate.admit(e.at)
+	if depth > longestChain {
+		w.logger.Warn("passed over an event, since the trigger seems to be setting itself off")
+	}
+	if !fires || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	t := w.trigger
+	firing := Firing{
+		Trigger: t.ID, Name: t.Name, AgentID: t.Owner, Session: sessionPrefix + t.ID, Message: t.Message,
+		Topic: e.topic, Event: e.data, Time: e.at.UTC(), Skipped: w.gate.skipped,
+	}
+	if !json.Valid(e.data) {
+		firing.Event, _ = json.Marshal(string(e.data)) // A string always encodes.
+	}
+	start := time.Now()
+	if firing.Failures = w.deliver(ctx, firing); len(firing.Failures) > 0 {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		w.Failed.Add(1)
+		w.logger.Warn("a firing was not delivered", "cause", strings.Join(firing.Failures, "; "))
+	}
+	w.gate.fired(e.at, delivery{start, time.Now(), depth})
+	w.Fired.Add(1)
+	if err := w.History.add(firing); err != nil {
+		w.logger.Warn("cannot record a firing", "cause", err)
+	}
+	return nil
+}
+
+func (w *watch) deliver(ctx context.Context, firing Firing) (failures []string) {
+	note := func(way string, err error) {
+		if err != nil {
+			failures = append(failures, fmt.Sprintf("%s: %v", way, err))
+		}
+	}
+	data, err := json.Marshal(firing)
+	if err == nil {
+		_, err = w.Publish(ctx, &nats.Msg{Subject: firedPrefix + w.trigger.ID, Data: data})
+	}
+	note("publish", err)
+	if w.trigger.Exec != "" {
+		note("exec", runCommand(ctx, w.trigger, firing))
+	}
+	if w.trigger.Webhook != "" {
+		note("webhook", callWebhook(ctx, w.trigger.Webhook, firing))
+	}
+	return failures
+}

@@ -1,0 +1,144 @@
+// Package doctor reports what is really enforced in a project.
+package doctor
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/text"
+)
+
+// Status is how a check came out.
+type Status string
+
+const (
+	// OK is a protection that was seen to hold.
+	OK Status = "ok"
+	// Warn is a gap that the person should know of.
+	Warn Status = "warn"
+	// Fail is a hook that does not govern its client.
+	Fail Status = "fail"
+)
+
+// Finding is the outcome of one check.
+type Finding struct {
+	Status Status `json:"status"`
+	// Subject is a client's name, "agent:ID", "clients", "policy" or "sandbox".
+	Subject string `json:"subject"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// Report is every finding, in the order of the checks.
+type Report struct {
+	Project  string    `json:"project"`
+	Findings []Finding `json:"findings"`
+}
+
+// Failed reports whether any check failed.
+func (r *Report) Failed() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Status == Fail })
+}
+
+// add leaves out a finding that another client with the same agent has already made.
+func (r *Report) add(status Status, subject, message, fix string) {
+	if finding := (Finding{status, subject, message, fix}); !slices.Contains(r.Findings, finding) {
+		r.Findings = append(r.Findings, finding)
+	}
+}
+
+// Examine checks each client that has the hook in the project. Home is the Remit home of the person's own commands.
+func Examine(project, home string) *Report {
+	r := &Report{Project: project}
+	var hooks []install.Hook
+	for _, client := range install.Clients() {
+		entries, err := client.Installed(project)
+		if err != nil {
+			// A client that never had the hook is no concern of its.
+			if client.Mentioned(project) {
+				r.add(Fail, client.Name, err.Error(), "")
+			}
+			continue
+		}
+		for _, entry := range entries {
+			r.examineEntry(client, entry)
+			if entry.Intact && !slices.Contains(hooks, entry.Hook) {
+				hooks = append(hooks, entry.Hook)
+			}
+		}
+	}
+	if len(r.Findings) == 0 {
+		r.add(Fail, "clients", "no client has Remit's hook in "+project, "run: remit init")
+	}
+	for _, hook := range hooks {
+		if hook.Home != home {
+			r.add(Warn, "policy", fmt.Sprintf("the hook decides by %s, and your commands change %s", hook.Home, home),
+				"set REMIT_HOME="+text.ShellWord(hook.Home)+", or install again")
+		}
+		r.examineAgent(hook)
+	}
+	return r
+}
+
+func (r *Report) examineEntry(client *install.Client, entry install.Entry) {
+	if !entry.Intact {
+		r.add(Fail, client.Name, "the hook in "+client.SettingsPath(r.Project)+" is not as `remit install` writes it, so it may miss tools or let them run when it fails",
+			client.Reinstall(entry))
+		return
+	}
+	obstacles, err := client.Obstacles(r.Project, entry)
+	if err != nil {
+		r.add(Fail, client.Name, err.Error(), "")
+	}
+	for _, obstacle := range obstacles {
+		status := Warn
+		if obstacle.Certain {
+			status = Fail
+		}
+		r.add(status, client.Name, obstacle.Problem, obstacle.Fix)
+	}
+	r.tryDeniedCall(client, entry)
+	r.examineServers(client, entry)
+}
+
+func (r *Report) examineAgent(hook install.Hook) {
+	g := governor.Open(hook.Home)
+	defer g.Close()
+	subject := "agent:" + hook.Agent
+	p, err := g.Policy(hook.Agent)
+	if err != nil {
+		r.add(Fail, subject, err.Error(), "")
+		return
+	}
+	fleet := p.Fleet()
+	if fleet != nil && fleet.Void != "" {
+		r.add(Fail, "fleet", "every call is refused: "+fleet.Void, "")
+	} else if fleet != nil {
+		r.add(OK, "fleet", fmt.Sprintf("calls must also pass version %d of the fleet's policy", fleet.FleetVersion), "")
+	}
+	switch {
+	case p.Held.IsSuperadmin() && fleet != nil:
+		r.add(Warn, subject, "it is a superadmin, so only the fleet's policy refuses anything", "wire the client to another agent")
+	case p.Held.IsSuperadmin():
+		r.add(Fail, subject, "it is a superadmin, so nothing is refused", "wire the client to another agent")
+	case p.Mode == policy.Observe:
+		r.add(Warn, subject, "observe mode: only `never` and self-protection are enforced", "set mode: ask or mode: enforce, and sync")
+	case p.Mode == policy.Ask:
+		r.add(OK, subject, "ask mode: what is not granted needs your approval, or is refused where the client cannot ask", "")
+	default:
+		r.add(OK, subject, "enforce mode: what is not granted is refused", "")
+	}
+
+	drifted, err := g.Drift()
+	if err != nil {
+		r.add(Fail, "policy", err.Error(), "")
+	}
+	for _, file := range drifted {
+		r.add(Warn, "policy", file+" has changed since it was synced, and the old version is in force", "read it, then run: remit permissions sync")
+	}
+	r.examineSandbox(p, hook.Home)
+	r.examineHistory(p)
+}

@@ -1,0 +1,95 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/text"
+)
+
+// TrialSession is the session under which the hook logs the trial call.
+const TrialSession = "doctor"
+
+const trialTimeout = 15 * time.Second
+
+// tryDeniedCall runs the installed command as the client would, on a read that self-protection refuses in every mode.
+func (r *Report) tryDeniedCall(client *install.Client, entry install.Entry) {
+	program := entry.Hook.Program
+	if _, err := os.Stat(program); err != nil {
+		r.add(Fail, client.Name, "the hook's binary "+program+" is gone, so every call is blocked", client.Reinstall(entry))
+		return
+	}
+	if !isRemit(program, r.Project) {
+		r.add(Fail, client.Name, "the hook runs "+program+", which doctor does not take for Remit and has not tried", client.Reinstall(entry))
+		return
+	}
+	output, err := runHook(r.Project, entry.Command, trialEvent(client, r.Project, filepath.Join(entry.Hook.Home, "audit.jsonl")))
+	var reply struct {
+		Decision           string
+		HookSpecificOutput struct{ PermissionDecision string }
+	}
+	switch {
+	case err != nil:
+		r.add(Fail, client.Name, "the hook fails, so every call is blocked: "+err.Error(), "")
+	case json.Unmarshal(output, &reply) != nil || reply.Decision != "deny" && reply.HookSpecificOutput.PermissionDecision != "deny":
+		r.add(Fail, client.Name, "the hook let a read of Remit's own log through", client.Reinstall(entry))
+	default:
+		r.add(OK, client.Name, "the installed hook denied a trial read of Remit's own log", "")
+	}
+}
+
+// isRemit keeps settings that came with a downloaded project from making doctor run a program of their choice.
+func isRemit(program, project string) bool {
+	self, _ := os.Executable() // if unknown, it matches nothing
+	if program == self || program == filepath.Join(filepath.Dir(self), "remit-hook") {
+		return true
+	}
+	name := filepath.Base(program)
+	return (name == "remit" || name == "remit-hook") && staysOutside(project, program)
+}
+
+// staysOutside reports whether no part of a path leads into the project, whose links could send it on to any program.
+// It ignores case, as the file system may.
+func staysOutside(project, path string) bool {
+	if !filepath.IsAbs(path) || path != filepath.Clean(path) {
+		return false
+	}
+	for ; path != "/"; path = filepath.Dir(path) {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err != nil || fspath.Within(text.Fold(project), text.Fold(resolved)) {
+			return false
+		}
+	}
+	return true
+}
+
+func trialEvent(client *install.Client, project, file string) []byte {
+	event, _ := json.Marshal(map[string]any{ // strings always encode
+		"session_id": TrialSession, "hook_event_name": client.Event, "cwd": project,
+		"tool_name": client.ShellTool, "tool_input": map[string]string{"command": "cat " + text.ShellWord(file)},
+	})
+	return event
+}
+
+func runHook(project, command string, event []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), trialTimeout)
+	defer cancel()
+	var stderr strings.Builder
+	shell := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	shell.Dir, shell.Stdin, shell.Stderr, shell.WaitDelay = project, bytes.NewReader(event), &stderr, time.Second
+	output, err := shell.Output()
+	// The last line is the installed command's own, and only points here.
+	if cause, rest, _ := strings.Cut(stderr.String(), "\n"); err != nil && rest != "" {
+		return nil, fmt.Errorf("%s (%w)", cause, err)
+	}
+	return output, err
+}

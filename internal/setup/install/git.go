@@ -1,0 +1,85 @@
+package install
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/git"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/text"
+)
+
+// keepOutOfGit has git ignore a file that holds this machine's paths, without changing anything that is committed.
+func keepOutOfGit(path string) error {
+	dir, file := splitAtProject(path)
+	excludeFile, pattern, ok := exclusion(dir, file)
+	if !ok {
+		return nil
+	}
+	if _, err := project.Git(dir, "ls-files", "--error-unmatch", "--", file); err == nil {
+		return fmt.Errorf("git tracks %s, and Remit's entry there works only on this machine: do not commit it", file)
+	}
+	if _, err := project.Git(dir, "check-ignore", "--quiet", "--", file); err == nil {
+		return nil
+	}
+	err := editFile(excludeFile, func(content string) (string, error) {
+		return withLine(withoutPattern(content, pattern), 0, pattern), nil
+	})
+	if err != nil {
+		return fmt.Errorf("git does not ignore %s: %w", file, err)
+	}
+	return nil
+}
+
+// letIntoGit undoes keepOutOfGit, unless another worktree, which shares the ignore file, still has such a file.
+func letIntoGit(path string) error {
+	dir, file := splitAtProject(path)
+	excludeFile, pattern, ok := exclusion(dir, file)
+	if !ok || isInOtherWorktree(dir, file) {
+		return nil
+	}
+	return editFile(excludeFile, func(content string) (string, error) { return withoutPattern(content, pattern), nil })
+}
+
+func isInOtherWorktree(dir, file string) bool {
+	repo, found := git.Find(dir)
+	name := filepath.Join(strings.TrimPrefix(dir, repo.Top), file)
+	return found && slices.ContainsFunc(repo.Siblings(), func(top string) bool { return project.Has(top, name) })
+}
+
+// splitAtProject cuts the path of a file in a client's folder, such as .codex, before that folder.
+func splitAtProject(path string) (dir, file string) {
+	dir = filepath.Dir(filepath.Dir(path))
+	return dir, strings.TrimPrefix(path[len(dir):], "/")
+}
+
+// mainCheckout returns the top of the repository's first work tree, and dir's
+// place below the top of its own. Where there is none, the top is dir.
+func mainCheckout(dir string) (top, prefix string) {
+	output, err := project.Git(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
+	gitDir, prefix, _ := strings.Cut(output, "\n")
+	if err != nil || filepath.Base(gitDir) != ".git" {
+		return dir, ""
+	}
+	return filepath.Dir(gitDir), prefix
+}
+
+func withoutPattern(content, pattern string) string {
+	return withoutLines(content, func(line string) bool { return line == pattern })
+}
+
+// exclusion returns the repository's private ignore file and the pattern for a file in it.
+// It is not ok outside a repository, or without git.
+func exclusion(dir, file string) (excludeFile, pattern string, ok bool) {
+	output, err := project.Git(dir, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
+	if err != nil {
+		return "", "", false
+	}
+	excludeFile, prefix, _ := strings.Cut(output, "\n")
+	if !filepath.IsAbs(excludeFile) {
+		excludeFile = filepath.Join(dir, excludeFile)
+	}
+	return excludeFile, "/" + text.EscapeGlob(prefix+file), true
+}

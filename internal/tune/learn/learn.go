@@ -1,0 +1,272 @@
+// Package learn proposes a small policy that permits the calls that an agent has made. It applies nothing.
+package learn
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/text"
+	"example.com/remit/rawx"
+	"example.com/remit/rebac"
+)
+
+// Reason is why a need is set apart for a person to decide.
+type Reason string
+
+// The reasons. A need with none is granted.
+const (
+	Execute Reason = "execute"
+	Secret  Reason = "secret"
+	Outside Reason = "outside"
+	// CarvedOut is for what a deny of the present policy names.
+	CarvedOut Reason = "carved-out"
+)
+
+// Learner gathers calls in memory that does not grow with their number.
+type Learner struct {
+	current *policy.Policy
+	home    string
+	secrets []string
+	// screen shows which calls no grant could permit, and which secrets a recursive call reaches.
+	screen *governor.Replayer
+	// sandboxed are the grants that the proposal keeps: the log does not show what programs do with them.
+	sandboxed []rawx.Grant
+
+	counts     Counts
+	relations  map[string]tally
+	names      map[shelf]tally
+	trees      map[shelf]*folder
+	usedGrants map[string]bool
+}
+
+// Counts says what became of the calls.
+type Counts struct {
+	Calls int `json:"calls"`
+	// SetApart counts those that need something left for a person to decide.
+	SetApart int `json:"setApart"`
+	// Refused counts those that no proposal could permit, as under `never`, or that no rule can name.
+	Refused int `json:"refused"`
+}
+
+// shelf is where like needs are gathered.
+type shelf struct {
+	reason       Reason
+	kind         rawx.Kind
+	capabilities rawx.Capabilities
+}
+
+// New returns a learner for an agent whose policy is now current, which must have a project.
+func New(current *policy.Policy, home string) *Learner {
+	l := &Learner{
+		current: current, home: home, secrets: secretsAnywhere(current.Projects, home),
+		relations: map[string]tally{}, names: map[shelf]tally{}, trees: map[shelf]*folder{}, usedGrants: map[string]bool{},
+	}
+	for _, grant := range current.Grants {
+		if grant.When != "" {
+			l.sandboxed = append(l.sandboxed, grant.Grant)
+		}
+	}
+	l.screen = governor.NewReplayer(l.widestPolicy())
+	return l
+}
+
+// widestPolicy permits all that a proposal could: any tool, program, host and endpoint, and the project but for its secrets and carve-outs.
+func (l *Learner) widestPolicy() *policy.Policy {
+	everything := rawx.Scope{Allow: []string{"*"}}
+	grant := rawx.Grant{Hosts: everything, Endpoints: everything, Allowed: rawx.All}
+	for _, project := range l.current.Projects {
+		grant.Paths.Allow = append(grant.Paths.Allow, filepath.Join(text.EscapeGlob(project), "**"))
+	}
+	grant.Paths.Deny = slices.Concat(l.secrets, l.denies(rawx.Path, rawx.All))
+	return &policy.Policy{
+		Agent: l.current.Agent, Protection: l.current.Protection,
+		Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*")),
+		Rules: policy.Rules{
+			Never: l.current.Never, Sandbox: l.current.Sandbox, Unconfined: l.current.Unconfined, Grants: []policy.Grant{{Grant: grant}},
+		},
+	}
+}
+
+// outcome is what the proposal does for a call or need. The greater one prevails.
+type outcome int
+
+const (
+	granted outcome = iota
+	setApart
+	refused
+)
+
+// ifRecorded is refused for a need that was not written down, since no rule will then name it.
+func (o outcome) ifRecorded(isRecorded bool) outcome {
+	if !isRecorded {
+		return refused
+	}
+	return o
+}
+
+// Add learns from a call. It reports whether the proposal will permit it with nothing left to a person.
+func (l *Learner) Add(entry *audit.Entry) bool {
+	l.counts.Calls++
+	by := call{entry, l.counts.Calls}
+	for _, id := range entry.Grants {
+		l.usedGrants[id] = true
+	}
+	ruling := l.screen.Decide(entry)
+	if len(ruling.Objections) > 0 && ruling.Objections[0].Ground.IsFinal() {
+		l.counts.Refused++
+		return false
+	}
+	worst := granted
+	for _, need := range ruling.Needs {
+		switch {
+		case need.AnyOf != nil:
+			worst = max(worst, l.addRelation(policy.NarrowestRelation(need.AnyOf), by))
+		case need.Suspected, need.Incidental, need.Resource.Kind == "", need.Resource.Kind == rawx.Blank:
+			// No grant is needed for these.
+		default:
+			worst = max(worst, l.addAccess(need, ruling.Sandbox == audit.Confined, by))
+		}
+	}
+	switch worst {
+	case setApart:
+		l.counts.SetApart++
+	case refused:
+		l.counts.Refused++
+	}
+	return worst == granted
+}
+
+func (l *Learner) addRelation(p rebac.Permission, by call) outcome {
+	key, id := keyOf(p), p.Object.ID
+	if key == "" {
+		return refused
+	}
+	if p.Object.Type == rebac.Executable {
+		id = text.ShortPath(id, l.current.Projects[:1], "")
+	}
+	// What an agent names must not turn into a wildcard, nor into a file that does not load.
+	if l.relations[key][id] == nil && !isWritable(key, id) {
+		return refused
+	}
+	if l.relations[key] == nil {
+		l.relations[key] = tally{}
+	}
+	return granted.ifRecorded(l.relations[key].add(id, by))
+}
+
+// keyOf returns the key under which a policy file lists a permission, or "" if it is not learnt.
+func keyOf(p rebac.Permission) string {
+	switch id := p.Object.ID; p {
+	case rebac.Use.On(rebac.Tool, id):
+		return "tools"
+	case rebac.Execute.On(rebac.Executable, id):
+		return "executables"
+	case rebac.Execute.On(rebac.Group, id):
+		return "groups"
+	case rebac.Access.On(rebac.Session, id):
+		return "allowedSessions"
+	default:
+		return ""
+	}
+}
+
+// addAccess also learns, of a recursive need, each file that its folder's rule would not permit.
+func (l *Learner) addAccess(need policy.Need, isConfined bool, by call) outcome {
+	required := need.Capabilities
+	if isConfined {
+		required = rawx.Check(l.sandboxed, need.Resource, required).Missing
+	}
+	worst := l.addResource(required, need.Resource, need.Tree != nil, by)
+	if need.Tree != nil {
+		for _, file := range need.Tree.Found {
+			if l.isSecret(file) || l.isCarvedOut(required, file) || !fspath.Within(need.Resource.Name, file.Name) {
+				worst = max(worst, l.addResource(required, file, false, by))
+			}
+		}
+	}
+	return worst
+}
+
+func (l *Learner) isSecret(file rawx.Resource) bool {
+	return slices.ContainsFunc(l.secrets, file.MatchesAnyName)
+}
+
+func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource, isRecursive bool, by call) (worst outcome) {
+	// A policy file drops the blanks around a value, which would make it another name.
+	if audit.IsMasked(resource.Name) || strings.TrimSpace(text.Printable(resource.Name)) != resource.Name {
+		return refused
+	}
+	for capability := range required.Each() {
+		where, result := shelf{kind: resource.Kind, capabilities: capability}, granted
+		if capability == rawx.Execute {
+			where.reason, result = Execute, setApart
+		} else if l.isCarvedOut(capability, resource) {
+			where.reason, result = CarvedOut, setApart
+		}
+		if resource.Kind == rawx.Path {
+			result = max(result, l.addPath(where, resource, isRecursive, by))
+		} else {
+			_, err := rawx.ParsePattern(resource.Kind, resource.Name)
+			isLiteral := err == nil && !strings.Contains(resource.Name, "*")
+			result = result.ifRecorded(isLiteral && l.tally(where).add(resource.Name, by))
+		}
+		worst = max(worst, result)
+	}
+	return worst
+}
+
+func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by call) outcome {
+	name, result := file.Name, granted
+	switch project := l.projectOf(name); {
+	case l.isSecret(file), where.reason == CarvedOut:
+		name = text.EscapeGlob(name)
+		if isRecursive {
+			name += "/**"
+		}
+		if l.isSecret(file) {
+			where.reason = Secret
+		}
+		return setApart.ifRecorded(l.tally(where).add(l.shorten(name), by))
+	case project == "":
+		where.reason, result = Outside, setApart
+	default:
+		name = strings.TrimPrefix(name, project)
+	}
+	if l.trees[where] == nil {
+		l.trees[where] = &folder{path: "/"}
+	}
+	return result.ifRecorded(l.trees[where].add(l.terrain(where), name, isRecursive, by))
+}
+
+// projectOf returns the innermost work tree that holds a path, if any does.
+func (l *Learner) projectOf(name string) (innermost string) {
+	for _, project := range l.current.Projects {
+		if len(project) > len(innermost) && fspath.Within(project, name) {
+			innermost = project
+		}
+	}
+	return innermost
+}
+
+func (l *Learner) terrain(where shelf) terrain {
+	if where.reason != Outside {
+		return terrain{isProject: true}
+	}
+	return terrain{landmarks: []string{l.home, filepath.Dir(l.current.Projects[0]), "/home", "/Users"}}
+}
+
+func (l *Learner) tally(where shelf) tally {
+	if l.names[where] == nil {
+		l.names[where] = tally{}
+	}
+	return l.names[where]
+}
+
+func (l *Learner) shorten(pattern string) string {
+	return text.ShortPath(pattern, l.current.Projects, l.home)
+}

@@ -1,0 +1,178 @@
+// Package lint finds the rules of a policy file that do not do what they seem to.
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/text"
+	"example.com/remit/internal/tune/diff"
+	"example.com/remit/rawx"
+)
+
+// Kind is a kind of finding.
+type Kind string
+
+// The kinds. A redundant rule says what others already do, and a dead one never comes into play.
+const (
+	Redundant   Kind = "redundant"
+	Dead        Kind = "dead"
+	UndoneDeny  Kind = "undone-deny"
+	Unsandboxed Kind = "unsandboxed"
+)
+
+// Finding is one thing to look at.
+type Finding struct {
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Agent string `json:"agent"`
+	Kind  Kind   `json:"kind"`
+	// IsNote is set for what may well be meant.
+	IsNote  bool   `json:"note,omitempty"`
+	Message string `json:"message"`
+}
+
+// File returns the findings in the order of their lines. It goes by the file alone.
+func File(g *governor.Governor, file *config.File) ([]Finding, error) {
+	findings := []Finding{}
+	outline := file.Outline()
+	for i, agent := range file.Agents {
+		l := linter{governor: g, file: file, outline: outline, position: i, agent: agent}
+		if l.policy = l.bind(agent); l.err == nil {
+			l.run()
+		}
+		if l.err != nil {
+			return nil, l.err
+		}
+		findings = append(findings, l.findings...)
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return a.Line - b.Line })
+	return findings, nil
+}
+
+// linter examines one agent.
+type linter struct {
+	governor *governor.Governor
+	file     *config.File
+	outline  *yaml.Node
+	position int
+	// agent loses each rule that is found to do nothing, so that of two that repeat each other one is kept.
+	agent config.Agent
+	// policy is the agent's as written.
+	policy *policy.Policy
+
+	findings []Finding
+	err      error
+}
+
+func (l *linter) run() {
+	if l.policy.Held.IsSuperadmin() {
+		if hasRules(l.agent) {
+			l.report(Dead, nil, "an agent of this name is a superadmin and passes every check, so its rules do nothing: rename it")
+		}
+		return
+	}
+	l.findUnsandboxed()
+	l.findIdleRelations()
+	l.findIdleRules(l.findUndoneDenies())
+}
+
+// hasRules reports whether the file says anything of a superadmin that would bind another agent.
+func hasRules(superadmin config.Agent) bool {
+	never, confirm := superadmin.Rules.Never, superadmin.Rules.Confirm
+	return len(superadmin.Permissions) > 1 || len(superadmin.Rules.Grants) > 0 ||
+		len(slices.Concat(never.Paths, never.Hosts, never.Commands, confirm.Commands, confirm.Writes)) > 0
+}
+
+// bind returns the policy that the file would give were its agent this one. A subagent's has its parent's for a ceiling.
+func (l *linter) bind(agent config.Agent) *policy.Policy {
+	return l.bindMoved(agent, slices.Clone[[]string])
+}
+
+// isSame reports whether two versions of the agent decide alike, here and on
+// any machine: that a project lies in /tmp does not make "./**" redundant.
+func (l *linter) isSame(a, b config.Agent) bool {
+	return diff.Same(l.bind(a), l.bind(b)) && diff.Same(l.bindMoved(a, moveApart), l.bindMoved(b, moveApart)) && l.err == nil
+}
+
+// moveApart puts the project and the home in places that no absolute pattern is likely to name.
+func moveApart(patterns []string) []string {
+	moved := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		switch {
+		case strings.HasPrefix(pattern, "~/"):
+			moved[i] = path.Join("/a home", pattern[1:])
+		case !path.IsAbs(pattern):
+			moved[i] = path.Join("/some/project", pattern)
+		default:
+			moved[i] = pattern
+		}
+	}
+	return moved
+}
+
+// bindMoved is bind with the path patterns moved. If it fails, it sets l.err and returns the policy as written.
+func (l *linter) bindMoved(agent config.Agent, move func(patterns []string) []string) *policy.Policy {
+	file := *l.file
+	file.Agents = slices.Clone(file.Agents)
+	file.Agents[l.position] = agent
+	for i := range file.Agents {
+		file.Agents[i].Rules = file.Agents[i].Rules.MapPaths(move, move)
+	}
+	p, err := l.governor.OutlookOf(&file).Policy(agent.ID, "")
+	if err != nil {
+		l.err = cmp.Or(l.err, err)
+		return l.policy
+	}
+	return p
+}
+
+// place leads from an agent to one of its rules, by keys and list positions.
+type place []string
+
+func (p place) at(position int) place { return p.under(strconv.Itoa(position)) }
+
+func (p place) under(keys ...string) place { return slices.Concat(p, keys) }
+
+func (l *linter) report(kind Kind, where place, format string, args ...any) *Finding {
+	l.findings = append(l.findings, Finding{
+		File: l.file.Path, Line: config.Line(l.outline, place{"agents", l.agent.ID}.under(where...)...),
+		Agent: l.agent.ID, Kind: kind, Message: fmt.Sprintf(format, args...),
+	})
+	return &l.findings[len(l.findings)-1]
+}
+
+func (l *linter) findUnsandboxed() {
+	// A fleet's policy only sets a limit: what an agent holds is up to each machine's own.
+	if l.file.IsFleet || governor.WantsSandbox(l.policy) || l.policy.Sandbox {
+		return
+	}
+	holding := func(capability rawx.Capabilities) int {
+		return slices.IndexFunc(l.policy.Grants, func(g policy.Grant) bool {
+			return g.When == "" && g.Allowed.Contains(capability) && len(g.Paths.Allow) > 0
+		})
+	}
+	if writes, acts := holding(rawx.Write), holding(rawx.Action); writes >= 0 && acts >= 0 {
+		ids := slices.Compact([]string{l.policy.Grants[writes].ID, l.policy.Grants[acts].ID})
+		finding := l.report(Unsandboxed, place{"grants"}.at(acts),
+			"with write and action (grant %s) the agent can save any code and run it, and no rule binds that code: set sandbox: true",
+			strings.Join(ids, ", "))
+		// In ask mode the client's own rules still stand between the agent and running code.
+		finding.IsNote = l.policy.Mode == policy.Ask
+	}
+}
+
+func (l *linter) shorten(name string) string {
+	home, _ := os.UserHomeDir()
+	return text.ShortPath(name, l.policy.Projects, home)
+}
