@@ -43,11 +43,8 @@ func run(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(bin)
-	// They are built as for a release, whatever flags the tests have.
-	build := exec.Command("go", "build", "-race=false", "-o", bin, "example.com/remit/cmd/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("building Remit: %w\n%s", err, output)
+	if err := Build(bin); err != nil {
+		return 0, err
 	}
 	if err := os.Setenv(binVariable, bin); err != nil {
 		return 0, err

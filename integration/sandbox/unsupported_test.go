@@ -5,7 +5,6 @@ package sandbox
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -30,9 +29,7 @@ func buildWithoutSandbox(t *testing.T, w *harness.World) {
 	w.Write("../overlay.json", string(overlay))
 	// The programs there are links to files that other tests share.
 	must(t, os.RemoveAll(w.Bin))
-	build := exec.Command("go", "build", "-race=false", "-overlay", w.Path("../overlay.json"), "-o", w.Bin+"/", "example.com/remit/cmd/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	w.Run(build)
+	must(t, harness.Build(w.Bin, "-overlay", w.Path("../overlay.json")))
 }
 
 func TestWhereThereIsNoSandbox(t *testing.T) {
