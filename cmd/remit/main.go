@@ -5,11 +5,15 @@ import (
 	"os"
 
 	"example.com/remit/internal/cli"
+	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/enforce/unconfined"
 	"example.com/remit/internal/enforce/unconfined/shim"
 )
 
 func main() {
+	if code, isHelper := sandbox.RunHelper(os.Args); isHelper {
+		os.Exit(code)
+	}
 	if s, argv, isCalled := shim.Called(); isCalled {
 		os.Exit(unconfined.Main(s, argv))
 	}

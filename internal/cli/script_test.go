@@ -11,11 +11,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"example.com/remit/internal/cli"
+	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/server/daemon"
 	"example.com/remit/internal/state/audit"
 )
 
 func TestMain(m *testing.M) {
+	if code, isHelper := sandbox.RunHelper(os.Args); isHelper {
+		os.Exit(code)
+	}
 	testscript.Main(m, map[string]func(){"remit": func() { os.Exit(cli.Main()) }})
 }
 

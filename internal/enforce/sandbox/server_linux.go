@@ -31,23 +31,18 @@ type outcome struct {
 	ExitCode int
 }
 
-// Like the jail's init, a session server takes over before main.
-func init() {
-	if len(os.Args) != 6 || os.Args[0] != serverName && os.Args[0] != starterName {
-		return
-	}
-	listener := os.NewFile(3, "listener")
-	var err error
-	if os.Args[0] == starterName {
-		err = spawn(serverName, os.Args[1:], listener).Start()
-	} else {
-		idle, _ := time.ParseDuration(os.Args[5])
-		err = serveSession(Options{Home: os.Args[1], Agent: os.Args[2], PolicyFile: os.Args[3], Session: os.Args[4], Idle: idle}, listener)
-	}
+// starterMain passes its arguments and the listener on to a new session server.
+func starterMain(args []string) error {
+	return spawn(serverName, args, os.NewFile(3, "listener")).Start()
+}
+
+// serverMain takes the arguments that dialServer gives.
+func serverMain(args []string) error {
+	idle, err := time.ParseDuration(args[4])
 	if err != nil {
-		os.Exit(1)
+		return err
 	}
-	os.Exit(0)
+	return serveSession(Options{Home: args[0], Agent: args[1], PolicyFile: args[2], Session: args[3], Idle: idle}, os.NewFile(3, "listener"))
 }
 
 func spawn(name string, args []string, listener *os.File) *exec.Cmd {

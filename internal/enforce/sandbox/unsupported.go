@@ -14,6 +14,9 @@ func Run(Options, Call) (int, error) {
 	return 0, fmt.Errorf("%w: with `sandbox: false` in the policy, the hook and the gateway enforce it here", errLinuxOnly)
 }
 
+// RunHelper finds no helper process, since only a sandbox starts one.
+func RunHelper([]string) (exitCode int, isHelper bool) { return 0, false }
+
 // Probe says that there is no sandbox here.
 func Probe(string) error { return errLinuxOnly }
 

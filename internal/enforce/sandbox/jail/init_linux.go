@@ -6,7 +6,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -19,19 +18,17 @@ import (
 // initName is the name under which the program runs as a jail's init.
 const initName = "remit-sandbox-init"
 
-// The init takes over before main, so that any program or test that can start
-// a jail can also be one. It also keeps the main thread from ever serving a launch.
-func init() {
-	if len(os.Args) != 3 || os.Args[0] != initName || os.Getpid() != 1 {
-		return
-	}
-	runtime.LockOSThread()
-	s := &server{state: state{dir: os.Args[1]}, shared: os.Args[2] == "true", exits: map[int]chan<- reply{}, heard: map[os.Signal]time.Time{}}
+// IsInit reports whether [Start] began this process, whose arguments these are, as a jail's init.
+func IsInit(args []string) bool { return len(args) == 3 && args[0] == initName && os.Getpid() == 1 }
+
+// InitMain is the whole of a process for which [IsInit] holds. It returns the exit code.
+func InitMain(args []string) int {
+	s := &server{state: state{dir: args[1]}, shared: args[2] == "true", exits: map[int]chan<- reply{}, heard: map[os.Signal]time.Time{}}
 	if err := s.serve(); err != nil {
 		fmt.Fprintln(os.Stderr, "remit: sandbox:", err)
-		os.Exit(1)
+		return 1
 	}
-	os.Exit(0)
+	return 0
 }
 
 // server is the jail's first process.

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -45,16 +44,11 @@ func (s *server) start(launch *Launch, files []*os.File) (pid int, err error) {
 	if err := s.prepareHost(launch.Plan); err != nil {
 		return 0, err
 	}
-	done := make(chan struct{})
-	go func() {
-		// The thread is never unlocked, so it ends with this goroutine and runs nothing else.
-		runtime.LockOSThread()
-		defer close(done)
+	onDisposableThread(func() {
 		if err = confine(launch.Plan, temp, files, !s.shared); err == nil {
 			pid, err = spawn(launch, files, s.shared)
 		}
-	}()
-	<-done
+	})
 	return pid, err
 }
 
