@@ -2,16 +2,18 @@ package cli
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/enforce/hook"
 )
 
 func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook CLIENT --agent ID [--policy FILE]",
-		Short: "Judge one tool call for a client: claude-code, codex or gemini",
+		Short: "Judge one tool call for a client: " + strings.Join(client.Names(), ", "),
 		Long: "Read a client's pre-tool event on stdin, decide and log it, and answer in the client's own way.\n" +
 			"Any failure blocks the call, with exit code 2. --policy decides by a file in place of the store.\n" +
 			"remit-hook is the same function in a binary that starts faster.",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/governor"
@@ -39,7 +40,7 @@ func (a *app) initCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&agent, "agent", "", "the agent's id (default: the project's name)")
-	cmd.Flags().StringVar(&clientName, "client", install.Names()[0], "the client to wire: "+strings.Join(install.Names(), ", "))
+	cmd.Flags().StringVar(&clientName, "client", client.Names()[0], "the client to wire: "+strings.Join(client.Names(), ", "))
 	return cmd
 }
 
@@ -141,8 +142,8 @@ func (a *app) obstacleToSandbox(dir string, client *install.Client) error {
 	if repo, found := git.Find(dir); found && repo.Top != dir {
 		return fmt.Errorf("in the sandbox git could not see its repository, which starts at %s", repo.Top)
 	}
-	if client.Name == "codex" {
-		return errors.New("the sandbox cannot start inside Codex's own (see docs/sandbox.md)")
+	if client.SandboxObstacle != "" {
+		return errors.New(client.SandboxObstacle)
 	}
 	return sandbox.Probe(a.governor.Home())
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
 )
@@ -57,8 +58,8 @@ func (a *app) install(client *install.Client, dir string, hook install.Hook) (in
 	for _, warning := range warnings {
 		a.hint("Warning: %s", warning)
 	}
-	if client.NextStep != "" {
-		a.hint("%s", client.NextStep)
+	if client.Settings.NextStep != "" {
+		a.hint("%s", client.Settings.NextStep)
 	}
 	return installation{client.Name, hook.Agent, dir, client.SettingsPath(dir), hook.Command(client.Name), servers, warnings}, nil
 }
@@ -105,9 +106,9 @@ func (a *app) uninstallCommand() *cobra.Command {
 func clientCommand(use, short string, run func(client *install.Client, dir string) error) *cobra.Command {
 	return &cobra.Command{
 		Use:                   use,
-		Short:                 short + ": " + strings.Join(install.Names(), ", "),
+		Short:                 short + ": " + strings.Join(client.Names(), ", "),
 		Args:                  cobra.ExactArgs(1),
-		ValidArgs:             install.Names(),
+		ValidArgs:             client.Names(),
 		DisableFlagsInUseLine: true,
 		RunE: func(_ *cobra.Command, args []string) error {
 			client, err := install.Find(args[0])

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/audit"
@@ -36,7 +37,7 @@ func (a *app) learnCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.agent, "agent", "", "the agent (default: the one agent of this project)")
 	flags.StringVar(&o.since, "since", "", "only the log from this time on: an age such as 7d, a date, or an RFC 3339 time")
-	flags.StringVar(&o.transcripts, "transcripts", "", "learn from the Claude Code transcripts in this folder, in place of the log")
+	flags.StringVar(&o.transcripts, "transcripts", "", "learn from a client's transcripts in this folder, in place of the log")
 	flags.BoolVar(&o.withDenied, "denied", false, "learn from the calls that were denied too")
 	cmd.MarkFlagsMutuallyExclusive("transcripts", "since")
 	cmd.MarkFlagsMutuallyExclusive("transcripts", "denied")
@@ -162,7 +163,7 @@ func (a *app) learnFromTranscripts(learner *learn.Learner, folder, projectDir st
 	case err != nil:
 		return err
 	case reading.Files == 0:
-		return fmt.Errorf("%s holds no transcripts: Claude Code keeps them as .jsonl files under ~/.claude/projects", folder)
+		return fmt.Errorf("%s holds no transcripts: %s", folder, client.TranscriptsHint())
 	case reading.Elsewhere+reading.Unreadable > 0:
 		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), projectDir, reading.Unreadable)
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/enforce/unconfined/shim"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -14,25 +15,20 @@ import (
 	"example.com/remit/rawx"
 )
 
-func (e *event) isShellCall() bool { return len(e.calls) > 0 && e.calls[0].Tool == "Bash" }
-
 // confine returns the input that runs a shell call in the session's sandbox.
 // It carries what a prompt asks about: unless the person agrees, it never runs.
 // It carries what a one-time approval waived in the same way.
-func (o options) confine(e *event, home string, ruling governor.Ruling) (*analysis.Input, error) {
-	if ruling.HeldBack != "" {
-		e.notice = heldBackNotice(ruling)
-	}
+func (o options) confine(e *protocol.Event, home string, ruling governor.Ruling) (*analysis.Input, error) {
 	remit, policyFile, err := o.absolutePaths()
 	if err != nil {
 		return nil, err
 	}
-	words := []string{remit, "run", "--agent", o.agent, "--session", "client:" + e.session}
+	words := []string{remit, "run", "--agent", o.agent, "--session", "client:" + e.Session}
 	if policyFile != "" {
 		words = append(words, "--policy", policyFile)
 	}
-	if e.subagent != "" {
-		words = append(words, "--subagent", e.subagent)
+	if e.Subagent != "" {
+		words = append(words, "--subagent", e.Subagent)
 	}
 	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
 		for _, need := range ruling.Approvals() {
@@ -43,15 +39,15 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*analys
 			words = append(words, "--approved", need.Capabilities.String()+"="+resource)
 		}
 	}
-	if o.client.keepsDir {
+	if o.protocol.KeepsDir {
 		words = append(words, "--dir-to", "3")
 	}
-	words = append(words, "--shell", "--", e.shellCommand(ruling))
+	words = append(words, "--shell", "--", shellCommand(e, ruling))
 	run := "REMIT_HOME=" + text.ShellWord(home) + " " + text.ShellLine(words)
-	if ruling.HeldBack != "" && !o.client.takesNotices {
-		run = text.ShellLine([]string{"echo", e.notice}) + "; " + run
+	if ruling.HeldBack != "" && !o.protocol.TakesNotices {
+		run = text.ShellLine([]string{"echo", heldBackNotice(ruling)}) + "; " + run
 	}
-	if !o.client.keepsDir {
+	if !o.protocol.KeepsDir {
 		return &analysis.Input{Command: run}, nil
 	}
 	// The directory comes back as data on descriptor 3, while the command's own output goes by on 4.
@@ -61,7 +57,7 @@ func (o options) confine(e *event, home string, ruling governor.Ruling) (*analys
 
 // throughShims returns the input that starts each program of an unconfined call through package unconfined.
 // The command itself stays as it is, after a prefix that sets PATH.
-func (o options) throughShims(e *event, home string, ruling governor.Ruling) (*analysis.Input, error) {
+func (o options) throughShims(e *protocol.Event, home string, ruling governor.Ruling) (*analysis.Input, error) {
 	remit, policyFile, err := o.absolutePaths()
 	if err != nil {
 		return nil, err
@@ -72,15 +68,15 @@ func (o options) throughShims(e *event, home string, ruling governor.Ruling) (*a
 			programs = append(programs, need.Command.Program)
 		}
 	}
-	s := shim.Shim{Home: home, Agent: o.agent, Subagent: e.subagent, PolicyFile: policyFile}
+	s := shim.Shim{Home: home, Agent: o.agent, Subagent: e.Subagent, PolicyFile: policyFile}
 	if err := s.Make(remit, programs...); err != nil {
 		return nil, fmt.Errorf("preparing an unconfined call: %w", err)
 	}
-	return &analysis.Input{Command: "PATH=" + text.ShellWord(s.Folder) + `:"$PATH"; ` + e.shellCommand(ruling)}, nil
+	return &analysis.Input{Command: "PATH=" + text.ShellWord(s.Folder) + `:"$PATH"; ` + shellCommand(e, ruling)}, nil
 }
 
-func (e *event) shellCommand(ruling governor.Ruling) string {
-	return cmp.Or(ruling.Rewritten, &e.calls[0].Input).Command
+func shellCommand(e *protocol.Event, ruling governor.Ruling) string {
+	return cmp.Or(ruling.Rewritten, &e.Calls[0].Input).Command
 }
 
 // absolutePaths returns those of the remit program and of the policy file, if one was given.

@@ -15,7 +15,7 @@ func (o options) decide(g *governor.Governor, request governor.Request) (governo
 	call := &request.Calls[0]
 	gateways := discovery.OfClient(g.Home())
 	i := slices.IndexFunc(gateways, func(gateway discovery.Gateway) bool {
-		return gateway.Agent == o.agent && o.client.isCallTo(gateway.Name, *call.MCP)
+		return gateway.Agent == o.agent && o.protocol.IsCallTo(gateway.Name, *call.MCP)
 	})
 	if i < 0 {
 		return g.Enforce(request)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/remit/internal/client"
+	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -23,8 +25,6 @@ const (
 	deadline = 5 * time.Second
 	// exitBlock, with plain text on stderr, is the one failure that every client takes as a denial.
 	exitBlock = 2
-
-	usage = "usage: remit-hook claude-code|codex|gemini --agent ID [--policy FILE]"
 )
 
 // Main answers one hook call and returns the exit code. The arguments are
@@ -33,11 +33,11 @@ const (
 func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	chosen, err := parseArguments(arguments)
 	if err != nil {
-		fmt.Fprintf(stderr, "remit: %v\n%s\n", err, usage)
+		fmt.Fprintf(stderr, "remit: %v\nusage: remit-hook %s --agent ID [--policy FILE]\n", err, strings.Join(client.Names(), "|"))
 		return exitBlock
 	}
 	go audit.Warm()
-	answer, err := within(deadline, func() (*reply, error) { return chosen.answer(stdin) })
+	answer, err := within(deadline, func() (protocol.Reply, error) { return chosen.answer(stdin) })
 	if err == nil && answer != nil {
 		err = json.NewEncoder(stdout).Encode(answer)
 	}
@@ -49,7 +49,7 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 type options struct {
-	client     client
+	protocol   *protocol.Protocol
 	agent      string
 	policyFile string
 }
@@ -77,15 +77,17 @@ func parseArguments(arguments []string) (options, error) {
 	if o.agent = strings.TrimPrefix(o.agent, "agent:"); o.agent == "" {
 		return o, errors.New("--agent is required")
 	}
-	var err error
-	o.client, err = clientNamed(names[0])
+	named, err := client.Find(names[0])
+	if err == nil {
+		o.protocol = named.Protocol
+	}
 	return o, err
 }
 
 // within turns a panic or a delay in the work into an error.
-func within(limit time.Duration, work func() (*reply, error)) (*reply, error) {
+func within(limit time.Duration, work func() (protocol.Reply, error)) (protocol.Reply, error) {
 	type outcome struct {
-		reply *reply
+		reply protocol.Reply
 		err   error
 	}
 	done := make(chan outcome, 1)
@@ -106,7 +108,7 @@ func within(limit time.Duration, work func() (*reply, error)) (*reply, error) {
 	}
 }
 
-func (o options) answer(stdin io.Reader) (*reply, error) {
+func (o options) answer(stdin io.Reader) (protocol.Reply, error) {
 	home, err := governor.DefaultHome()
 	if err != nil {
 		return nil, err
@@ -117,32 +119,29 @@ func (o options) answer(stdin io.Reader) (*reply, error) {
 		g.UsePolicyFile(o.policyFile)
 	}
 
-	request := governor.Request{Point: audit.Hook, Agent: o.agent, CanPrompt: o.client.canPrompt}
-	e := readEvent(stdin, o.client)
-	request.Session, request.Subagent = e.session, e.subagent
-	if e.err != nil {
-		request.Tool = e.tool
-		return nil, g.LogFailure(request, e.err)
+	request := governor.Request{Point: audit.Hook, Agent: o.agent, CanPrompt: o.protocol.CanPrompt}
+	e := o.protocol.Read(stdin)
+	request.Session, request.Subagent = e.Session, e.Subagent
+	if e.Err != nil {
+		request.Tool = e.Tool
+		return nil, g.LogFailure(request, e.Err)
 	}
-	request.Calls, request.Needs, request.CanConfine = e.calls, e.needs, e.isShellCall()
-	// The other clients' searches take one glob, which cannot also leave files out.
-	request.CanRewrite = e.isShellCall() || e.tool == "Grep"
+	request.Calls, request.Needs, request.CanConfine = e.Calls, e.Needs, e.IsShellCall()
+	request.CanRewrite = e.CanRewrite()
 	ruling, err := o.decide(g, request)
 	if err != nil {
 		return nil, err
 	}
-	if ruling.Rewritten != nil {
-		e.notice = narrowedNotice(ruling.Rewritten)
-	}
+	decision := decisionOf(e, ruling)
 	switch {
 	case ruling.Verdict == policy.Deny:
 	case ruling.Sandbox == audit.Confined:
-		ruling.Rewritten, err = o.confine(e, home, ruling)
+		decision.Rewritten, err = o.confine(e, home, ruling)
 	case ruling.Sandbox == audit.Unconfined:
-		ruling.Rewritten, err = o.throughShims(e, home, ruling)
+		decision.Rewritten, err = o.throughShims(e, home, ruling)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return o.client.reply(e, ruling), nil
+	return o.protocol.Reply(e, decision), nil
 }

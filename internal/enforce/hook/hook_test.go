@@ -3,6 +3,7 @@ package hook
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 
+	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
 )
@@ -43,6 +45,24 @@ func newHome(t *testing.T) (project, home string) {
 	_, err := g.Sync(file)
 	must(t, errors.Join(err, g.Close()))
 	return project, home
+}
+
+func eventJSON(dir, tool, arguments string) string {
+	cwd, _ := json.Marshal(dir) // a string always encodes
+	return fmt.Sprintf(`{"cwd":%s,"tool_name":%q,"tool_input":%s}`, cwd, tool, arguments)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// reply holds the decision in any client's form.
+type reply struct {
+	Decision, Reason string
+	Specific         protocol.Permission `json:"hookSpecificOutput"`
 }
 
 func run(client, agent string, stdin io.Reader) (code int, stdout, stderr string) {

@@ -74,8 +74,8 @@ func staysOutside(project, path string) bool {
 
 func trialEvent(client *install.Client, project, file string) []byte {
 	event, _ := json.Marshal(map[string]any{ // strings always encode
-		"session_id": TrialSession, "hook_event_name": client.Event, "cwd": project,
-		"tool_name": client.ShellTool, "tool_input": map[string]string{"command": "cat " + text.ShellWord(file)},
+		"session_id": TrialSession, "hook_event_name": client.Protocol.Event, "cwd": project,
+		"tool_name": client.Protocol.ShellTool, "tool_input": map[string]string{"command": "cat " + text.ShellWord(file)},
 	})
 	return event
 }

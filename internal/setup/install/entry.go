@@ -10,40 +10,30 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/text"
 )
 
 // Entry is one of Remit's hooks in a client's settings.
 type Entry struct {
-	Hook    Hook
-	Command string
+	settings.Entry
+	Hook Hook
 	// Intact is set if the entry is just as Install writes it, and so sees every tool and fails closed.
 	Intact bool
-
-	// file holds the entry, and group and position are its place among the event's hooks.
-	file            string
-	group, position int
-}
-
-// Obstacle is a reason why a client may not run an installed hook.
-type Obstacle struct {
-	Problem, Fix string
-	// Certain is unset if the client has another way past it that Remit cannot see.
-	Certain bool
 }
 
 // Installed returns Remit's hooks in the project's settings for this client.
 func (c *Client) Installed(project string) ([]Entry, error) {
-	settings, err := c.load(project)
+	file, err := c.load(project)
 	if err != nil {
 		return nil, err
 	}
-	return c.entries(settings), nil
+	return c.entries(file), nil
 }
 
 // Mentioned reports whether settings that cannot be loaded seem to hold Remit's hook.
 func (c *Client) Mentioned(project string) bool {
-	content, err := readFile(c.SettingsPath(project))
+	content, err := settings.ReadFile(c.SettingsPath(project))
 	return err != nil || strings.Contains(content, "remit")
 }
 
@@ -53,15 +43,15 @@ func (c *Client) Reinstall(entry Entry) string {
 }
 
 // Obstacles returns what would keep the client from running an intact entry.
-func (c *Client) Obstacles(project string, entry Entry) ([]Obstacle, error) {
-	settings, err := c.load(project)
+func (c *Client) Obstacles(project string, entry Entry) ([]settings.Obstacle, error) {
+	file, err := c.load(project)
 	if err != nil {
 		return nil, err
 	}
-	obstacles, err := c.obstacles(project, entry)
-	if settings.hadBOM && !c.dialect.bom {
-		obstacles = append(obstacles, Obstacle{
-			Problem: settings.path + " starts with a byte order mark, so " + c.Title + " does not load it",
+	obstacles, err := c.Settings.Obstacles(project, entry.Entry)
+	if file.HadBOM && !c.Settings.Dialect.BOM {
+		obstacles = append(obstacles, settings.Obstacle{
+			Problem: file.Path + " starts with a byte order mark, so " + c.Title + " does not load it",
 			Fix:     c.Reinstall(entry),
 			Certain: true,
 		})
@@ -69,44 +59,41 @@ func (c *Client) Obstacles(project string, entry Entry) ([]Obstacle, error) {
 	return obstacles, err
 }
 
-func (c *Client) entries(settings *document) []Entry {
+func (c *Client) entries(file *settings.Document) []Entry {
 	var entries []Entry
-	groups := elements(settings.find("hooks", c.Event))
+	groups := settings.Elements(file.Find("hooks", c.Protocol.Event))
 	for g := range groups {
-		handlers := elements(child(&groups[g], "hooks"))
+		handlers := settings.Elements(settings.Child(&groups[g], "hooks"))
 		for position := range handlers {
-			command := decoded[string](child(&handlers[position], "command"))
+			command := settings.Decoded[string](settings.Child(&handlers[position], "command"))
 			hook, ok := parseCommand(command, c.Name)
 			if !ok {
 				continue
 			}
 			want := c.group(hook)
-			intact := decoded[string](child(&groups[g], "matcher")) == want.Matcher && equals(&handlers[position], want.Hooks[0])
-			entries = append(entries, Entry{Hook: hook, Command: command, Intact: intact, file: settings.path, group: g, position: position})
+			intact := settings.Decoded[string](settings.Child(&groups[g], "matcher")) == want.Matcher && equals(&handlers[position], want.Hooks[0])
+			found := settings.Entry{Command: command, File: file.Path, Group: g, Position: position}
+			entries = append(entries, Entry{Entry: found, Hook: hook, Intact: intact})
 		}
 	}
 	return entries
 }
 
-func (c *Client) removeEntries(settings *document) (found bool) {
-	for _, entry := range slices.Backward(c.entries(settings)) {
-		path := []string{"hooks", c.Event, strconv.Itoa(entry.group)}
-		if len(elements(child(settings.find(path...), "hooks"))) > 1 {
-			path = append(path, "hooks", strconv.Itoa(entry.position))
+func (c *Client) removeEntries(file *settings.Document) (found bool) {
+	for _, entry := range slices.Backward(c.entries(file)) {
+		path := []string{"hooks", c.Protocol.Event, strconv.Itoa(entry.Group)}
+		if len(settings.Elements(settings.Child(file.Find(path...), "hooks"))) > 1 {
+			path = append(path, "hooks", strconv.Itoa(entry.Position))
 		}
-		settings.remove(path...)
+		file.Remove(path...)
 		found = true
 	}
 	return found
 }
 
 // equals compares all members, since one more, such as "async", can defeat a hook.
-func equals(value *hujson.Value, want handler) bool {
+func equals(value *hujson.Value, want settings.Handler) bool {
 	var members map[string]any
 	encoded, err := json.Marshal(want)
-	return err == nil && json.Unmarshal(encoded, &members) == nil && reflect.DeepEqual(decoded[map[string]any](value), members)
-}
-
-func disabledBy(setting, path string) Obstacle {
-	return Obstacle{Problem: "the hook is disabled by " + setting + " in " + path, Fix: "remove that setting", Certain: true}
+	return err == nil && json.Unmarshal(encoded, &members) == nil && reflect.DeepEqual(settings.Decoded[map[string]any](value), members)
 }

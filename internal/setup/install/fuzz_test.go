@@ -3,6 +3,8 @@ package install
 import (
 	"path/filepath"
 	"testing"
+
+	"example.com/remit/internal/client/settings"
 )
 
 // FuzzSettings holds that a file is either refused and left alone, or gains a working hook and loses it again.
@@ -10,16 +12,16 @@ func FuzzSettings(f *testing.F) {
 	f.Add("// top\n{\"hooks\": {\"BeforeTool\": []}, /* a */ \"env\": {}}", "[shell_environment_policy]\r\nset = {}\r\n")
 	f.Add(`{"hooks": 1}`, "A=b")
 	f.Add(`{"hooks": 1}`, "")
-	f.Fuzz(func(t *testing.T, settings, variables string) {
+	f.Fuzz(func(t *testing.T, sample, variables string) {
 		for _, client := range Clients() {
 			dir := newProject(t, nil)
-			for name, content := range map[string]string{client.Settings: settings, codexConfig: variables, geminiEnv: variables} {
+			for name, content := range map[string]string{client.Settings.File: sample, codexConfig: variables, geminiEnv: variables} {
 				if content != "" {
-					must(t, writeFile(filepath.Join(dir, name), content))
+					must(t, settings.WriteFile(filepath.Join(dir, name), content))
 				}
 			}
 			if _, err := client.Install(dir, sampleHook); err != nil {
-				if read(t, dir, client.Settings) != settings {
+				if read(t, dir, client.Settings.File) != sample {
 					t.Errorf("%s: changed despite: %v", client.Name, err)
 				}
 				continue

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/text"
@@ -24,8 +25,8 @@ func keepOutOfGit(path string) error {
 	if _, err := project.Git(dir, "check-ignore", "--quiet", "--", file); err == nil {
 		return nil
 	}
-	err := editFile(excludeFile, func(content string) (string, error) {
-		return withLine(withoutPattern(content, pattern), 0, pattern), nil
+	err := settings.EditFile(excludeFile, func(content string) (string, error) {
+		return settings.WithLine(withoutPattern(content, pattern), 0, pattern), nil
 	})
 	if err != nil {
 		return fmt.Errorf("git does not ignore %s: %w", file, err)
@@ -40,7 +41,7 @@ func letIntoGit(path string) error {
 	if !ok || isInOtherWorktree(dir, file) {
 		return nil
 	}
-	return editFile(excludeFile, func(content string) (string, error) { return withoutPattern(content, pattern), nil })
+	return settings.EditFile(excludeFile, func(content string) (string, error) { return withoutPattern(content, pattern), nil })
 }
 
 func isInOtherWorktree(dir, file string) bool {
@@ -55,19 +56,8 @@ func splitAtProject(path string) (dir, file string) {
 	return dir, strings.TrimPrefix(path[len(dir):], "/")
 }
 
-// mainCheckout returns the top of the repository's first work tree, and dir's
-// place below the top of its own. Where there is none, the top is dir.
-func mainCheckout(dir string) (top, prefix string) {
-	output, err := project.Git(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix")
-	gitDir, prefix, _ := strings.Cut(output, "\n")
-	if err != nil || filepath.Base(gitDir) != ".git" {
-		return dir, ""
-	}
-	return filepath.Dir(gitDir), prefix
-}
-
 func withoutPattern(content, pattern string) string {
-	return withoutLines(content, func(line string) bool { return line == pattern })
+	return settings.WithoutLines(content, func(line string) bool { return line == pattern })
 }
 
 // exclusion returns the repository's private ignore file and the pattern for a file in it.

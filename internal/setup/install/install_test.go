@@ -5,7 +5,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.com/remit/internal/client/claudecode"
+	"example.com/remit/internal/client/codex"
+	"example.com/remit/internal/client/gemini"
+	"example.com/remit/internal/client/settings"
 )
+
+const codexConfig, geminiSettings, geminiEnv = ".codex/config.toml", ".gemini/settings.json", ".gemini/.env"
+
+var claudeClient, codexClient, geminiClient = &Client{&claudecode.Client}, &Client{&codex.Client}, &Client{&gemini.Client}
 
 var sampleHook = Hook{Program: "/opt/José's tools/remit-hook", Home: "/var/my $tate", Agent: "dev"}
 
@@ -20,7 +29,7 @@ func newProject(t *testing.T, files map[string]string) string {
 		t.Setenv(name, "")
 	}
 	for name, content := range files {
-		must(t, writeFile(filepath.Join(dir, name), strings.ReplaceAll(content, "$PROJECT", dir)))
+		must(t, settings.WriteFile(filepath.Join(dir, name), strings.ReplaceAll(content, "$PROJECT", dir)))
 	}
 	return dir
 }
@@ -34,7 +43,7 @@ func must(t *testing.T, err error) {
 
 func read(t *testing.T, dir, name string) string {
 	t.Helper()
-	content, err := readFile(filepath.Join(dir, name))
+	content, err := settings.ReadFile(filepath.Join(dir, name))
 	must(t, err)
 	return content
 }
@@ -58,20 +67,20 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 		client        *Client
 		file, content string
 	}{
-		{"keys in order", claudeCode(), "", "{\n    \"z\": 1.50,\n    \"env\": {\n        \"É\": \"\\u00e9\"\n    },\n    \"a\": [1,2]\n}\n"},
-		{"one line", claudeCode(), "", theirHook},
-		{"Windows", claudeCode(), "", bom + "{\r\n\t\"model\": \"opus\"\r\n}\r\n"},
-		{"their hook", codex(), "", theirHook},
-		{"comments", gemini(), "", "// top\n{\n  /* a */ \"ui\": {}, // b\n  \"hooks\": {\n    // none yet\n  } // c\n}\n"},
-		{"other tables", codex(), codexConfig, "# mine\nmodel = \"x\"\n\n[features]\nweb = true"},
-		{"the table", codex(), codexConfig, "[shell_environment_policy] # mine\r\ninherit = \"all\"\r\n"},
-		{"the inner table", codex(), codexConfig, bom + "[shell_environment_policy.set]\nA = \"b\"\n"},
-		{"variables", gemini(), geminiEnv, "GEMINI_API_KEY=dummy"},
+		{"keys in order", claudeClient, "", "{\n    \"z\": 1.50,\n    \"env\": {\n        \"É\": \"\\u00e9\"\n    },\n    \"a\": [1,2]\n}\n"},
+		{"one line", claudeClient, "", theirHook},
+		{"Windows", claudeClient, "", "\ufeff{\r\n\t\"model\": \"opus\"\r\n}\r\n"},
+		{"their hook", codexClient, "", theirHook},
+		{"comments", geminiClient, "", "// top\n{\n  /* a */ \"ui\": {}, // b\n  \"hooks\": {\n    // none yet\n  } // c\n}\n"},
+		{"other tables", codexClient, codexConfig, "# mine\nmodel = \"x\"\n\n[features]\nweb = true"},
+		{"the table", codexClient, codexConfig, "[shell_environment_policy] # mine\r\ninherit = \"all\"\r\n"},
+		{"the inner table", codexClient, codexConfig, "\ufeff[shell_environment_policy.set]\nA = \"b\"\n"},
+		{"variables", geminiClient, geminiEnv, "GEMINI_API_KEY=dummy"},
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			if c.file == "" {
-				c.file = c.client.Settings
+				c.file = c.client.Settings.File
 			}
 			dir := newProject(t, map[string]string{c.file: c.content})
 			install(t, c.client, dir, Hook{Program: "/old/remit", Home: "/old", Agent: "old"})
@@ -112,11 +121,11 @@ func TestUninstallLeavesNoLitter(t *testing.T) {
 }
 
 func TestInstallKeepsLinksAndModes(t *testing.T) {
-	client := claudeCode()
+	client := claudeClient
 	dir := newProject(t, map[string]string{"dotfiles/claude.json": "{}\n", ".claude/other": "x"})
 	target := filepath.Join(dir, "dotfiles/claude.json")
 	must(t, os.Chmod(target, 0o600))
-	must(t, os.Symlink(target, filepath.Join(dir, client.Settings)))
+	must(t, os.Symlink(target, filepath.Join(dir, client.Settings.File)))
 	install(t, client, dir, sampleHook)
 	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o600 || !strings.Contains(read(t, target, ""), "remit-hook") {
 		t.Errorf("the link's target is %v (%v) and holds %s", info, err, read(t, target, ""))
@@ -133,12 +142,12 @@ func TestUnsoundSettingsAreLeftAlone(t *testing.T) {
 		`{"hooks": {"PreToolUse": "x"}}`: "hooks.PreToolUse is not a list",
 		`{"env": 1}`:                     "env is not an object",
 	} {
-		client := claudeCode()
-		dir := newProject(t, map[string]string{client.Settings: content})
+		client := claudeClient
+		dir := newProject(t, map[string]string{client.Settings.File: content})
 		if _, err := client.Install(dir, sampleHook); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", content, err, want)
 		}
-		if got := read(t, dir, client.Settings); got != content {
+		if got := read(t, dir, client.Settings.File); got != content {
 			t.Errorf("%q became %q", content, got)
 		}
 	}
@@ -149,8 +158,8 @@ func TestTheAgentVariableIsNotForcedIn(t *testing.T) {
 		client              *Client
 		file, content, want string
 	}{
-		{codex(), codexConfig, `shell_environment_policy = { set = { A = "b" } }`, "yourself"},
-		{gemini(), "home/.gemini/.env", "GEMINI_API_KEY=dummy\n", "would hide"},
+		{codexClient, codexConfig, `shell_environment_policy = { set = { A = "b" } }`, "yourself"},
+		{geminiClient, "home/.gemini/.env", "GEMINI_API_KEY=dummy\n", "would hide"},
 	}
 	for _, c := range cases {
 		dir := newProject(t, map[string]string{c.file: c.content})
@@ -158,20 +167,20 @@ func TestTheAgentVariableIsNotForcedIn(t *testing.T) {
 		if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], c.want) {
 			t.Errorf("%s: got %q, %v; want %q", c.client.Name, warnings, err, c.want)
 		}
-		if got := read(t, dir, c.client.variable.name); strings.Contains(got, agentVariable) {
+		if got := read(t, dir, c.client.Settings.Variables.Name); strings.Contains(got, settings.AgentVariable) {
 			t.Errorf("%s: wrote %q", c.client.Name, got)
 		}
 	}
 }
 
 func TestAWeakenedEntryIsNotIntact(t *testing.T) {
-	client := claudeCode()
+	client := claudeClient
 	for old, weaker := range map[string]string{
 		`"*"`: `"Bash"`, `"timeout"`: `"async": true, "timeout"`, `exit 2'`: `exit 0'`, `--agent dev`: `--agent dev --policy other.yaml`,
 	} {
 		dir := newProject(t, nil)
 		install(t, client, dir, sampleHook)
-		must(t, writeFile(filepath.Join(dir, client.Settings), strings.Replace(read(t, dir, client.Settings), old, weaker, 1)))
+		must(t, settings.WriteFile(filepath.Join(dir, client.Settings.File), strings.Replace(read(t, dir, client.Settings.File), old, weaker, 1)))
 		if entries, err := client.Installed(dir); err != nil || len(entries) != 1 || entries[0].Intact {
 			t.Errorf("with %s: %+v, %v", weaker, entries, err)
 		}
@@ -185,16 +194,16 @@ func TestObstacles(t *testing.T) {
 		client              *Client
 		file, content, want string
 	}{
-		{claudeCode(), ".claude/settings.json", `{"disableAllHooks": false}`, ""},
-		{claudeCode(), ".claude/settings.json", `{"disableAllHooks": true}`, "disableAllHooks"},
-		{claudeCode(), "home/.claude/settings.json", `{"disableAllHooks": true}`, "disableAllHooks"},
-		{codex(), "home/.codex/config.toml", "[projects.\"$PROJECT\"]\ntrust_level = \"trusted\"", "not trusted"},
-		{codex(), "home/.codex/config.toml", "features.hooks = false", "features.hooks"},
-		{codex(), "home/.codex/config.toml", "[hooks.state.\"$PROJECT/.codex/hooks.json:pre_tool_use:0:0\"]\nenabled = false", "disabled"},
-		{gemini(), trusted, `{"$PROJECT/sibling": "TRUST_PARENT"}`, ""},
-		{gemini(), trusted, `{"/": "TRUST_FOLDER", "$PROJECT": "DO_NOT_TRUST"}`, "not trusted"},
-		{gemini(), "home/.gemini/settings.json", `{"hooksConfig": {"enabled": false}}`, "hooksConfig.enabled"},
-		{gemini(), geminiSettings, `{"hooksConfig": {"disabled": ["remit"]}}`, "hooksConfig.disabled"},
+		{claudeClient, ".claude/settings.json", `{"disableAllHooks": false}`, ""},
+		{claudeClient, ".claude/settings.json", `{"disableAllHooks": true}`, "disableAllHooks"},
+		{claudeClient, "home/.claude/settings.json", `{"disableAllHooks": true}`, "disableAllHooks"},
+		{codexClient, "home/.codex/config.toml", "[projects.\"$PROJECT\"]\ntrust_level = \"trusted\"", "not trusted"},
+		{codexClient, "home/.codex/config.toml", "features.hooks = false", "features.hooks"},
+		{codexClient, "home/.codex/config.toml", "[hooks.state.\"$PROJECT/.codex/hooks.json:pre_tool_use:0:0\"]\nenabled = false", "disabled"},
+		{geminiClient, trusted, `{"$PROJECT/sibling": "TRUST_PARENT"}`, ""},
+		{geminiClient, trusted, `{"/": "TRUST_FOLDER", "$PROJECT": "DO_NOT_TRUST"}`, "not trusted"},
+		{geminiClient, "home/.gemini/settings.json", `{"hooksConfig": {"enabled": false}}`, "hooksConfig.enabled"},
+		{geminiClient, geminiSettings, `{"hooksConfig": {"disabled": ["remit"]}}`, "hooksConfig.disabled"},
 	}
 	for _, c := range cases {
 		dir := newProject(t, map[string]string{c.file: c.content})

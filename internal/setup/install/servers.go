@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/setup/project"
 )
 
@@ -25,16 +26,6 @@ type Server struct {
 	gatewayArguments []string
 }
 
-// serverFile is a settings file that lists servers. Its edits leave all else byte for byte.
-type serverFile interface {
-	servers() []Server
-	// wrap makes a server's program an argument of another, after the given ones.
-	wrap(name, program string, arguments []string) error
-	// unwrap undoes a wrap with so many arguments.
-	unwrap(name string, count int) error
-	save() error
-}
-
 // ownArguments is how many of a gateway's arguments Install writes. The person may add options after them.
 const ownArguments = 7
 
@@ -46,8 +37,16 @@ func (h Hook) gatewayCommand(server string) (program string, arguments []string)
 	return program, []string{"mcp", "--agent", h.Agent, "--name", server, "--home", h.Home}
 }
 
-func newServer(name, file, program string, arguments []string) Server {
-	server := Server{Name: name, File: file}
+func serversIn(file settings.ServerFile) (servers []Server) {
+	for _, listed := range file.Servers() {
+		servers = append(servers, newServer(listed))
+	}
+	return servers
+}
+
+func newServer(listed settings.Server) Server {
+	server := Server{Name: listed.Name, File: listed.File}
+	program, arguments := listed.Program, listed.Arguments
 	end := slices.Index(arguments, "--")
 	switch {
 	case program == "":
@@ -83,9 +82,9 @@ func (s Server) Warning() string {
 
 // Servers returns the MCP servers that the client's settings list for this project alone.
 func (c *Client) Servers(dir string) (servers []Server, err error) {
-	files, err := c.serverFiles(dir)
+	files, err := c.Settings.ServerFiles(dir)
 	for _, file := range files {
-		servers = append(servers, file.servers()...)
+		servers = append(servers, serversIn(file)...)
 	}
 	return servers, err
 }
@@ -93,62 +92,62 @@ func (c *Client) Servers(dir string) (servers []Server, err error) {
 // Wrap puts the gateway in front of each of those servers that the client starts. One that it reaches
 // by URL is left to the hook, since the client holds its credentials. It returns the servers wrapped.
 func (c *Client) Wrap(dir string, hook Hook) (wrapped []Server, warnings []string, err error) {
-	err = c.editServers(dir, func(file serverFile, server Server) error {
+	err = c.editServers(dir, func(file settings.ServerFile, server Server) error {
 		if server.Command == nil || server.ByHand {
 			return nil
 		}
 		wrapped = append(wrapped, server)
-		for _, warning := range []string{server.Warning(), committable(dir, server.File)} {
+		for _, warning := range []string{server.Warning(), c.committable(dir, server.File)} {
 			if warning != "" && !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}
 		}
 		program, arguments := hook.gatewayCommand(server.Name)
 		if server.Gateway == nil {
-			return file.wrap(server.Name, program, append(arguments, "--"))
+			return file.Wrap(server.Name, program, append(arguments, "--"))
 		}
 		if server.Gateway.Program == program && slices.Equal(server.gatewayArguments[:ownArguments], arguments) {
 			return nil
 		}
-		if err := file.unwrap(server.Name, len(server.gatewayArguments)); err != nil {
+		if err := file.Unwrap(server.Name, len(server.gatewayArguments)); err != nil {
 			return err
 		}
-		return file.wrap(server.Name, program, append(arguments, server.gatewayArguments[ownArguments:]...))
+		return file.Wrap(server.Name, program, append(arguments, server.gatewayArguments[ownArguments:]...))
 	})
 	return wrapped, warnings, err
 }
 
 // Unwrap undoes Wrap, and returns the servers restored.
 func (c *Client) Unwrap(dir string) (restored []Server, err error) {
-	err = c.editServers(dir, func(file serverFile, server Server) error {
+	err = c.editServers(dir, func(file settings.ServerFile, server Server) error {
 		if server.Gateway == nil {
 			return nil
 		}
 		restored = append(restored, server)
-		return file.unwrap(server.Name, len(server.gatewayArguments))
+		return file.Unwrap(server.Name, len(server.gatewayArguments))
 	})
 	return restored, err
 }
 
 // editServers makes the edits that it can, so that one unsound file or entry does not keep the gateway from the rest.
-func (c *Client) editServers(dir string, edit func(serverFile, Server) error) error {
-	files, err := c.serverFiles(dir)
+func (c *Client) editServers(dir string, edit func(settings.ServerFile, Server) error) error {
+	files, err := c.Settings.ServerFiles(dir)
 	for _, file := range files {
-		for _, server := range file.servers() {
+		for _, server := range serversIn(file) {
 			err = errors.Join(err, edit(file, server))
 		}
-		err = errors.Join(err, file.save())
+		err = errors.Join(err, file.Save())
 	}
 	return err
 }
 
-// committable warns of .mcp.json, which unlike the clients' other settings is meant to be shared.
-func committable(dir, file string) string {
-	if _, err := project.Git(dir, "rev-parse", "--git-dir"); err != nil || filepath.Base(file) != claudeServers {
+// committable warns of a file that unlike the clients' other settings is meant to be shared.
+func (c *Client) committable(dir, file string) string {
+	if _, err := project.Git(dir, "rev-parse", "--git-dir"); err != nil || filepath.Base(file) != c.Settings.SharedServers {
 		return ""
 	}
 	if _, err := project.Git(dir, "check-ignore", "--quiet", "--", file); err == nil {
 		return ""
 	}
-	return claudeServers + " now holds paths of this machine: do not commit that change"
+	return c.Settings.SharedServers + " now holds paths of this machine: do not commit that change"
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.com/remit/internal/client/settings"
 )
 
 var serverSettings = []struct{ client, file, content string }{
@@ -37,7 +39,7 @@ func layOut(t *testing.T, client, file, content string) (c *Client, dir, path st
 	path = filepath.Join(dir, file)
 	c, err := Find(client)
 	if err == nil {
-		err = writeFile(path, strings.ReplaceAll(content, "DIR", dir))
+		err = settings.WriteFile(path, strings.ReplaceAll(content, "DIR", dir))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -46,12 +48,12 @@ func layOut(t *testing.T, client, file, content string) (c *Client, dir, path st
 }
 
 func TestServersAreWrappedAndRestored(t *testing.T) {
-	for _, settings := range serverSettings {
-		client, dir, path := layOut(t, settings.client, settings.file, settings.content)
+	for _, sample := range serverSettings {
+		client, dir, path := layOut(t, sample.client, sample.file, sample.content)
 		before, _ := os.ReadFile(path)
 		for _, agent := range []string{"first", "dev", "dev"} {
 			if wrapped, _, err := client.Wrap(dir, Hook{Program: "/my bin/remit-hook", Home: `/"state"`, Agent: agent}); err != nil || len(wrapped) != 3 {
-				t.Fatalf("%s: wrapped %v: %v", settings.file, wrapped, err)
+				t.Fatalf("%s: wrapped %v: %v", sample.file, wrapped, err)
 			}
 		}
 		servers, err := client.Servers(dir)
@@ -61,11 +63,11 @@ func TestServersAreWrappedAndRestored(t *testing.T) {
 		}
 		const gateway = `&{/my bin/remit /"state" dev}`
 		if want := "a " + gateway + " [npx -y x]\nb " + gateway + " [b]\nc " + gateway + " [c]\nweb <nil> []\n"; got != want || err != nil {
-			t.Errorf("%s: got %v\n%swant\n%s", settings.file, err, got, want)
+			t.Errorf("%s: got %v\n%swant\n%s", sample.file, err, got, want)
 		}
 		_, err = client.Unwrap(dir)
 		if after, _ := os.ReadFile(path); string(after) != string(before) || err != nil {
-			t.Errorf("%s: %v, restored as\n%s\nwant\n%s", settings.file, err, after, before)
+			t.Errorf("%s: %v, restored as\n%s\nwant\n%s", sample.file, err, after, before)
 		}
 	}
 }
@@ -79,29 +81,6 @@ func TestThePersonsOwnGatewayOptionsAreKept(t *testing.T) {
 		!strings.Contains(string(after), `"/new/remit","args":["mcp", "--agent", "dev", "--name", "a", "--home", "/h", "--timeout=1h", "--", "a", "x"]`) {
 		t.Errorf("%v: %s", err, after)
 	}
-}
-
-func FuzzWrappingTOMLKeepsEachCommand(f *testing.F) {
-	for _, settings := range serverSettings {
-		f.Add(settings.content)
-	}
-	f.Fuzz(func(t *testing.T, content string) {
-		file := new(tomlServers)
-		if file.parse(content) != nil {
-			return
-		}
-		for i, server := range file.servers() {
-			_, arguments := Hook{}.gatewayCommand(server.Name)
-			if server.Command == nil || server.Gateway != nil || file.wrap(server.Name, "remit", append(arguments, "--")) != nil {
-				continue
-			}
-			wrapped := file.servers()[i]
-			if err := file.unwrap(server.Name, ownArguments+1); err != nil ||
-				fmt.Sprint(wrapped.Command, file.servers()[i].Command) != fmt.Sprint(server.Command, server.Command) {
-				t.Errorf("%v: %v became %v, then %v", err, server.Command, wrapped.Command, file.servers()[i].Command)
-			}
-		}
-	})
 }
 
 // Wrapped, such an entry would not be recognised again, so no uninstall could restore it.

@@ -3,28 +3,20 @@ package install
 import (
 	"path/filepath"
 	"strings"
+
+	"example.com/remit/internal/client/settings"
 )
 
-const agentVariable = "REMIT_AGENT_ID"
+func setsAgent(line string) bool { return strings.Contains(line, settings.AgentVariable) }
 
-// variableFile is a text file in which a client finds variables for the agent's commands.
-type variableFile struct {
-	// name is relative to the project.
-	name string
-	// add returns the content with the agent's id set.
-	add func(project, content, agent string) (string, error)
-}
-
-func setsAgent(line string) bool { return strings.Contains(line, agentVariable) }
-
-func (f *variableFile) set(project, agent string) error {
-	return editFile(filepath.Join(project, f.name), func(content string) (string, error) {
-		return f.add(project, withoutLines(content, setsAgent), agent)
+func setAgent(f *settings.VariableFile, project, agent string) error {
+	return settings.EditFile(filepath.Join(project, f.Name), func(content string) (string, error) {
+		return f.Add(project, settings.WithoutLines(content, setsAgent), agent)
 	})
 }
 
-func (f *variableFile) unset(project string) error {
-	return editFile(filepath.Join(project, f.name), func(content string) (string, error) {
-		return withoutLines(content, setsAgent), nil
+func unsetAgent(f *settings.VariableFile, project string) error {
+	return settings.EditFile(filepath.Join(project, f.Name), func(content string) (string, error) {
+		return settings.WithoutLines(content, setsAgent), nil
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"text/template"
 	"unicode"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -27,6 +28,8 @@ type facts struct {
 	Agent, Origin string
 	Temporary     []string
 	HasBrowser    bool
+	// Notes, Skills and Credentials are the clients' own files.
+	Notes, Skills, Credentials []string
 	toolchain
 	// Sandbox is nil if shell commands are to run unconfined.
 	Sandbox *confinement
@@ -43,6 +46,7 @@ type Options struct {
 // Policy returns the starter remit.yaml for the project in dir.
 func Policy(dir, agent string, options Options) ([]byte, error) {
 	f := facts{Agent: agent, HasBrowser: options.Browser, Temporary: temporaryFolders(), toolchain: toolchainOf(dir)}
+	f.Notes, f.Skills, f.Credentials = client.Notes(), client.Skills(), client.Credentials()
 	if options.Sandbox {
 		f.Sandbox = confinementOf(dir)
 	}

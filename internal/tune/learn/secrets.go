@@ -3,6 +3,7 @@ package learn
 import (
 	"path"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/text"
 )
 
@@ -25,9 +26,12 @@ func secretsAnywhere(projects []string, home string) []string {
 	}
 	for _, pattern := range []string{
 		".{ssh,gnupg,aws,azure,kube}/**", ".config/{gh,gcloud}/**", ".{netrc,git-credentials,npmrc,pypirc}", ".docker/config.json",
-		".cargo/credentials*", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+		".cargo/credentials*",
 	} {
 		patterns = append(patterns, path.Join(text.EscapeGlob(home), pattern))
+	}
+	for _, pattern := range client.Credentials() {
+		patterns = append(patterns, path.Join(text.EscapeGlob(home), pattern[len("~/"):]))
 	}
 	return patterns
 }

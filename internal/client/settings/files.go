@@ -1,4 +1,4 @@
-package install
+package settings
 
 import (
 	"errors"
@@ -12,10 +12,11 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-const bom = "\ufeff"
+// BOM is the byte order mark of UTF-8.
+const BOM = "\ufeff"
 
-// readFile takes an absent file for an empty one.
-func readFile(path string) (string, error) {
+// ReadFile takes an absent file for an empty one.
+func ReadFile(path string) (string, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -23,9 +24,9 @@ func readFile(path string) (string, error) {
 	return string(content), err
 }
 
-// writeFile replaces a file in one step, keeping its mode and any link to it. Empty content removes it.
-func writeFile(path, content string) error {
-	if content == "" && !isLink(path) {
+// WriteFile replaces a file in one step, keeping its mode and any link to it. Empty content removes it.
+func WriteFile(path, content string) error {
+	if content == "" && !IsLink(path) {
 		return os.Remove(path)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -40,33 +41,35 @@ func writeFile(path, content string) error {
 	return nil
 }
 
-func isLink(path string) bool {
+// IsLink reports whether path is a symbolic link.
+func IsLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil
 }
 
-func newlineOf(content string) string {
+// NewlineOf returns the line ending that a file uses.
+func NewlineOf(content string) string {
 	if strings.Contains(content, "\r\n") {
 		return "\r\n"
 	}
 	return "\n"
 }
 
-// lineMarker is the comment above each line that Install adds to a text file.
+// lineMarker is the comment above each line that Remit adds to a text file.
 const lineMarker = "# Added by remit install"
 
-// withLine adds a marked line at an offset that starts a line.
-func withLine(content string, offset int, line string) string {
-	newline := newlineOf(content)
-	if offset == 0 && strings.HasPrefix(content, bom) {
-		offset = len(bom)
+// WithLine adds a marked line at an offset that starts a line.
+func WithLine(content string, offset int, line string) string {
+	newline := NewlineOf(content)
+	if offset == 0 && strings.HasPrefix(content, BOM) {
+		offset = len(BOM)
 	}
 	return content[:offset] + lineMarker + newline + line + newline + content[offset:]
 }
 
-// withoutLines removes the marked lines that match.
-func withoutLines(content string, matches func(line string) bool) string {
-	body, hadBOM := strings.CutPrefix(content, bom)
+// WithoutLines removes the marked lines that match.
+func WithoutLines(content string, matches func(line string) bool) string {
+	body, hadBOM := strings.CutPrefix(content, BOM)
 	lines := slices.Collect(strings.Lines(body))
 	for i := len(lines) - 2; i >= 0; i-- {
 		if i+1 < len(lines) && strings.TrimSpace(lines[i]) == lineMarker && matches(strings.TrimSpace(lines[i+1])) {
@@ -74,14 +77,14 @@ func withoutLines(content string, matches func(line string) bool) string {
 		}
 	}
 	if hadBOM {
-		return bom + strings.Join(lines, "")
+		return BOM + strings.Join(lines, "")
 	}
 	return strings.Join(lines, "")
 }
 
-// editFile saves the edited content if it differs.
-func editFile(path string, edit func(content string) (string, error)) error {
-	before, err := readFile(path)
+// EditFile saves the edited content if it differs.
+func EditFile(path string, edit func(content string) (string, error)) error {
+	before, err := ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -89,11 +92,11 @@ func editFile(path string, edit func(content string) (string, error)) error {
 	if err != nil || after == before {
 		return err
 	}
-	return writeFile(path, after)
+	return WriteFile(path, after)
 }
 
-// userFolder returns a folder of the user's, which a variable may have moved.
-func userFolder(variable, underHome string) (string, error) {
+// UserFolder returns a folder of the user's, which a variable may have moved.
+func UserFolder(variable, underHome string) (string, error) {
 	if folder := os.Getenv(variable); folder != "" {
 		return folder, nil
 	}

@@ -1,4 +1,4 @@
-package install
+package settings
 
 import (
 	"bytes"
@@ -11,44 +11,46 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// dialect is what a client accepts in its settings beyond plain JSON.
-type dialect struct{ comments, bom bool }
+// Dialect is what a client accepts in its settings beyond plain JSON.
+type Dialect struct{ Comments, BOM bool }
 
-// document is a JSON settings file, edited so that all else in it stays byte for byte.
-type document struct {
-	path    string
-	dialect dialect
-	root    hujson.Value
-	hadBOM  bool
+// Document is a JSON settings file, edited so that all else in it stays byte for byte.
+type Document struct {
+	Path   string
+	Root   hujson.Value
+	HadBOM bool
+
+	dialect Dialect
 	changed bool
 	// newline and indent are the file's own.
 	newline, indent string
 }
 
-func loadDocument(path string, d dialect) (*document, error) {
-	content, err := readFile(path)
+// Load reads a file, taking an absent one for empty. It refuses what the client would not load.
+func Load(path string, d Dialect) (*Document, error) {
+	content, err := ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	doc := &document{path: path, dialect: d, newline: newlineOf(content), indent: "  "}
-	content, doc.hadBOM = strings.CutPrefix(content, bom)
+	doc := &Document{Path: path, dialect: d, newline: NewlineOf(content), indent: "  "}
+	content, doc.HadBOM = strings.CutPrefix(content, BOM)
 	if strings.TrimSpace(content) == "" {
 		content = "{}" + doc.newline
 	}
-	if doc.root, err = hujson.Parse([]byte(content)); err != nil {
+	if doc.Root, err = hujson.Parse([]byte(content)); err != nil {
 		return nil, fmt.Errorf("%s is not valid JSON: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	object, ok := doc.root.Value.(*hujson.Object)
+	object, ok := doc.Root.Value.(*hujson.Object)
 	if !ok {
 		return nil, fmt.Errorf("%s does not hold a JSON object", path)
 	}
-	for value := range doc.root.All() {
+	for value := range doc.Root.All() {
 		if _, last := lastItem(value); last != nil && last.AfterExtra != nil {
 			line := strings.Count(content[:last.EndOffset], "\n") + 1
 			return nil, fmt.Errorf("%s: line %d: remove the trailing comma, which keeps the client from loading the file", path, line)
 		}
 	}
-	if !d.comments && !doc.root.IsStandard() {
+	if !d.Comments && !doc.Root.IsStandard() {
 		return nil, fmt.Errorf("%s: remove the comments, which keep the client from loading the file", path)
 	}
 	if len(object.Members) > 0 {
@@ -59,47 +61,47 @@ func loadDocument(path string, d dialect) (*document, error) {
 	return doc, nil
 }
 
-// save writes the document if that would change it. One with nothing left in it is removed.
-func (d *document) save() error {
-	content := d.root.String()
+// Save writes the document if that would change it. One with nothing left in it is removed.
+func (d *Document) Save() error {
+	content := d.Root.String()
 	switch {
-	case !d.changed && (!d.hadBOM || d.dialect.bom):
+	case !d.changed && (!d.HadBOM || d.dialect.BOM):
 		return nil
-	case strings.Join(strings.Fields(content), "") == "{}" && !isLink(d.path):
+	case strings.Join(strings.Fields(content), "") == "{}" && !IsLink(d.Path):
 		content = ""
-	case d.hadBOM && d.dialect.bom:
-		content = bom + content
+	case d.HadBOM && d.dialect.BOM:
+		content = BOM + content
 	}
-	return writeFile(d.path, content)
+	return WriteFile(d.Path, content)
 }
 
-// find follows member names and array positions. It returns nil if they lead nowhere.
-func (d *document) find(path ...string) *hujson.Value {
-	value := &d.root
+// Find follows member names and array positions. It returns nil if they lead nowhere.
+func (d *Document) Find(path ...string) *hujson.Value {
+	value := &d.Root
 	for _, step := range path {
-		value = child(value, step)
+		value = Child(value, step)
 	}
 	return value
 }
 
-// set gives a member a string value, making the objects on the way.
-func (d *document) set(content string, path ...string) error {
+// Set gives a member a string value, making the objects on the way.
+func (d *Document) Set(content string, path ...string) error {
 	value, err := d.ensure(path, hujson.Literal("null"))
-	if err == nil && decoded[string](value) != content {
+	if err == nil && Decoded[string](value) != content {
 		value.Value, d.changed = hujson.String(content), true
 	}
 	return err
 }
 
-// push adds a group to the end of an array, making the array and the objects on the way.
-func (d *document) push(element group, path ...string) error {
+// Push adds a group to the end of an array, making the array and the objects on the way.
+func (d *Document) Push(element Group, path ...string) error {
 	value, err := d.ensure(path, &hujson.Array{})
 	if err != nil {
 		return err
 	}
 	array, ok := value.Value.(*hujson.Array)
 	if !ok {
-		return fmt.Errorf("%s: %s is not a list", d.path, strings.Join(path, "."))
+		return fmt.Errorf("%s: %s is not a list", d.Path, strings.Join(path, "."))
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -118,14 +120,14 @@ func (d *document) push(element group, path ...string) error {
 }
 
 // ensure returns the value at a path of member names, adding it as initial if it is absent.
-func (d *document) ensure(path []string, initial hujson.ValueTrimmed) (*hujson.Value, error) {
-	value := &d.root
+func (d *Document) ensure(path []string, initial hujson.ValueTrimmed) (*hujson.Value, error) {
+	value := &d.Root
 	for depth, name := range path {
 		object, ok := value.Value.(*hujson.Object)
 		if !ok {
-			return nil, fmt.Errorf("%s: %s is not an object", d.path, strings.Join(path[:depth], "."))
+			return nil, fmt.Errorf("%s: %s is not an object", d.Path, strings.Join(path[:depth], "."))
 		}
-		if child(value, name) == nil {
+		if Child(value, name) == nil {
 			added := hujson.ObjectMember{
 				Name:  hujson.Value{BeforeExtra: d.makeRoom(value, depth), Value: hujson.String(name)},
 				Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: &hujson.Object{}},
@@ -135,14 +137,14 @@ func (d *document) ensure(path []string, initial hujson.ValueTrimmed) (*hujson.V
 			}
 			object.Members = append(object.Members, added)
 		}
-		value = child(value, name)
+		value = Child(value, name)
 	}
 	return value, nil
 }
 
 // makeRoom readies a container for one more item, and returns what goes before
 // that item: the comments that ended the container, then a fresh line.
-func (d *document) makeRoom(container *hujson.Value, depth int) hujson.Extra {
+func (d *Document) makeRoom(container *hujson.Value, depth int) hujson.Extra {
 	d.changed = true
 	closing, last := lastItem(container)
 	comments, margin := splitMargin(*closing)
@@ -153,9 +155,9 @@ func (d *document) makeRoom(container *hujson.Value, depth int) hujson.Extra {
 	return hujson.Extra(comments + d.newline + strings.Repeat(d.indent, depth+1))
 }
 
-// remove deletes the value at a path, and each container that this leaves empty. Comments stay.
-func (d *document) remove(path ...string) {
-	parent, step := d.find(path[:len(path)-1]...), path[len(path)-1]
+// Remove deletes the value at a path, and each container that this leaves empty. Comments stay.
+func (d *Document) Remove(path ...string) {
+	parent, step := d.Find(path[:len(path)-1]...), path[len(path)-1]
 	index := indexOf(parent, step)
 	if index < 0 {
 		return
@@ -188,7 +190,7 @@ func (d *document) remove(path ...string) {
 	if last != nil {
 		last.AfterExtra = nil // anything here would be written with a trailing comma
 	} else if len(path) > 1 && closing.IsStandard() {
-		d.remove(path[:len(path)-1]...)
+		d.Remove(path[:len(path)-1]...)
 	}
 }
 
@@ -222,17 +224,18 @@ func indexOf(value *hujson.Value, step string) int {
 	}
 	if object, ok := value.Value.(*hujson.Object); ok {
 		for index, member := range slices.Backward(object.Members) {
-			if decoded[string](&member.Name) == step {
+			if Decoded[string](&member.Name) == step {
 				return index
 			}
 		}
-	} else if index, err := strconv.Atoi(step); err == nil && index < len(elements(value)) {
+	} else if index, err := strconv.Atoi(step); err == nil && index < len(Elements(value)) {
 		return index
 	}
 	return -1
 }
 
-func child(value *hujson.Value, step string) *hujson.Value {
+// Child returns a member by its name or an element by its position, or nil.
+func Child(value *hujson.Value, step string) *hujson.Value {
 	index := indexOf(value, step)
 	if index < 0 {
 		return nil
@@ -240,10 +243,11 @@ func child(value *hujson.Value, step string) *hujson.Value {
 	if object, ok := value.Value.(*hujson.Object); ok {
 		return &object.Members[index].Value
 	}
-	return &elements(value)[index]
+	return &Elements(value)[index]
 }
 
-func elements(value *hujson.Value) []hujson.Value {
+// Elements returns those of an array, and none of anything else.
+func Elements(value *hujson.Value) []hujson.Value {
 	if value != nil {
 		if array, ok := value.Value.(*hujson.Array); ok {
 			return array.Elements
@@ -252,8 +256,8 @@ func elements(value *hujson.Value) []hujson.Value {
 	return nil
 }
 
-// decoded returns the zero T for a value that is absent or of another type.
-func decoded[T any](value *hujson.Value) T {
+// Decoded returns the zero T for a value that is absent or of another type.
+func Decoded[T any](value *hujson.Value) T {
 	var content, zero T
 	if value == nil {
 		return zero

@@ -1,4 +1,4 @@
-package install
+package codex
 
 import (
 	"encoding/json"
@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"example.com/remit/internal/client/settings"
 )
 
-func codexServerFiles(dir string) ([]serverFile, error) {
-	path := filepath.Join(dir, codexConfig)
-	content, err := readFile(path)
+func serverFiles(dir string) ([]settings.ServerFile, error) {
+	path := filepath.Join(dir, configFile)
+	content, err := settings.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -20,7 +22,7 @@ func codexServerFiles(dir string) ([]serverFile, error) {
 	if err := file.parse(content); err != nil {
 		return nil, err
 	}
-	return []serverFile{file}, nil
+	return []settings.ServerFile{file}, nil
 }
 
 // tomlServers is the mcp_servers table of a config.toml, edited as text at the places that the parser reports.
@@ -51,8 +53,8 @@ func (t *tomlServers) parse(content string) error {
 	t.content, t.entries = content, nil
 	var parser unstable.Parser
 	// Blanks stand in for a byte order mark, so that every offset stays true.
-	if body, hadBOM := strings.CutPrefix(content, bom); hadBOM {
-		content = strings.Repeat(" ", len(bom)) + body
+	if body, hadBOM := strings.CutPrefix(content, settings.BOM); hadBOM {
+		content = strings.Repeat(" ", len(settings.BOM)) + body
 	}
 	parser.Reset([]byte(content))
 	var table []string
@@ -121,7 +123,7 @@ func (t *tomlServers) find(name string) *tomlServer {
 	return nil
 }
 
-func (t *tomlServers) servers() (servers []Server) {
+func (t *tomlServers) Servers() (servers []settings.Server) {
 	for _, entry := range t.entries {
 		var program string
 		var arguments []string
@@ -131,7 +133,7 @@ func (t *tomlServers) servers() (servers []Server) {
 		if entry.args != nil {
 			arguments = entry.args.values
 		}
-		servers = append(servers, newServer(entry.name, t.path, program, arguments))
+		servers = append(servers, settings.Server{Name: entry.name, File: t.path, Program: program, Arguments: arguments})
 	}
 	return servers
 }
@@ -144,7 +146,7 @@ func quoteTOML(text string) string {
 
 func (t *tomlServers) text(s span) string { return t.content[s.start:s.end] }
 
-func (t *tomlServers) wrap(name, program string, arguments []string) error {
+func (t *tomlServers) Wrap(name, program string, arguments []string) error {
 	command, args := t.find(name).command, t.find(name).args
 	var added string
 	for _, argument := range arguments {
@@ -170,10 +172,10 @@ func (t *tomlServers) separatorAt(key *tomlKey) string {
 		return ", "
 	}
 	before := t.content[:key.start]
-	return newlineOf(t.content) + before[len(strings.TrimRight(before, " \t")):]
+	return settings.NewlineOf(t.content) + before[len(strings.TrimRight(before, " \t")):]
 }
 
-func (t *tomlServers) unwrap(name string, count int) error {
+func (t *tomlServers) Unwrap(name string, count int) error {
 	command, args := t.find(name).command, t.find(name).args
 	added := span{args.spans[0].start, args.spans[count].end}
 	if count+1 < len(args.spans) {
@@ -192,12 +194,12 @@ func (t *tomlServers) replace(a span, newA string, b span, newB string) error {
 		a, newA, b, newB = b, newB, a, newA
 	}
 	content := t.content[:a.start] + newA + t.content[a.end:b.start] + newB + t.content[b.end:]
-	if _, err := parseCodexSettings(content); err != nil {
+	if _, err := parseConfig(content); err != nil {
 		return fmt.Errorf("%s cannot be edited: %w", t.path, err)
 	}
 	return t.parse(content)
 }
 
-func (t *tomlServers) save() error {
-	return editFile(t.path, func(string) (string, error) { return t.content, nil })
+func (t *tomlServers) Save() error {
+	return settings.EditFile(t.path, func(string) (string, error) { return t.content, nil })
 }

@@ -1,4 +1,4 @@
-package hook
+package client
 
 import (
 	"encoding/json"
@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.com/remit/internal/client/protocol"
 )
 
 func eventJSON(dir, tool, arguments string) string {
@@ -15,12 +17,12 @@ func eventJSON(dir, tool, arguments string) string {
 }
 
 // describe gives an event's calls as `TOOL {input}`, or its error, with P for the working directory.
-func describe(e *event, dir string) string {
-	if e.err != nil {
-		return "error: " + strings.ReplaceAll(e.err.Error(), dir, "P")
+func describe(e *protocol.Event, dir string) string {
+	if e.Err != nil {
+		return "error: " + strings.ReplaceAll(e.Err.Error(), dir, "P")
 	}
 	var parts []string
-	for _, call := range e.calls {
+	for _, call := range e.Calls {
 		input, _ := json.Marshal(call.Input) // strings always encode
 		part := call.Tool + " " + strings.ReplaceAll(string(input), `"`, "")
 		if call.Dir != dir {
@@ -28,7 +30,7 @@ func describe(e *event, dir string) string {
 		}
 		parts = append(parts, part)
 	}
-	for _, need := range e.needs {
+	for _, need := range e.Needs {
 		parts = append(parts, "all of "+need.Resource.Name)
 	}
 	return strings.ReplaceAll(strings.Join(parts, "; "), dir, "P")
@@ -87,9 +89,9 @@ func TestTranslate(t *testing.T) {
 		{"gemini", "Read", `{},"hook_event_name":"PreToolUse"`, `error: the hook was run for the event "PreToolUse", and for this client it answers BeforeTool`},
 	}
 	for _, c := range cases {
-		client, err := clientNamed(c.client)
+		client, err := Find(c.client)
 		must(t, err)
-		e := readEvent(strings.NewReader(eventJSON(dir, c.tool, c.arguments)), client)
+		e := client.Protocol.Read(strings.NewReader(eventJSON(dir, c.tool, c.arguments)))
 		if got := describe(e, dir); got != c.want {
 			t.Errorf("%s %s %s:\n got %s\nwant %s", c.client, c.tool, c.arguments, got, c.want)
 		}
@@ -103,11 +105,9 @@ func FuzzEveryEventIsACallOrAnError(f *testing.F) {
 	f.Add(eventJSON("/p", "read_many_files", `{"include":["a/+(b|c)"]}`))
 	f.Add(eventJSON("/p", "Monitor", `{"ws":{"url":"ws://a"}}`))
 	f.Fuzz(func(t *testing.T, input string) {
-		for _, name := range []string{"claude-code", "codex", "gemini"} {
-			client, err := clientNamed(name)
-			must(t, err)
-			if e := readEvent(strings.NewReader(input), client); e.err == nil && len(e.calls) == 0 {
-				t.Errorf("%s: no call and no error", name)
+		for _, client := range All() {
+			if e := client.Protocol.Read(strings.NewReader(input)); e.Err == nil && len(e.Calls) == 0 {
+				t.Errorf("%s: no call and no error", client.Name)
 			}
 		}
 	})

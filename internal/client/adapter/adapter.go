@@ -1,0 +1,64 @@
+// Package adapter defines the description that each client's package fills in.
+package adapter
+
+import (
+	"encoding/json"
+	"io"
+
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/settings"
+)
+
+// Client is all that Remit knows of one coding client. It is not to be changed.
+type Client struct {
+	// Name is the client on Remit's command line, Title in its makers' words.
+	Name, Title string
+	Protocol    *protocol.Protocol
+	Settings    settings.Layout
+	Paths       Paths
+	// Transcripts is nil if Remit cannot read them.
+	Transcripts *Transcripts
+	// SandboxObstacle says why Remit's sandbox cannot run under this client, if it cannot.
+	SandboxObstacle string
+}
+
+// Paths are a client's own files. The lists hold path patterns as a policy writes them.
+type Paths struct {
+	// Folder is the name of the client's folder, in a project and in the home.
+	Folder string
+	// Protected install or disable hooks and servers. Their folders are
+	// included, since replacing a folder replaces its files.
+	Protected []string
+	// Overrides are the variables that move any of those.
+	Overrides []Override
+	// Notes are the plans, memory and long tool output that the agent reads and writes.
+	Notes []string
+	// Skills are what it only reads.
+	Skills []string
+	// Credentials hold the person's login. They start with "~/".
+	Credentials []string
+}
+
+// Override is a variable that moves a file or folder.
+type Override struct {
+	Variable string
+	// From is the usual place: a path below the user's home, or else an absolute one.
+	From string
+	// Below is the new place, relative to the variable's value.
+	Below string
+}
+
+// Transcripts are a client's records of past sessions.
+type Transcripts struct {
+	// Folder is where they usually lie, and Extension ends each one's name.
+	Folder, Extension string
+	// Read returns the calls that were not stopped, and the number of lines that make no sense.
+	Read func(io.Reader) (calls []RecordedCall, unreadable int, err error)
+}
+
+// RecordedCall is a tool call in a transcript, in the client's own terms.
+type RecordedCall struct {
+	// ID may be empty. A resumed session repeats its calls under the same ones.
+	ID, Tool, Dir string
+	Input         json.RawMessage
+}

@@ -1,0 +1,44 @@
+// Package claudecode holds what Remit knows of Claude Code.
+package claudecode
+
+import (
+	"example.com/remit/internal/client/adapter"
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/settings"
+)
+
+const folderVariable = "CLAUDE_CONFIG_DIR"
+
+// Client describes Claude Code.
+var Client = adapter.Client{
+	Name: "claude-code", Title: "Claude Code",
+	Protocol: &protocol.Protocol{
+		Event: "PreToolUse", ShellTool: "Bash",
+		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
+		Translate: translate, Reply: reply,
+	},
+	Settings: settings.Layout{
+		File:          ".claude/settings.local.json",
+		Dialect:       settings.Dialect{BOM: true},
+		Matcher:       "*",
+		Handler:       settings.Handler{Timeout: settings.HookTimeout, OnFailure: "block"},
+		ServerFiles:   serverFiles,
+		SharedServers: sharedServers,
+		Obstacles:     findObstacles,
+	},
+	Paths: adapter.Paths{
+		Folder: ".claude",
+		Protected: []string{
+			"/**/.claude", "/**/.claude/settings*.json", "/**/.claude/hooks/**", "/**/.claude.json", "/**/" + sharedServers,
+			"/etc/claude-code/**", "/Library/Application Support/ClaudeCode/**",
+		},
+		Overrides: []adapter.Override{
+			{Variable: folderVariable, From: ".claude"},
+			{Variable: folderVariable, From: ".claude.json", Below: ".claude.json"},
+		},
+		Notes:       []string{"~/.claude/plans/**", "~/.claude/projects/**/{memory,tool-results}/**"},
+		Skills:      []string{"~/.claude/{skills,plugins}/**"},
+		Credentials: []string{"~/.claude/.credentials.json"},
+	},
+	Transcripts: &adapter.Transcripts{Folder: "~/.claude/projects", Extension: ".jsonl", Read: readTranscript},
+}

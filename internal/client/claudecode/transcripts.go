@@ -1,0 +1,78 @@
+package claudecode
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"example.com/remit/internal/client/adapter"
+)
+
+// longestLine leaves room for a pasted image.
+const longestLine = 64 << 20
+
+type transcriptLine struct {
+	Dir     string `json:"cwd"`
+	Message struct {
+		Content []block `json:"content"`
+	} `json:"message"`
+	// Permission is on the line of a call's result, in the transcripts of newer clients.
+	Permission struct {
+		Decision string `json:"decision"`
+	} `json:"permissionDecision"`
+}
+
+// block is a tool call, the result of one, or something else.
+type block struct {
+	Type  string          `json:"type"`
+	ID    string          `json:"id"`
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
+
+	Answers string          `json:"tool_use_id"`
+	IsError bool            `json:"is_error"`
+	Content json.RawMessage `json:"content"`
+}
+
+// neverRan recognises the result of a call that a person, a rule or a hook stopped, or that the client found malformed.
+func (l transcriptLine) neverRan(result block) bool {
+	start := result.Content[:min(len(result.Content), 400)]
+	says := func(words string) bool { return bytes.Contains(start, []byte(words)) }
+	switch {
+	case !result.IsError:
+		return false
+	case l.Permission.Decision != "":
+		return l.Permission.Decision == "reject"
+	default:
+		return slices.ContainsFunc([]string{
+			"The user doesn't want to", "Permission to use", "requested permissions to", "requires approval", "require approval",
+			"was blocked", "Permission denied: agent:", "Remit blocked this call", "<tool_use_error>",
+		}, says)
+	}
+}
+
+func readTranscript(file io.Reader) (calls []adapter.RecordedCall, unreadable int, err error) {
+	turnedDown := map[string]bool{}
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, longestLine)
+	for lines.Scan() {
+		content := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		if !bytes.Contains(content, []byte(`"tool_use"`)) && !bytes.Contains(content, []byte(`"is_error"`)) {
+			continue
+		}
+		var line transcriptLine
+		if json.Unmarshal(content, &line) != nil {
+			unreadable++
+		}
+		for _, b := range line.Message.Content {
+			if b.Type == "tool_use" {
+				calls = append(calls, adapter.RecordedCall{ID: b.ID, Tool: b.Name, Dir: line.Dir, Input: b.Input})
+			} else if line.neverRan(b) {
+				turnedDown[b.Answers] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(calls, func(call adapter.RecordedCall) bool { return turnedDown[call.ID] }), unreadable, lines.Err()
+}

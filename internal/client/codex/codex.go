@@ -1,0 +1,40 @@
+// Package codex holds what Remit knows of Codex.
+package codex
+
+import (
+	"example.com/remit/internal/client/adapter"
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/settings"
+)
+
+const (
+	folderVariable = "CODEX_HOME"
+	configFile     = ".codex/config.toml"
+	trustStep      = "start codex here, trust the project, and approve the hook under /hooks"
+)
+
+// Client describes Codex.
+var Client = adapter.Client{
+	Name: "codex", Title: "Codex",
+	Protocol: &protocol.Protocol{Event: "PreToolUse", ShellTool: "Bash", TakesNotices: true, Translate: translate, Reply: reply},
+	Settings: settings.Layout{
+		File:           ".codex/hooks.json",
+		InMainCheckout: true,
+		Matcher:        "*",
+		Handler:        settings.Handler{Timeout: settings.HookTimeout, OnFailure: "block"},
+		Variables:      &settings.VariableFile{Name: configFile, Add: addAgent},
+		NextStep:       "Codex skips a hook until you trust it: " + trustStep + ".",
+		ServerFiles:    serverFiles,
+		Obstacles:      findObstacles,
+	},
+	Paths: adapter.Paths{
+		Folder: ".codex",
+		Protected: []string{
+			"/**/.codex", "/**/.codex/hooks.json", "/**/.codex/*.toml", "/**/.codex/hooks/**", "/**/.codex/.env", "/etc/codex/**",
+		},
+		Overrides:   []adapter.Override{{Variable: folderVariable, From: ".codex"}},
+		Skills:      []string{"~/.codex/{skills,plugins}/**"},
+		Credentials: []string{"~/.codex/auth.json"},
+	},
+	SandboxObstacle: "the sandbox cannot start inside Codex's own (see docs/sandbox.md)",
+}

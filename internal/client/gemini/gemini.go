@@ -1,0 +1,54 @@
+// Package gemini holds what Remit knows of Gemini CLI.
+package gemini
+
+import (
+	"path/filepath"
+
+	"example.com/remit/internal/client/adapter"
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/settings"
+)
+
+const (
+	homeVariable           = "GEMINI_CLI_HOME"
+	systemSettingsVariable = "GEMINI_CLI_SYSTEM_SETTINGS_PATH"
+
+	settingsFile = ".gemini/settings.json"
+	envFile      = ".gemini/.env"
+	hookName     = "remit"
+)
+
+// Client describes Gemini CLI.
+var Client = adapter.Client{
+	Name: "gemini", Title: "Gemini CLI",
+	// It has an undocumented "ask", but that overrides the user's own deny rules and hangs a headless run.
+	Protocol: &protocol.Protocol{Event: hookEvent, ShellTool: "run_shell_command", KeepsNames: true, Translate: translate, Reply: reply},
+	Settings: settings.Layout{
+		File:        settingsFile,
+		Dialect:     settings.Dialect{Comments: true},
+		Matcher:     ".*",
+		Handler:     settings.Handler{Name: hookName, Timeout: settings.HookTimeout * 1000},
+		Variables:   &settings.VariableFile{Name: envFile, Add: addAgent},
+		NextStep:    "Gemini CLI runs the hook only if you start it in this very folder and trust the folder.",
+		ServerFiles: serverFiles,
+		Obstacles:   findObstacles,
+	},
+	Paths: adapter.Paths{
+		Folder: ".gemini",
+		Protected: []string{
+			"/**/.gemini", "/**/.gemini/settings.json", "/**/.gemini/trustedFolders.json", "/**/.gemini/hooks/**", "/**/.gemini/.env",
+			"/etc/gemini-cli/**", "/Library/Application Support/GeminiCli/**",
+		},
+		Overrides: []adapter.Override{
+			{Variable: homeVariable, From: ".gemini", Below: ".gemini"},
+			{Variable: systemSettingsVariable, From: "/etc/gemini-cli/settings.json"},
+		},
+		Notes:       []string{"~/.gemini/tmp/**/{plans,memory,tool-outputs}/**"},
+		Skills:      []string{"~/.gemini/skills/**"},
+		Credentials: []string{"~/.gemini/oauth_creds.json"},
+	},
+}
+
+func serverFiles(dir string) ([]settings.ServerFile, error) {
+	return settings.LoadServers(filepath.Join(dir, settingsFile), settings.Dialect{Comments: true, BOM: true}, "mcpServers")
+}

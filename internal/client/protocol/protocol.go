@@ -1,0 +1,41 @@
+// Package protocol holds what the clients' pre-tool hooks have in common: the
+// event that a client sends, and the decision that its reply is made from.
+package protocol
+
+import (
+	"strings"
+
+	"example.com/remit/internal/analysis/mcptools"
+)
+
+// Protocol is one client's side of the pre-tool hook.
+type Protocol struct {
+	// Event is the name of the hook event that comes before a tool runs.
+	Event string
+	// ShellTool is the name by which the hook knows a shell command.
+	ShellTool string
+	// CanPrompt is set if a reply can have the client ask the person.
+	CanPrompt bool
+	// KeepsDir is set if a `cd` lasts from one shell call to the next.
+	KeepsDir bool
+	// TakesNotices is set if a reply that lets a call run can tell the model something.
+	TakesNotices bool
+	// KeepsNames and KeepsHyphens say how much of an MCP server's name is left in a call to it.
+	KeepsNames, KeepsHyphens bool
+	// Translate fills in the event's calls.
+	Translate func(*Event)
+	// Reply puts a decision in the client's terms.
+	Reply func(*Event, Decision) Reply
+}
+
+// IsCallTo reports whether a call is surely to the server of this name. In
+// mcp__a__b__c, the server may as well be another that is named a__b.
+func (p *Protocol) IsCallTo(name string, call mcptools.Call) bool {
+	respelt := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' && p.KeepsHyphens {
+			return r
+		}
+		return '_'
+	}, name)
+	return (call.Server == name || call.Server == respelt && !p.KeepsNames) && !strings.Contains("_"+call.Tool, "__")
+}

@@ -1,0 +1,41 @@
+package hook
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// decisionOf returns the part of a ruling that a client is told.
+func decisionOf(e *protocol.Event, ruling governor.Ruling) protocol.Decision {
+	decision := protocol.Decision{
+		Verdict: ruling.Verdict, Deferred: ruling.Deferred, Rewritten: ruling.Rewritten,
+		MayChange: slices.ContainsFunc(ruling.Needs, mayChangeSomething),
+	}
+	if ruling.Narrower != nil && !e.CanRewrite() {
+		decision.TooWide, ruling.Narrower = true, nil
+	}
+	decision.Reason = ruling.Explain()
+	switch {
+	case ruling.HeldBack != "":
+		decision.Notice = heldBackNotice(ruling)
+	case ruling.Rewritten != nil:
+		decision.Notice = narrowedNotice(ruling.Rewritten)
+	}
+	return decision
+}
+
+// mayChangeSomething counts a refusal, since a superadmin passes even what Remit cannot read.
+func mayChangeSomething(need policy.Need) bool {
+	return need.Capabilities&^rawx.Read != 0 || need.Refusal != ""
+}
+
+// narrowedNotice tells the model why a search may have found less than it expected.
+func narrowedNotice(input *analysis.Input) string {
+	return "Remit narrowed this search to skip files that the policy does not let you read: " + cmp.Or(input.Command, input.Glob)
+}
