@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -32,6 +33,9 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		var err error
 		if rulings[i], err = g.judge(request); err != nil {
 			return nil, g.LogFailure(request, err)
+		}
+		if request.isAbandoned() {
+			return nil, errors.New("the call was abandoned before it was decided")
 		}
 		rulings[i] = g.spendPass(request, rulings[i])
 		entries[i] = request.entry(rulings[i])
@@ -73,6 +77,9 @@ func (g *Governor) HandOver(request Request) (Ruling, error) {
 
 // LogFailure records a call that was blocked for want of a decision, and returns the cause.
 func (g *Governor) LogFailure(request Request, cause error) error {
+	if request.isAbandoned() {
+		return cause
+	}
 	needs := []policy.Need{policy.Refuse(cause)}
 	decision := policy.Decide(&policy.Policy{Agent: request.Agent}, needs, policy.Circumstances{})
 	// The call is blocked whether or not this is logged, and the first cause is the one to tell.

@@ -37,7 +37,12 @@ type Request struct {
 	Confined bool
 	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
 	AsIfEnforcing bool
+	// MayLog, if set, is asked once before the request is logged. If it says no, the
+	// enforcement point has given up on the call: nothing is logged and no approval is spent.
+	MayLog func() bool
 }
+
+func (r Request) isAbandoned() bool { return r.MayLog != nil && !r.MayLog() }
 
 func (r Request) isFromClient() bool {
 	return r.Point == audit.Hook || r.Point == audit.Gateway || r.Point == audit.Sandbox

@@ -35,6 +35,15 @@ type Event struct {
 
 // Read reads and translates one event. It has either calls or an error.
 func (p *Protocol) Read(stdin io.Reader) *Event {
+	e := p.Parse(stdin)
+	if e.Err == nil {
+		p.Translate(e)
+	}
+	return e
+}
+
+// Parse reads one event and leaves it untranslated.
+func (p *Protocol) Parse(stdin io.Reader) *Event {
 	e := new(Event)
 	input, err := io.ReadAll(io.LimitReader(stdin, maxInput+1))
 	switch {
@@ -60,9 +69,6 @@ func (p *Protocol) Read(stdin io.Reader) *Event {
 		e.Fail(errors.New("cwd is not an absolute path"))
 	}
 	e.Arguments = e.Fields.Object("tool_input")
-	if e.Err == nil {
-		p.Translate(e)
-	}
 	return e
 }
 

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/client/protocol"
@@ -20,12 +19,8 @@ import (
 	"example.com/remit/internal/text"
 )
 
-const (
-	// deadline is well inside the clients' own timeouts, after which they may let the tool run.
-	deadline = 5 * time.Second
-	// exitBlock, with plain text on stderr, is the one failure that every client takes as a denial.
-	exitBlock = 2
-)
+// exitBlock, with plain text on stderr, is the one failure that every client takes as a denial.
+const exitBlock = 2
 
 // Main answers one hook call and returns the exit code. The arguments are
 // NAME --agent ID [--policy FILE]. Whatever goes wrong blocks the call.
@@ -37,7 +32,7 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitBlock
 	}
 	go audit.Warm()
-	answer, err := within(deadline, func() (protocol.Reply, error) { return chosen.answer(stdin) })
+	answer, err := chosen.answerInTime(stdin)
 	if err == nil && answer != nil {
 		err = json.NewEncoder(stdout).Encode(answer)
 	}
@@ -84,53 +79,44 @@ func parseArguments(arguments []string) (options, error) {
 	return o, err
 }
 
-// within turns a panic or a delay in the work into an error.
-func within(limit time.Duration, work func() (protocol.Reply, error)) (protocol.Reply, error) {
-	type outcome struct {
-		reply protocol.Reply
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- outcome{err: fmt.Errorf("internal error: %v", cause)}
-			}
-		}()
-		answer, err := work()
-		done <- outcome{answer, err}
-	}()
-	select {
-	case o := <-done:
-		return o.reply, o.err
-	case <-time.After(limit):
-		return nil, fmt.Errorf("no decision within the deadline of %v", limit)
-	}
-}
-
-func (o options) answer(stdin io.Reader) (protocol.Reply, error) {
+func (o options) answerInTime(stdin io.Reader) (protocol.Reply, error) {
 	home, err := governor.DefaultHome()
 	if err != nil {
 		return nil, err
 	}
+	a := &attempt{home: home}
+	a.describe(governor.Request{Point: audit.Hook, Agent: o.agent})
+	return a.run(func() (protocol.Reply, error) { return o.answer(a, stdin) })
+}
+
+func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
+	home := a.home
 	g := governor.OpenForOneAgent(home)
 	defer g.Close()
 	if o.policyFile != "" {
 		g.UsePolicyFile(o.policyFile)
 	}
 
-	request := governor.Request{Point: audit.Hook, Agent: o.agent, CanPrompt: o.protocol.CanPrompt}
-	e := o.protocol.Read(stdin)
-	request.Session, request.Subagent = e.Session, e.Subagent
+	request := governor.Request{Point: audit.Hook, Agent: o.agent, CanPrompt: o.protocol.CanPrompt, MayLog: a.claimLog}
+	e := o.protocol.Parse(stdin)
+	request.Session, request.Subagent, request.Tool = e.Session, e.Subagent, e.Tool
+	a.describe(request)
+	if e.Err == nil {
+		o.protocol.Translate(e)
+	}
 	if e.Err != nil {
-		request.Tool = e.Tool
-		return nil, g.LogFailure(request, e.Err)
+		return nil, e.Err
 	}
 	request.Calls, request.Needs, request.CanConfine = e.Calls, e.Needs, e.IsShellCall()
 	request.CanRewrite = e.CanRewrite()
+	a.describe(request)
 	ruling, err := o.decide(g, request)
 	if err != nil {
 		return nil, err
+	}
+	if ruling.Verdict != policy.Deny {
+		// Should the call be blocked after all, the log must not end with its permission.
+		a.releaseLog()
 	}
 	decision := decisionOf(e, ruling)
 	switch {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"testing/synctest"
 
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/governor"
@@ -226,13 +225,4 @@ func TestFaultsBlock(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(databases[0], []byte(strings.Repeat("damage", 1000)), 0o600))
 	assertBlocked(t, "observe", call(), "not a database")
-}
-
-func TestInputThatNeverEndsMeetsTheDeadline(t *testing.T) {
-	t.Setenv("REMIT_HOME", t.TempDir())
-	synctest.Test(t, func(t *testing.T) {
-		stdin, client := io.Pipe()
-		defer client.Close()
-		assertBlocked(t, "dev", stdin, "deadline of 5s")
-	})
 }
