@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/tune/approve"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func (a *app) approveCommand() *cobra.Command {
 		DisableFlagsInUseLine: true,
 		Args:                  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.approve(args[0], governor.Term{Once: once, Expires: lifetime.end()})
+			return a.approve(args[0], approve.Term{Once: once, Expires: lifetime.end()})
 		},
 	}
 	cmd.Flags().BoolVar(&once, "once", false, "let the same call pass one time")
@@ -29,8 +29,8 @@ func (a *app) approveCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) approve(id string, term governor.Term) error {
-	approval, err := a.governor.Approve(id, term)
+func (a *app) approve(id string, term approve.Term) error {
+	approval, err := approve.Denial(a.governor, id, term)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"example.com/remit/internal/setup/starter"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/rebac"
 )
 
@@ -129,7 +130,7 @@ func (a *app) writeAndSync(path string, content []byte) error {
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Close()); err == nil {
-		_, err = a.governor.Sync(path)
+		_, err = sync.Files(a.governor, path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(path))
@@ -196,7 +197,7 @@ func (a *app) adoptPolicy(path, agent string) (string, error) {
 		a.say("This worktree is governed by the policy in %s", p.Projects[0])
 		return agent, nil
 	}
-	if _, err := a.governor.Sync(path); err != nil {
+	if _, err := sync.Files(a.governor, path); err != nil {
 		return "", err
 	}
 	a.say("Kept and synced %s", path)

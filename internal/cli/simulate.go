@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/tune/simulate"
 )
 
@@ -33,7 +34,7 @@ func (a *app) simulate(path string, filter audit.Filter, limit int) error {
 	if err := a.requireRead("simulate", path); err != nil {
 		return err
 	}
-	candidate, err := a.governor.Candidate(path)
+	candidate, err := sync.Try(a.governor, path)
 	if err != nil {
 		return err
 	}

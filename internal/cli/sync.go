@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/tune/diff"
 )
 
@@ -30,7 +30,7 @@ func (a *app) syncCommand() *cobra.Command {
 }
 
 func (a *app) sync(files []string) error {
-	report, err := a.governor.Sync(files...)
+	report, err := sync.Files(a.governor, files...)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (a *app) sync(files []string) error {
 		a.hint("%s in this folder is not registered. To put it into effect: remit permissions sync %[1]s", project.PolicyFile)
 	}
 	return emit(a, struct {
-		governor.SyncReport
+		sync.Report
 		Changes []diff.Change `json:"changes"`
 	}{report, changes})
 }
@@ -69,7 +69,7 @@ func (a *app) forget(files []string) error {
 	if len(files) != 1 {
 		return usagef("--forget takes one FILE")
 	}
-	if err := a.governor.Forget(files[0]); err != nil {
+	if err := sync.Forget(a.governor, files[0]); err != nil {
 		return err
 	}
 	a.say("Forgot %s", files[0])

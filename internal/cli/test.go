@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/sync"
 )
 
 func (a *app) testCommand() *cobra.Command {
@@ -23,9 +23,9 @@ func (a *app) testCommand() *cobra.Command {
 }
 
 func (a *app) test(files []*config.File) error {
-	all, failed := []governor.TestResult{}, 0
+	all, failed := []sync.TestResult{}, 0
 	for _, file := range files {
-		results, err := a.governor.RunTests(file)
+		results, err := sync.RunTests(a.governor, file)
 		if err != nil {
 			return err
 		}

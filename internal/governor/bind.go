@@ -34,7 +34,7 @@ func projectsOf(policyFile string) []string {
 //
 // Calls are judged on resolved paths, so a pattern that passes through a link
 // must be resolved too. A deny follows its links afresh on every call. An allow
-// follows them only when a person syncs it (see settle), or an agent could
+// follows them only when a person syncs it (see Settle), or an agent could
 // widen a grant by putting a link in the place of a granted folder.
 type binder struct {
 	resolver fspath.Resolver
@@ -91,9 +91,9 @@ func (b *binder) withTargets(patterns []string) []string {
 	return all
 }
 
-// settle prepares rules for storing: each allow pattern outside the project
+// Settle prepares rules for storing: each allow pattern outside the project
 // gains its resolved form, such as /private/tmp/** for /tmp/** on macOS.
-func settle(rules policy.Rules, userHome string) (policy.Rules, error) {
+func Settle(rules policy.Rules, userHome string) (policy.Rules, error) {
 	var b binder
 	var err error
 	requireHome := func(patterns []string) []string {

@@ -8,8 +8,8 @@ import (
 	"example.com/remit/rawx"
 )
 
-// confinement says where a shell call with these needs would run.
-func confinement(p *policy.Policy, request Request, needs []policy.Need) audit.Confinement {
+// Confinement says where a shell call with these needs would run.
+func Confinement(p *policy.Policy, request Request, needs []policy.Need) audit.Confinement {
 	switch {
 	case request.Confined:
 		return audit.Confined

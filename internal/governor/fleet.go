@@ -8,7 +8,6 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/relindex"
-	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
 )
 
@@ -37,19 +36,6 @@ func (g *Governor) Fleet() (fleet *store.Fleet, err error) {
 		return err
 	})
 	return fleet, err
-}
-
-// FleetEntries prepares a fleet's policy for this machine's store.
-func FleetEntries(file *config.File, userHome string) (map[string]store.FleetEntry, error) {
-	entries := map[string]store.FleetEntry{}
-	for _, agent := range file.Agents {
-		rules, err := settle(agent.Rules, userHome)
-		if err != nil {
-			return nil, err
-		}
-		entries[agent.ID] = store.FleetEntry{Permissions: agent.Permissions, Rules: rules}
-	}
-	return entries, nil
 }
 
 // contactPath is a file whose time of change is all that it says. In the

@@ -10,26 +10,7 @@ import (
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
-	"example.com/remit/internal/state/config"
-	"example.com/remit/internal/state/store"
 )
-
-func mirror(t *testing.T, w *governortest.World, maxStaleness time.Duration, content string) {
-	t.Helper()
-	file, err := config.ParseFleet("fleet.yaml", []byte(content))
-	if err != nil {
-		t.Fatal(err)
-	}
-	entries, err := governor.FleetEntries(file, w.Root+"/home")
-	if err == nil {
-		err = w.Update(func(tx *store.Tx) (string, error) {
-			return "", tx.PutFleet(store.Fleet{Version: 7, MaxStaleness: maxStaleness, Membership: store.Membership{UserHome: w.Root + "/home"}}, entries)
-		})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // asHook decides as a hook's process does: the second time, from the compiled copy.
 func asHook(t *testing.T, w *governortest.World, agent string, call analysis.Call) (ruling governor.Ruling) {
@@ -63,7 +44,7 @@ agents:
   dev-api/helper: *dev
   stranger: *dev
 `)
-	mirror(t, w, 0, `
+	w.JoinFleet(0, `
 agents:
   "d*": {}
   "dev-*": &ceiling
@@ -104,7 +85,7 @@ agents:
 
 func TestCutOffMemberDenies(t *testing.T) {
 	w := governortest.New(t, "agents: {main: {}}")
-	mirror(t, w, time.Hour, `agents: {"*": {tools: [Bash], executables: [date]}}`)
+	w.JoinFleet(time.Hour, `agents: {"*": {tools: [Bash], executables: [date]}}`)
 	if ruling := asHook(t, w, "main", shellCall("date")); !strings.Contains(ruling.Explain(), "has not heard from its fleet") {
 		t.Errorf("with no contact: %s", ruling.Verdict)
 	}

@@ -15,6 +15,7 @@ import (
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/rawx"
 )
 
@@ -70,7 +71,7 @@ func TestSyncResolvesAnAllowOutsideTheProject(t *testing.T) {
 
 func TestProjectFolderMayHoldGlobCharacters(t *testing.T) {
 	w := governortest.New(t, "agents:")
-	if _, err := w.Sync(w.Write("[my] {app}/remit.yaml", devPolicy)); err != nil {
+	if _, err := sync.Files(w.Governor, w.Write("[my] {app}/remit.yaml", devPolicy)); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, w, request(w, "Write", "[my] {app}/main.go"), policy.Allow)
@@ -97,7 +98,7 @@ func TestWorktreesCountWhenTheyLinkBothWays(t *testing.T) {
 
 func TestSelfProtection(t *testing.T) {
 	w := governortest.New(t, "agents: {dev: {mode: observe, tools: ['*']}}")
-	if _, err := w.Sync(w.Write("../other/policy.yaml", "agents: {other:}")); err != nil {
+	if _, err := sync.Files(w.Governor, w.Write("../other/policy.yaml", "agents: {other:}")); err != nil {
 		t.Fatal(err)
 	}
 	self, err := os.Executable()
@@ -184,7 +185,7 @@ func TestChangeByAnotherProcessAppliesToTheNextCall(t *testing.T) {
 
 	// Regenerating uses the synced copy, not the file as a checkout left it.
 	w.Write("remit.yaml", "agents: {dev: {templates: [full-access]}, main: }")
-	if err := other.Regenerate(); err != nil {
+	if err := sync.Regenerate(other); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, w, request(w, "Read", "main.go"), policy.Allow)
@@ -202,7 +203,7 @@ func TestWhatCannotBeLoggedDoesNotHappen(t *testing.T) {
 	if ruling, err := w.Enforce(request(w, "Read", "main.go")); err == nil || ruling.Verdict.Passes() {
 		t.Errorf("a call: %+v, %v", ruling, err)
 	}
-	if _, err := w.Sync(w.Write("remit.yaml", "agents: {main: }")); err == nil {
+	if _, err := sync.Files(w.Governor, w.Write("remit.yaml", "agents: {main: }")); err == nil {
 		t.Error("a sync succeeded")
 	}
 	if _, err := w.Policy("dev"); err != nil {

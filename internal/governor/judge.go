@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
@@ -96,13 +97,13 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 	}
 	// Elsewhere an agent with no policy is simply one that holds nothing. A
 	// client whose hook names one is set up wrongly, and its person should hear that.
-	if !record.Known && request.isFromClient() {
+	if !record.Known && request.IsFromClient() {
 		return Ruling{}, g.unknown(request.Agent)
 	}
 	ruling := narrow(p, request, Decide(p, request))
 	// The API has no place to tell of drift, and looking for it reads the whole file.
 	if ruling.Verdict != policy.Allow && request.Point != audit.API && g.policyFile == "" && len(record.Parts) > 0 {
-		if own := record.Parts[0]; own.File != "" && hasDrifted(own.File, own.Digest) {
+		if own := record.Parts[0]; own.File != "" && HasDrifted(own.File, own.Digest) {
 			ruling.DriftedFile = own.File
 		}
 	}
@@ -112,11 +113,11 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 // Decide derives a request's needs, searches the trees among them and puts them to the policy.
 func Decide(p *policy.Policy, request Request) Ruling {
 	needs := request.NeedsUnder(p)
-	sandbox := confinement(p, request, needs)
+	sandbox := Confinement(p, request, needs)
 	circumstances := policy.Circumstances{
 		Confined: sandbox == audit.Confined, CanPrompt: request.CanPrompt, AsIfEnforcing: request.AsIfEnforcing,
 	}
-	needs = searchTrees(p, append(needs, request.Needs...), circumstances)
+	needs = search.Trees(p, append(needs, request.Needs...), circumstances)
 	ruling := Ruling{Decision: policy.Decide(p, needs, circumstances), Needs: needs, Mode: p.Mode, Sandbox: sandbox}
 	if request.CanConfine && circumstances.Confined {
 		if ruling.HeldBack = firstUnconfined(p, needs); ruling.HeldBack != "" {

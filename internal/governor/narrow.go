@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -54,7 +55,7 @@ func omissions(p *policy.Policy, ruling Ruling) (all []analysis.Omission) {
 		if need.Tree == nil {
 			continue
 		}
-		refuses := sieve{policy: p, need: need, circumstances: ruling.circumstances()}.Objects
+		refuses := search.Refuses(p, need, ruling.circumstances())
 		for _, file := range need.Tree.Found {
 			omission := analysis.Omission{Word: need.Word, Below: pathBelow(need.Resource.Name, file)}
 			for folder := path.Dir(omission.Below); folder != "."; folder = path.Dir(folder) {

@@ -1,14 +1,12 @@
 package governor
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
-	"example.com/remit/rebac"
 )
 
 // Outlook is the policies of some agents in a state that the store is not in: before a sync, or after one not made.
@@ -29,8 +27,8 @@ func (o Outlook) Covers(agent, subagent string) bool {
 	return slices.ContainsFunc(o.Agents, func(id string) bool { return strings.HasPrefix(agent+"/"+subagent+"/", id+"/") })
 }
 
-// outlook keeps the records of the agents, and of their parents, as a transaction sees them.
-func (g *Governor) outlook(tx *store.Tx, agents []string) (Outlook, error) {
+// OutlookAt keeps the records of the agents, and of their parents, as a transaction sees them.
+func (g *Governor) OutlookAt(tx *store.Tx, agents []string) (Outlook, error) {
 	records := map[string]*store.Record{}
 	for _, agent := range agents {
 		parent, _, _ := strings.Cut(agent, "/")
@@ -58,28 +56,5 @@ func (g *Governor) OutlookOf(file *config.File, others ...*config.File) Outlook 
 	view := *g
 	view.policyFile = file.Path
 	view.records = func(agent string) (*store.Record, error) { return recordOf(file, agent) }
-	return Outlook{agentsOf(append(others, file)), &view}
-}
-
-func agentsOf(files []*config.File) []string {
-	ids := map[string]bool{}
-	for _, file := range files {
-		for _, agent := range file.Agents {
-			ids[agent.ID] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(ids))
-}
-
-// touchedAgents returns the agents that the files describe, and those that they did when last synced.
-func touchedAgents(tx *store.Tx, files []*config.File) ([]string, error) {
-	agents := agentsOf(files)
-	sets, err := tx.RuleSets(rebac.Entity{})
-	for _, set := range sets {
-		if slices.ContainsFunc(files, func(file *config.File) bool { return file.Path == set.File }) {
-			agents = append(agents, set.Subject.ID)
-		}
-	}
-	slices.Sort(agents)
-	return slices.Compact(agents), err
+	return Outlook{config.AgentIDs(append(others, file)...), &view}
 }

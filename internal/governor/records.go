@@ -84,7 +84,7 @@ func recordFromFile(path, agent string) (*store.Record, error) {
 }
 
 func recordOf(file *config.File, agent string) (*store.Record, error) {
-	userHome, _ := os.UserHomeDir() // Without one, settle refuses a policy that uses ~.
+	userHome, _ := os.UserHomeDir() // Without one, Settle refuses a policy that uses ~.
 	record := &store.Record{PolicyFiles: []string{file.Path}}
 	for _, described := range file.Agents {
 		if strings.HasPrefix(described.ID, agent+"/") {
@@ -93,7 +93,7 @@ func recordOf(file *config.File, agent string) (*store.Record, error) {
 		if described.ID != agent {
 			continue
 		}
-		rules, err := settle(described.Rules, userHome)
+		rules, err := Settle(described.Rules, userHome)
 		if err != nil {
 			return nil, err
 		}
@@ -101,4 +101,13 @@ func recordOf(file *config.File, agent string) (*store.Record, error) {
 		record.Parts = []store.Part{{Rules: rules, File: file.Path, UserHome: userHome, Digest: store.Digest(file.Content)}}
 	}
 	return record, nil
+}
+
+// HasDrifted reports whether a policy file has changed since it had this digest.
+func HasDrifted(path, digest string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > config.MaxSize {
+		return true
+	}
+	content, err := os.ReadFile(path)
+	return err != nil || store.Digest(content) != digest
 }

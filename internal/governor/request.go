@@ -44,7 +44,8 @@ type Request struct {
 
 func (r Request) isAbandoned() bool { return r.MayLog != nil && !r.MayLog() }
 
-func (r Request) isFromClient() bool {
+// IsFromClient reports whether the call is a client's, and so meets the agent's mode.
+func (r Request) IsFromClient() bool {
 	return r.Point == audit.Hook || r.Point == audit.Gateway || r.Point == audit.Sandbox
 }
 

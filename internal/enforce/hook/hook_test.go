@@ -14,6 +14,8 @@ import (
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/state/sync"
+	"example.com/remit/internal/tune/approve"
 )
 
 const testPolicy = `
@@ -41,7 +43,7 @@ func newHome(t *testing.T) (project, home string) {
 	file := filepath.Join(project, "remit.yaml")
 	must(t, os.WriteFile(file, []byte(testPolicy), 0o600))
 	g := governor.Open(home)
-	_, err := g.Sync(file)
+	_, err := sync.Files(g, file)
 	must(t, errors.Join(err, g.Close()))
 	return project, home
 }
@@ -172,7 +174,7 @@ func TestAnApprovedSearchGoesAhead(t *testing.T) {
 	}
 	_, id, _ := strings.Cut(search(), "remit approve ")
 	id, _, _ = strings.Cut(id, " ")
-	_, err := w.Approve(id, governor.Term{Once: true})
+	_, err := approve.Denial(w.Governor, id, approve.Term{Once: true})
 	must(t, err)
 	if got := search(); got != "{}\n" {
 		t.Errorf("got %s", got)

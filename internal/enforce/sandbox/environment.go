@@ -10,7 +10,7 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/rawx"
 )
 
@@ -78,7 +78,7 @@ func isCredential(name, value string) bool {
 				func(ending string) bool { return strings.HasSuffix(word, ending) })
 	}
 	isByName := slices.ContainsFunc(words, isTelling) || strings.HasSuffix(name, "_PWD")
-	return isByName && !strings.HasPrefix(name, "GIT_CONFIG_KEY_") || audit.Mask(value) != value
+	return isByName && !strings.HasPrefix(name, "GIT_CONFIG_KEY_") || secret.Mask(value) != value
 }
 
 // isNamed reports whether the policy, and each ceiling that asks for a sandbox, lets a variable through.

@@ -5,8 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/state/sync"
 )
 
 // World is a throwaway project under a synced policy.
@@ -37,7 +41,7 @@ func New(t testing.TB, policy string) *World {
 // SetPolicy rewrites and syncs the project's remit.yaml.
 func (w *World) SetPolicy(policy string) {
 	w.t.Helper()
-	_, err := w.Sync(w.Write("remit.yaml", policy))
+	_, err := sync.Files(w.Governor, w.Write("remit.yaml", policy))
 	w.must(err)
 }
 
@@ -61,6 +65,24 @@ func (w *World) Link(name, target string) {
 
 func (w *World) must(err error) {
 	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+// JoinFleet puts version 7 of a fleet's policy in the store.
+func (w *World) JoinFleet(maxStaleness time.Duration, content string) {
+	w.t.Helper()
+	file, err := config.ParseFleet("fleet.yaml", []byte(content))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	entries, err := sync.FleetEntries(file, w.Root+"/home")
+	if err == nil {
+		err = w.Update(func(tx *store.Tx) (string, error) {
+			return "", tx.PutFleet(store.Fleet{Version: 7, MaxStaleness: maxStaleness, Membership: store.Membership{UserHome: w.Root + "/home"}}, entries)
+		})
+	}
 	if err != nil {
 		w.t.Fatal(err)
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/tune/approve"
 )
 
 // offer is what approving a denial would give, or why it cannot be done.
@@ -19,7 +19,7 @@ type offer struct {
 	IsPartial bool `json:"partial"`
 }
 
-func (s shortener) offer(approval governor.Approval, err error) *offer {
+func (s shortener) offer(approval approve.Approval, err error) *offer {
 	o := &offer{Gives: []string{}, IsPartial: len(approval.Remaining) > 0}
 	if err != nil {
 		o.Refusal = text.PrintableLines(err.Error())
@@ -43,13 +43,13 @@ func (c *console) approve(r *http.Request) (*offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	term, isKnown := map[string]governor.Term{
+	term, isKnown := map[string]approve.Term{
 		"once": {Once: true}, "hour": {Expires: time.Now().Add(time.Hour).UTC().Truncate(time.Second)}, "lasting": {},
 	}[body.Term]
 	if !isKnown {
 		return nil, badRequest(errors.New("term is once, hour or lasting"))
 	}
-	approval, err := c.governor.Approve(r.PathValue("id"), term)
+	approval, err := approve.Denial(c.governor, r.PathValue("id"), term)
 	if err != nil {
 		return nil, failure{http.StatusConflict, err}
 	}

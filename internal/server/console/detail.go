@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/tune/approve"
 	"example.com/remit/rebac"
 )
 
@@ -128,8 +128,8 @@ func (c *console) entry(r *http.Request) (detail, error) {
 	d := c.describe(&record.Entry)
 	if record.Verdict != "" && record.Verdict != policy.Allow {
 		short := c.shortenerFor(record.Agent)
-		d.Once = short.offer(c.governor.PlanApproval(&record.Entry, governor.Term{Once: true}))
-		d.Lasting = short.offer(c.governor.PlanApproval(&record.Entry, governor.Term{}))
+		d.Once = short.offer(approve.Plan(c.governor, &record.Entry, approve.Term{Once: true}))
+		d.Lasting = short.offer(approve.Plan(c.governor, &record.Entry, approve.Term{}))
 	}
 	return d, nil
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/server/authzen"
 	"example.com/remit/internal/server/trigger"
 	"example.com/remit/internal/state/store"
+	policysync "example.com/remit/internal/state/sync"
 )
 
 // daemon is what the services of one run share.
@@ -52,7 +53,7 @@ func Run(ctx context.Context, g *governor.Governor, options Options, logger *slo
 	if d.token, err = Token(home); err != nil {
 		return err
 	}
-	if err := g.Regenerate(); err != nil {
+	if err := policysync.Regenerate(g); err != nil {
 		return fmt.Errorf("syncing the policy: %w", err)
 	}
 	return d.serve(ctx, instance)

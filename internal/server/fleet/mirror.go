@@ -12,6 +12,7 @@ import (
 	"example.com/remit/internal/server/bus"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/state/sync"
 )
 
 // EndpointOf returns how a member reaches its fleet.
@@ -78,7 +79,7 @@ func install(g *governor.Governor, m store.Membership, e edition, verb string, a
 	if err != nil {
 		return fleet, fmt.Errorf("%w: %w", errUnusable, err)
 	}
-	entries, err := governor.FleetEntries(file, m.UserHome)
+	entries, err := sync.FleetEntries(file, m.UserHome)
 	if err != nil {
 		return fleet, fmt.Errorf("%w: %w", errUnusable, err)
 	}

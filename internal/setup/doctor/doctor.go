@@ -8,6 +8,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 )
 
@@ -132,7 +133,7 @@ func (r *Report) examineAgent(hook install.Hook) {
 		r.add(OK, subject, "enforce mode: what is not granted is refused", "")
 	}
 
-	drifted, err := g.Drift()
+	drifted, err := sync.Drift(g)
 	if err != nil {
 		r.add(Fail, "policy", err.Error(), "")
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -25,7 +26,7 @@ const (
 func (e *Entry) AsLogged() *Entry { return new(redacted(*e)) }
 
 // IsMasked reports whether the log hid part of a name.
-func IsMasked(name string) bool { return strings.Contains(name, masked) || len(name) > maxText }
+func IsMasked(name string) bool { return strings.Contains(name, secret.Masked) || len(name) > maxText }
 
 // redactor masks the texts of one entry. It remembers the secrets in the input,
 // since the needs repeat them without the option or name that gave them away.
@@ -53,13 +54,13 @@ func redacted(entry Entry) Entry {
 }
 
 func (r *redactor) input(text string) string {
-	found := findSecrets(text)
-	for _, secret := range found {
-		if value := text[secret.start:secret.end]; len(r.secrets) < maxRemembered && !slices.Contains(r.secrets, value) {
+	text, found := secret.Extract(text)
+	for _, value := range found {
+		if len(r.secrets) < maxRemembered && !slices.Contains(r.secrets, value) {
 			r.secrets = append(r.secrets, value)
 		}
 	}
-	return clip(maskSpans(text, found), maxInput)
+	return clip(text, maxInput)
 }
 
 func (r *redactor) need(need policy.Need) policy.Need {
@@ -86,27 +87,27 @@ func (r *redactor) need(need policy.Need) policy.Need {
 
 // text masks what looks like a secret, and what was one in the input.
 func (r *redactor) text(text string) string {
-	for _, secret := range r.secrets {
-		if len(secret) >= minDistinctive {
-			text = maskCutShort(strings.ReplaceAll(text, secret, masked), secret)
-		} else if before, ends := strings.CutSuffix(text, secret); ends && endsBeforeValue(before) {
-			text = before + masked
+	for _, value := range r.secrets {
+		if len(value) >= minDistinctive {
+			text = maskCutShort(strings.ReplaceAll(text, value, secret.Masked), value)
+		} else if before, ends := strings.CutSuffix(text, value); ends && secret.EndsBeforeValue(before) {
+			text = before + secret.Masked
 		}
 	}
 	return maskName(text)
 }
 
 // maskCutShort masks the start of a secret where an ellipsis stands for the rest, as in a long word of a need.
-func maskCutShort(text, secret string) string {
+func maskCutShort(text, value string) string {
 	const ellipsis = "…"
-	if !strings.Contains(text, ellipsis) || !strings.Contains(text, secret[:minDistinctive]) {
+	if !strings.Contains(text, ellipsis) || !strings.Contains(text, value[:minDistinctive]) {
 		return text
 	}
 	pieces := strings.Split(text, ellipsis)
 	for i, piece := range pieces[:len(pieces)-1] {
-		for length := min(len(piece), len(secret), maxText); length >= minDistinctive; length-- {
-			if before, isCut := strings.CutSuffix(piece, secret[:length]); isCut {
-				pieces[i] = before + masked
+		for length := min(len(piece), len(value), maxText); length >= minDistinctive; length-- {
+			if before, isCut := strings.CutSuffix(piece, value[:length]); isCut {
+				pieces[i] = before + secret.Masked
 				break
 			}
 		}
@@ -114,13 +115,8 @@ func maskCutShort(text, secret string) string {
 	return strings.Join(pieces, ellipsis)
 }
 
-// endsBeforeValue reports whether what follows text is a word of its own, or a password as mysql takes it.
-func endsBeforeValue(text string) bool {
-	return text == "" || text == "-p" || !isAlphanumeric(text[len(text)-1])
-}
-
 // maskName masks only what looks like a secret.
-func maskName(text string) string { return clip(Mask(text), maxText) }
+func maskName(text string) string { return clip(secret.Mask(text), maxText) }
 
 func maskPermission(p rebac.Permission) rebac.Permission {
 	p.Object.ID = maskName(p.Object.ID)

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 
@@ -124,4 +126,15 @@ func (r *reader) document(content []byte) (root *yaml.Node) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// AgentIDs returns the ids of the agents that the files describe, sorted.
+func AgentIDs(files ...*File) []string {
+	ids := map[string]bool{}
+	for _, file := range files {
+		for _, agent := range file.Agents {
+			ids[agent.ID] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(ids))
 }

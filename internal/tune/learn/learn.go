@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"example.com/remit/internal/fspath"
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/tune/replay"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -33,7 +33,7 @@ type Learner struct {
 	home    string
 	secrets []string
 	// screen shows which calls no grant could permit, and which secrets a recursive call reaches.
-	screen *governor.Replayer
+	screen *replay.Replayer
 	// sandboxed are the grants that the proposal keeps: the log does not show what programs do with them.
 	sandboxed []rawx.Grant
 
@@ -71,7 +71,7 @@ func New(current *policy.Policy, home string) *Learner {
 			l.sandboxed = append(l.sandboxed, grant.Grant)
 		}
 	}
-	l.screen = governor.NewReplayer(l.widestPolicy())
+	l.screen = replay.New(l.widestPolicy())
 	return l
 }
 

@@ -11,6 +11,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/tune/replay"
 )
 
 // These bound the memory of a run, however long the log.
@@ -54,7 +55,7 @@ func (c Change) breaks() bool { return c.From.Passes() && !c.To.Passes() }
 // Run replays each call that the outlook bears on.
 func Run(outlook governor.Outlook, records iter.Seq2[audit.Record, error]) (Report, error) {
 	s := simulation{
-		outlook: outlook, replayers: map[caller]*governor.Replayer{}, outcomes: map[question]outcome{}, groups: map[Change]*Group{},
+		outlook: outlook, replayers: map[caller]*replay.Replayer{}, outcomes: map[question]outcome{}, groups: map[Change]*Group{},
 	}
 	for record, err := range records {
 		if err == nil && record.Verdict != "" && outlook.Covers(record.Agent, record.Subagent) {
@@ -83,7 +84,7 @@ func Run(outlook governor.Outlook, records iter.Seq2[audit.Record, error]) (Repo
 
 type simulation struct {
 	outlook   governor.Outlook
-	replayers map[caller]*governor.Replayer
+	replayers map[caller]*replay.Replayer
 	outcomes  map[question]outcome
 	groups    map[Change]*Group
 	report    Report
@@ -148,7 +149,7 @@ func (s *simulation) decide(record *audit.Record) (outcome, error) {
 		if err != nil {
 			return outcome{}, err
 		}
-		keep(s.replayers, mostPolicies, asked.caller, governor.NewReplayer(p))
+		keep(s.replayers, mostPolicies, asked.caller, replay.New(p))
 	}
 	ruling := s.replayers[asked.caller].Decide(&record.Entry)
 	result := outcome{ruling.Verdict, causeOf(ruling.Objections)}

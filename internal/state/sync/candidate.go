@@ -1,4 +1,4 @@
-package governor
+package sync
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
 )
@@ -13,34 +14,34 @@ import (
 // Candidate is a policy file on trial.
 type Candidate struct {
 	// Outlook has the file together with the manual relations and grants, teams and ceilings that are in force.
-	Outlook
+	governor.Outlook
 	// Path is where the file is taken to lie: in the place of the synced one that describes its agents, if there is one.
 	Path string
 }
 
-// Candidate makes a sync of the file and takes it back, so that what is tried is just what would be in force.
-func (g *Governor) Candidate(path string) (candidate Candidate, err error) {
+// Try makes a sync of the file and takes it back, so that what is tried is just what would be in force.
+func Try(g *governor.Governor, path string) (candidate Candidate, err error) {
 	file, err := config.Load(path)
 	if err != nil {
 		return candidate, err
 	}
 	errTrial := errors.New("only a trial")
-	err = g.store.Update(func(tx *store.Tx) error {
+	err = g.Update(func(tx *store.Tx) (string, error) {
 		if file, err = inPlaceOfSynced(tx, file); err != nil {
-			return err
+			return "", err
 		}
 		agents, err := touchedAgents(tx, []*config.File{file})
 		if err != nil {
-			return err
+			return "", err
 		}
 		if _, err := replaceFiles(tx, []*config.File{file}); err != nil {
-			return err
+			return "", err
 		}
 		candidate.Path = file.Path
-		if candidate.Outlook, err = g.outlook(tx, agents); err != nil {
-			return err
+		if candidate.Outlook, err = g.OutlookAt(tx, agents); err != nil {
+			return "", err
 		}
-		return errTrial
+		return "", errTrial
 	})
 	if errors.Is(err, errTrial) {
 		err = nil

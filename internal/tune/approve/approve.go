@@ -1,4 +1,5 @@
-package governor
+// Package approve turns a logged denial into a one-time approval, or into the narrowest relations and grants that permit the call.
+package approve
 
 import (
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
@@ -34,14 +36,14 @@ type Approval struct {
 	Remaining []policy.Objection `json:"remaining,omitempty"`
 }
 
-// Approve turns a logged denial into a pass for one run of the same call, or
+// Denial turns a logged denial into a pass for one run of the same call, or
 // into the narrowest relations and grants that permit it.
-func (g *Governor) Approve(id string, term Term) (Approval, error) {
-	record, err := g.log.Find(id)
+func Denial(g *governor.Governor, id string, term Term) (Approval, error) {
+	record, err := g.Log().Find(id)
 	if err != nil {
 		return Approval{}, err
 	}
-	approval, err := g.PlanApproval(&record.Entry, term)
+	approval, err := Plan(g, &record.Entry, term)
 	switch {
 	case err != nil:
 		return Approval{}, err
@@ -49,14 +51,14 @@ func (g *Governor) Approve(id string, term Term) (Approval, error) {
 		return approval, g.Update(approval.apply)
 	}
 	change := fmt.Sprintf("approve %s once for %s", approval.Denial, approval.Subject)
-	if err := g.log.Append(&audit.Entry{Point: audit.CLI, Agent: g.Actor, Change: change}); err != nil {
+	if err := g.Log().Append(&audit.Entry{Point: audit.CLI, Agent: g.Actor, Change: change}); err != nil {
 		return Approval{}, err
 	}
-	return approval, g.issuePass(&record.Entry, approval.Expires)
+	return approval, g.IssueOnce(&record.Entry, approval.Expires)
 }
 
-// PlanApproval returns what Approve would give, or why it would refuse. It changes nothing.
-func (g *Governor) PlanApproval(denial *audit.Entry, term Term) (Approval, error) {
+// Plan returns what Denial would give, or why it would refuse. It changes nothing.
+func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error) {
 	switch {
 	case denial.Verdict == "":
 		return Approval{}, fmt.Errorf("%s is a change of policy, not a denial", denial.ID)
@@ -65,7 +67,7 @@ func (g *Governor) PlanApproval(denial *audit.Entry, term Term) (Approval, error
 	case denial.Verdict == policy.WouldDeny && term.Once:
 		return Approval{}, fmt.Errorf("%s was only observed, not stopped, so it needs no pass", denial.ID)
 	}
-	own, ruling, err := g.approvable(denial)
+	own, ruling, err := g.Approvable(denial)
 	if err != nil {
 		return Approval{}, fmt.Errorf("%s cannot be approved: %w", denial.ID, err)
 	}
@@ -74,7 +76,7 @@ func (g *Governor) PlanApproval(denial *audit.Entry, term Term) (Approval, error
 	}
 	approval := Approval{Denial: denial.ID, Subject: store.Agent(own.Agent), Once: term.Once, Expires: term.Expires}
 	if term.Once {
-		approval.Expires = time.Now().Add(passLifetime).UTC().Truncate(time.Second)
+		approval.Expires = time.Now().Add(governor.OnceLifetime).UTC().Truncate(time.Second)
 		return approval, nil
 	}
 	if err := approval.meet(own, ruling, denial.Sandbox == audit.Confined); err != nil {
@@ -83,53 +85,8 @@ func (g *Governor) PlanApproval(denial *audit.Entry, term Term) (Approval, error
 	return approval, nil
 }
 
-// approvable holds a call's needs against each layer of the present policy. It
-// returns the layer that an approval would add to, and a ruling with the
-// objections that a person may answer. It fails if there is any other.
-func (g *Governor) approvable(call *audit.Entry) (own *policy.Policy, ruling Ruling, err error) {
-	p, err := g.SubagentPolicy(call.Agent, call.Subagent)
-	if err != nil {
-		return nil, ruling, err
-	}
-	layers := p.Layers()
-	own = layers[0]
-	for _, layer := range layers {
-		if layer.Agent == call.Agent+"/"+call.Subagent {
-			own = layer
-			break
-		}
-	}
-	decide := func(layer *policy.Policy) Ruling {
-		return Decide(layer, Request{Needs: call.Needs, Confined: call.Sandbox == audit.Confined})
-	}
-	ruling = decide(own)
-	if i := slices.IndexFunc(ruling.Objections, isFinal); i >= 0 {
-		return nil, ruling, objectionError(ruling.Objections[i], "No approval lifts that.")
-	}
-	for _, ceiling := range layers {
-		if ceiling == own {
-			continue
-		}
-		// A ceiling's `confirm` rule asks for just what an approval is: a person's yes.
-		bounds := *ceiling
-		bounds.Confirm = policy.Confirm{}
-		if above := decide(&bounds); !above.Verdict.Passes() {
-			return nil, ruling, objectionError(above.Objections[0],
-				"That comes from a policy above agent:"+own.Agent+"'s own, a parent's or the fleet's, and must be changed there.")
-		}
-		if above := decide(ceiling); !above.Verdict.Passes() {
-			ruling.Objections = append(ruling.Objections, above.Objections...)
-		}
-	}
-	return own, ruling, nil
-}
-
-func objectionError(objection policy.Objection, advice string) error {
-	return fmt.Errorf("%s (%s)\n%s", strings.TrimPrefix(objection.Message, "Permission denied: "), objection.Reason, advice)
-}
-
 // meet adds what the ruling found missing.
-func (a *Approval) meet(own *policy.Policy, ruling Ruling, confined bool) error {
+func (a *Approval) meet(own *policy.Policy, ruling governor.Ruling, confined bool) error {
 	widened := *own
 	widened.Grants = slices.Clip(own.Grants)
 	var unmet []policy.Need

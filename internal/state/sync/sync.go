@@ -1,4 +1,5 @@
-package governor
+// Package sync puts policy files into effect, by copying what they say into the store.
+package sync
 
 import (
 	"bytes"
@@ -10,14 +11,15 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
 )
 
-// SyncReport says what a sync stored.
-type SyncReport struct {
+// Report says what a sync stored.
+type Report struct {
 	Files     []string `json:"files"`
 	Agents    []string `json:"agents"`
 	Relations int      `json:"relations"`
@@ -26,18 +28,18 @@ type SyncReport struct {
 	// NewSuperadmins are the agents that this sync made superadmin.
 	NewSuperadmins []string `json:"newSuperadmins,omitempty"`
 	// Before and After have the policies of the agents whose file this sync changed.
-	Before, After Outlook `json:"-"`
+	Before, After governor.Outlook `json:"-"`
 }
 
-// Sync registers the given policy files and regenerates all that comes from
+// Files registers the given policy files and regenerates all that comes from
 // them, or with none given, from every registered file. A bad file, or one that fails its tests, changes nothing.
-func (g *Governor) Sync(paths ...string) (report SyncReport, err error) {
+func Files(g *governor.Governor, paths ...string) (report Report, err error) {
 	err = g.Update(func(tx *store.Tx) (string, error) {
 		files, err := loadFiles(tx, paths)
 		if err != nil {
 			return "", err
 		}
-		tests, err := g.passTests(files)
+		tests, err := passTests(g, files)
 		if err != nil {
 			return "", err
 		}
@@ -45,7 +47,7 @@ func (g *Governor) Sync(paths ...string) (report SyncReport, err error) {
 		if err != nil {
 			return "", err
 		}
-		if report, err = g.replaceAndCompare(tx, files); err != nil || len(files) == 0 {
+		if report, err = replaceAndCompare(g, tx, files); err != nil || len(files) == 0 {
 			return "", err
 		}
 		report.Tests = tests
@@ -85,7 +87,7 @@ func loadFiles(tx *store.Tx, paths []string) ([]*config.File, error) {
 }
 
 // replaceAndCompare is replaceFiles that keeps both outlooks for the files that had been synced with other content.
-func (g *Governor) replaceAndCompare(tx *store.Tx, files []*config.File) (report SyncReport, err error) {
+func replaceAndCompare(g *governor.Governor, tx *store.Tx, files []*config.File) (report Report, err error) {
 	copies, err := tx.Files()
 	if err != nil {
 		return report, err
@@ -101,7 +103,7 @@ func (g *Governor) replaceAndCompare(tx *store.Tx, files []*config.File) (report
 	if err != nil {
 		return report, err
 	}
-	before, err := g.outlook(tx, agents)
+	before, err := g.OutlookAt(tx, agents)
 	if err != nil {
 		return report, err
 	}
@@ -109,19 +111,19 @@ func (g *Governor) replaceAndCompare(tx *store.Tx, files []*config.File) (report
 		return report, err
 	}
 	report.Before = before
-	report.After, err = g.outlook(tx, agents)
+	report.After, err = g.OutlookAt(tx, agents)
 	return report, err
 }
 
-func replaceFiles(tx *store.Tx, files []*config.File) (SyncReport, error) {
-	report := SyncReport{Files: []string{}, Agents: []string{}}
+func replaceFiles(tx *store.Tx, files []*config.File) (Report, error) {
+	report := Report{Files: []string{}, Agents: []string{}}
 	// All are removed first, so that an agent can move from one file to another.
 	for _, file := range files {
 		if _, err := tx.RemoveFile(file.Path); err != nil {
 			return report, err
 		}
 	}
-	userHome, _ := os.UserHomeDir() // Without one, settle refuses a policy that uses ~.
+	userHome, _ := os.UserHomeDir() // Without one, Settle refuses a policy that uses ~.
 	for _, file := range files {
 		if err := tx.PutFile(store.File{Path: file.Path, UserHome: userHome, Content: file.Content}); err != nil {
 			return report, err
@@ -149,7 +151,7 @@ func putAgent(tx *store.Tx, agent config.Agent, path, userHome string) error {
 		return fmt.Errorf("the agent %q belongs to %s: give one of them another id, or run `remit permissions sync --forget %s`",
 			agent.ID, existing[0].File, text.ShellWord(existing[0].File))
 	}
-	rules, err := settle(agent.Rules, userHome)
+	rules, err := governor.Settle(agent.Rules, userHome)
 	if err != nil {
 		return err
 	}
@@ -196,7 +198,7 @@ func describeSync(files []*config.File, newSuperadmins []string) string {
 
 // Regenerate restores the config relations from the copies last synced. It
 // does not read the files, since a checkout can change one with no person looking.
-func (g *Governor) Regenerate() error {
+func Regenerate(g *governor.Governor) error {
 	return g.Update(func(tx *store.Tx) (string, error) {
 		copies, err := tx.Files()
 		if err != nil {
@@ -224,7 +226,7 @@ func (g *Governor) Regenerate() error {
 }
 
 // Forget unregisters a policy file, which need not exist any more, and drops all that came from it.
-func (g *Governor) Forget(path string) error {
+func Forget(g *governor.Governor, path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err
@@ -242,11 +244,11 @@ func (g *Governor) Forget(path string) error {
 }
 
 // Drift returns the registered files that differ from the copies last synced.
-func (g *Governor) Drift() (paths []string, err error) {
+func Drift(g *governor.Governor) (paths []string, err error) {
 	err = g.View(func(tx *store.Tx) error {
 		copies, err := tx.Files()
 		for _, synced := range copies {
-			if hasDrifted(synced.Path, store.Digest(synced.Content)) {
+			if governor.HasDrifted(synced.Path, store.Digest(synced.Content)) {
 				paths = append(paths, synced.Path)
 			}
 		}
@@ -255,10 +257,15 @@ func (g *Governor) Drift() (paths []string, err error) {
 	return paths, err
 }
 
-func hasDrifted(path, digest string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > config.MaxSize {
-		return true
+// touchedAgents returns the agents that the files describe, and those that they did when last synced.
+func touchedAgents(tx *store.Tx, files []*config.File) ([]string, error) {
+	agents := config.AgentIDs(files...)
+	sets, err := tx.RuleSets(rebac.Entity{})
+	for _, set := range sets {
+		if slices.ContainsFunc(files, func(file *config.File) bool { return file.Path == set.File }) {
+			agents = append(agents, set.Subject.ID)
+		}
 	}
-	content, err := os.ReadFile(path)
-	return err != nil || store.Digest(content) != digest
+	slices.Sort(agents)
+	return slices.Compact(agents), err
 }

@@ -1,4 +1,4 @@
-package governor
+package search
 
 import (
 	"slices"
@@ -6,17 +6,16 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
-// searchTrees fills in, for each recursive need, the reached files that the policy objects to.
-func searchTrees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumstances) []policy.Need {
+// Trees fills in, for each recursive need, the reached files that the policy objects to.
+func Trees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumstances) []policy.Need {
 	var names *notableNames
 	for i, need := range needs {
-		if need.Tree == nil || isLeftToKernel(need, circumstances) || p.IsUnbound() {
+		if need.Tree == nil || IsLeftToKernel(need, circumstances) || p.IsUnbound() {
 			continue
 		}
 		if names == nil {
@@ -32,19 +31,19 @@ func searchTrees(p *policy.Policy, needs []policy.Need, circumstances policy.Cir
 	return needs
 }
 
-// isLeftToKernel is true of a read in the sandbox: the refused files are hidden there, so it goes ahead.
-func isLeftToKernel(need policy.Need, circumstances policy.Circumstances) bool {
+// IsLeftToKernel is true of a read in the sandbox: the refused files are hidden there, so it goes ahead.
+func IsLeftToKernel(need policy.Need, circumstances policy.Circumstances) bool {
 	return circumstances.Confined && need.Capabilities == rawx.Read
 }
 
 func searchTree(s sieve) ([]rawx.Resource, error) {
-	found, err := search.Tree(s.need, s)
-	if err != nil || len(found) < search.MaxFound || s.circumstances.AsIfEnforcing || s.need.Suspected {
+	found, err := Tree(s.need, s)
+	if err != nil || len(found) < MaxFound || s.circumstances.AsIfEnforcing || s.need.Suspected {
 		return found, err
 	}
 	// The search stopped early. A person may wave through what it found, so look for what no one may.
 	s.need.Suspected = true
-	forbidden, err := search.Tree(s.need, s)
+	forbidden, err := Tree(s.need, s)
 	found = slices.DeleteFunc(found, s.Objects)
 	return append(forbidden, found...), err
 }
@@ -107,4 +106,9 @@ func (n *notableNames) Notable(name string) bool {
 	return n.all || n.literals[name] || slices.ContainsFunc(n.globs, func(g segmentGlob) bool {
 		return strings.HasPrefix(name, g.prefix) && strings.HasSuffix(name, g.suffix) && doublestar.MatchUnvalidated(g.glob, name)
 	})
+}
+
+// Refuses returns the test of whether a policy objects to a need on one of the files that it reaches.
+func Refuses(p *policy.Policy, need policy.Need, circumstances policy.Circumstances) func(rawx.Resource) bool {
+	return sieve{policy: p, need: need, circumstances: circumstances}.Objects
 }

@@ -1,13 +1,29 @@
-package audit
+// Package secret recognises credentials in text.
+package secret
 
 import "strings"
 
-const masked = "[masked]"
+// Masked stands in the place of a secret.
+const Masked = "[masked]"
 
 // Mask returns text with each secret that it recognises replaced by "[masked]".
 // It takes linear time, and leaves the names of variables and files, and
 // command substitutions, as they are.
 func Mask(text string) string { return maskSpans(text, findSecrets(text)) }
+
+// Extract is [Mask] that also returns the secrets.
+func Extract(text string) (masked string, secrets []string) {
+	found := findSecrets(text)
+	for _, secret := range found {
+		secrets = append(secrets, text[secret.start:secret.end])
+	}
+	return maskSpans(text, found), secrets
+}
+
+// EndsBeforeValue reports whether what follows text is a word of its own, or a password as mysql takes it.
+func EndsBeforeValue(text string) bool {
+	return text == "" || text == "-p" || !isAlphanumeric(text[len(text)-1])
+}
 
 // span is a stretch of a text. The zero span stands for none.
 type span struct{ start, end int }
@@ -22,7 +38,7 @@ func maskSpans(text string, spans []span) string {
 	done := 0
 	for _, secret := range spans {
 		out.WriteString(text[done:secret.start])
-		out.WriteString(masked)
+		out.WriteString(Masked)
 		done = secret.end
 	}
 	out.WriteString(text[done:])

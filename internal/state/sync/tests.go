@@ -1,4 +1,4 @@
-package governor
+package sync
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
@@ -30,7 +31,7 @@ func (r TestResult) String() string {
 }
 
 // RunTests decides each of a file's tests by that file alone, so that they come out alike on every machine.
-func (g *Governor) RunTests(file *config.File) ([]TestResult, error) {
+func RunTests(g *governor.Governor, file *config.File) ([]TestResult, error) {
 	results := make([]TestResult, len(file.Tests))
 	for i, test := range file.Tests {
 		request := testRequest(test, filepath.Dir(file.Path))
@@ -38,7 +39,7 @@ func (g *Governor) RunTests(file *config.File) ([]TestResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		ruling := Decide(p, request)
+		ruling := governor.Decide(p, request)
 		results[i] = TestResult{Test: test, File: file.Path, Passed: ruling.Verdict == test.Verdict, Got: ruling.Verdict}
 		if len(ruling.Objections) > 0 {
 			first := ruling.Objections[0]
@@ -50,9 +51,9 @@ func (g *Governor) RunTests(file *config.File) ([]TestResult, error) {
 	return results, nil
 }
 
-func testRequest(test config.Test, dir string) Request {
+func testRequest(test config.Test, dir string) governor.Request {
 	// Only a test that expects a prompt is about the agent's mode.
-	request := Request{Point: audit.CLI, CanPrompt: true, AsIfEnforcing: test.Verdict != policy.Prompt, CanConfine: test.Command != ""}
+	request := governor.Request{Point: audit.CLI, CanPrompt: true, AsIfEnforcing: test.Verdict != policy.Prompt, CanConfine: test.Command != ""}
 	request.Agent, request.Subagent, _ = strings.Cut(test.Agent, "/")
 	if rest, inHome := strings.CutPrefix(test.Path, "~/"); inHome {
 		test.Path = filepath.Join(os.Getenv("HOME"), rest)
@@ -63,9 +64,9 @@ func testRequest(test config.Test, dir string) Request {
 	case test.Tool != "":
 		request.Calls = []analysis.Call{{Tool: test.Tool, Input: analysis.Input{FilePath: test.Path, Path: test.Path, URL: test.URL}, Dir: dir}}
 	case test.Path != "":
-		request.Needs = []policy.Need{NeedOnPath(test.Needs, dir, test.Path)}
+		request.Needs = []policy.Need{governor.NeedOnPath(test.Needs, dir, test.Path)}
 	case test.URL != "":
-		request.Needs = []policy.Need{NeedOnURL(test.Needs, test.URL)}
+		request.Needs = []policy.Need{governor.NeedOnURL(test.Needs, test.URL)}
 	default:
 		request.Needs = []policy.Need{policy.Access(test.Needs, rawx.Resource{Kind: rawx.Endpoint, Name: test.Endpoint})}
 	}
@@ -73,10 +74,10 @@ func testRequest(test config.Test, dir string) Request {
 }
 
 // passTests fails unless every test of the files passes, and counts them.
-func (g *Governor) passTests(files []*config.File) (count int, err error) {
+func passTests(g *governor.Governor, files []*config.File) (count int, err error) {
 	var failures []error
 	for _, file := range files {
-		results, err := g.RunTests(file)
+		results, err := RunTests(g, file)
 		if err != nil {
 			return 0, err
 		}

@@ -3,17 +3,19 @@ package governor
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 )
 
-// passLifetime keeps a pass that was never used from lying in wait.
-const passLifetime = time.Hour
+// OnceLifetime keeps a pass that was never used from lying in wait.
+const OnceLifetime = time.Hour
 
 // pass is a person's yes to one run of one call. It is a file named by the
 // call's fingerprint, and whoever manages to rename that file has spent it.
@@ -30,7 +32,8 @@ func (g *Governor) passPath(logged *audit.Entry) string {
 	return filepath.Join(g.home, "passes", logged.Fingerprint())
 }
 
-func (g *Governor) issuePass(denial *audit.Entry, expires time.Time) error {
+// IssueOnce stores a one-time approval.
+func (g *Governor) IssueOnce(denial *audit.Entry, expires time.Time) error {
 	issued := pass{Denial: denial.ID, Expires: expires}
 	for _, objection := range denial.Objections {
 		issued.Waived = append(issued.Waived, objection.Message)
@@ -69,7 +72,7 @@ func (g *Governor) spendPass(request Request, ruling Ruling) Ruling {
 	if slices.ContainsFunc(logged.Objections, func(o policy.Objection) bool { return !slices.Contains(found.Waived, o.Message) }) {
 		return ruling
 	}
-	if _, _, err := g.approvable(request.entry(ruling)); err != nil {
+	if _, _, err := g.Approvable(request.entry(ruling)); err != nil {
 		return ruling
 	}
 	spent := path + ".spent-" + rand.Text()
@@ -80,4 +83,49 @@ func (g *Governor) spendPass(request Request, ruling Ruling) Ruling {
 	ruling.Verdict, ruling.Deferred, ruling.Approval = policy.Allow, false, found.Denial
 	ruling.waived, ruling.Objections, ruling.Narrower = ruling.Objections, nil, nil
 	return ruling
+}
+
+// Approvable holds a call's needs against each layer of the present policy. It
+// returns the layer that an approval would add to, and a ruling with the
+// objections that a person may answer. It fails if there is any other.
+func (g *Governor) Approvable(call *audit.Entry) (own *policy.Policy, ruling Ruling, err error) {
+	p, err := g.SubagentPolicy(call.Agent, call.Subagent)
+	if err != nil {
+		return nil, ruling, err
+	}
+	layers := p.Layers()
+	own = layers[0]
+	for _, layer := range layers {
+		if layer.Agent == call.Agent+"/"+call.Subagent {
+			own = layer
+			break
+		}
+	}
+	decide := func(layer *policy.Policy) Ruling {
+		return Decide(layer, Request{Needs: call.Needs, Confined: call.Sandbox == audit.Confined})
+	}
+	ruling = decide(own)
+	if i := slices.IndexFunc(ruling.Objections, isFinal); i >= 0 {
+		return nil, ruling, objectionError(ruling.Objections[i], "No approval lifts that.")
+	}
+	for _, ceiling := range layers {
+		if ceiling == own {
+			continue
+		}
+		// A ceiling's `confirm` rule asks for just what an approval is: a person's yes.
+		bounds := *ceiling
+		bounds.Confirm = policy.Confirm{}
+		if above := decide(&bounds); !above.Verdict.Passes() {
+			return nil, ruling, objectionError(above.Objections[0],
+				"That comes from a policy above agent:"+own.Agent+"'s own, a parent's or the fleet's, and must be changed there.")
+		}
+		if above := decide(ceiling); !above.Verdict.Passes() {
+			ruling.Objections = append(ruling.Objections, above.Objections...)
+		}
+	}
+	return own, ruling, nil
+}
+
+func objectionError(objection policy.Objection, advice string) error {
+	return fmt.Errorf("%s (%s)\n%s", strings.TrimPrefix(objection.Message, "Permission denied: "), objection.Reason, advice)
 }

@@ -1,9 +1,12 @@
-package governor
+// Package replay decides logged calls again.
+package replay
 
 import (
 	"encoding/json"
 	"slices"
 
+	"example.com/remit/internal/analysis/search"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
@@ -24,22 +27,22 @@ type treeSearch struct {
 	circumstances policy.Circumstances
 }
 
-// NewReplayer returns the replayer of a policy.
-func NewReplayer(p *policy.Policy) *Replayer {
+// New returns the replayer of a policy.
+func New(p *policy.Policy) *Replayer {
 	return &Replayer{p, map[treeSearch][]rawx.Resource{}}
 }
 
 // Decide returns the ruling that the call would get. A recursive call is held
 // against the files that its folder holds now, and those that the log names.
-func (r *Replayer) Decide(call *audit.Entry) Ruling {
-	request := Request{
+func (r *Replayer) Decide(call *audit.Entry) governor.Ruling {
+	request := governor.Request{
 		Point:      call.Point,
 		CanConfine: call.Sandbox != "" || call.Point == audit.Hook && call.Tool == "Bash",
 		Confined:   call.Point == audit.Sandbox,
 	}
-	sandbox := confinement(r.policy, request, call.Needs)
+	sandbox := governor.Confinement(r.policy, request, call.Needs)
 	circumstances := policy.Circumstances{
-		Confined: sandbox == audit.Confined, CanPrompt: request.isFromClient(), AsIfEnforcing: !request.isFromClient(),
+		Confined: sandbox == audit.Confined, CanPrompt: request.IsFromClient(), AsIfEnforcing: !request.IsFromClient(),
 	}
 	needs := slices.Clone(call.Needs)
 	for i, need := range needs {
@@ -47,14 +50,14 @@ func (r *Replayer) Decide(call *audit.Entry) Ruling {
 			continue
 		}
 		tree := *need.Tree
-		if isLeftToKernel(need, circumstances) {
+		if search.IsLeftToKernel(need, circumstances) {
 			tree.Found = nil
 		} else {
 			tree.Found = slices.Concat(r.search(need, circumstances), tree.Found)
 		}
 		needs[i].Tree = &tree
 	}
-	return Ruling{Decision: policy.Decide(r.policy, needs, circumstances), Needs: needs, Mode: r.policy.Mode, Sandbox: sandbox}
+	return governor.Ruling{Decision: policy.Decide(r.policy, needs, circumstances), Needs: needs, Mode: r.policy.Mode, Sandbox: sandbox}
 }
 
 func (r *Replayer) search(need policy.Need, circumstances policy.Circumstances) []rawx.Resource {
@@ -65,7 +68,7 @@ func (r *Replayer) search(need policy.Need, circumstances policy.Circumstances) 
 	found, isKept := r.found[key]
 	if !isKept {
 		// A folder that can no longer be searched says nothing about the policy.
-		found = searchTrees(r.policy, []policy.Need{need}, circumstances)[0].Tree.Found
+		found = search.Trees(r.policy, []policy.Need{need}, circumstances)[0].Tree.Found
 		if len(r.found) == mostTreesKept {
 			clear(r.found)
 		}

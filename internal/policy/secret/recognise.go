@@ -1,4 +1,4 @@
-package audit
+package secret
 
 import (
 	"slices"
@@ -122,7 +122,7 @@ func isReference(value string) bool {
 	if rest, isExpansion := strings.CutPrefix(value, "$"); isExpansion {
 		return rest == "" || !isDigit(rest[0])
 	}
-	for _, start := range [...]string{"./", "../", "~/", "{{", masked} {
+	for _, start := range [...]string{"./", "../", "~/", "{{", Masked} {
 		if strings.HasPrefix(value, start) {
 			return true
 		}

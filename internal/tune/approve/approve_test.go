@@ -1,4 +1,4 @@
-package governor_test
+package approve_test
 
 import (
 	"strings"
@@ -13,6 +13,7 @@ import (
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/tune/approve"
 )
 
 const approvalPolicy = `
@@ -60,16 +61,16 @@ func (w approvals) expect(want policy.Verdict, subagent, command string) governo
 	return ruling
 }
 
-func (w approvals) approve(subagent, command string, term governor.Term) governor.Approval {
+func (w approvals) approve(subagent, command string, term approve.Term) approve.Approval {
 	w.t.Helper()
-	approval, err := w.Approve(w.expect(policy.Deny, subagent, command).ID, term)
+	approval, err := approve.Denial(w.Governor, w.expect(policy.Deny, subagent, command).ID, term)
 	if err != nil {
 		w.t.Fatal(err)
 	}
 	return approval
 }
 
-var once, lasting = governor.Term{Once: true}, governor.Term{}
+var once, lasting = approve.Term{Once: true}, approve.Term{}
 
 func TestApprovalIsNarrow(t *testing.T) {
 	w := newApprovals(t)
@@ -94,19 +95,19 @@ func TestWhatCannotBeApproved(t *testing.T) {
 	w := newApprovals(t)
 	for _, c := range []struct {
 		subagent, command, reason string
-		terms                     []governor.Term
+		terms                     []approve.Term
 	}{
-		{"", "wc .env", "under never", []governor.Term{once, lasting}},
-		{"", "touch remit.yaml", "files that govern it", []governor.Term{once, lasting}},
-		{"", "remit approve 1-aaaa", "superadmin", []governor.Term{once, lasting}},
-		{"", "cat 'unclosed", "cannot judge", []governor.Term{once, lasting}},
-		{"reviewer", "cat private/a", "a parent's", []governor.Term{once, lasting}},
-		{"", "rm -r build", "each time", []governor.Term{lasting}},
-		{"", "https://*/", "no grant names just", []governor.Term{lasting}},
-		{"", "'*'", "no relation names just", []governor.Term{lasting}},
+		{"", "wc .env", "under never", []approve.Term{once, lasting}},
+		{"", "touch remit.yaml", "files that govern it", []approve.Term{once, lasting}},
+		{"", "remit approve 1-aaaa", "superadmin", []approve.Term{once, lasting}},
+		{"", "cat 'unclosed", "cannot judge", []approve.Term{once, lasting}},
+		{"reviewer", "cat private/a", "a parent's", []approve.Term{once, lasting}},
+		{"", "rm -r build", "each time", []approve.Term{lasting}},
+		{"", "https://*/", "no grant names just", []approve.Term{lasting}},
+		{"", "'*'", "no relation names just", []approve.Term{lasting}},
 	} {
 		for _, term := range c.terms {
-			_, err := w.Approve(w.expect(policy.Deny, c.subagent, c.command).ID, term)
+			_, err := approve.Denial(w.Governor, w.expect(policy.Deny, c.subagent, c.command).ID, term)
 			if err == nil || !strings.Contains(err.Error(), c.reason) {
 				t.Errorf("%s, %+v: got %v, want %q", c.command, term, err, c.reason)
 			}
@@ -117,11 +118,11 @@ func TestWhatCannotBeApproved(t *testing.T) {
 func TestFleetCannotBeApprovedAway(t *testing.T) {
 	w := newApprovals(t)
 	w.approve("", "wc README.md", once)
-	mirror(t, w.World, 0, `agents: {dev: {tools: [Bash], executables: [cat, head], grants: [{id: all, paths: {allow: [./**]}, allowed: [read]}]}}`)
+	w.JoinFleet(0, `agents: {dev: {tools: [Bash], executables: [cat, head], grants: [{id: all, paths: {allow: [./**]}, allowed: [read]}]}}`)
 	// Nor does a pass from before the fleet's policy get past it.
 	denial := w.expect(policy.Deny, "", "wc README.md")
-	for _, term := range []governor.Term{once, lasting} {
-		if _, err := w.Approve(denial.ID, term); err == nil || !strings.Contains(err.Error(), "fleet policy version") {
+	for _, term := range []approve.Term{once, lasting} {
+		if _, err := approve.Denial(w.Governor, denial.ID, term); err == nil || !strings.Contains(err.Error(), "fleet policy version") {
 			t.Errorf("%+v: got %v", term, err)
 		}
 	}
