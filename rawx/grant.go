@@ -1,14 +1,13 @@
 package rawx
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 
-	"example.com/remit/internal/strictjson"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Grant allows a set of capabilities on the resources in its scopes. Its JSON
@@ -32,14 +31,25 @@ type Scope struct {
 // field is an error, since a misspelt or second "deny" would otherwise widen the grant.
 func ParseGrant(data []byte) (Grant, error) {
 	var grant Grant
-	err := json.Unmarshal(data, &grant)
-	if err == nil {
-		err = strictjson.CheckFields[Grant](json.NewDecoder(bytes.NewReader(data)))
-	}
-	if err != nil {
-		return Grant{}, fmt.Errorf("reading a grant: %w", err)
+	if err := json.Unmarshal(data, &grant, json.RejectUnknownMembers(true)); err != nil {
+		return Grant{}, fmt.Errorf("reading a grant: %w", explainField(err))
 	}
 	return grant.Normalize()
+}
+
+// explainField rewords an error about a grant's unknown or repeated field.
+func explainField(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("the field %q is repeated", syntax.JSONPointer.LastToken())
+	}
+	if unknown, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
+		known := "allow, deny"
+		if unknown.JSONPointer.Parent() == "" {
+			known = "id, hosts, paths, endpoints, allowed"
+		}
+		return fmt.Errorf("unknown field %q: use %s", unknown.JSONPointer.LastToken(), known)
+	}
+	return err
 }
 
 // Normalize checks g and returns it with every pattern passed through [ParsePattern].

@@ -173,6 +173,8 @@ func TestWireFormat(t *testing.T) {
 		`{"id":"g"} {"id":"h","hosts":{"deny":["a.b"]}}`: "after top-level value",
 		`{"id":"g","hosts":{"deny":["a.b"],"deny":[]}}`:  "repeated",
 		`{"id":"g","hosts":{"deny":["a.b"],"Deny":[]}}`:  "use allow, deny",
+		`{"id":"g","Hosts":{}}`:                          "use id, hosts, paths, endpoints, allowed",
+		"{\"id\":\"\xff\"}":                              "invalid UTF-8",
 		`{"id":"g","paths":{"deny":[".env"]}}`:           "is relative",
 	} {
 		if _, err := rawx.ParseGrant([]byte(wire)); err == nil || !strings.Contains(err.Error(), want) {

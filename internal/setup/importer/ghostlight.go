@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -176,7 +177,7 @@ func checkSetting(s setting) error {
 	}
 }
 
-func checkValue[Value comparable](raw json.RawMessage, expected string, choices ...Value) error {
+func checkValue[Value comparable](raw jsontext.Value, expected string, choices ...Value) error {
 	var value *Value
 	if json.Unmarshal(raw, &value) != nil || value == nil || choices != nil && !slices.Contains(choices, *value) {
 		return errors.New("the value must be " + expected)

@@ -57,6 +57,7 @@ func TestManifestMistakes(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{`"schema": 3`, `"schema": 2`, `"schema": 3`},
 		{`"schema": 3`, `"schema": "3"`, "line 1: schema cannot be a JSON string"},
+		{`["read"]`, `{}`, "line 3: grants.0.allowed cannot be a JSON object"},
 		{`"name": "n"`, `"name": ""`, "needs a name"},
 		{`"mode": null`, `"mode": "ask"`, "use enforce or observe"},
 		{`"deny"`, `"Deny"`, `line 3: unknown field "Deny": use allow, deny`},

@@ -3,11 +3,14 @@ package importer
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
+	"strings"
 
-	"example.com/remit/internal/strictjson"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // manifest is Ghostlight's schema 3, with the additions of its release 1.0.
@@ -48,36 +51,56 @@ type manifestGrant struct {
 }
 
 type setting struct {
-	Key   string          `json:"key"`
-	Value json.RawMessage `json:"value"`
-	Level string          `json:"level"`
+	Key   string         `json:"key"`
+	Value jsontext.Value `json:"value"`
+	Level string         `json:"level"`
 }
 
 func decodeManifest(content []byte) (m manifest, err error) {
 	atLine := func(offset int64, err error) error {
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(content[:offset], []byte("\n")), err)
 	}
-	err = json.Unmarshal(content, &m)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return m, atLine(syntax.Offset, fmt.Errorf("%w (a manifest is strict JSON, with no comments or trailing commas)", err))
+	err = json.Unmarshal(content, &m, json.RejectUnknownMembers(true))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return m, atLine(syntax.ByteOffset, fmt.Errorf("the field %q is repeated", syntax.JSONPointer.LastToken()))
+		}
+		return m, atLine(syntax.ByteOffset, fmt.Errorf("%w (a manifest is strict JSON, with no comments or trailing commas)", syntax.Err))
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return m, atLine(mismatch.Offset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "a manifest"), mismatch.Value))
+	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
+		if errors.Is(err, json.ErrUnknownName) {
+			return m, atLine(mismatch.ByteOffset, fmt.Errorf("unknown field %q: use %s", mismatch.JSONPointer.LastToken(), fieldNames(mismatch.GoType)))
+		}
+		field := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
+		return m, atLine(mismatch.ByteOffset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(field, "a manifest"), kindName(mismatch.JSONKind)))
 	}
-	if err != nil {
-		return m, err
+	return m, err
+}
+
+// fieldNames lists the JSON names of a struct's fields.
+func fieldNames(object reflect.Type) string {
+	var names []string
+	for field := range object.Fields() {
+		names = append(names, field.Tag.Get("json"))
 	}
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	if err := strictjson.CheckFields[manifest](decoder); err != nil {
-		return m, atLine(decoder.InputOffset(), err)
+	return strings.Join(names, ", ")
+}
+
+func kindName(kind jsontext.Kind) string {
+	switch kind {
+	case jsontext.KindBeginObject:
+		return "object"
+	case jsontext.KindBeginArray:
+		return "array"
+	default:
+		return kind.String()
 	}
-	return m, nil
 }
 
 // itemLines returns the line on which each item starts, in a list at the top of a manifest that has been decoded.
 func itemLines(content []byte, key string) (lines []int) {
-	var fields map[string]json.RawMessage
-	var items []json.RawMessage
+	var fields map[string]jsontext.Value
+	var items []jsontext.Value
 	if json.Unmarshal(content, &fields) != nil || json.Unmarshal(fields[key], &items) != nil {
 		return nil
 	}
