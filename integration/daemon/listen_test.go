@@ -32,6 +32,8 @@ func TestHTTPOverTLS(t *testing.T) {
 		{http.MethodGet, "/metrics", "", "401", "remit daemon token"},
 		{http.MethodPost, "/access/v1/evaluation", m.token, "200", `"decision":true`},
 		{http.MethodGet, "/metrics", m.token, "200", `remit_api_decisions_total{decision="allow"} 1` + "\n"},
+		{http.MethodGet, "/metrics", m.token, "200", `remit_api_request_duration_seconds_bucket{le="0.00025"} `},
+		{http.MethodGet, "/metrics", m.token, "200", "\nremit_nats_connected 1\n"},
 	} {
 		header, answer := m.request(client, c.method, c.path, c.token, useOf("Task"))
 		if !strings.HasPrefix(answer, c.status) || !strings.Contains(answer, c.want) || c.method == http.MethodPost && header.Get("X-Request-ID") != "r1" {

@@ -3,13 +3,12 @@ package authzen
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/metrics"
 )
 
 // The paths that the specification fixes.
@@ -26,11 +25,14 @@ const (
 
 // API decides and logs evaluations. Authenticating the caller is left to whoever mounts it.
 type API struct {
-	Governor *governor.Governor
+	governor *governor.Governor
+	queue    queue
+	metrics  metrics
+}
 
-	queue                   queue
-	allowed, denied, failed atomic.Uint64
-	latency                 metrics.Histogram
+// New returns the API of a governor, and registers its metrics.
+func New(g *governor.Governor, registry prometheus.Registerer) *API {
+	return &API{governor: g, metrics: newMetrics(registry)}
 }
 
 // batch is the body of a request for several evaluations.
@@ -143,7 +145,7 @@ func (api *API) decide(questions ...evaluation) ([]answer, error) {
 			requests = append(requests, request)
 		}
 	}
-	rulings, err := api.queue.enforce(api.Governor, requests)
+	rulings, err := api.queue.enforce(api.governor, requests)
 	if err != nil {
 		return nil, err
 	}
@@ -152,9 +154,9 @@ func (api *API) decide(questions ...evaluation) ([]answer, error) {
 			answers[i], rulings = answerTo(rulings[0]), rulings[1:]
 		}
 		if answers[i].Decision {
-			api.allowed.Add(1)
+			api.metrics.allowed.Inc()
 		} else {
-			api.denied.Add(1)
+			api.metrics.denied.Inc()
 		}
 	}
 	return answers, nil
@@ -183,17 +185,9 @@ func EchoRequestID(next http.Handler) http.Handler {
 	})
 }
 
-// WriteMetrics writes the API's share of the daemon's metrics.
-func (api *API) WriteMetrics(w io.Writer) {
-	metrics.WriteCounter(w, "remit_api_decisions_total", "Evaluations answered.",
-		metrics.Count(`{decision="allow"}`, &api.allowed), metrics.Count(`{decision="deny"}`, &api.denied))
-	metrics.WriteCounter(w, "remit_api_failures_total", "Requests answered with an error.", metrics.Count("", &api.failed))
-	api.latency.Write(w, "remit_api_request_duration_seconds", "Time to answer a request.")
-}
-
-func (api *API) observe(start time.Time) { api.latency.Observe(time.Since(start)) }
+func (api *API) observe(start time.Time) { api.metrics.latency.Observe(time.Since(start).Seconds()) }
 
 func (api *API) fail(w http.ResponseWriter, status int, err error) {
-	api.failed.Add(1)
+	api.metrics.failed.Inc()
 	http.Error(w, err.Error(), status)
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/state/audit"
 )
@@ -41,7 +43,7 @@ func question(action, resourceType, id string) string {
 func TestEvaluation(t *testing.T) {
 	w := governortest.New(t, testPolicy)
 	w.Link("notes", w.Write("secrets/key", "k"))
-	api := &API{Governor: w.Governor}
+	api := New(w.Governor, prometheus.NewRegistry())
 	for _, c := range []struct{ action, resourceType, id, want string }{
 		{"use", "tool", "Read", `"decision":true`},
 		{"access", "session", "dev-1", `"decision":true`},
@@ -68,7 +70,7 @@ func TestEvaluation(t *testing.T) {
 
 func TestBatch(t *testing.T) {
 	w := governortest.New(t, testPolicy)
-	api := &API{Governor: w.Governor}
+	api := New(w.Governor, prometheus.NewRegistry())
 	for _, c := range []struct {
 		semantic string
 		want     []bool
@@ -101,7 +103,7 @@ func TestBatch(t *testing.T) {
 func TestConcurrentCallersGetTheirOwnAnswers(t *testing.T) {
 	const callers, each = 16, 50
 	w := governortest.New(t, testPolicy)
-	api := &API{Governor: w.Governor}
+	api := New(w.Governor, prometheus.NewRegistry())
 	before, _ := w.Log().Head()
 	var all sync.WaitGroup
 	for caller := range callers {
@@ -124,7 +126,7 @@ func TestConcurrentCallersGetTheirOwnAnswers(t *testing.T) {
 }
 
 func TestBadRequests(t *testing.T) {
-	api := &API{Governor: governortest.New(t, testPolicy).Governor}
+	api := New(governortest.New(t, testPolicy).Governor, prometheus.NewRegistry())
 	batchOf := func(n int) string { return `{"evaluations":[{}` + strings.Repeat(",{}", n-1) + `]}` }
 	for _, c := range []struct {
 		body   string
@@ -153,7 +155,7 @@ func TestNothingIsAllowedUnlogged(t *testing.T) {
 	if os.Remove(log) != nil || os.Mkdir(log, 0o700) != nil {
 		t.Fatal("cannot break the log")
 	}
-	if response := post((&API{Governor: w.Governor}).ServeEvaluation, question("use", "tool", "Read")); response.Code != http.StatusInternalServerError {
+	if response := post(New(w.Governor, prometheus.NewRegistry()).ServeEvaluation, question("use", "tool", "Read")); response.Code != http.StatusInternalServerError {
 		t.Errorf("%d %s", response.Code, response.Body)
 	}
 }
@@ -162,7 +164,7 @@ func TestNothingIsAllowedUnlogged(t *testing.T) {
 func FuzzEvaluations(f *testing.F) {
 	f.Add(question("use", "tool", "Read"))
 	f.Add(`{"evaluations":[` + question("read", "host", "http://[::1]/") + `,null]}`)
-	api := &API{Governor: governortest.New(f, "agents: {dev: {}}").Governor}
+	api := New(governortest.New(f, "agents: {dev: {}}").Governor, prometheus.NewRegistry())
 	f.Fuzz(func(t *testing.T, body string) {
 		if response := post(api.ServeEvaluations, body); response.Code == http.StatusOK && strings.Contains(response.Body.String(), `{"decision":true`) {
 			t.Errorf("%s", response.Body)

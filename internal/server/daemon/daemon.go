@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/server/authzen"
 	"example.com/remit/internal/server/trigger"
 	"example.com/remit/internal/state/store"
 	policysync "example.com/remit/internal/state/sync"
@@ -25,7 +24,6 @@ type daemon struct {
 	options  Options
 	logger   *slog.Logger
 	token    string
-	api      *authzen.API
 	broker   *broker
 	triggers *trigger.Runner
 
@@ -49,7 +47,7 @@ func Run(ctx context.Context, g *governor.Governor, options Options, logger *slo
 	}
 	defer os.Remove(instanceFile(home))
 
-	d := &daemon{governor: g, options: options, logger: logger, api: &authzen.API{Governor: g}}
+	d := &daemon{governor: g, options: options, logger: logger}
 	if d.token, err = Token(home); err != nil {
 		return err
 	}

@@ -14,6 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"example.com/remit/internal/server/authzen"
 	"example.com/remit/internal/server/console"
 	"example.com/remit/internal/state/store"
@@ -21,12 +24,16 @@ import (
 
 // routes lists all that the HTTP server serves.
 func (d *daemon) routes() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{d})
+	api := authzen.New(d.governor, registry)
+
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", d.health)
-	mux.Handle("GET /metrics", requireToken(d.token, d.metrics))
+	mux.Handle("GET /metrics", requireToken(d.token, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP))
 	mux.Handle("GET "+authzen.DiscoveryPath, authzen.EchoRequestID(http.HandlerFunc(authzen.ServeDiscovery)))
-	mux.Handle("POST "+authzen.EvaluationPath, authzen.EchoRequestID(requireToken(d.token, d.api.ServeEvaluation)))
-	mux.Handle("POST "+authzen.EvaluationsPath, authzen.EchoRequestID(requireToken(d.token, d.api.ServeEvaluations)))
+	mux.Handle("POST "+authzen.EvaluationPath, authzen.EchoRequestID(requireToken(d.token, api.ServeEvaluation)))
+	mux.Handle("POST "+authzen.EvaluationsPath, authzen.EchoRequestID(requireToken(d.token, api.ServeEvaluations)))
 	page := console.Handler(d.governor, d.token)
 	mux.Handle("/{$}", page)
 	mux.Handle("/console/", page)
