@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // lines is a connection with one message to a line. The SDK's own ends at the
@@ -25,8 +27,11 @@ type lines struct {
 }
 
 func newLines(in io.Reader, out io.Writer) *lines {
-	l := &lines{scanner: bufio.NewScanner(in), out: out}
-	l.scanner.Buffer(make([]byte, 64<<10), maxMessage)
+	// The decoder asks for 4 KiB at a time, which would be many system calls for a large result.
+	const bufferSize = 64 << 10
+	decoded := transform.NewReader(bufio.NewReaderSize(in, bufferSize), unicode.BOMOverride(transform.Nop))
+	l := &lines{scanner: bufio.NewScanner(decoded), out: out}
+	l.scanner.Buffer(make([]byte, bufferSize), maxMessage)
 	return l
 }
 
@@ -86,7 +91,7 @@ func decodeMessage(line []byte) (jsonrpc.Message, error) {
 // Read returns when the stream has a message or ends, whatever becomes of ctx.
 func (l *lines) Read(context.Context) (jsonrpc.Message, error) {
 	for l.scanner.Scan() {
-		if line := bytes.TrimSpace(bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))); len(line) > 0 {
+		if line := bytes.TrimSpace(l.scanner.Bytes()); len(line) > 0 {
 			if message := l.parse(line); message != nil {
 				return message, nil
 			}

@@ -136,6 +136,7 @@ func TestBadRequests(t *testing.T) {
 		{"", 400, "not one JSON object"},
 		{`{}{}`, 400, "not one JSON object"},
 		{`{"subject":"dev"}`, 400, "subject cannot be a JSON string"},
+		{"\ufeff{}", 400, "a subject is required"},
 		{`{"subject":{"type":"agent","id":"dev"}}`, 400, "an action is required"},
 		{"{\"x\":\"\xff\"}", 400, "not UTF-8"},
 		{`{"evaluations":[{}],"options":{"evaluations_semantic":"any"}}`, 400, "unknown evaluations_semantic"},

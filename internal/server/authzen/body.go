@@ -1,13 +1,14 @@
 package authzen
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // readBody returns, with an error, the status to answer it by.
@@ -22,7 +23,9 @@ func readBody[Body evaluation | batch](w http.ResponseWriter, r *http.Request, i
 	if !utf8.Valid(data) {
 		return http.StatusBadRequest, errors.New("the body is not UTF-8")
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
+	if data, err = unicode.UTF8BOM.NewDecoder().Bytes(data); err == nil {
+		err = json.Unmarshal(data, into)
+	}
 	if mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); isMismatch && mismatch.Field != "" {
 		return http.StatusBadRequest, fmt.Errorf("the member %s cannot be a JSON %s", mismatch.Field, mismatch.Value)
 	} else if err != nil {

@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Token returns the secret that the daemon of a home asks of its clients, making one the first time.
@@ -18,11 +21,14 @@ func Token(home string) (string, error) {
 			content, err = os.ReadFile(path)
 		}
 	}
+	if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	}
 	if err != nil {
 		return "", fmt.Errorf("reading the daemon's token: %w", err)
 	}
 	const shortest = 16
-	token := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	token := strings.TrimSpace(string(content))
 	if len(token) < shortest {
 		return "", fmt.Errorf("the token in %s is shorter than %d characters: remove the file to get a new one", path, shortest)
 	}
