@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/remit/internal/fspath"
 )
 
 const mostAlternatives = 1000
@@ -45,49 +47,28 @@ func tokenLength(glob string) int {
 
 // alternatives spells out the braces of a glob.
 func alternatives(glob string) ([]string, error) {
-	var done []string
-	for pending := []string{glob}; len(pending) > 0; pending = pending[1:] {
-		before, choices, after := firstBraces(pending[0])
-		if choices == nil {
-			done = append(done, pending[0])
-		}
-		for _, choice := range choices {
-			pending = append(pending, before+choice+after)
+	all, ok := fspath.Alternatives(glob, mostAlternatives)
+	if !ok {
+		return nil, errors.New("its braces have too many alternatives")
+	}
+	var globs []string
+	for _, pieces := range all {
+		whole, seam := strings.Join(pieces, ""), 0
+		for _, piece := range pieces[:len(pieces)-1] {
+			seam += len(piece)
 			// The matcher reads a "**" or an empty name at the edge of braces in ways of its own.
-			if strings.Contains(before+choice+after, "//") || joinsStars(before, choice+after) || joinsStars(before+choice, after) {
+			if strings.Contains(whole, "//") || joinsStars(whole[:seam], whole[seam:]) {
 				return nil, errors.New("its braces touch a ** or leave a name empty")
 			}
 		}
-		if len(done)+len(pending) > mostAlternatives {
-			return nil, errors.New("its braces have too many alternatives")
-		}
+		globs = append(globs, whole)
 	}
-	return done, nil
+	return globs, nil
 }
 
 // joinsStars reports whether a "**" lies on the seam between two pieces of a glob, or against it.
 func joinsStars(left, right string) bool {
 	return strings.HasSuffix(left, "**") || strings.HasPrefix(right, "**") || strings.HasSuffix(left, "*") && strings.HasPrefix(right, "*")
-}
-
-func firstBraces(glob string) (before string, choices []string, after string) {
-	depth, from, at := 0, 0, 0
-	for _, token := range tokens(glob) {
-		switch {
-		case token == "{":
-			if depth++; depth == 1 {
-				before, from = glob[:at], at+1
-			}
-		case token == "," && depth == 1:
-			choices, from = append(choices, glob[from:at]), at+1
-		case token == "}" && depth > 0:
-			if depth--; depth == 0 {
-				return before, append(choices, glob[from:at]), glob[at+1:]
-			}
-		}
-		at += len(token)
-	}
-	return "", nil, ""
 }
 
 // segments returns the globs for each name of an absolute path pattern that has no braces.

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/text"
 )
 
@@ -51,7 +53,10 @@ func (s segment) matches(name, foldedName string) bool {
 
 func newCursors(role role, reserves bool, patterns ...string) (cursors []cursor) {
 	for _, pattern := range patterns {
-		for _, alternative := range expandBraces(pattern) {
+		// No limit applies, since a pattern left out would leave its files open.
+		alternatives, _ := fspath.Alternatives(pattern, math.MaxInt)
+		for _, pieces := range alternatives {
+			alternative := strings.Join(pieces, "")
 			c := cursor{role: role}
 			for part := range strings.SplitSeq(alternative, "/") {
 				if name, rest := text.SplitGlob("/" + part); rest != "" {
@@ -71,34 +76,6 @@ func newCursors(role role, reserves bool, patterns ...string) (cursors []cursor)
 func isLiteral(pattern string) bool {
 	_, rest := text.SplitGlob(pattern)
 	return rest == "" || rest == "/**"
-}
-
-// expandBraces spells out {a,b}, whose alternatives may hold slashes.
-func expandBraces(pattern string) []string {
-	var cuts []int
-	depth := 0
-	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
-		case c == '\\':
-			i++
-		case c == '{':
-			if depth++; depth == 1 {
-				cuts = []int{i}
-			}
-		case c == ',' && depth == 1:
-			cuts = append(cuts, i)
-		case c == '}' && depth > 0:
-			if depth--; depth > 0 {
-				continue
-			}
-			var all []string
-			for n, end := range append(cuts[1:len(cuts):len(cuts)], i) {
-				all = append(all, expandBraces(pattern[:cuts[0]]+pattern[cuts[n]+1:end]+pattern[i+1:])...)
-			}
-			return all
-		}
-	}
-	return []string{pattern}
 }
 
 // coversAll reports whether the pattern matches everything from here down.

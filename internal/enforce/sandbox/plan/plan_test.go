@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
@@ -98,22 +97,4 @@ func TestFolderThatCannotBeSearchedIsHidden(t *testing.T) {
 	if compiled, _ := compile(t, w); compiled.Enclosing(secret).Kind != Mask {
 		t.Errorf("%+v", compiled.Enclosing(secret))
 	}
-}
-
-func FuzzExpandBracesKeepsTheMatches(f *testing.F) {
-	f.Add("/{a,b/{c,d}}/e", "/b/d/e")
-	f.Add(`/\{a,b\}`, "/{a,b}")
-	f.Fuzz(func(t *testing.T, pattern, name string) {
-		if _, err := rawx.ParsePattern(rawx.Path, pattern); err != nil || len(pattern) > 40 || strings.ContainsAny(pattern, "[*") {
-			return
-		}
-		// The matcher takes any two bytes that are no UTF-8 for equal. A policy file holds none.
-		if !utf8.ValidString(pattern) {
-			return
-		}
-		file := rawx.Resource{Kind: rawx.Path, Name: name}
-		if file.Matches(pattern) && !slices.ContainsFunc(expandBraces(pattern), file.Matches) {
-			t.Errorf("%q matches %q, and none of %q does", pattern, name, expandBraces(pattern))
-		}
-	})
 }
