@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"iter"
 	"path"
 	"strings"
 )
@@ -122,4 +123,16 @@ func parseValue(text string) string {
 		}
 	}
 	return strings.TrimSpace(value.String())
+}
+
+// ListedSettings reads the output of `git config --list --show-origin --null`.
+func ListedSettings(listing string) iter.Seq2[string, Setting] {
+	return func(yield func(origin string, setting Setting) bool) {
+		for fields := strings.Split(listing, "\x00"); len(fields) > 2; fields = fields[2:] {
+			key, value, _ := strings.Cut(fields[1], "\n")
+			if !yield(fields[0], Setting{Key: key, Value: value}) {
+				return
+			}
+		}
+	}
 }

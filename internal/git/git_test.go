@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"encoding/binary"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,4 +77,18 @@ func TestInertSettings(t *testing.T) {
 			t.Errorf("%s: inert is %v", key, !want)
 		}
 	}
+}
+
+func FuzzNoValueHidesTheOriginOfALaterSetting(f *testing.F) {
+	f.Add("one\nfile:/etc/gitconfig\ncore.editor\ntwo")
+	f.Fuzz(func(t *testing.T, value string) {
+		if strings.Contains(value, "\x00") {
+			return // Git's values end there.
+		}
+		got := maps.Collect(ListedSettings("file:a\x00user.name\n" + value + "\x00file:b\x00core.pager\nevil\x00"))
+		want := map[string]Setting{"file:a": {Key: "user.name", Value: value}, "file:b": {Key: "core.pager", Value: "evil"}}
+		if !maps.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }

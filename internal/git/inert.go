@@ -10,31 +10,6 @@ import (
 // maxSubmoduleDepth ends the search through submodules that link to each other.
 const maxSubmoduleDepth = 8
 
-// IsInert reports whether a setting makes git run no program, whatever its value. It knows
-// the settings that are usual in a repository, and takes any other to run one.
-func IsInert(key string) bool {
-	section, _, _ := strings.Cut(key, ".")
-	variable := key[strings.LastIndexByte(key, '.')+1:]
-	switch section {
-	case "user", "index":
-		return true
-	case "branch":
-		// A merge strategy is a program on PATH.
-		return variable != "mergeoptions"
-	case "pull", "push":
-		return slices.Contains([]string{"rebase", "ff", "default", "autosetupremote"}, variable)
-	case "remote", "submodule":
-		return slices.Contains([]string{"url", "pushurl", "fetch", "active"}, variable)
-	case "core":
-		return slices.Contains([]string{
-			"repositoryformatversion", "filemode", "bare", "logallrefupdates", "worktree", "ignorecase", "symlinks",
-			"precomposeunicode", "sparsecheckout", "sparsecheckoutcone",
-		}, variable)
-	default:
-		return false
-	}
-}
-
 // IsInert reports whether the repository has no hook, and only inert settings of its own.
 func (r Repo) IsInert() bool {
 	var config Config

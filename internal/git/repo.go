@@ -1,5 +1,6 @@
-// Package git reads what Remit needs to know of a git repository from its
-// files, without running git.
+// Package git holds all that Remit knows of git's files and commands. It reads
+// a repository from its files: only the functions in run.go start git, and no
+// decision waits for them.
 package git
 
 import (
@@ -64,11 +65,6 @@ func LiesInBare(dir string) bool {
 		}
 	}
 	return false
-}
-
-// CheckingOut returns git's subcommands that put files and links in a work tree which their arguments do not name.
-func CheckingOut() []string {
-	return []string{"checkout", "switch", "pull", "merge", "rebase", "stash", "reset", "restore", "cherry-pick", "revert", "bisect"}
 }
 
 // Branch returns the branch that is checked out, or "" if none is.

@@ -25,3 +25,9 @@ func (r Repo) Siblings() []string {
 	}
 	return tops
 }
+
+// IsLinkedWorktree reports whether a folder is the top of a work tree that `git worktree add` made.
+func IsLinkedWorktree(folder string) bool {
+	repo, found := At(folder)
+	return found && repo.GitDir != repo.CommonDir
+}

@@ -12,22 +12,7 @@ import (
 
 // isPlainSetting reports whether a config key, given this value, runs no code and leads git to no other file or host.
 func isPlainSetting(key, value string) bool {
-	key = strings.ToLower(key)
-	section, _, _ := strings.Cut(key, ".")
-	variable := key[strings.LastIndexByte(key, '.')+1:]
-	switch {
-	case !effects.Known(key):
-		return false
-	case section == "pager" || among("core.pager core.editor sequence.editor core.fsmonitor", key):
-		return isIdleHelper(value)
-	case section == "branch":
-		return among("merge rebase description sort autosetupmerge autosetuprebase", variable)
-	}
-	return among("user author committer color advice column log status grep blame gc pack rerere i18n feature", section) && !among("ignorerevsfile recentobjectshook", variable) ||
-		among(`core.autocrlf core.eol core.safecrlf core.filemode core.ignorecase core.quotepath core.abbrev core.whitespace core.longpaths core.commentchar
-			core.sparsecheckout init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune merge.ff merge.conflictstyle
-			rebase.autostash rebase.autosquash rebase.updaterefs commit.gpgsign commit.verbose tag.gpgsign tag.sort diff.renames diff.renamelimit diff.algorithm
-			diff.noprefix diff.context diff.colormoved diff.mnemonicprefix format.pretty safe.directory http.postbuffer protocol.version`, key)
+	return effects.Known(key) && (git.IsPlainKey(key) || git.NamesOptionalProgram(key) && isIdleHelper(value))
 }
 
 // gitSettings judges the -c options that come before any subcommand, and those of clone.

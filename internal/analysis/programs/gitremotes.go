@@ -2,11 +2,11 @@ package programs
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/git"
 	"example.com/remit/rawx"
 )
 
@@ -82,9 +82,9 @@ func (r *run) remotes(capability rawx.Capabilities) {
 func (r *run) repository(url word, capability rawx.Capabilities) {
 	scheme, rest, hasScheme := strings.Cut(url.Text, "://")
 	switch _, isRemote := remoteHost(url.Text); {
-	case isRemoteHelper(url.Text):
+	case git.IsRemoteHelper(url.Text):
 		r.inline(url)
-	case hasScheme && among("ssh git git+ssh ssh+git", scheme):
+	case hasScheme && git.IsNativeScheme(scheme):
 		r.Record.Fetch(r.Dir, url.With("https://"+rest), capability)
 	case hasScheme:
 		r.Record.Fetch(r.Dir, url, capability)
@@ -95,16 +95,11 @@ func (r *run) repository(url word, capability rawx.Capabilities) {
 	}
 }
 
-func isRemoteHelper(url string) bool {
-	transport, _, found := strings.Cut(url, "::")
-	return found && !strings.ContainsAny(transport, "/[")
-}
-
 // gitRemoteURL is remote add and set-url, which only keep a URL for later.
 func gitRemoteURL(r *run) {
 	r.Record.Redirect()
 	for _, url := range r.operands[min(1, len(r.operands)):] {
-		if isRemoteHelper(url.Text) || !url.Known() || r.has("-f") {
+		if git.IsRemoteHelper(url.Text) || !url.Known() || r.has("-f") {
 			r.repository(url, rawx.Read)
 		} else if strings.Contains(url.Text, "://") {
 			r.Record.Suspect(r.Dir, url)
@@ -118,8 +113,7 @@ func gitClone(r *run) {
 	}
 	r.remotes(rawx.Read)
 	url := r.operands[0]
-	name := path.Base(strings.TrimSuffix(strings.TrimRight(url.Text[strings.LastIndexByte(url.Text, ':')+1:], "/"), "/.git"))
-	target := url.With(strings.TrimSuffix(name, ".git"))
+	target := url.With(git.CloneFolder(url.Text))
 	if len(r.operands) > 1 {
 		target = r.operands[1]
 	}

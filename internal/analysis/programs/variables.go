@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 )
 
@@ -25,10 +26,6 @@ const (
 	searchPaths = "PYTHONPATH NODE_PATH PERL5LIB PERLLIB RUBYLIB CLASSPATH"
 	// outputFolders are where programs put files of their own accord.
 	outputFolders = "TMPDIR GOCACHE GOBIN GOTMPDIR GOMODCACHE CARGO_TARGET_DIR"
-	// plainGit holds the GIT_ variables that neither run code nor move the repository.
-	plainGit = `GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL GIT_COMMITTER_DATE
-		GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT GIT_LFS_SKIP_SMUDGE GIT_CONFIG_NOSYSTEM GIT_CURL_VERBOSE GIT_FLUSH
-		GIT_SHA GIT_COMMIT GIT_BRANCH GIT_TAG GIT_ROOT GIT_HASH GIT_REF GIT_VERSION GIT_STATUS`
 )
 
 // SetVariable records what giving a variable a value needs. Unsetting one gives it the empty value.
@@ -72,12 +69,8 @@ func loadsCode(name, value string) bool {
 		return !among("cc c++ gcc g++ clang clang++ ld lld ar as gfortran pkg-config", strings.TrimRight(value, "0123456789-"))
 	case among("GOFLAGS MAKEFLAGS GNUMAKEFLAGS MFLAGS RUSTFLAGS CFLAGS CXXFLAGS LDFLAGS CGO_CFLAGS CGO_LDFLAGS", name):
 		return mentions("exec", "eval", "-E", "SHELL", "$", "`", ";", "linker", "plugin", "wrapper", "extld", "vettool", "overlay")
-	case hasPrefix("GIT_TRACE"):
-		return !among("0 1 2 true false", value)
-	case hasPrefix("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"):
-		return value != "/dev/null"
 	case hasPrefix("GIT_"):
-		return !among(plainGit, name)
+		return !git.IsPlainVariable(name, value)
 	case strings.HasPrefix(strings.ToLower(name), "npm_config_"):
 		setting := strings.ReplaceAll(strings.ToLower(name)[len("npm_config_"):], "-", "_")
 		return among("script_shell shell node_options userconfig globalconfig git editor call", setting)

@@ -19,7 +19,7 @@ type filter struct {
 	tree                      *policy.Tree
 	rootDir                   string
 	names, skipFolders, types []matcher
-	globs                     []ignoreRule
+	globs                     []git.IgnoreRule
 	hasPositiveGlob           bool
 	find                      *findTest
 	// inherited holds the ignore files of the folders above the root.
@@ -48,9 +48,9 @@ func newFilter(tree *policy.Tree, root string) (*filter, error) {
 		f.types = append(f.types, compile(glob, false))
 	}
 	for _, glob := range tree.Globs {
-		if rule, ok := parseIgnoreRule(glob, true); ok {
+		if rule, ok := git.ParseIgnoreRule(glob, true); ok {
 			f.globs = append(f.globs, rule)
-			f.hasPositiveGlob = f.hasPositiveGlob || !rule.negated
+			f.hasPositiveGlob = f.hasPositiveGlob || !rule.Negated
 		}
 	}
 	if tree.Find != nil {
@@ -143,8 +143,8 @@ func (f *filter) admits(dir *folder, e entry) bool {
 	}
 	if len(f.globs) > 0 {
 		// On the command line the sense is reversed: a match takes in, and ! leaves out.
-		if rule, ok := lastMatch(f.globs, f.spelled(below), isDir); ok {
-			return !rule.negated
+		if rule, ok := git.LastMatch(f.globs, f.spelled(below), isDir); ok {
+			return !rule.Negated
 		}
 		if f.hasPositiveGlob && !isDir {
 			return false

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
@@ -23,49 +21,7 @@ type ignoreFile struct {
 	dir string
 	// rank is the file's position in ignoreNames.
 	rank  int
-	rules []ignoreRule
-}
-
-// ignoreRule is one line in the syntax of gitignore(5).
-type ignoreRule struct {
-	glob                        string
-	negated, anchored, onlyDirs bool
-}
-
-// parseIgnoreRule reads a line. Ripgrep knows {a,b}; git does not.
-func parseIgnoreRule(line string, braces bool) (ignoreRule, bool) {
-	if line = strings.TrimRight(line, "\r\n"); !strings.HasSuffix(line, `\ `) {
-		line = strings.TrimRight(line, " ")
-	}
-	if line == "" || line[0] == '#' {
-		return ignoreRule{}, false
-	}
-	var rule ignoreRule
-	line, rule.negated = strings.CutPrefix(line, "!")
-	line, rule.onlyDirs = strings.CutSuffix(line, "/")
-	rule.anchored = strings.Contains(line, "/")
-	rule.glob = strings.TrimPrefix(line, "/")
-	if strings.HasSuffix(rule.glob, "/**") {
-		rule.glob += "/*" // What is inside the folder, and not the folder itself.
-	}
-	if !braces {
-		rule.glob = strings.ReplaceAll(strings.ReplaceAll(rule.glob, "{", `\{`), "}", `\}`)
-	}
-	return rule, doublestar.ValidatePattern(rule.glob)
-}
-
-func lastMatch(rules []ignoreRule, name string, isDir bool) (ignoreRule, bool) {
-	base := path.Base(name)
-	for _, rule := range slices.Backward(rules) {
-		subject := base
-		if rule.anchored {
-			subject = name
-		}
-		if (isDir || !rule.onlyDirs) && doublestar.MatchUnvalidated(rule.glob, subject) {
-			return rule, true
-		}
-	}
-	return ignoreRule{}, false
+	rules []git.IgnoreRule
 }
 
 // isIgnored asks the strongest kind of file first, and of each kind the deepest.
@@ -76,8 +32,8 @@ func isIgnored(files []ignoreFile, name string, isDir bool) (ignored, named bool
 			if file.rank != rank {
 				continue
 			}
-			if rule, ok := lastMatch(file.rules, strings.TrimPrefix(name[len(file.dir):], "/"), isDir); ok {
-				return !rule.negated, true
+			if rule, ok := git.LastMatch(file.rules, strings.TrimPrefix(name[len(file.dir):], "/"), isDir); ok {
+				return !rule.Negated, true
 			}
 		}
 	}
@@ -127,7 +83,7 @@ func (f *filter) appendIgnoreFile(files []ignoreFile, dir string, rank int) []ig
 	}
 	file := ignoreFile{dir: dir, rank: rank}
 	for line := range strings.Lines(git.ReadFile(path.Join(dir, ignoreNames[rank]))) {
-		if rule, ok := parseIgnoreRule(line, forRipgrep); ok {
+		if rule, ok := git.ParseIgnoreRule(line, forRipgrep); ok {
 			file.rules = append(file.rules, rule)
 		}
 	}

@@ -1,10 +1,7 @@
 package sandbox
 
 import (
-	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
@@ -27,8 +24,7 @@ func checksOut(needs []policy.Need) bool { return runsGit(needs, git.CheckingOut
 
 // isGitAlone reports whether a call changes a repository, and runs no program but git and those that only print.
 func isGitAlone(needs []policy.Need) bool {
-	changeRepository := append(git.CheckingOut(), "init", "config", "remote", "branch", "worktree", "fetch", "push")
-	runNoCode := []string{"add", "commit", "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files"}
+	changeRepository, runNoCode := git.ChangingRepository(), git.RunningOnlyHooks()
 	onlyPrint := []string{"cat", "date", "echo", "grep", "head", "ls", "printf", "pwd", "tail", "test", "true", "wc"}
 	return runsGit(needs, changeRepository...) && !slices.ContainsFunc(needs, func(need policy.Need) bool {
 		command := need.Command
@@ -81,33 +77,12 @@ func (call Call) mayTamperWithGitConfig(p *policy.Policy, needs []policy.Need) b
 		folder := repo.Config(lookUp(call.Env, "HOME"), lookUp(call.Env, "XDG_CONFIG_HOME")).Get("core.hookspath")
 		switch {
 		case need.Capabilities.Contains(rawx.Action):
-			return folder != "" || hasHook(repo, "", "*")
+			return folder != "" || repo.HasHook("", "*")
 		case addsFiles || runsGit(needs, "fetch"):
 			// The hooks of a folder in the work tree may arrive with the checkout.
-			return folder != "" || hasHook(repo, "", "post-checkout", "pre-auto-gc", "post-index-change", "reference-transaction")
+			return folder != "" || repo.HasHook("", "post-checkout", "pre-auto-gc", "post-index-change", "reference-transaction")
 		default:
-			return hasHook(repo, folder, "post-index-change", "reference-transaction")
+			return repo.HasHook(folder, "post-index-change", "reference-transaction")
 		}
 	})
-}
-
-// hasHook reports whether a hook that a pattern names is in a folder of the work tree, or with none, in git's own.
-func hasHook(repo git.Repo, folder string, patterns ...string) bool {
-	switch {
-	case folder == "":
-		folder = path.Join(repo.CommonDir, "hooks")
-	case strings.HasPrefix(folder, "~"):
-		return true
-	case !path.IsAbs(folder):
-		folder = path.Join(repo.Top, folder)
-	}
-	entries, _ := os.ReadDir(folder)
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return !strings.HasSuffix(entry.Name(), ".sample") && (slices.Contains(patterns, "*") || slices.Contains(patterns, entry.Name()))
-	})
-}
-
-func isLinkedWorktree(folder string) bool {
-	repo, found := git.At(folder)
-	return found && repo.GitDir != repo.CommonDir
 }

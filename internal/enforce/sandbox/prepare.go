@@ -5,6 +5,7 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -66,7 +67,7 @@ func makesFolders(need policy.Need) bool {
 func discarded(p *policy.Policy, needs []policy.Need) (folders []string) {
 	for _, need := range needs {
 		// Git leaves any other folder where it is, and its config must then stay protected.
-		if name := need.Discarded; name != "" && (need.Tree.Git == "" || slices.Contains(p.Projects, name) && isLinkedWorktree(name)) {
+		if name := need.Discarded; name != "" && (need.Tree.Git == "" || slices.Contains(p.Projects, name) && git.IsLinkedWorktree(name)) {
 			folders = append(folders, name)
 		}
 	}

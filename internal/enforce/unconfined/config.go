@@ -2,7 +2,6 @@ package unconfined
 
 import (
 	"fmt"
-	"iter"
 	"path/filepath"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 func (g *gitRun) readConfig(options ...string) error {
 	answer, err := g.ask(append(options, "config", "--list", "--show-origin", "--null")...)
 	checked := map[string]bool{}
-	for origin, setting := range listedSettings(answer) {
+	for origin, setting := range git.ListedSettings(answer) {
 		g.config = append(g.config, setting)
 		file, isFile := strings.CutPrefix(origin, "file:")
 		switch {
@@ -34,18 +33,6 @@ func (g *gitRun) readConfig(options ...string) error {
 		}
 	}
 	return err
-}
-
-// listedSettings reads the output of `git config --list --show-origin --null`.
-func listedSettings(listing string) iter.Seq2[string, git.Setting] {
-	return func(yield func(origin string, setting git.Setting) bool) {
-		for fields := strings.Split(listing, "\x00"); len(fields) > 2; fields = fields[2:] {
-			key, value, _ := strings.Cut(fields[1], "\n")
-			if !yield(fields[0], git.Setting{Key: key, Value: value}) {
-				return
-			}
-		}
-	}
 }
 
 func errWritableConfig(file string) error {

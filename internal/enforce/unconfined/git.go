@@ -12,9 +12,6 @@ import (
 	"example.com/remit/internal/git"
 )
 
-// noRepository keeps git from looking for one.
-const noRepository = "--git-dir=/dev/null"
-
 // gitRun is one run of the real git.
 type gitRun struct {
 	wrapper
@@ -29,7 +26,7 @@ type gitRun struct {
 // git runs git outside if nothing that it obeys is within the agent's reach, and otherwise in the sandbox.
 func (e wrapper) git(args []string) (int, error) {
 	g := gitRun{wrapper: e}
-	g.options, g.command = splitGitArguments(args)
+	g.options, g.command = git.SplitArguments(args)
 	var env environment
 	var err error
 	if g.program, err = e.find("git"); err == nil {
@@ -44,30 +41,13 @@ func (e wrapper) git(args []string) (int, error) {
 	}
 	reason := g.checkoutReason()
 	if reason == nil {
-		return e.outside(g.program, slices.Concat(g.options, withoutCheckout(g.command)), env)
+		return e.outside(g.program, slices.Concat(g.options, git.WithoutCheckout(g.command)), env)
 	}
 	if err := g.refuseHalfAPull(); err != nil {
 		return 0, err
 	}
 	g.fetchLargeFiles(env)
 	return e.confined(part, sandbox.Call{Argv: append([]string{"git"}, args...)}, e.unpinned(), reason)
-}
-
-func splitGitArguments(args []string) (options, command []string) {
-	takeValues := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--super-prefix", "--attr-source", "--shallow-file"}
-	end := 0
-	for ; end < len(args) && strings.HasPrefix(args[end], "-"); end++ {
-		if slices.Contains(takeValues, args[end]) {
-			end++
-		}
-	}
-	end = min(end, len(args))
-	return slices.Clone(args[:end]), slices.Clone(args[end:])
-}
-
-// isServer reports whether a subcommand is the far end of a fetch or push, which git starts itself for a remote that is a folder.
-func isServer(subcommand string) bool {
-	return subcommand == "receive-pack" || subcommand == "upload-pack" || subcommand == "upload-archive"
 }
 
 // secure ties the run to the repository that it has checked, and returns its environment. An error says why it must stay in.
@@ -78,7 +58,7 @@ func (g *gitRun) secure() (environment, error) {
 		return g.plainEnvironment(), nil
 	case g.command[0] == "clone":
 		return g.secureClone()
-	case isServer(g.command[0]):
+	case git.IsServer(g.command[0]):
 		return g.plainEnvironment(), g.pinRemote()
 	}
 	if err := g.pinRepository(); err != nil {
@@ -112,7 +92,7 @@ func (g *gitRun) secure() (environment, error) {
 // secureClone keeps the files that a clone checks out from being run by the user's hooks and filters.
 // The gits that it starts do not come back here: they would be confined, as the new repository is within reach.
 func (g *gitRun) secureClone() (environment, error) {
-	if err := g.readConfig(noRepository); err != nil {
+	if err := g.readConfig(git.NoRepository); err != nil {
 		return nil, err
 	}
 	settings := g.confinedDrivers()

@@ -41,17 +41,11 @@ func (e wrapper) standInsFor(hooks string) (string, error) {
 
 func (e wrapper) hook(name string, args []string) (int, error) {
 	hook := filepath.Join(e.env[hooksVariable], name)
-	if isLFSHook(name, git.ReadFile(hook)) {
+	if git.IsLFSHook(name, git.ReadFile(hook)) {
 		// It uploads, and so needs the keys. What runs is the program that it names, and not the file.
 		return e.git(append([]string{"lfs", name}, args...))
 	}
 	return e.confined(name, untrusted(hook, args), e.unpinned(), errRunsProjectCode)
-}
-
-// isLFSHook reports whether a script does no more than the one that Git LFS installs.
-func isLFSHook(name, script string) bool {
-	lines := strings.Split(strings.TrimSpace(script), "\n")
-	return len(lines) == 3 && strings.HasPrefix(lines[1], "command -v git-lfs ") && lines[2] == "git lfs "+name+` "$@"`
 }
 
 // unpinned is the environment that git gives a hook when it has found its repository by itself.
@@ -70,18 +64,16 @@ func (e wrapper) driver(args []string) (int, error) {
 // confinedDrivers returns settings that make the programs which work on a project's files run in the sandbox.
 func (g *gitRun) confinedDrivers() (confined []git.Setting) {
 	runner := text.ShellWord(filepath.Join(g.Folder, driverRunner))
-	takesPlaceholders := regexp.MustCompile(`^(filter\..+\.(clean|smudge)|merge\..+\.driver)$`)
-	takesArguments := regexp.MustCompile(`^(diff\..+\.(textconv|command)|diff\.external|hook\..+\.command)$`)
 	for _, setting := range g.config {
 		command := g.config.Get(setting.Key)
-		switch {
+		switch driver := git.DriverOf(setting.Key); {
 		case command == "" || strings.HasPrefix(setting.Key, "filter.lfs."):
 			continue
-		case takesPlaceholders.MatchString(setting.Key):
+		case driver == git.PlaceholderDriver:
 			setting.Value = strings.ReplaceAll(runner, "%", "%%") + " " + withParameters(command)
-		case strings.HasPrefix(setting.Key, "filter.") && strings.HasSuffix(setting.Key, ".process"):
+		case driver == git.ProcessDriver:
 			setting.Value = runner + " " + text.ShellWord(command)
-		case takesArguments.MatchString(setting.Key):
+		case driver == git.ArgumentDriver:
 			setting.Value = runner + " " + text.ShellWord(command+` "$@"`)
 		default:
 			continue

@@ -3,8 +3,6 @@ package unconfined
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,7 +46,7 @@ func (g *gitRun) pinRepository() error {
 	case repo.GitDir == "" && failure != nil && slices.Contains([]string{"push", "pull", "fetch"}, g.command[0]):
 		return fmt.Errorf("%w to use here: %w", errNoRepository, failure)
 	case repo.GitDir == "":
-		g.options = append(g.options, noRepository)
+		g.options = append(g.options, git.NoRepository)
 		return nil
 	case !filepath.IsAbs(repo.GitDir) || !filepath.IsAbs(repo.CommonDir):
 		return errors.New("git is older than 2.31, or the repository's name holds a line break")
@@ -69,46 +67,15 @@ func (g *gitRun) pinRepository() error {
 		return errMade(repo.GitDir)
 	}
 	// The project's config and hooks are protected, and the rest of its repository is the agent's to write.
-	if err := errors.Join(refuseLinks(repo), refuseOldRemotes(repo)); err != nil {
+	if err := errors.Join(repo.RefuseLinks(), repo.RefuseOldRemotes()); err != nil {
 		return err
 	}
 	return g.refuseUnreadableAlternates()
 }
 
-// refuseLinks fails if git could be led to read or write any file, as by a link in the place of FETCH_HEAD.
-func refuseLinks(repo git.Repo) error {
-	return fs.WalkDir(os.DirFS(repo.CommonDir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			// Another git has just tidied it away.
-			return nil
-		case err != nil:
-			return fmt.Errorf("looking for links in %s: %w", repo.CommonDir, err)
-		case entry.IsDir() && (name == "hooks" || name == "modules"):
-			// What these hold is used only in the sandbox.
-			return fs.SkipDir
-		case entry.Type()&fs.ModeSymlink != 0 && name != "hooks" && name != "config":
-			return fmt.Errorf("%s is a link, which the agent could have made", filepath.Join(repo.CommonDir, name))
-		default:
-			return nil
-		}
-	})
-}
-
-// refuseOldRemotes fails if a remote is named in git's old way, which no verdict sees.
-func refuseOldRemotes(repo git.Repo) error {
-	for _, name := range []string{"remotes", "branches"} {
-		folder := filepath.Join(repo.CommonDir, name)
-		if files, _ := os.ReadDir(folder); len(files) > 0 {
-			return fmt.Errorf("git takes remotes from %s, which the agent can write", folder)
-		}
-	}
-	return nil
-}
-
 // refuseUnreadableAlternates fails if git could push or copy the commits of a repository that is closed to the agent.
 func (g *gitRun) refuseUnreadableAlternates() error {
-	if git.ReadFile(filepath.Join(g.repo.CommonDir, "objects/info/alternates")) == "" {
+	if !g.repo.HasAlternates() {
 		return nil
 	}
 	// This also lists the alternates' own alternates.

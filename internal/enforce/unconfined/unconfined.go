@@ -16,6 +16,7 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/enforce/unconfined/shim"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
@@ -69,7 +70,7 @@ func run(s shim.Shim, link string, args []string) (int, error) {
 		return e.driver(args)
 	case name == "git":
 		return e.git(args)
-	case isServer(strings.TrimPrefix(name, "git-")):
+	case git.IsServer(strings.TrimPrefix(name, "git-")):
 		return e.git(append([]string{strings.TrimPrefix(name, "git-")}, args...))
 	default:
 		return e.listed(name, args)

@@ -37,14 +37,6 @@ func (g *gitRun) checkoutReason() error {
 	return nil
 }
 
-// withoutCheckout keeps the fetch of a pull from moving the current branch, which the pull would then check out itself.
-func withoutCheckout(command []string) []string {
-	if len(command) == 0 || command[0] != "fetch" {
-		return command
-	}
-	return slices.DeleteFunc(command, func(word string) bool { return word == "--update-head-ok" })
-}
-
 // fetchLargeFiles downloads what Git LFS will need to check out the fetched commit, since it has no keys in the sandbox.
 func (g *gitRun) fetchLargeFiles(env environment) {
 	if g.config.Get("filter.lfs.process") == "" {

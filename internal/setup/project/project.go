@@ -1,20 +1,16 @@
-// Package project finds the project that a command is run in, and asks git about it.
+// Package project finds the project that a command is run in.
 package project
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"time"
+
+	"example.com/remit/internal/git"
 )
 
 // PolicyFile is the name of a project's policy.
 const PolicyFile = "remit.yaml"
-
-const gitTimeout = 30 * time.Second
 
 // Root returns the nearest folder, from the working directory up, that holds a
 // policy file or is the top of a git checkout; failing that, the working
@@ -51,14 +47,4 @@ func Has(dir, name string) bool {
 }
 
 // Git runs git in dir and returns its output without the last newline.
-func Git(dir string, arguments ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, "git", arguments...)
-	command.Dir = dir
-	output, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w", arguments[0], err)
-	}
-	return strings.TrimSuffix(string(output), "\n"), nil
-}
+func Git(dir string, arguments ...string) (string, error) { return git.Run(dir, arguments...) }

@@ -1,4 +1,4 @@
-package search
+package git
 
 import (
 	"path"
@@ -22,8 +22,8 @@ func TestIgnoreRules(t *testing.T) {
 		{"a/**", "a/b/c", false, true},
 		{"*.{a,b}", "x.a", false, false},
 	} {
-		rule, _ := parseIgnoreRule(c.rule, false)
-		if _, got := lastMatch([]ignoreRule{rule}, c.name, c.isDir); got != c.matches {
+		rule, _ := ParseIgnoreRule(c.rule, false)
+		if _, got := LastMatch([]IgnoreRule{rule}, c.name, c.isDir); got != c.matches {
 			t.Errorf("%q on %s: got %t", c.rule, c.name, got)
 		}
 	}
@@ -33,14 +33,14 @@ func FuzzAnEscapedNameIgnoresItself(f *testing.F) {
 	f.Add("a/[b]*.go")
 	f.Add(`!x\`)
 	f.Fuzz(func(t *testing.T, name string) {
-		if rule, ok := parseIgnoreRule(name, false); ok {
-			lastMatch([]ignoreRule{rule}, "a/b", true)
+		if rule, ok := ParseIgnoreRule(name, false); ok {
+			LastMatch([]IgnoreRule{rule}, "a/b", true)
 		}
 		if name != path.Clean("/" + name)[1:] || name == "" || name != strings.TrimRight(name, " \r\n") || name != strings.ToValidUTF8(name, "") {
 			return
 		}
-		rule, _ := parseIgnoreRule("/"+text.EscapeGlob(name), true)
-		if _, matches := lastMatch([]ignoreRule{rule}, name, false); !matches {
+		rule, _ := ParseIgnoreRule("/"+text.EscapeGlob(name), true)
+		if _, matches := LastMatch([]IgnoreRule{rule}, name, false); !matches {
 			t.Errorf("%q is not matched", name)
 		}
 	})
