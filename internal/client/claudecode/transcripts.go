@@ -7,6 +7,9 @@ import (
 	"io"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"example.com/remit/internal/client/adapter"
 )
 
@@ -55,10 +58,10 @@ func (l transcriptLine) neverRan(result block) bool {
 
 func readTranscript(file io.Reader) (calls []adapter.RecordedCall, unreadable int, err error) {
 	turnedDown := map[string]bool{}
-	lines := bufio.NewScanner(file)
+	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, longestLine)
 	for lines.Scan() {
-		content := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		content := lines.Bytes()
 		if !bytes.Contains(content, []byte(`"tool_use"`)) && !bytes.Contains(content, []byte(`"is_error"`)) {
 			continue
 		}

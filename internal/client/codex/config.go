@@ -32,7 +32,8 @@ type config struct {
 }
 
 func parseConfig(content string) (file config, err error) {
-	err = toml.Unmarshal([]byte(strings.TrimPrefix(content, settings.BOM)), &file)
+	_, body := settings.CutBOM(content)
+	err = toml.Unmarshal([]byte(body), &file)
 	return file, err
 }
 
@@ -49,10 +50,11 @@ func addAgent(_, content, agent string) (string, error) {
 	const key = "shell_environment_policy.set." + settings.AgentVariable
 	assignment := key + " = " + strconv.Quote(agent)
 	candidates := []string{settings.WithLine(content, 0, assignment)}
-	offset := 0
-	for line := range strings.Lines(content) {
+	mark, body := settings.CutBOM(content)
+	offset := len(mark)
+	for line := range strings.Lines(body) {
 		offset += len(line)
-		table, _, _ := strings.Cut(strings.TrimLeft(line, settings.BOM+"[ \t"), "]")
+		table, _, _ := strings.Cut(strings.TrimLeft(line, "[ \t"), "]")
 		if rest, ok := strings.CutPrefix(assignment, table+"."); ok {
 			candidates = append(candidates, settings.WithLine(content, offset, rest))
 		}

@@ -53,10 +53,8 @@ func (t *tomlServers) parse(content string) error {
 	t.content, t.entries = content, nil
 	var parser unstable.Parser
 	// Blanks stand in for a byte order mark, so that every offset stays true.
-	if body, hadBOM := strings.CutPrefix(content, settings.BOM); hadBOM {
-		content = strings.Repeat(" ", len(settings.BOM)) + body
-	}
-	parser.Reset([]byte(content))
+	mark, body := settings.CutBOM(content)
+	parser.Reset([]byte(strings.Repeat(" ", len(mark)) + body))
 	var table []string
 	for parser.NextExpression() {
 		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {

@@ -16,9 +16,10 @@ type Dialect struct{ Comments, BOM bool }
 
 // Document is a JSON settings file, edited so that all else in it stays byte for byte.
 type Document struct {
-	Path   string
-	Root   hujson.Value
-	HadBOM bool
+	Path string
+	Root hujson.Value
+	// BOM is the byte order mark that the file starts with, if any.
+	BOM string
 
 	dialect Dialect
 	changed bool
@@ -33,7 +34,7 @@ func Load(path string, d Dialect) (*Document, error) {
 		return nil, err
 	}
 	doc := &Document{Path: path, dialect: d, newline: NewlineOf(content), indent: "  "}
-	content, doc.HadBOM = strings.CutPrefix(content, BOM)
+	doc.BOM, content = CutBOM(content)
 	if strings.TrimSpace(content) == "" {
 		content = "{}" + doc.newline
 	}
@@ -65,12 +66,12 @@ func Load(path string, d Dialect) (*Document, error) {
 func (d *Document) Save() error {
 	content := d.Root.String()
 	switch {
-	case !d.changed && (!d.HadBOM || d.dialect.BOM):
+	case !d.changed && (d.BOM == "" || d.dialect.BOM):
 		return nil
 	case strings.Join(strings.Fields(content), "") == "{}" && !IsLink(d.Path):
 		content = ""
-	case d.HadBOM && d.dialect.BOM:
-		content = BOM + content
+	case d.dialect.BOM:
+		content = d.BOM + content
 	}
 	return WriteFile(d.Path, content)
 }

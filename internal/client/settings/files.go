@@ -8,12 +8,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// BOM is the byte order mark of UTF-8.
-const BOM = "\ufeff"
+// CutBOM splits a file into its byte order mark, if any, and the rest. Joined, they are the file again.
+func CutBOM(content string) (mark, body string) {
+	body, _, err := transform.String(unicode.BOMOverride(transform.Nop), content)
+	if mark, isSuffix := strings.CutSuffix(content, body); err == nil && isSuffix && utf8.ValidString(mark) {
+		return mark, body
+	}
+	// UTF-16 stays undecoded, since no client reads it.
+	return "", content
+}
 
 // ReadFile takes an absent file for an empty one.
 func ReadFile(path string) (string, error) {
@@ -61,25 +71,21 @@ const lineMarker = "# Added by remit install"
 // WithLine adds a marked line at an offset that starts a line.
 func WithLine(content string, offset int, line string) string {
 	newline := NewlineOf(content)
-	if offset == 0 && strings.HasPrefix(content, BOM) {
-		offset = len(BOM)
-	}
+	mark, _ := CutBOM(content)
+	offset = max(offset, len(mark))
 	return content[:offset] + lineMarker + newline + line + newline + content[offset:]
 }
 
 // WithoutLines removes the marked lines that match.
 func WithoutLines(content string, matches func(line string) bool) string {
-	body, hadBOM := strings.CutPrefix(content, BOM)
+	mark, body := CutBOM(content)
 	lines := slices.Collect(strings.Lines(body))
 	for i := len(lines) - 2; i >= 0; i-- {
 		if i+1 < len(lines) && strings.TrimSpace(lines[i]) == lineMarker && matches(strings.TrimSpace(lines[i+1])) {
 			lines = slices.Delete(lines, i, i+2)
 		}
 	}
-	if hadBOM {
-		return BOM + strings.Join(lines, "")
-	}
-	return strings.Join(lines, "")
+	return mark + strings.Join(lines, "")
 }
 
 // EditFile saves the edited content if it differs.

@@ -49,7 +49,7 @@ func (c *Client) Obstacles(project string, entry Entry) ([]settings.Obstacle, er
 		return nil, err
 	}
 	obstacles, err := c.Settings.Obstacles(project, entry.Entry)
-	if file.HadBOM && !c.Settings.Dialect.BOM {
+	if file.BOM != "" && !c.Settings.Dialect.BOM {
 		obstacles = append(obstacles, settings.Obstacle{
 			Problem: file.Path + " starts with a byte order mark, so " + c.Title + " does not load it",
 			Fix:     c.Reinstall(entry),
