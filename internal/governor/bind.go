@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
@@ -48,8 +49,12 @@ func (b *binder) bind(rules policy.Rules, projects []string, userHome string) po
 		eitherHome = []string{userHome, current}
 	}
 	return rules.MapPaths(
-		func(patterns []string) []string { return anchor(patterns, projects, syncedHome) },
-		func(patterns []string) []string { return b.withTargets(anchor(patterns, projects, eitherHome)) },
+		func(patterns []string) []string {
+			return client.ExpandProject(anchor(patterns, projects, syncedHome), projects, userHome)
+		},
+		func(patterns []string) []string {
+			return b.withTargets(client.ExpandProject(anchor(patterns, projects, eitherHome), projects, userHome))
+		},
 	)
 }
 

@@ -33,10 +33,24 @@ type Paths struct {
 	Overrides []Override
 	// Notes are the plans, memory and long tool output that the agent reads and writes.
 	Notes []string
+	// Projects is nil if the client keeps no folder for each project.
+	Projects *ProjectStore
 	// Skills are what it only reads.
 	Skills []string
 	// Credentials hold the person's login. They start with "~/".
 	Credentials []string
+}
+
+// Project stands, in a path pattern, for each of the project's own folders in a [ProjectStore].
+const Project = "<project>"
+
+// ProjectStore is a folder in which a client keeps one folder for each project.
+type ProjectStore struct {
+	// Folder is its usual place, relative to the user's home.
+	Folder string
+	// Names returns those of the folders in the store that belong to the projects, which are
+	// one project's work trees, or to sessions started below them. It trusts nothing that an agent can write.
+	Names func(store string, projects []string) []string
 }
 
 // Override is a variable that moves a file or folder.

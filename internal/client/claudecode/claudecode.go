@@ -36,9 +36,10 @@ var Client = adapter.Client{
 			{Variable: folderVariable, From: ".claude"},
 			{Variable: folderVariable, From: ".claude.json", Below: ".claude.json"},
 		},
-		Notes:       []string{"~/.claude/plans/**", "~/.claude/projects/**/{memory,tool-results}/**"},
+		Notes:       []string{"~/.claude/plans/**", "~/.claude/projects/" + adapter.Project + "/**/{memory,tool-results}/**"},
+		Projects:    &adapter.ProjectStore{Folder: ".claude/projects", Names: projectFolders},
 		Skills:      []string{"~/.claude/{skills,plugins}/**"},
 		Credentials: []string{"~/.claude/.credentials.json"},
 	},
-	Transcripts: &adapter.Transcripts{Folder: "~/.claude/projects", Extension: ".jsonl", Read: readTranscript},
+	Transcripts: &adapter.Transcripts{Folder: "~/.claude/projects", Extension: transcriptExtension, Read: readTranscript},
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"os"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -12,6 +13,8 @@ import (
 
 	"example.com/remit/internal/client/adapter"
 )
+
+const transcriptExtension = ".jsonl"
 
 // longestLine leaves room for a pasted image.
 const longestLine = 64 << 20
@@ -56,10 +59,33 @@ func (l transcriptLine) neverRan(result block) bool {
 	}
 }
 
+func linesOf(transcript io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(transform.NewReader(transcript, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, longestLine)
+	return lines
+}
+
+// startingDir returns the folder in which a transcript's session began, or "" if it does not say.
+func startingDir(transcript string) string {
+	file, err := os.Open(transcript)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	for lines := linesOf(file); lines.Scan(); {
+		var line struct {
+			Dir string `json:"cwd"`
+		}
+		if bytes.Contains(lines.Bytes(), []byte(`"cwd"`)) && json.Unmarshal(lines.Bytes(), &line) == nil && line.Dir != "" {
+			return line.Dir
+		}
+	}
+	return ""
+}
+
 func readTranscript(file io.Reader) (calls []adapter.RecordedCall, unreadable int, err error) {
 	turnedDown := map[string]bool{}
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, longestLine)
+	lines := linesOf(file)
 	for lines.Scan() {
 		content := lines.Bytes()
 		if !bytes.Contains(content, []byte(`"tool_use"`)) && !bytes.Contains(content, []byte(`"is_error"`)) {
