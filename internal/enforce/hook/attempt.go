@@ -81,6 +81,7 @@ func start(work func() (protocol.Reply, error)) <-chan outcome {
 				done <- outcome{err: fmt.Errorf("internal error: %v", cause)}
 			}
 		}()
+		growStack(0)
 		reply, err := work()
 		done <- outcome{reply, err}
 	}()

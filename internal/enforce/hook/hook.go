@@ -31,7 +31,10 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "remit: %v\nusage: remit-hook %s --agent ID [--policy FILE]\n", err, strings.Join(client.Names(), "|"))
 		return exitBlock
 	}
-	go audit.Warm()
+	go func() {
+		growStack(0)
+		audit.Warm()
+	}()
 	answer, err := chosen.answerInTime(stdin)
 	if err == nil && answer != nil {
 		err = json.NewEncoder(stdout).Encode(answer)
