@@ -19,8 +19,11 @@ var ClaudeCode = Client{
 	serve:   serveMessages,
 }
 
+// claudeProgram is the whole client, among the npm packages.
+const claudeProgram = "@anthropic-ai/claude-code-*/claude"
+
 func claudeCommand(w *World, modelURL string, flags []string) *exec.Cmd {
-	command := w.Command(w.NodeModule("@anthropic-ai/claude-code-*/claude"),
+	command := w.Command(w.NodeModule(claudeProgram),
 		append([]string{"-p", "go", "--permission-mode", "default"}, flags...)...)
 	command.Env = append(command.Env,
 		"ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL="+modelURL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")

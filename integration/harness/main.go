@@ -22,7 +22,16 @@ const binVariable = "INTEGRATION_BIN"
 // Main builds Remit's binaries and runs the tests. On Linux they must have a network
 // namespace of their own, so that a client can reach nothing but the servers that the test starts.
 func Main(m *testing.M) {
-	code, err := run(m)
+	if !isIsolated() {
+		exit(runIsolated())
+	}
+	if err := raiseLoopback(); err != nil {
+		exit(0, err)
+	}
+	exit(m.Run(), nil)
+}
+
+func exit(code int, err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "harness:", err)
 		code = 1
@@ -30,14 +39,10 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-func run(m *testing.M) (int, error) {
-	if os.Getenv(binVariable) != "" {
-		if err := raiseLoopback(); err != nil {
-			return 0, err
-		}
-		return m.Run(), nil
-	}
+func isIsolated() bool { return os.Getenv(binVariable) != "" }
 
+// runIsolated builds the binaries, runs the isolated copy of this process, and returns its exit code.
+func runIsolated() (int, error) {
 	bin, err := os.MkdirTemp("", "remit bin ") // the space tests the quoting of installed commands
 	if err != nil {
 		return 0, err

@@ -13,9 +13,12 @@ import (
 
 const commandTimeout = 3 * time.Minute
 
+// modulesVariable names the folder of the npm packages that scripts/integration installed.
+const modulesVariable = "INTEGRATION_NODE_MODULES"
+
 // World is a throwaway machine: a home, a Remit home, and a project that is a git repository.
 type World struct {
-	Home, RemitHome, Project string
+	Home, RemitHome, Project, Temp string
 	// Bin holds this world's own links to remit and remit-hook, which a test may remove.
 	Bin string
 	// Env is the whole environment of every command. Clients do not get REMIT_HOME.
@@ -31,15 +34,21 @@ func NewWorld(t *testing.T, files map[string]string) *World {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return NewWorldIn(t, root, files)
+}
+
+// NewWorldIn is [NewWorld] in a given folder, which must be empty and named without links.
+func NewWorldIn(t *testing.T, root string, files map[string]string) *World {
+	t.Helper()
 	w := &World{
 		Home:      filepath.Join(root, "home"),
 		RemitHome: filepath.Join(root, "remit's state"),
 		Project:   filepath.Join(root, "shop"),
 		Bin:       filepath.Join(root, "my bin"),
+		Temp:      filepath.Join(root, "tmp"),
 		t:         t,
 	}
-	temporary := filepath.Join(root, "tmp")
-	for _, dir := range []string{w.Home, w.Project, w.Bin, temporary} {
+	for _, dir := range []string{w.Home, w.Project, w.Bin, w.Temp} {
 		w.must(os.Mkdir(dir, 0o755))
 	}
 	for _, name := range []string{"remit", "remit-hook"} {
@@ -47,7 +56,7 @@ func NewWorld(t *testing.T, files map[string]string) *World {
 	}
 	w.Env = []string{
 		"PATH=" + w.Bin + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"HOME=" + w.Home, "TMPDIR=" + temporary, "SHELL=/bin/bash",
+		"HOME=" + w.Home, "TMPDIR=" + w.Temp, "SHELL=/bin/bash",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 	}
@@ -120,7 +129,7 @@ func (w *World) Run(command *exec.Cmd) string {
 // NodeModule finds a file among the npm packages that scripts/integration installed.
 func (w *World) NodeModule(pattern string) string {
 	w.t.Helper()
-	modules := os.Getenv("INTEGRATION_NODE_MODULES")
+	modules := os.Getenv(modulesVariable)
 	found, err := filepath.Glob(filepath.Join(modules, pattern))
 	if modules == "" || err != nil || len(found) == 0 {
 		w.t.Fatalf("%s is not installed: run these tests with scripts/integration", pattern)
