@@ -12,6 +12,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/sync"
 )
 
 // notesWorld is a synced starter for the project "app", which has the worktree "topic".
@@ -45,7 +46,7 @@ func newNotesWorld(t *testing.T, prepare func(root string)) notesWorld {
 	// The world lies in the temporary folder, which the starter opens.
 	closed := regexp.MustCompile(`(id: temporary\n.*allow: ).*`).ReplaceAll(content, []byte("$1[./tmp/**]}"))
 	write(t, root+"/app/remit.yaml", closed)
-	if _, err := w.governor.Sync(root + "/app/remit.yaml"); err != nil {
+	if _, err := sync.Files(w.governor, root+"/app/remit.yaml"); err != nil {
 		t.Fatal(err)
 	}
 	return w
