@@ -5,7 +5,7 @@ package hook
 // The runtime makes room for the frame on entry, so its memory need not be touched.
 //
 //go:noinline
-func growStack(index int) byte {
+func growStack(index int) byte { //nolint:unparam // the result keeps the compiler from dropping the frame
 	if index == 0 {
 		return 0
 	}
