@@ -22,6 +22,8 @@ func newWorld(t testing.TB, policyFile string) world {
 	w := world{World: governortest.New(t, readFile(t, policyFile))}
 	w.outside = filepath.Join(w.Root, "outside")
 	t.Setenv("TMPDIR", "")
+	t.Setenv("XDG_CONFIG_HOME", "")
+	t.Setenv("GIT_CONFIG_SYSTEM", os.DevNull)
 	for _, name := range []string{"README.md", "Makefile", "src/main.go", "src/util.go", "docs/guide.md", "docs/my notes.md", "build/out.txt"} {
 		w.Write(name, "old text\n")
 	}
@@ -30,6 +32,8 @@ func newWorld(t testing.TB, policyFile string) world {
 	}
 	w.Write("package.json", "{}\n")
 	w.Write(".git/HEAD", "ref: refs/heads/main\n")
+	w.Write(".git/objects/info/packs", "")
+	w.Write(".git/refs/tags/.keep", "")
 	w.Write(".git/config", "[core]\n\tbare = false\n")
 	w.Write("../home/.profile", "")
 	w.Link("docs/link-env", "../.env")

@@ -5,8 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"slices"
 	"strings"
 )
 
@@ -15,91 +14,138 @@ const (
 	headerSize   = 12
 	statSize     = 40
 	extendedFlag = 0x4000
+	lengthMask   = 0xfff
 
 	modeOffset    = 24
 	typeMask      = 0o170000
 	submoduleType = 0o160000
+	folderType    = 0o040000
 )
 
-var errUnreadableIndex = errors.New("git's index is damaged or split")
+var errDamagedIndex = errors.New("it is damaged, or of an unknown format")
 
-// entry is a path in the index, relative to Top.
+// Index holds the paths that git tracks, relative to the top of the work tree.
+type Index struct {
+	// Files include the Submodules.
+	Files, Submodules []string
+	// SparseFolders end in a slash. A sparse index does not say which files in them are tracked.
+	SparseFolders []string
+}
+
+// MayTrack reports whether a file is tracked, or lies in a sparse folder.
+func (i Index) MayTrack(name string) bool { return slices.Contains(i.Files, name) || i.IsSparse(name) }
+
+// IsSparse reports whether a path is a sparse folder, or lies in one.
+func (i Index) IsSparse(name string) bool {
+	return slices.ContainsFunc(i.SparseFolders, func(folder string) bool { return strings.HasPrefix(name+"/", folder) })
+}
+
 type entry struct {
-	name        string
-	isSubmodule bool
+	name string
+	kind uint32
 }
 
-// Tracked returns the paths in the index, relative to Top.
-func (r Repo) Tracked() ([]string, error) {
+// Index reads the work tree's index.
+func (r Repo) Index() (Index, error) {
 	entries, err := r.entries()
-	return namesOf(entries), err
-}
-
-func namesOf(entries []entry) (names []string) {
-	for _, e := range entries {
-		names = append(names, e.name)
+	if err != nil {
+		return Index{}, fmt.Errorf("reading git's index in %s: %w", r.GitDir, err)
 	}
-	return names
+	var index Index
+	for _, e := range entries {
+		switch e.kind {
+		case folderType:
+			index.SparseFolders = append(index.SparseFolders, e.name)
+			continue
+		case submoduleType:
+			index.Submodules = append(index.Submodules, e.name)
+		}
+		index.Files = append(index.Files, e.name)
+	}
+	return index, nil
 }
 
 func (r Repo) entries() ([]entry, error) {
-	data, err := os.ReadFile(r.GitDir + "/index")
-	if errors.Is(err, fs.ErrNotExist) {
+	data, err := readRegular(r.GitDir + "/index")
+	if isMissing(err) {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, fmt.Errorf("reading git's index: %w", err)
+	own, configErr := readConfigFile(r.ConfigFile())
+	if err := errors.Join(err, configErr); err != nil {
+		return nil, err
 	}
 	hashSize := 20
-	var config Config
-	config.read(r.CommonDir+"/config", "", maxIncludeDepth)
-	if strings.EqualFold(config.Get("extensions.objectformat"), "sha256") {
+	if strings.EqualFold(own.Get("extensions.objectformat"), "sha256") {
 		hashSize = 32
 	}
-	return parseIndex(data, hashSize)
+	entries, link, err := parseIndex(data, hashSize)
+	if err != nil || link == nil {
+		return entries, err
+	}
+	return r.withSharedIndex(entries, link, hashSize)
 }
 
-func parseIndex(data []byte, hashSize int) ([]entry, error) {
-	if len(data) < headerSize || string(data[:4]) != "DIRC" {
-		return nil, errUnreadableIndex
+// parseIndex also returns the extension that links a split index to its shared part, or nil.
+func parseIndex(data []byte, hashSize int) (entries []entry, link []byte, err error) {
+	if len(data) < headerSize+hashSize || string(data[:4]) != "DIRC" {
+		return nil, nil, errDamagedIndex
 	}
 	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	if version < 2 || version > 4 {
+		return nil, nil, errDamagedIndex
+	}
 	data = data[headerSize:]
-	var entries []entry
-	previous := ""
+	var previous entry
 	for range count {
-		start := statSize + hashSize + 2
-		if len(data) < start+4 {
-			return nil, errUnreadableIndex
+		var size int
+		if previous, size = parseEntry(data, version, hashSize, previous.name); size == 0 {
+			return nil, nil, errDamagedIndex
 		}
-		if binary.BigEndian.Uint16(data[start-2:])&extendedFlag != 0 {
-			start += 2
-		}
-		kept := ""
-		if version == 4 {
-			dropped, size := offsetNumber(data[start:])
-			if dropped < 0 || dropped > len(previous) {
-				return nil, errUnreadableIndex
-			}
-			kept, start = previous[:len(previous)-dropped], start+size
-		}
-		length := bytes.IndexByte(data[start:], 0)
-		if length < 0 {
-			return nil, errUnreadableIndex
-		}
-		previous = kept + string(data[start:start+length])
-		entries = append(entries, entry{previous, binary.BigEndian.Uint32(data[modeOffset:])&typeMask == submoduleType})
-		end := start + length + 1
-		if version != 4 {
-			end = (end + 7) &^ 7
-		}
-		data = data[min(end, len(data)):]
+		entries, data = append(entries, previous), data[size:]
 	}
-	// A split index names only the entries that changed since the shared one was written.
-	if bytes.Contains(data, []byte("link\x00")) {
-		return nil, errUnreadableIndex
+	// Extensions, each with a signature and a size, fill the space before the checksum.
+	for len(data) >= 8+hashSize {
+		signature, size := string(data[:4]), int64(binary.BigEndian.Uint32(data[4:]))
+		isOptional := 'A' <= data[0] && data[0] <= 'Z'
+		if data = data[8:]; size > int64(len(data)) || !isOptional && signature != "link" && signature != "sdir" {
+			return nil, nil, errDamagedIndex
+		}
+		if signature == "link" {
+			link = data[:size]
+		}
+		data = data[size:]
 	}
-	return entries, nil
+	return entries, link, nil
+}
+
+// parseEntry returns the first entry and its size, which is 0 if it is damaged.
+func parseEntry(data []byte, version uint32, hashSize int, previous string) (entry, int) {
+	start := statSize + hashSize + 2
+	if len(data) < start+4 {
+		return entry{}, 0
+	}
+	flags := binary.BigEndian.Uint16(data[start-2:])
+	if flags&extendedFlag != 0 {
+		start += 2
+	}
+	kept := ""
+	if version == 4 {
+		dropped, size := offsetNumber(data[start:])
+		if dropped < 0 || dropped > len(previous) {
+			return entry{}, 0
+		}
+		kept, start = previous[:len(previous)-dropped], start+size
+	}
+	length := bytes.IndexByte(data[start:], 0)
+	end := start + length + 1
+	if version != 4 {
+		end = (end + 7) &^ 7
+	}
+	// Git goes by the length in the flags, so a name of another length would be read in two ways.
+	if length < 0 || end > len(data) || int(flags&lengthMask) != min(len(kept)+length, lengthMask) {
+		return entry{}, 0
+	}
+	return entry{kept + string(data[start:start+length]), binary.BigEndian.Uint32(data[modeOffset:]) & typeMask}, end
 }
 
 // offsetNumber reads git's variable-length number, and returns its size too.

@@ -1,36 +1,33 @@
 package git
 
 import (
-	"os"
 	"path"
 	"slices"
-	"strings"
 )
 
 // maxSubmoduleDepth ends the search through submodules that link to each other.
 const maxSubmoduleDepth = 8
 
-// IsInert reports whether the repository has no hook, and only inert settings of its own.
+// IsInert reports whether the repository has no hook, and only inert settings of its own. One that cannot be read is not inert.
 func (r Repo) IsInert() bool {
-	var config Config
-	config.read(r.CommonDir+"/config", "", maxIncludeDepth)
-	hooks, _ := os.ReadDir(path.Join(r.CommonDir, "hooks"))
+	own, err := readConfigFile(r.ConfigFile())
+	hasHook, hooksErr := holdsHook(r.hooksFolder(), AnyWork)
 	// A commondir beside a config would make git read another.
 	isRedirected := r.GitDir == r.CommonDir && path.Clean(firstLine(r.GitDir+"/commondir")) != "."
-	return !isRedirected && !slices.ContainsFunc(config, func(setting Setting) bool { return !IsInert(setting.Key) }) &&
-		!slices.ContainsFunc(hooks, func(hook os.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") })
+	return err == nil && hooksErr == nil && !hasHook && !isRedirected &&
+		!slices.ContainsFunc(own, func(setting Setting) bool { return !IsInert(setting.Key) })
 }
 
 // HasInertSubmodules reports whether every submodule that is checked out is inert, and so are its own.
 func (r Repo) HasInertSubmodules() bool { return r.hasInertSubmodules(maxSubmoduleDepth) }
 
 func (r Repo) hasInertSubmodules(depth int) bool {
-	entries, err := r.entries()
-	return err == nil && depth > 0 && !slices.ContainsFunc(entries, func(e entry) bool {
-		if !e.isSubmodule {
-			return false
-		}
-		submodule, found := At(path.Join(r.Top, e.name))
-		return found && (!submodule.IsInert() || !submodule.hasInertSubmodules(depth-1))
-	})
+	index, err := r.Index()
+	// A sparse folder that is on disk after all may hold a submodule.
+	isOnDisk := func(folder string) bool { return mayExist(path.Join(r.Top, folder)) }
+	return err == nil && depth > 0 && !slices.ContainsFunc(index.SparseFolders, isOnDisk) &&
+		!slices.ContainsFunc(index.Submodules, func(name string) bool {
+			submodule, found := At(path.Join(r.Top, name))
+			return found && (!submodule.IsInert() || !submodule.hasInertSubmodules(depth-1))
+		})
 }

@@ -40,10 +40,12 @@ func IsInert(key string) bool {
 		return slices.Contains([]string{"rebase", "ff", "default", "autosetupremote"}, variable)
 	case "remote", "submodule":
 		return slices.Contains([]string{"url", "pushurl", "fetch", "active"}, variable)
+	case "extensions":
+		return variable == "objectformat" || variable == "refstorage"
 	case "core":
 		return slices.Contains([]string{
 			"repositoryformatversion", "filemode", "bare", "logallrefupdates", "worktree", "ignorecase", "symlinks",
-			"precomposeunicode", "sparsecheckout", "sparsecheckoutcone",
+			"precomposeunicode", "sparsecheckout", "sparsecheckoutcone", "splitindex",
 		}, variable)
 	default:
 		return false
@@ -72,7 +74,7 @@ func DriverOf(key string) Driver {
 	switch key {
 	case "filter.*.clean", "filter.*.smudge", "merge.*.driver":
 		return PlaceholderDriver
-	case "filter.*.process", "filter.process":
+	case "filter.*.process":
 		return ProcessDriver
 	case "diff.*.textconv", "diff.*.command", "diff.external", "hook.*.command":
 		return ArgumentDriver

@@ -30,9 +30,9 @@ func (r Repo) RefuseLinks() error {
 
 // RefuseOldRemotes fails if a remote is named in git's old way, which no verdict sees.
 func (r Repo) RefuseOldRemotes() error {
-	for _, name := range []string{"remotes", "branches"} {
+	for _, name := range oldRemoteFolders() {
 		folder := filepath.Join(r.CommonDir, name)
-		if files, _ := os.ReadDir(folder); len(files) > 0 {
+		if files, err := os.ReadDir(folder); len(files) > 0 || err != nil && !isMissing(err) {
 			return fmt.Errorf("git takes remotes from %s, which the agent can write", folder)
 		}
 	}

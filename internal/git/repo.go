@@ -66,36 +66,3 @@ func LiesInBare(dir string) bool {
 	}
 	return false
 }
-
-// Branch returns the branch that is checked out, or "" if none is.
-func (r Repo) Branch() string {
-	if branch, ok := strings.CutPrefix(firstLine(path.Join(r.GitDir, "HEAD")), "ref: refs/heads/"); ok {
-		return branch
-	}
-	return ""
-}
-
-// ReadFile returns the text of a regular file, or "" as git does for one that
-// is missing. A pipe put in the file's place is not waited for.
-func ReadFile(name string) string {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimPrefix(string(data), "\ufeff")
-}
-
-func firstLine(name string) string {
-	line, _, _ := strings.Cut(ReadFile(name), "\n")
-	return strings.TrimSpace(line)
-}
-
-func join(dir, name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(dir, name)
-}

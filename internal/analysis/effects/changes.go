@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/policy"
@@ -26,6 +27,8 @@ type changes struct {
 	ignoresChanged bool
 	// redirected is set when it changes where a git remote leads.
 	redirected bool
+	// branches are those that it may check out.
+	branches []string
 }
 
 // use is a need, and where it arose.
@@ -87,6 +90,16 @@ func (r *Record) Redirect() { r.changes.redirected = true }
 
 // Redirected reports whether it has, so far.
 func (r *Record) Redirected() bool { return r.changes.redirected }
+
+// CheckOut notes that the call may check out a git branch.
+func (r *Record) CheckOut(branch string) {
+	if !slices.Contains(r.changes.branches, branch) {
+		r.changes.branches = append(r.changes.branches, branch)
+	}
+}
+
+// CheckedOut returns those branches, so far.
+func (r *Record) CheckedOut() []string { return r.changes.branches }
 
 // Runs notes that the call runs the file name, if it is there, with no need to read it.
 func (r *Record) Runs(dir string, name Word) {

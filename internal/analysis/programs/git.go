@@ -31,6 +31,7 @@ var gitPrograms = []Program{{
 	Names: "git",
 	Options: `-C=dir -c= -P,--no-pager -p,--paginate --no-optional-locks --literal-pathspecs --no-replace-objects -v,--version!info -h,--help!info
 		--git-dir=tree --work-tree=dir --exec-path=?code --config-env=code`,
+	first:       func(r *run) { r.gitStart = r.Dir },
 	each:        gitSettings,
 	Subcommands: gitSubcommands,
 }}
@@ -105,8 +106,11 @@ var gitSubcommands = []Program{
 		--allow-empty --allow-empty-message --author= --date= --fixup= --squash= --trailer= --cleanup= --reset-author --dry-run -o,--only -i,--include -S,--gpg-sign=?
 		--pathspec-from-file=names`, Needs: hooked, then: gitAdd},
 	{Names: "checkout", Options: `-b= -B= --orphan= -f,--force -q,--quiet -t,--track=? -d,--detach -m,--merge -p,--patch --ours --theirs --conflict= --recurse-submodules
-		--pathspec-from-file=names`, Needs: changes, then: gitRestore},
-	{Names: "switch", Options: "-c,--create= -C,--force-create= --orphan= -f,--force,--discard-changes -q,--quiet -t,--track=? -d,--detach -m,--merge --guess", Operands: handled, Needs: changes},
+		--pathspec-from-file=names`, Needs: changes, then: func(r *run) {
+		gitSwitch(r)
+		gitRestore(r)
+	}},
+	{Names: "switch", Options: "-c,--create= -C,--force-create= --orphan= -f,--force,--discard-changes -q,--quiet -t,--track=? -d,--detach -m,--merge --guess", Operands: handled, Needs: changes, then: gitSwitch},
 	{Names: "restore", Options: "-s,--source= -S,--staged -W,--worktree -p,--patch -q,--quiet -m,--merge --ours --theirs --pathspec-from-file=names", Needs: changes, then: gitRestore},
 	{Names: "reset", Options: "--soft --mixed --hard --merge --keep -q,--quiet -p,--patch -N", Operands: handled, Needs: changes},
 	{Names: "clean", Options: "-f,--force -n,--dry-run +dxXqi --quiet -e,--exclude=", Operands: handled, Needs: changes, then: gitClean},

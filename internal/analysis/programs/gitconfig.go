@@ -1,6 +1,8 @@
 package programs
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,11 +17,21 @@ func isPlainSetting(key, value string) bool {
 	return effects.Known(key) && (git.IsPlainKey(key) || git.NamesOptionalProgram(key) && isIdleHelper(value))
 }
 
-// gitSettings judges the -c options that come before any subcommand, and those of clone.
+// gitSettings judges the -c options that come before any subcommand, and those of clone, and notes where the repository is.
 func gitSettings(r *run) {
 	isBefore := func(g given) bool { return g.index < r.subcommandIndex }
 	for _, g := range r.options {
 		isGlobal := isBefore(g) || r.subcommandIndex == 0 && r.program.Subcommands != nil
+		switch {
+		case isGlobal && g.is("--git-dir"):
+			r.gitDir = g.value.Text
+		case isGlobal && g.is("-C") && g.value.Text != "":
+			// Dir also follows --work-tree, which does not move the search.
+			start, located := r.Record.Locate(r.gitStart, g.value)
+			if r.gitStart = start; !located {
+				r.gitStart = effects.Anything
+			}
+		}
 		isSetting := g.is("--config") || isGlobal && g.is("-c")
 		if key, value, _ := strings.Cut(g.value.Text, "="); isSetting && !isPlainSetting(key, value) {
 			r.Record.Execute(r.Dir, policy.InlineCode, g.value.Source, "this setting can make git run code")
@@ -29,10 +41,46 @@ func gitSettings(r *run) {
 	r.options, r.latest = slices.DeleteFunc(r.options, isBefore), slices.DeleteFunc(r.latest, isBefore)
 }
 
-// repoConfig returns the repository around the working directory, and the settings that git would read there.
-func (r *run) repoConfig() (git.Repo, git.Config) {
-	repo, _ := r.repo()
-	return repo, repo.Config(r.Shell.Getenv("HOME"), r.Shell.Getenv("XDG_CONFIG_HOME"))
+// withGitEnvironment runs a lookup in git's files with the variables that git gets. If the lookup
+// fails, or rests on a value that is not known, git could do anything, and that is recorded.
+func (r *run) withGitEnvironment(cause word, lookUp func(git.Getenv) error) {
+	unknown := ""
+	err := lookUp(func(name string) string {
+		value := r.Shell.Getenv(name)
+		if name == "GIT_DIR" {
+			value = cmp.Or(r.gitDir, value)
+		}
+		if !effects.Known(value) {
+			unknown = name
+			return ""
+		}
+		return value
+	})
+	if unknown != "" {
+		r.unknowablePath(cause, "git's config depends on "+unknown+", which cannot be known")
+	} else if err != nil {
+		r.unknowablePath(cause, err.Error())
+	}
+}
+
+// onEachBranch runs a lookup in git's repository for each branch that may be checked out by now.
+func (r *run) onEachBranch(cause word, lookUp func(repo git.Repo, branch string, getenv git.Getenv) error) {
+	r.withGitEnvironment(cause, func(getenv git.Getenv) error {
+		dir, ok := r.Record.Locate(r.gitStart, effects.Literal("."))
+		if !ok {
+			return errors.New("the repository cannot be known")
+		}
+		repo, err := git.Discover(dir, getenv)
+		if err != nil {
+			return err
+		}
+		for _, branch := range append([]string{repo.Branch(getenv)}, r.Record.CheckedOut()...) {
+			if err := lookUp(repo, branch, getenv); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func gitConfig(r *run) {
@@ -47,11 +95,11 @@ func gitConfig(r *run) {
 	switch repo, inRepo := r.repo(); {
 	case named:
 	case r.has("--global"):
-		file = r.Word.With(r.Shell.Getenv("HOME") + "/.gitconfig")
+		file = r.Word.With(git.UserConfig(r.Shell.Getenv))
 	case r.has("--system"):
-		file = r.Word.With("/etc/gitconfig")
+		file = r.Word.With(git.SystemConfig)
 	case inRepo:
-		file = r.Word.With(repo.CommonDir + "/config")
+		file = r.Word.With(repo.ConfigFile())
 	default:
 		file = r.Word.With(".git/config")
 	}
@@ -79,15 +127,32 @@ func gitAlias(r *run) {
 	if len(r.operands) == 0 || !r.operands[0].Known() {
 		return
 	}
-	_, config := r.repoConfig()
 	name := r.operands[0]
-	alias := config.Get("alias." + strings.ToLower(name.Text))
-	if alias == "" {
+	var aliases []string
+	mayBeProgram := false
+	r.onEachBranch(name, func(repo git.Repo, branch string, getenv git.Getenv) error {
+		configs, err := repo.Configs(branch, getenv)
+		for _, config := range configs {
+			found := config.Aliases(name.Text)
+			aliases, mayBeProgram = append(aliases, found...), mayBeProgram || len(found) == 0
+		}
+		return err
+	})
+	if len(aliases) == 0 {
 		return
 	}
-	code, isShell := strings.CutPrefix(alias, "!")
-	if !isShell {
-		code, r.needs, r.roles = "git "+alias, 0, handled
+	if r.gitDir != "" {
+		r.unknowablePath(name, "an alias is not followed into another repository")
 	}
-	r.shell(name.With(code+` "$@"`), Child{Args: r.operands})
+	slices.Sort(aliases)
+	for _, alias := range slices.Compact(aliases) {
+		code, isShell := strings.CutPrefix(alias, "!")
+		if mayBeProgram = mayBeProgram || isShell; !isShell {
+			code = "git " + alias
+		}
+		r.shell(name.With(code+` "$@"`), Child{Args: r.operands})
+	}
+	if !mayBeProgram {
+		r.needs, r.roles = 0, handled
+	}
 }

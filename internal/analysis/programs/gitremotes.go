@@ -1,7 +1,7 @@
 package programs
 
 import (
-	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -35,46 +35,47 @@ func gitPush(r *run) {
 
 func gitRemote(r *run) { r.remotes(rawx.Read) }
 
-// remotes records access to the repository that the first operand names, or else to the default one.
+// remotes records access to the repositories that the operands name, or else to the default one.
 func (r *run) remotes(capability rawx.Capabilities) {
-	repo, config := r.repoConfig()
-	pushes := capability == rawx.Write
 	names := r.operands[:min(1, len(r.operands))]
-	switch {
-	case r.has("--multiple"):
+	subcommand := strings.Join(r.command.Subcommand, " ")
+	if r.has("--multiple") || slices.Contains([]string{"remote update", "remote prune", "remote show"}, subcommand) {
 		names = r.operands
-	case !pushes && r.has("--all") || slices.Equal(r.command.Subcommand, []string{"remote", "update"}) && len(names) == 0:
-		for _, setting := range config {
-			if name, ok := strings.CutSuffix(setting.Key, ".url"); ok && strings.HasPrefix(name, "remote.") {
-				names = append(slices.Clip(names), r.Word.With(name[len("remote."):]))
-			}
-		}
-	case len(names) == 0:
-		branch := "branch." + repo.Branch()
-		name := cmp.Or(config.Get(branch+".remote"), "origin")
-		if pushes {
-			name = cmp.Or(config.Get(branch+".pushremote"), config.Get("remote.pushdefault"), name)
-		}
-		names = []word{r.Word.With(name)}
 	}
 	if r.Record.Redirected() {
 		r.unknowablePath(r.Word, "the call itself changes the remotes")
 	}
+	all := capability == rawx.Read && r.has("--all") || subcommand == "remote update" && len(names) == 0
+	if all || len(names) == 0 {
+		r.transfer(r.Word, git.Transfer{All: all}, capability)
+	}
 	for _, name := range names {
-		urls := config.All("remote." + name.Text + ".url")
-		if pushURLs := config.All("remote." + name.Text + ".pushurl"); pushes && pushURLs != nil {
-			urls = pushURLs
-		}
-		if urls == nil {
-			urls = []string{name.Text}
-		}
+		r.transfer(name, git.Transfer{Names: []string{name.Text}}, capability)
+	}
+}
+
+func (r *run) transfer(cause word, transfer git.Transfer, capability rawx.Capabilities) {
+	transfer.Pushes = capability == rawx.Write
+	r.onEachBranch(cause, func(repo git.Repo, branch string, getenv git.Getenv) error {
+		urls, err := repo.URLs(transfer, branch, getenv)
 		for _, url := range urls {
-			rewritten, ok := config.Rewrite(url, "pushinsteadof")
-			if !ok || !pushes {
-				rewritten, _ = config.Rewrite(url, "insteadof")
-			}
-			r.repository(name.With(rewritten), capability)
+			r.repository(cause.With(url), capability)
 		}
+		return err
+	})
+}
+
+// gitSwitch notes the branch that checkout or switch may go to, since it chooses the remote of a later fetch or push.
+func gitSwitch(r *run) {
+	branches := r.operands[:min(1, len(r.operands))]
+	if r.dashes == 0 && r.command.Subcommand[0] == "checkout" {
+		branches = nil
+	}
+	for _, branch := range slices.Concat(branches, r.values("-b"), r.values("-B"), r.values("-c"), r.values("-C"), r.values("--orphan")) {
+		if !branch.Known() || branch.Text == "-" || strings.Contains(branch.Text, "@{") {
+			branch.Text = git.AnyBranch
+		}
+		r.Record.CheckOut(branch.Text)
 	}
 }
 
@@ -100,7 +101,7 @@ func gitRemoteURL(r *run) {
 	r.Record.Redirect()
 	for _, url := range r.operands[min(1, len(r.operands)):] {
 		if git.IsRemoteHelper(url.Text) || !url.Known() || r.has("-f") {
-			r.repository(url, rawx.Read)
+			r.transfer(url, git.Transfer{Names: []string{url.Text}}, rawx.Read)
 		} else if strings.Contains(url.Text, "://") {
 			r.Record.Suspect(r.Dir, url)
 		}
@@ -111,11 +112,23 @@ func gitClone(r *run) {
 	if len(r.operands) == 0 {
 		return
 	}
-	r.remotes(rawx.Read)
 	url := r.operands[0]
 	target := url.With(git.CloneFolder(url.Text))
 	if len(r.operands) > 1 {
 		target = r.operands[1]
 	}
+	r.withGitEnvironment(url, func(getenv git.Getenv) error {
+		isBare, folder := r.has("--bare", "--mirror"), target
+		if isBare && len(r.operands) == 1 {
+			folder.Text += ".git"
+		}
+		// A folder that is not known needs execute already.
+		top, _ := r.Record.Locate(r.Dir, folder)
+		urls, err := git.CloneURLs(url.Text, path.Join("/", top), isBare, getenv)
+		for _, rewritten := range urls {
+			r.repository(url.With(rewritten), rawx.Read)
+		}
+		return err
+	})
 	r.touch(target, effects.Change)
 }

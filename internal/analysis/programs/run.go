@@ -44,6 +44,8 @@ type run struct {
 	opened, streamed bool
 	// wraps is set when the program is only a way to run another.
 	wraps bool
+	// gitStart is the folder from which git looks for its repository, and gitDir the value of its --git-dir.
+	gitStart, gitDir string
 }
 
 // Analyse records what a run of a program needs, and returns what it prints.

@@ -54,7 +54,7 @@ func loadsCode(name, value string) bool {
 		return !effects.Known(value) || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(value, text) })
 	}
 	switch {
-	case value == "" && !among("PATH HOME POSIXLY_CORRECT PWD BASH_CMDS BASH_ALIASES", name):
+	case value == "" && !among("PATH HOME POSIXLY_CORRECT PWD BASH_CMDS BASH_ALIASES", name) && !git.HeedsEmptyVariable(name):
 		return false
 	case among(helpers, name):
 		return !isIdleHelper(value)

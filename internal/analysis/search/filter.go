@@ -28,6 +28,8 @@ type filter struct {
 	// tracked holds git's files (true) and the folders on the way to them (false), from the root.
 	// It is nil if the index could not be read: any file may then be tracked, or not.
 	tracked map[string]bool
+	// isSparse reports whether a path from the root is one of which a sparse index does not say.
+	isSparse func(below string) bool
 }
 
 func newFilter(tree *policy.Tree, root string) (*filter, error) {
@@ -61,29 +63,29 @@ func newFilter(tree *policy.Tree, root string) (*filter, error) {
 		repo, f.inRepo = git.Find(root)
 		f.inherited = f.ignoreFilesAbove(repo)
 		if f.inRepo && tree.Git != "" {
-			f.tracked = trackedBelow(repo, root)
+			f.readIndex(repo)
 		}
 	}
 	return f, err
 }
 
-func trackedBelow(repo git.Repo, root string) map[string]bool {
-	names, err := repo.Tracked()
+func (f *filter) readIndex(repo git.Repo) {
+	index, err := repo.Index()
 	if err != nil {
-		return nil
+		return
 	}
-	prefix := strings.TrimPrefix(strings.TrimPrefix(root+"/", repo.Top), "/")
-	tracked := make(map[string]bool, len(names))
-	for _, name := range names {
+	prefix := strings.TrimPrefix(strings.TrimPrefix(f.rootDir+"/", repo.Top), "/")
+	f.isSparse = func(below string) bool { return index.IsSparse(prefix + below) }
+	f.tracked = make(map[string]bool, len(index.Files))
+	for _, name := range slices.Concat(index.Files, index.SparseFolders) {
 		name, ok := strings.CutPrefix(name, prefix)
 		for isFile := true; ok && name != "."; name, isFile = path.Dir(name), false {
-			if _, seen := tracked[name]; seen {
+			if _, seen := f.tracked[name]; seen {
 				break
 			}
-			tracked[name] = isFile
+			f.tracked[name] = isFile
 		}
 	}
-	return tracked
 }
 
 // root judges the folder that the search starts from.
@@ -135,7 +137,7 @@ func (f *filter) admits(dir *folder, e entry) bool {
 			if isTrackedFile {
 				return false
 			}
-		case inIndex || f.tracked == nil:
+		case inIndex || f.tracked == nil || f.isSparse(below):
 			return true
 		case f.tree.Git == policy.Tracked:
 			return false

@@ -15,6 +15,10 @@ type process struct {
 
 func (p process) Getenv(name string) string {
 	if v, set := p.s.find(name); set {
+		if !v.exported && v.value != "" && p.e.env.Getenv(name) == "" {
+			// The program has it only if the user's profile exports it.
+			return effects.Anything
+		}
 		return v.value
 	}
 	return p.e.env.Getenv(name)

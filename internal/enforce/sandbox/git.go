@@ -74,15 +74,13 @@ func (call Call) mayTamperWithGitConfig(p *policy.Policy, needs []policy.Need) b
 		if !found {
 			return false
 		}
-		folder := repo.Config(lookUp(call.Env, "HOME"), lookUp(call.Env, "XDG_CONFIG_HOME")).Get("core.hookspath")
-		switch {
-		case need.Capabilities.Contains(rawx.Action):
-			return folder != "" || repo.HasHook("", "*")
-		case addsFiles || runsGit(needs, "fetch"):
-			// The hooks of a folder in the work tree may arrive with the checkout.
-			return folder != "" || repo.HasHook("", "post-checkout", "pre-auto-gc", "post-index-change", "reference-transaction")
-		default:
-			return repo.HasHook(folder, "post-index-change", "reference-transaction")
+		work := git.UpdatingRefs
+		if need.Capabilities.Contains(rawx.Action) {
+			work = git.AnyWork
+		} else if addsFiles || runsGit(needs, "fetch") {
+			work = git.AddingFiles
 		}
+		runsHook, err := repo.MayRunHook(work, func(name string) string { return lookUp(call.Env, name) })
+		return runsHook || err != nil
 	})
 }

@@ -42,7 +42,7 @@ func (g *gitRun) fetchLargeFiles(env environment) {
 	if g.config.Get("filter.lfs.process") == "" {
 		return
 	}
-	remote := cmp.Or(g.config.Get("branch."+g.repo.Branch()+".remote"), "origin")
+	remote := cmp.Or(g.config.Get("branch."+g.repo.Branch(func(name string) string { return env[name] })+".remote"), "origin")
 	fetch := exec.Command(g.program, slices.Concat(g.options, []string{"lfs", "fetch", "--", remote, "FETCH_HEAD"})...)
 	fetch.Env = env.list()
 	_ = fetch.Run() // If a file is missing, the checkout will say which.

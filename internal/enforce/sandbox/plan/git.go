@@ -32,8 +32,8 @@ func (p *Plan) accommodateGit(project string) {
 		}
 	}
 	// A mask has its file's size and time, so a git that compares no more than those finds a tracked one unchanged.
-	tracked, _ := repo.Tracked()
-	if p.GitConfig == nil && slices.ContainsFunc(tracked, func(name string) bool { return slices.Contains(masked, name) }) {
+	// If the index cannot be read, any file may be tracked.
+	if index, err := repo.Index(); err != nil || slices.ContainsFunc(masked, index.MayTrack) {
 		p.GitConfig = git.MinimalStatCheck()
 	}
 }
