@@ -57,6 +57,7 @@ func TestManifestMistakes(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{`"schema": 3`, `"schema": 2`, `"schema": 3`},
 		{`"schema": 3`, `"schema": "3"`, "line 1: schema cannot be a JSON string"},
+		{`"schema": 3`, `"schema": 3.5`, "schema cannot be a JSON number 3.5"},
 		{`["read"]`, `{}`, "line 3: grants.0.allowed cannot be a JSON object"},
 		{`"name": "n"`, `"name": ""`, "needs a name"},
 		{`"mode": null`, `"mode": "ask"`, "use enforce or observe"},

@@ -72,7 +72,9 @@ func decodeManifest(content []byte) (m manifest, err error) {
 			return m, atLine(mismatch.ByteOffset, fmt.Errorf("unknown field %q: use %s", mismatch.JSONPointer.LastToken(), fieldNames(mismatch.GoType)))
 		}
 		field := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
-		return m, atLine(mismatch.ByteOffset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(field, "a manifest"), kindName(mismatch.JSONKind)))
+		// The value is set where its kind is right and it still does not fit, as 3.5 for an integer.
+		found := strings.TrimSpace(kindName(mismatch.JSONKind) + " " + string(mismatch.JSONValue))
+		return m, atLine(mismatch.ByteOffset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(field, "a manifest"), found))
 	}
 	return m, err
 }
