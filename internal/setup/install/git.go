@@ -9,20 +9,19 @@ import (
 	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/setup/project"
-	"example.com/remit/internal/text"
 )
 
 // keepOutOfGit has git ignore a file that holds this machine's paths, without changing anything that is committed.
 func keepOutOfGit(path string) error {
 	dir, file := splitAtProject(path)
-	excludeFile, pattern, ok := exclusion(dir, file)
+	excludeFile, pattern, ok := git.Exclusion(dir, file)
 	if !ok {
 		return nil
 	}
-	if _, err := project.Git(dir, "ls-files", "--error-unmatch", "--", file); err == nil {
+	if git.Tracks(dir, file) {
 		return fmt.Errorf("git tracks %s, and Remit's entry there works only on this machine: do not commit it", file)
 	}
-	if _, err := project.Git(dir, "check-ignore", "--quiet", "--", file); err == nil {
+	if git.Ignores(dir, file) {
 		return nil
 	}
 	err := settings.EditFile(excludeFile, func(content string) (string, error) {
@@ -37,7 +36,7 @@ func keepOutOfGit(path string) error {
 // letIntoGit undoes keepOutOfGit, unless another worktree, which shares the ignore file, still has such a file.
 func letIntoGit(path string) error {
 	dir, file := splitAtProject(path)
-	excludeFile, pattern, ok := exclusion(dir, file)
+	excludeFile, pattern, ok := git.Exclusion(dir, file)
 	if !ok || isInOtherWorktree(dir, file) {
 		return nil
 	}
@@ -58,18 +57,4 @@ func splitAtProject(path string) (dir, file string) {
 
 func withoutPattern(content, pattern string) string {
 	return settings.WithoutLines(content, func(line string) bool { return line == pattern })
-}
-
-// exclusion returns the repository's private ignore file and the pattern for a file in it.
-// It is not ok outside a repository, or without git.
-func exclusion(dir, file string) (excludeFile, pattern string, ok bool) {
-	output, err := project.Git(dir, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
-	if err != nil {
-		return "", "", false
-	}
-	excludeFile, prefix, _ := strings.Cut(output, "\n")
-	if !filepath.IsAbs(excludeFile) {
-		excludeFile = filepath.Join(dir, excludeFile)
-	}
-	return excludeFile, "/" + text.EscapeGlob(prefix+file), true
 }

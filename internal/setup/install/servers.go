@@ -8,7 +8,7 @@ import (
 
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/client/settings"
-	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/git"
 )
 
 // Server is an MCP server in a client's settings for the project.
@@ -143,10 +143,10 @@ func (c *Client) editServers(dir string, edit func(settings.ServerFile, Server) 
 
 // committable warns of a file that unlike the clients' other settings is meant to be shared.
 func (c *Client) committable(dir, file string) string {
-	if _, err := project.Git(dir, "rev-parse", "--git-dir"); err != nil || filepath.Base(file) != c.Settings.SharedServers {
+	if !git.FindsRepository(dir) || filepath.Base(file) != c.Settings.SharedServers {
 		return ""
 	}
-	if _, err := project.Git(dir, "check-ignore", "--quiet", "--", file); err == nil {
+	if git.Ignores(dir, file) {
 		return ""
 	}
 	return c.Settings.SharedServers + " now holds paths of this machine: do not commit that change"

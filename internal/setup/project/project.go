@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"example.com/remit/internal/git"
 )
 
 // PolicyFile is the name of a project's policy.
@@ -45,6 +43,3 @@ func Has(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
 }
-
-// Git runs git in dir and returns its output without the last newline.
-func Git(dir string, arguments ...string) (string, error) { return git.Run(dir, arguments...) }

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"example.com/remit/internal/client"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -50,7 +51,7 @@ func Policy(dir, agent string, options Options) ([]byte, error) {
 	if options.Sandbox {
 		f.Sandbox = confinementOf(dir)
 	}
-	if remote, err := project.Git(dir, "remote", "get-url", "origin"); err == nil {
+	if remote, err := git.OriginURL(dir); err == nil {
 		f.Origin = remoteHost(remote)
 	}
 	parsed, err := template.New("remit.yaml").Funcs(template.FuncMap{"scalar": text.YAMLScalar, "list": text.YAMLList}).Parse(source)
