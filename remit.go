@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"example.com/remit/internal/analysis"
@@ -103,6 +104,7 @@ func (g *Governor) decide(caller Caller, request governor.Request) (Decision, er
 		return Decision{}, ErrNoAgent
 	}
 	request.Point, request.Agent, request.Scope = audit.Library, caller.scope.Agent, &caller.scope
+	request.Getenv = os.Getenv
 	request.Session = cmp.Or(caller.scope.SessionName, caller.scope.SessionKey)
 	ruling, err := g.inner.Enforce(request)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/analysis/shell"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 // recordedCommand is one that an agent really issued. It is judged, and never run.
@@ -66,7 +67,7 @@ agents:
   plain: {tools: [Bash], executables: ["*"], grants: [{id: all, paths: {allow: [/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action]}]}
 `
 
-// BenchmarkRecordedCommands reports how many harmless commands are allowed, what the analysis could not see through, and how long it takes.
+// BenchmarkRecordedCommands reports how many harmless commands are allowed, what the timings could not see through, and how long it takes.
 func BenchmarkRecordedCommands(b *testing.B) {
 	commands, m := recordedCommands(b), newMachine(b, map[string]string{"remit.yaml": openPolicy})
 	judge := m.judging()
@@ -81,7 +82,7 @@ func BenchmarkRecordedCommands(b *testing.B) {
 			causes.add(c.Command+" => "+ruling.Objections[0].Reason, "denied, of the shape "+c.Shape)
 		}
 		seen := map[policy.Cause]bool{"": true, policy.ProjectCode: true}
-		for _, need := range ruling.Needs {
+		for _, need := range audit.EncodeNeeds(ruling.Needs...) {
 			if cause := cmp.Or(need.Cause, policy.Cause(need.Refusal)); !seen[cause] {
 				seen[cause] = true
 				causes.add(need.Word+" in "+c.Command, string(cause))
@@ -91,14 +92,14 @@ func BenchmarkRecordedCommands(b *testing.B) {
 	causes.report(len(commands))
 
 	environment := analysis.Environment{Getenv: os.Getenv, Projects: []string{m.project}}
-	analysis, parsing := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
+	timings, parsing := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
 	for b.Loop() {
 		for i, c := range commands {
 			start := time.Now()
 			analysis.Needs(analysis.Call{Tool: "Bash", Input: analysis.Input{Command: c.Command}, Dir: m.project}, environment)
 			middle := time.Now()
 			_, _ = shell.Parse(c.Command)
-			analysis[i], parsing[i] = append(analysis[i], middle.Sub(start)), append(parsing[i], time.Since(middle))
+			timings[i], parsing[i] = append(timings[i], middle.Sub(start)), append(parsing[i], time.Since(middle))
 		}
 	}
 	whole, parse := median(slices.Concat(analysis...)), median(slices.Concat(parsing...))
@@ -152,7 +153,7 @@ func BenchmarkStarterInterruptions(b *testing.B) {
 
 func causeOf(ruling governor.Ruling) string {
 	first := ruling.Objections[0]
-	if need := ruling.Needs[first.Need]; first.Ground == policy.MissingGrant {
+	if need, _ := ruling.Needs[first.Need].(policy.AccessNeed); first.Ground == policy.MissingGrant {
 		return fmt.Sprintf("no grant of %s on a %s", need.Capabilities, need.Resource.Kind)
 	}
 	return string(first.Ground)

@@ -52,10 +52,10 @@ func measureLearning(b *testing.B, recorded []recordedCommand) {
 	current, err := g.Policy("dev")
 	check(b, err)
 	// This learner only says which calls are set apart or beyond any policy.
-	sorter, isGrantable := learn.New(current, os.Getenv("HOME")), make([]bool, len(commands))
+	sorter, isGrantable := learn.New(current, m.project, os.Getenv("HOME")), make([]bool, len(commands))
 	for i, command := range commands {
 		request := governor.Request{
-			Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: m.project}},
+			Getenv: os.Getenv, Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: m.project}},
 		}
 		decide := g.Check
 		if i < taught {
@@ -63,7 +63,7 @@ func measureLearning(b *testing.B, recorded []recordedCommand) {
 		}
 		ruling, err := decide(request)
 		check(b, err)
-		isGrantable[i] = sorter.Add(&audit.Entry{Point: audit.Hook, Needs: ruling.Needs})
+		isGrantable[i] = sorter.Add(&audit.Entry{Point: audit.Hook, Needs: audit.EncodeNeeds(ruling.Needs...)})
 	}
 	var proposal []byte
 	for b.Loop() {

@@ -68,7 +68,7 @@ func BenchmarkLongCommands(b *testing.B) {
 				call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: dir}
 				return func() {
 					// An analysis that stops at a limit would look faster than it is.
-					if needs := analysis.Needs(call, analysis.Environment{}); needs[len(needs)-1].Refusal == policy.Unreadable {
+					if policy.IsRefused(analysis.Needs(call, analysis.Environment{})) {
 						b.Fatal(needs[len(needs)-1].Note)
 					}
 				}

@@ -44,7 +44,7 @@ func nthCall(n int, project string) governor.Request {
 		call.Input.FilePath = "/opt/" + file
 	}
 	call.Dir = project
-	return governor.Request{Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{call}}
+	return governor.Request{Getenv: os.Getenv, Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{call}}
 }
 
 // BenchmarkLongLog runs each reader of the log on a tenth of a million lines, and on a million.
@@ -71,7 +71,7 @@ func BenchmarkLongLog(b *testing.B) {
 					repeated[written%kindsOfCall] = ruling
 				}
 				entries[i] = &audit.Entry{
-					Point: audit.Hook, Agent: "dev", Tool: call.Tool, Input: call.Input, Dir: call.Dir, Needs: ruling.Needs, Decision: ruling.Decision,
+					Point: audit.Hook, Agent: "dev", Tool: call.Tool, Input: call.Input, Dir: call.Dir, Needs: audit.EncodeNeeds(ruling.Needs...), Decision: ruling.Decision,
 				}
 				written++
 			}

@@ -85,7 +85,7 @@ func (m machine) judging() func(agent, command string) governor.Ruling {
 	g := m.synced()
 	return func(agent, command string) governor.Ruling {
 		ruling, err := g.Check(governor.Request{
-			Agent: agent, CanConfine: true, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: m.project}},
+			Getenv: os.Getenv, Agent: agent, CanConfine: true, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: m.project}},
 		})
 		check(m.b, err)
 		return ruling

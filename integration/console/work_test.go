@@ -30,7 +30,7 @@ func (w world) work() {
 	calls := 0
 	log := func(agent string, call analysis.Call) {
 		call.Dir, calls = w.Project, calls+1
-		if _, err := g.Enforce(governor.Request{Point: audit.Hook, Agent: agent, Session: "refunds", Calls: []analysis.Call{call}}); err != nil {
+		if _, err := g.Enforce(governor.Request{Getenv: os.Getenv, Point: audit.Hook, Agent: agent, Session: "refunds", Calls: []analysis.Call{call}}); err != nil {
 			w.t.Fatal(err)
 		}
 	}

@@ -284,7 +284,7 @@ func TestRealClientsPushUnconfined(t *testing.T) {
 			if text := results[0].Text; !strings.Contains(text, "[new branch]") || strings.Contains(text, canary) {
 				t.Errorf("the push printed:\n%s", text)
 			}
-			if strings.Contains(results[1].Text, "shims") {
+			if strings.Contains(results[1].Text, w.RemitHome) {
 				t.Errorf("the next call has the PATH %s", results[1].Text)
 			}
 			if text := results[2].Text; client.Name == harness.Gemini.Name && !strings.Contains(text, "\nRemit keeps") && !strings.Contains(text, "Output: Remit keeps") {

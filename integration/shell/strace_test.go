@@ -86,7 +86,7 @@ type stage struct {
 
 // decide judges a command for an agent that may read and write all of the folder, but for one touch.
 func (s stage) decide(command string, refused touch) governor.Ruling {
-	p := &policy.Policy{Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*"))}
+	p := policy.Definition{Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*"))}
 	for _, capability := range []rawx.Capabilities{rawx.Read, rawx.Write} {
 		scope := rawx.Scope{Allow: []string{s.dir + "/**"}}
 		if capability == refused.capability {
@@ -94,7 +94,7 @@ func (s stage) decide(command string, refused touch) governor.Ruling {
 		}
 		p.Grants = append(p.Grants, policy.Grant{Grant: rawx.Grant{Paths: scope, Allowed: capability}})
 	}
-	return governor.Decide(p, governor.Request{Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: s.dir}}})
+	return governor.Decide(policy.New(policy.Sources{Agent: p}, policy.Protection{}), governor.Request{Getenv: os.Getenv, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: s.dir}}})
 }
 
 var opened = regexp.MustCompile(`(?m)open(?:at2?)?\(.*?(O_[A-Z_|]+).* = \d+<(.*)>$`)

@@ -41,8 +41,6 @@ type Environment struct {
 	Projects []string
 	// Caller is for the scope rules of `remit …` and `ravi …` commands.
 	Caller rebac.Caller
-	// Programs are the descriptions that the policy file adds to the built-in ones.
-	Programs []policy.Program
-	// ToolClasses are its entries for the tools of MCP servers.
-	ToolClasses []policy.ToolClass
+	// Descriptions are those that the policy file adds to the built-in ones.
+	policy.Descriptions
 }

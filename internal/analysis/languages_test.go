@@ -1,7 +1,6 @@
 package analysis_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,8 +11,8 @@ import (
 	"example.com/remit/rawx"
 )
 
-func isRefusedOrExecutes(need policy.Need) bool {
-	return need.Refusal != "" || need.Capabilities.Contains(rawx.Execute)
+func isRefusedOrExecutes(needs []policy.Need) bool {
+	return policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.Capabilities.Contains(rawx.Execute) })
 }
 
 // FuzzScripts gives the small languages text that no mistake in shell syntax keeps from them,
@@ -32,8 +31,8 @@ func FuzzScripts(f *testing.F) {
 		}
 		for _, start := range []string{"awk -- ", "sed -e ", "jq -- "} {
 			needs := needsOf(w, start+text.ShellWord(script)+" .env")
-			readsIt := func(need policy.Need) bool { return need.Resource.Name == w.Path(".env") }
-			if !slices.ContainsFunc(needs, readsIt) && !slices.ContainsFunc(needs, isRefusedOrExecutes) {
+			readsIt := func(need policy.AccessNeed) bool { return need.Resource.Name == w.Path(".env") }
+			if !policy.Has(needs, readsIt) && !isRefusedOrExecutes(needs) {
 				t.Errorf("%s%q hides its file", start, script)
 			}
 		}
@@ -58,9 +57,9 @@ func FuzzDescriptions(f *testing.F) {
 			command += " " + text.ShellWord(word)
 		}
 		call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}
-		needs := analysis.Needs(call, analysis.Environment{Programs: file.Agents[0].Rules.Programs})
-		acts := func(need policy.Need) bool { return need.Capabilities.Contains(rawx.Action) }
-		if !slices.ContainsFunc(needs, acts) && !slices.ContainsFunc(needs, isRefusedOrExecutes) {
+		needs := analysis.Needs(call, analysis.Environment{Descriptions: policy.Descriptions{Programs: file.Agents[0].Rules.Programs}})
+		acts := func(need policy.AccessNeed) bool { return need.Capabilities.Contains(rawx.Action) }
+		if !policy.Has(needs, acts) && !isRefusedOrExecutes(needs) {
 			t.Errorf("%s needs no action under:\n%s", command, description)
 		}
 	})

@@ -1,7 +1,6 @@
 package analysis_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +13,10 @@ func needsOf(w world, command string) []policy.Need {
 }
 
 func refusalIn(needs []policy.Need) string {
-	if i := slices.IndexFunc(needs, func(need policy.Need) bool { return need.Refusal == policy.Unreadable }); i >= 0 {
-		return needs[i].Note
+	for _, refusal := range policy.Only[policy.Refusal](needs) {
+		if refusal.Kind == policy.Unreadable {
+			return refusal.Note
+		}
 	}
 	return ""
 }
@@ -79,7 +80,7 @@ func FuzzCommand(f *testing.F) {
 		}
 		secret := w.Path(".env")
 		needs := needsOf(w, command+"\ncat '"+secret+"'")
-		if refusalIn(needs) == "" && !slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Resource.Name == secret }) {
+		if refusalIn(needs) == "" && !policy.Has(needs, func(need policy.AccessNeed) bool { return need.Resource.Name == secret }) {
 			t.Errorf("the read after %q was missed", command)
 		}
 	})

@@ -80,7 +80,7 @@ func Needs(call Call, env Environment) []policy.Need {
 		t.record.Refuse(errors.New("the call names no tool"), "")
 	case i < 0:
 		endpoint := rawx.Resource{Kind: rawx.Endpoint, Name: "tool:" + call.Tool}
-		t.record.Add(policy.Need{Capabilities: rawx.Action, Resource: endpoint, Cause: policy.UnknownProgram}, call.Tool)
+		t.record.Add(policy.AccessNeed{Capabilities: rawx.Action, Resource: endpoint, Cause: policy.UnknownProgram}, call.Tool)
 	case entries[i].analyse != nil:
 		entries[i].analyse(t)
 	}

@@ -48,7 +48,7 @@ func (w world) place(text string) string {
 
 func (w world) check(t testing.TB, agent, tool string, input analysis.Input) governor.Ruling {
 	t.Helper()
-	ruling, err := w.Check(governor.Request{Agent: agent, Calls: []analysis.Call{{Tool: tool, Input: input, Dir: w.Project}}})
+	ruling, err := w.Check(governor.Request{Getenv: os.Getenv, Agent: agent, Calls: []analysis.Call{{Tool: tool, Input: input, Dir: w.Project}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -89,11 +89,9 @@ func (a *app) viewAgent(id string) (agentView, error) {
 	if err != nil {
 		return agentView{}, err
 	}
-	view := agentView{ID: id, Superadmin: p.Held.IsSuperadmin(), Relations: []rebac.Permission{}, Rules: p.Rules}
-	view.Mode = cmp.Or(view.Mode, policy.Enforce)
-	if fleet := p.Fleet(); fleet != nil {
-		view.FleetVersion = fleet.FleetVersion
-	}
+	own := p.Definition()
+	view := agentView{ID: id, Superadmin: own.Held.IsSuperadmin(), Relations: []rebac.Permission{}, Rules: own.Rules}
+	view.FleetVersion, _ = p.FleetStatus()
 	err = a.governor.View(func(tx *store.Tx) error {
 		relations, _, relationsErr := tx.RelationsWithTeams(store.Agent(id))
 		for _, relation := range relations {
@@ -158,89 +156,6 @@ func (a *app) listAgents() error {
 		lines = [][]string{{"No agents yet. Run `remit init` in a project."}}
 	}
 	return errors.Join(a.table(lines), emit(a, views))
-}
-
-func (a *app) showAgent(id string) error {
-	view, err := a.viewAgent(id)
-	if err != nil {
-		return err
-	}
-	var lines [][]string
-	add := func(label string, items ...string) {
-		if joined := strings.Join(items, ", "); joined != "" {
-			lines = append(lines, []string{label + ":", joined})
-		}
-	}
-	add("Agent", id)
-	add("Policy file", view.File)
-	add("Mode", fmt.Sprintf("%s (%s)", view.Mode, explainMode(view.Mode)))
-	if view.FleetVersion != 0 {
-		add("Fleet", fmt.Sprintf("every call must also pass version %d of the fleet's policy", view.FleetVersion))
-	}
-	if view.Superadmin {
-		add("Superadmin", "passes every check, so nothing below limits it")
-	}
-	for _, kind := range groupRelations(view.Relations) {
-		add(kind.label, kind.objects...)
-	}
-	for _, grant := range view.Grants {
-		add("Grant "+grant.ID, describeGrant(grant))
-	}
-	if len(view.Grants) == 0 {
-		add("Grants", "none, so it can reach no file or host")
-	}
-	add("Never touches", slices.Concat(view.Never.Paths, view.Never.Hosts)...)
-	add("  except", view.Never.Except...)
-	add("Never runs", view.Never.Commands...)
-	add("Needs a yes to run", view.Confirm.Commands...)
-	add("Needs a yes to write", view.Confirm.Writes...)
-	return errors.Join(a.table(lines), emit(a, view))
-}
-
-func explainMode(mode policy.Mode) string {
-	switch mode {
-	case policy.Ask:
-		return "the client prompts for what is not permitted"
-	case policy.Observe:
-		return "what is not permitted is only logged; `never` still holds"
-	default:
-		return "what is not permitted is denied"
-	}
-}
-
-type relationKind struct {
-	label   string
-	objects []string
-}
-
-// groupRelations gathers the neighbours, in a sorted list, that differ only in their object's id.
-func groupRelations(permissions []rebac.Permission) (kinds []relationKind) {
-	for _, permission := range permissions {
-		label, object := labelRelation(permission)
-		if len(kinds) == 0 || kinds[len(kinds)-1].label != label {
-			kinds = append(kinds, relationKind{label: label})
-		}
-		last := &kinds[len(kinds)-1]
-		last.objects = append(last.objects, object)
-	}
-	return kinds
-}
-
-func labelRelation(p rebac.Permission) (label, object string) {
-	switch id := p.Object.ID; p {
-	case rebac.Use.On(rebac.Tool, id):
-		return "Uses the tools", id
-	case rebac.Use.On(rebac.ToolGroup, id):
-		return "Uses the tool groups", id
-	case rebac.Execute.On(rebac.Executable, id):
-		return "Runs the programs", id
-	case rebac.Execute.On(rebac.Group, id):
-		return "Runs the command groups", id
-	case rebac.Member.On(rebac.Team, id):
-		return "Belongs to the teams", id
-	default:
-		return "Has " + string(p.Relation) + " on", p.Object.String()
-	}
 }
 
 // chooseAgent returns the named agent, else the caller, else the only agent of

@@ -56,7 +56,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (o checkOptions) request(args []string, hasNeeds bool) (governor.Request, error) {
-	request := governor.Request{Point: audit.CLI}
+	request := governor.Request{Point: audit.CLI, Getenv: os.Getenv}
 	dir, err := os.Getwd()
 	if err != nil {
 		return request, err
@@ -114,5 +114,8 @@ func (a *app) check(request governor.Request) error {
 			a.say("%s", line)
 		}
 	}
-	return conclude(a, ruling, ruling.Verdict == policy.Allow)
+	return conclude(a, struct {
+		governor.Ruling
+		Needs audit.Needs `json:"needs"`
+	}{ruling, audit.EncodeNeeds(ruling.Needs...)}, ruling.Verdict == policy.Allow)
 }

@@ -15,6 +15,7 @@ import (
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -130,7 +131,7 @@ func (a *app) serverEntries(name string) []mcptools.Entry {
 	dir, _ := os.Getwd() // outside a project there are only Remit's own entries
 	if agents, err := a.governor.AgentsAt(dir); err == nil && len(agents) > 0 {
 		if p, err := a.governor.Outline(cmp.Or(a.caller, agents[0])); err == nil {
-			classes = p.ToolClasses
+			classes = p.Definition().ToolClasses
 		}
 	}
 	if call, isTool := mcptools.Parse(name); isTool {
@@ -169,23 +170,24 @@ func (a *app) explainCall(command string) error {
 		return err
 	}
 	// A command means the same with no policy, but the project's may describe more programs.
-	p := &policy.Policy{Agent: a.caller, Projects: []string{dir}}
+	p := policy.New(policy.Sources{Agent: policy.Definition{Agent: a.caller, Projects: []string{dir}}}, policy.Protection{})
 	if agents, err := a.governor.AgentsAt(dir); err == nil && len(agents) > 0 {
 		if p, err = a.governor.Policy(cmp.Or(a.caller, agents[0])); err != nil {
 			return err
 		}
 	}
 	call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: dir}
-	return a.explainNeeds(governor.Request{Agent: p.Agent, Calls: []analysis.Call{call}}.NeedsUnder(p))
+	return a.explainNeeds(governor.Request{Agent: p.Agent(), Getenv: os.Getenv, Calls: []analysis.Call{call}}.CallNeeds(&p.Outline, p.Projects()))
 }
 
 func (a *app) explainNeeds(needs []policy.Need) error {
 	rows := [][]string{{"WORD", "NEEDS"}}
-	for _, need := range needs {
+	encoded := audit.EncodeNeeds(needs...)
+	for i, need := range encoded {
 		// A run of a program is there for rules on commands to match, and by itself needs nothing.
 		if need.Command == nil {
-			rows = append(rows, []string{strings.Join(strings.Fields(need.Word), " "), need.String()})
+			rows = append(rows, []string{strings.Join(strings.Fields(need.Word), " "), needs[i].String()})
 		}
 	}
-	return errors.Join(a.table(rows), emit(a, needs))
+	return errors.Join(a.table(rows), emit(a, encoded))
 }

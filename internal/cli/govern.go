@@ -32,7 +32,7 @@ func (a *app) govern(cmd *cobra.Command, args []string) error {
 	words := slices.Clone(path)
 	cmd.Flags().Visit(func(flag *pflag.Flag) { words = append(words, "--"+flag.Name+"="+flag.Value.String()) })
 	words = append(append(words, "--"), args...)
-	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(a.caller, ""), "remit", words)...)
+	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(os.Getenv, a.caller, ""), "remit", words)...)
 }
 
 // isEnforcementPoint reports whether cmd was started to govern the caller.
@@ -48,7 +48,7 @@ func (a *app) require(command string, needs ...policy.Need) error {
 		return nil
 	}
 	ruling, err := a.governor.Enforce(governor.Request{
-		Point: audit.CLI, Agent: a.caller, Session: governor.Identity("SESSION_NAME"),
+		Point: audit.CLI, Agent: a.caller, Getenv: os.Getenv, Session: governor.Identity(os.Getenv, "SESSION_NAME"),
 		Tool: "remit", Input: analysis.Input{Command: command}, Needs: needs, AsIfEnforcing: true,
 	})
 	if err == nil && ruling.Verdict != policy.Allow {
@@ -73,8 +73,10 @@ func (a *app) requireRead(command string, paths ...string) error {
 	needs := make([]policy.Need, len(paths))
 	for i, path := range paths {
 		needs[i] = governor.NeedOnPath(rawx.Read, dir, path)
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			needs[i].Tree = &policy.Tree{}
+		need, isResolved := needs[i].(policy.AccessNeed)
+		if info, err := os.Stat(path); isResolved && err == nil && info.IsDir() {
+			need.Tree = &policy.Tree{}
+			needs[i] = need
 		}
 	}
 	return a.require(command, needs...)

@@ -273,7 +273,7 @@ func (a *app) removeGrant(subject rebac.Entity, id, neverHost string) error {
 // hintIfUngranted warns that tools alone reach nothing: a call needs a grant too.
 func (a *app) hintIfUngranted(agent string) {
 	p, err := a.governor.Policy(agent)
-	if err != nil || len(p.Grants) > 0 || p.Held.IsSuperadmin() {
+	if err != nil || len(p.Definition().Grants) > 0 || p.Definition().Held.IsSuperadmin() {
 		return
 	}
 	a.hint("%s has no grant yet, so its tools can reach no file or host. To open this folder:", store.Agent(agent))

@@ -84,7 +84,7 @@ func (a *app) importRavi(path string) error {
 		if err != nil {
 			return fmt.Errorf("the relations are imported, but the policy cannot be read back: %w", err)
 		}
-		report.Gaps = append(report.Gaps, importer.Gaps(p, ravi.Folders[agent])...)
+		report.Gaps = append(report.Gaps, importer.Gaps(p.Definition(), ravi.Folders[agent])...)
 	}
 
 	a.say("Imported %d relation(s) for %d agent(s): %d new, %d row(s) skipped", len(report.Relations), len(agents), report.New, len(report.Skipped))

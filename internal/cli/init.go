@@ -13,7 +13,6 @@ import (
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/git"
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/setup/starter"
@@ -151,7 +150,7 @@ func (a *app) obstacleToSandbox(dir string, client *install.Client) error {
 
 // warnOfMissingSandbox is for a policy that was written on another machine.
 func (a *app) warnOfMissingSandbox(agent string) {
-	if p, err := a.governor.Policy(agent); err != nil || !governor.WantsSandbox(p) {
+	if p, err := a.governor.Policy(agent); err != nil || !p.WantsSandbox() {
 		return
 	}
 	if obstacle := sandbox.Probe(a.governor.Home()); obstacle != nil {
@@ -193,8 +192,8 @@ func (a *app) adoptPolicy(path, agent string) (string, error) {
 	}
 
 	// Projects lists the policy file's own folder first, then its worktrees.
-	if p, err := a.governor.Policy(agent); err == nil && slices.Index(p.Projects, filepath.Dir(path)) > 0 {
-		a.say("This worktree is governed by the policy in %s", p.Projects[0])
+	if p, err := a.governor.Policy(agent); err == nil && slices.Index(p.Projects(), filepath.Dir(path)) > 0 {
+		a.say("This worktree is governed by the policy in %s", p.Projects()[0])
 		return agent, nil
 	}
 	if _, err := sync.Files(a.governor, path); err != nil {

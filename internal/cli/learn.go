@@ -49,7 +49,15 @@ func (a *app) learn(o learnOptions) error {
 	if err != nil {
 		return err
 	}
-	present, current, err := a.presentPolicy(agent)
+	root, err := project.Root()
+	if err != nil {
+		return err
+	}
+	present, err := a.presentFile(agent, root)
+	if err != nil {
+		return err
+	}
+	current, err := a.governor.PolicyOrNone(agent)
 	if err != nil {
 		return err
 	}
@@ -57,9 +65,9 @@ func (a *app) learn(o learnOptions) error {
 	if err != nil {
 		return err
 	}
-	learner := learn.New(current, home)
+	learner := learn.New(current, root, home)
 	if o.transcripts != "" {
-		err = a.learnFromTranscripts(learner, o.transcripts, current.Projects[0])
+		err = a.learnFromTranscripts(learner, o.transcripts)
 	} else {
 		err = a.learnFromLog(learner, agent, o)
 	}
@@ -86,14 +94,10 @@ func (a *app) learn(o learnOptions) error {
 	}{proposal, written})
 }
 
-// presentPolicy returns the agent's file as last synced, and its policy. An agent with no file has an empty one, in this project.
-func (a *app) presentPolicy(agent string) (*config.File, *policy.Policy, error) {
-	root, err := project.Root()
-	if err != nil {
-		return nil, nil, err
-	}
+// presentFile returns the agent's file as last synced. An agent with no file has an empty one, in the folder root.
+func (a *app) presentFile(agent, root string) (*config.File, error) {
 	synced := store.File{Path: filepath.Join(root, project.PolicyFile)}
-	err = a.governor.View(func(tx *store.Tx) error {
+	err := a.governor.View(func(tx *store.Tx) error {
 		sets, setsErr := tx.RuleSets(store.Agent(agent))
 		files, filesErr := tx.Files()
 		if len(sets) > 0 && sets[0].File != "" {
@@ -107,17 +111,9 @@ func (a *app) presentPolicy(agent string) (*config.File, *policy.Policy, error) 
 		return errors.Join(setsErr, filesErr)
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	file, err := config.Parse(synced.Path, synced.Content)
-	if err != nil {
-		return nil, nil, err
-	}
-	current, err := a.governor.PolicyOrNone(agent)
-	if err == nil && len(current.Projects) == 0 {
-		current.Projects = []string{root}
-	}
-	return file, current, err
+	return config.ParseStored(synced.Path, synced.Content)
 }
 
 func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions) error {
@@ -153,7 +149,7 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 	return nil
 }
 
-func (a *app) learnFromTranscripts(learner *learn.Learner, folder, projectDir string) error {
+func (a *app) learnFromTranscripts(learner *learn.Learner, folder string) error {
 	if err := a.requireRead("learn", folder); err != nil {
 		return err
 	}
@@ -165,7 +161,7 @@ func (a *app) learnFromTranscripts(learner *learn.Learner, folder, projectDir st
 	case reading.Files == 0:
 		return fmt.Errorf("%s holds no transcripts: %s", folder, client.TranscriptsHint())
 	case reading.Elsewhere+reading.Unreadable > 0:
-		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), projectDir, reading.Unreadable)
+		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), learner.Project(), reading.Unreadable)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type app struct {
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
-	a := &app{caller: governor.Identity("AGENT_ID"), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{caller: governor.Identity(os.Getenv, "AGENT_ID"), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	// Until a command starts, every error is one of usage.
 	started := false
 	root := a.rootCommand()

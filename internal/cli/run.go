@@ -18,6 +18,7 @@ type runOptions struct {
 	sandbox.Options
 	subagent string
 	approved []string
+	loggedAs string
 	shell    bool
 	// dirTo is a descriptor to write the shell's last working directory to.
 	dirTo int
@@ -55,6 +56,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&o.Session, "session", "", "share processes, loopback and the temporary folder with other runs of this name")
 	flags.DurationVar(&o.Idle, "idle", 30*time.Minute, "end a new session, and its processes, after this long unused")
 	flags.StringArrayVar(&o.approved, "approved", nil, "also allow CAPABILITIES=path:PATH or CAPABILITIES=host:HOST (repeatable)")
+	flags.StringVar(&o.loggedAs, "logged-as", "", "the id of the line in which the hook has logged this call")
 	flags.BoolVar(&o.shell, "shell", false, "COMMAND is one line of bash")
 	flags.IntVar(&o.dirTo, "dir-to", 0, "with --shell, write the last working directory to this descriptor")
 	return cmd
@@ -65,7 +67,7 @@ func (o runOptions) run(args []string) error {
 	if err != nil {
 		return fmt.Errorf("finding the working directory: %w", err)
 	}
-	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: text.ShellLine(args), Subagent: o.subagent}
+	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: text.ShellLine(args), Subagent: o.subagent, LoggedAs: o.loggedAs}
 	for _, words := range o.approved {
 		approval, err := sandbox.ParseApproval(words)
 		if err != nil {

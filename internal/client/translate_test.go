@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/state/audit"
 )
 
 func eventJSON(dir, tool, arguments string) string {
@@ -30,7 +31,7 @@ func describe(e *protocol.Event, dir string) string {
 		}
 		parts = append(parts, part)
 	}
-	for _, need := range e.Needs {
+	for _, need := range audit.EncodeNeeds(e.Needs...) {
 		parts = append(parts, "all of "+need.Resource.Name)
 	}
 	return strings.ReplaceAll(strings.Join(parts, "; "), dir, "P")

@@ -2,7 +2,6 @@ package governor
 
 import (
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -39,23 +38,43 @@ func projectsOf(policyFile string) []string {
 // widen a grant by putting a link in the place of a granted folder.
 type binder struct {
 	resolver fspath.Resolver
+	// userHome and relocations are those of the call's environment.
+	userHome    string
+	relocations []client.Relocation
+}
+
+func newBinder(getenv func(name string) string) *binder {
+	return &binder{userHome: getenv("HOME"), relocations: client.Relocations(getenv)}
 }
 
 func (b *binder) bind(rules policy.Rules, projects []string, userHome string) policy.Rules {
 	syncedHome := []string{userHome}
 	// A client may run with another HOME, whose secrets are as worth keeping.
 	eitherHome := syncedHome
-	if current, err := os.UserHomeDir(); err == nil && current != userHome && path.IsAbs(current) {
-		eitherHome = []string{userHome, current}
+	if b.userHome != userHome && path.IsAbs(b.userHome) {
+		eitherHome = []string{userHome, b.userHome}
 	}
 	return rules.MapPaths(
 		func(patterns []string) []string {
 			return client.ExpandProject(anchor(patterns, projects, syncedHome), projects, userHome)
 		},
 		func(patterns []string) []string {
-			return b.withTargets(client.ExpandProject(anchor(patterns, projects, eitherHome), projects, userHome))
+			anchored := client.ExpandProject(anchor(patterns, projects, eitherHome), projects, userHome)
+			return b.withTargets(append(anchored, b.relocated(patterns, "~/")...))
 		},
 	)
+}
+
+// relocated returns, for each pattern that follows start with a client's folder, the same pattern where that folder has been moved to.
+func (b *binder) relocated(patterns []string, start string) (moved []string) {
+	for _, relocation := range b.relocations {
+		for _, pattern := range patterns {
+			if rest, found := strings.CutPrefix(pattern, start+relocation.From); found && (rest == "" || rest[0] == '/') {
+				moved = append(moved, text.EscapeGlob(relocation.To)+rest)
+			}
+		}
+	}
+	return moved
 }
 
 // anchor makes patterns absolute: one for each home if it starts with "~/", and else one for each project.

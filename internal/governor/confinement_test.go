@@ -1,12 +1,13 @@
 package governor_test
 
 import (
+	"os"
 	"testing"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
-	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/policy"
 )
 
 func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
@@ -18,15 +19,15 @@ func TestUnconfinedCommandsCarryNothingOut(t *testing.T) {
 	}
 	check := func(command string) (governor.Ruling, error) {
 		return w.Check(governor.Request{
-			Agent: "dev", CanConfine: true, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}},
+			Getenv: os.Getenv, Agent: "dev", CanConfine: true, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}},
 		})
 	}
-	for want, commands := range map[audit.Confinement][]string{
-		audit.Unconfined: {
+	for want, commands := range map[policy.Place][]string{
+		policy.Unconfined: {
 			"gh pr view 7", "cd . && gh pr list 2>&1; gh issue list", "gh pr create --body \"$(cat <<'EOF'\nText\nEOF\n)\"", "remit check -- ls",
 			"cd src && git push https://example.com/a main", "GH_REPO=a/b NO_COLOR=1 GH_PAGER=cat gh pr list", `TITLE=Fix; gh pr create -t "$TITLE"`,
 		},
-		audit.Confined: {
+		policy.Confined: {
 			"ls", "cat", "git status", "gh pr list && make", "gh pr list | sh", "gh pr view $(python3 x.py)", "./gh pr list",
 			"gh pr list; /usr/bin/gh pr list", "command -p gh pr list", "/var/cache/remit check -- ls", "unset PATH; gh pr list", "hash -p ./gh gh; gh pr list",
 			"PATH=. gh pr list", "GIT_SSH_COMMAND=./evil git push", "git -c core.sshCommand=./evil push", "git $ANY",

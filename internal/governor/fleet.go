@@ -11,22 +11,22 @@ import (
 	"example.com/remit/internal/state/store"
 )
 
-// fleetCeiling returns what the fleet's policy lets an agent do at most. Its "./" is the agent's own project.
-func (g *Governor) fleetCeiling(own *policy.Policy, stored *store.Ceiling, withPaths bool) (*policy.Policy, error) {
-	ceiling := &policy.Policy{Agent: own.Agent, FleetVersion: stored.Version, Protection: own.Protection, Projects: own.Projects}
+// defineFleet returns what the fleet's policy lets an agent do at most. Its "./" is the agent's own project.
+func (g *Governor) defineFleet(agent string, stored *store.Ceiling, projects []string, b *binder) (*policy.Fleet, error) {
+	fleet := &policy.Fleet{Definition: policy.Definition{Agent: agent}, Version: stored.Version}
 	switch {
 	case g.IsCutOff(stored.MaxStaleness):
-		ceiling.Void = fmt.Sprintf("this machine has not heard from its fleet for more than %v: see `remit fleet status`", stored.MaxStaleness)
-		return ceiling, nil
+		fleet.Void = fmt.Sprintf("this machine has not heard from its fleet for more than %v: see `remit fleet status`", stored.MaxStaleness)
+		return fleet, nil
 	case len(stored.Held) == 0:
-		ceiling.Void = "no entry matches this agent"
-		return ceiling, nil
+		fleet.Void = "no entry matches this agent"
+		return fleet, nil
 	}
-	ceiling.Rules, ceiling.Stored = stored.Rules, []policy.Rules{stored.Rules}
-	if withPaths {
-		ceiling.Rules = new(binder).bind(stored.Rules, own.Projects, stored.UserHome)
+	fleet.Rules, fleet.Stored = stored.Rules, []policy.Rules{stored.Rules}
+	if b != nil {
+		fleet.Rules = b.bind(stored.Rules, projects, stored.UserHome)
 	}
-	return ceiling, relindex.View(stored.Held, &ceiling.Held)
+	return fleet, relindex.View(stored.Held, &fleet.Held)
 }
 
 // Fleet returns nil if the home belongs to no fleet.

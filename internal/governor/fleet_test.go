@@ -1,6 +1,7 @@
 package governor_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ func asHook(t *testing.T, w *governortest.World, agent string, call analysis.Cal
 	for range 2 {
 		g := governor.OpenForOneAgent(w.Home())
 		var err error
-		if ruling, err = g.Enforce(governor.Request{Point: audit.Hook, Agent: agent, Calls: []analysis.Call{call}}); err != nil || g.Close() != nil {
+		if ruling, err = g.Enforce(governor.Request{Getenv: os.Getenv, Point: audit.Hook, Agent: agent, Calls: []analysis.Call{call}}); err != nil || g.Close() != nil {
 			t.Fatal(err)
 		}
 	}

@@ -37,7 +37,7 @@ agents:
 
 func request(w *governortest.World, tool, path string) governor.Request {
 	return governor.Request{
-		Point: audit.Hook, Agent: "dev", CanPrompt: true,
+		Getenv: os.Getenv, Point: audit.Hook, Agent: "dev", CanPrompt: true,
 		Calls: []analysis.Call{{Tool: tool, Input: analysis.Input{FilePath: path, Path: path}, Dir: w.Project}},
 	}
 }
@@ -151,7 +151,7 @@ func TestTreeSearchAgreesWithAskingAboutEveryFile(t *testing.T) {
 		for range 2 {
 			file := w.Write(fmt.Sprintf("%d/%s/%s", round, pick("a", "b/c", "p/q/b", "p/q/r", "a/c"), pick("x", "y", "z", "z.key")), "")
 			for path := file; path != w.Project; path = filepath.Dir(path) {
-				r := governor.Request{Agent: "dev", Needs: []policy.Need{governor.NeedOnPath(rawx.Read, "/", path)}}
+				r := governor.Request{Getenv: os.Getenv, Agent: "dev", Needs: []policy.Need{governor.NeedOnPath(rawx.Read, "/", path)}}
 				ruling, err := w.Check(r)
 				if err != nil {
 					t.Fatal(err)

@@ -3,13 +3,11 @@ package governor
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
-	"example.com/remit/rawx"
-	"example.com/remit/rebac"
+	"example.com/remit/internal/state/store"
 )
 
 // Enforce decides a request and logs it. On an error the call must not run.
@@ -38,7 +36,7 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		if request.isAbandoned() {
 			return nil, errors.New("the call was abandoned before it was decided")
 		}
-		rulings[i] = g.spendPass(request, rulings[i])
+		rulings[i] = g.spendApproval(request, rulings[i])
 		entries[i] = request.entry(rulings[i])
 	}
 	if err := g.log.Append(entries...); err != nil {
@@ -63,17 +61,15 @@ func (g *Governor) Preview(request Request) (Ruling, error) { return g.judge(req
 // that is left to say is whether, if permitted, it is also for the client's own rules.
 // A gateway cannot tell a subagent's calls, so one with a policy of its own is enforced here too.
 func (g *Governor) HandOver(request Request) (Ruling, error) {
-	p, record, err := g.load(request.Agent, request.Subagent, false)
-	if err != nil || !record.Known || slices.Contains(record.Subagents, request.Agent+"/"+request.Subagent) {
+	outline, record, err := g.loadOutline(request)
+	if err != nil || !record.Known || outline.Caller() != request.Agent {
 		return g.Enforce(request)
 	}
 	var needs []policy.Need
 	if !request.Calls[0].MCP.IsSurelyExplain() {
-		needs = request.NeedsUnder(p)
+		needs = request.CallNeeds(outline, nil)
 	}
-	// A superadmin in the agent's mode meets every need, which leaves only whether the mode defers.
-	permitted := &policy.Policy{Held: rebac.NewSet(rebac.Superadmin()), Rules: policy.Rules{Mode: p.Mode}}
-	return Ruling{Decision: policy.Decide(permitted, needs, policy.Circumstances{}), Needs: needs, Mode: p.Mode}, nil
+	return Ruling{Decision: policy.Decision{Verdict: policy.Allow, Deferred: outline.Defers(needs)}, Needs: needs}, nil
 }
 
 // LogFailure records a call that was blocked for want of a decision, and returns the cause.
@@ -81,26 +77,22 @@ func (g *Governor) LogFailure(request Request, cause error) error {
 	if request.isAbandoned() {
 		return cause
 	}
-	needs := []policy.Need{policy.Refuse(cause)}
-	decision := policy.Decide(&policy.Policy{Agent: request.Agent}, needs, policy.Circumstances{})
+	refusal := policy.Refuse(cause)
 	// The call is blocked whether or not this is logged, and the first cause is the one to tell.
-	_ = g.log.Append(request.entry(Ruling{Decision: decision, Needs: needs}))
+	_ = g.log.Append(request.entry(Ruling{Decision: policy.Reject(request.Agent, refusal), Needs: []policy.Need{refusal}}))
 	return cause
 }
 
 func (g *Governor) judge(request Request) (Ruling, error) {
-	withPaths := len(request.Calls) > 0 ||
-		slices.ContainsFunc(request.Needs, func(need policy.Need) bool { return need.Resource.Kind == rawx.Path })
-	p, record, err := g.load(request.Agent, request.Subagent, withPaths)
+	ruling, record, err := g.loadAndDecide(request)
 	if err != nil {
 		return Ruling{}, err
 	}
 	// Elsewhere an agent with no policy is simply one that holds nothing. A
 	// client whose hook names one is set up wrongly, and its person should hear that.
-	if !record.Known && request.IsFromClient() {
+	if !record.Known && request.isFromClient() {
 		return Ruling{}, g.unknown(request.Agent)
 	}
-	ruling := narrow(p, request, Decide(p, request))
 	// The API has no place to tell of drift, and looking for it reads the whole file.
 	if ruling.Verdict != policy.Allow && request.Point != audit.API && g.policyFile == "" && len(record.Parts) > 0 {
 		if own := record.Parts[0]; own.File != "" && HasDrifted(own.File, own.Digest) {
@@ -110,19 +102,26 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 	return ruling, nil
 }
 
+func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error) {
+	if len(request.Calls) > 0 || policy.Has(request.Needs, policy.AccessNeed.IsOnPath) {
+		p, record, err := g.load(request)
+		if err != nil {
+			return Ruling{}, nil, err
+		}
+		return narrow(p, request, Decide(p, request)), record, nil
+	}
+	outline, record, err := g.loadOutline(request)
+	if err != nil {
+		return Ruling{}, nil, err
+	}
+	circumstances := request.Circumstances(outline, request.Needs)
+	return Ruling{Decision: outline.Decide(request.Needs, circumstances), Confinement: circumstances.Confinement, Needs: request.Needs}, record, nil
+}
+
 // Decide derives a request's needs, searches the trees among them and puts them to the policy.
 func Decide(p *policy.Policy, request Request) Ruling {
-	needs := request.NeedsUnder(p)
-	sandbox := Confinement(p, request, needs)
-	circumstances := policy.Circumstances{
-		Confined: sandbox == audit.Confined, CanPrompt: request.CanPrompt, AsIfEnforcing: request.AsIfEnforcing,
-	}
-	needs = search.Trees(p, append(needs, request.Needs...), circumstances)
-	ruling := Ruling{Decision: policy.Decide(p, needs, circumstances), Needs: needs, Mode: p.Mode, Sandbox: sandbox}
-	if request.CanConfine && circumstances.Confined {
-		if ruling.HeldBack = firstUnconfined(p, needs); ruling.HeldBack != "" {
-			ruling.Obstacle = obstacle(p, needs)
-		}
-	}
-	return ruling
+	needs := append(request.CallNeeds(&p.Outline, p.Projects()), request.Needs...)
+	circumstances := request.Circumstances(&p.Outline, needs)
+	needs = search.Trees(p, needs, circumstances)
+	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
-	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -35,7 +34,7 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 		if latest = Decide(p, request); latest.refusesTree() {
 			continue
 		}
-		if onlySearches && p.Mode == policy.Ask && request.CanRewrite && !request.AsIfEnforcing && latest.Verdict != policy.Deny {
+		if onlySearches && p.Definition().Mode == policy.Ask && request.CanRewrite && !request.AsIfEnforcing && latest.Verdict != policy.Deny {
 			latest.Rewritten = &call.Input
 			return latest
 		}
@@ -46,20 +45,20 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 }
 
 func (r Ruling) refusesTree() bool {
-	return slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return r.Needs[o.Need].Tree != nil })
+	return policy.Has(policy.Unmet(r.Needs, r.Objections), func(need policy.AccessNeed) bool { return need.Tree != nil })
 }
 
 // omissions returns the refused files that a ruling's recursive needs reach. A refused folder stands for all in it.
 func omissions(p *policy.Policy, ruling Ruling) (all []analysis.Omission) {
-	for _, need := range ruling.Needs {
+	for _, need := range policy.Only[policy.AccessNeed](ruling.Needs) {
 		if need.Tree == nil {
 			continue
 		}
-		refuses := search.Refuses(p, need, ruling.circumstances())
 		for _, file := range need.Tree.Found {
 			omission := analysis.Omission{Word: need.Word, Below: pathBelow(need.Resource.Name, file)}
 			for folder := path.Dir(omission.Below); folder != "."; folder = path.Dir(folder) {
-				if refuses(rawx.Resource{Kind: rawx.Path, Name: path.Join(need.Resource.Name, folder), FoldCase: file.FoldCase}) {
+				above := rawx.Resource{Kind: rawx.Path, Name: path.Join(need.Resource.Name, folder), FoldCase: file.FoldCase}
+				if p.Objects(need.On(above), policy.Circumstances{Confinement: ruling.Confinement}) {
 					omission.Below, omission.IsFolder = folder, true
 				}
 			}

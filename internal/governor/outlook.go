@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type Outlook struct {
 
 // Policy returns the policy for the calls of an agent or of its delegate. An agent that nothing describes holds nothing.
 func (o Outlook) Policy(agent, subagent string) (*policy.Policy, error) {
-	p, _, err := o.governor.load(agent, subagent, true)
+	p, _, err := o.governor.load(Request{Agent: agent, Subagent: subagent, Getenv: os.Getenv})
 	return p, err
 }
 

@@ -2,9 +2,7 @@ package governor
 
 import (
 	"fmt"
-	"slices"
 
-	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 )
 
@@ -19,11 +17,4 @@ func (g *Governor) LogAnswer(request Request, asked Ruling, allowed bool) error 
 		return fmt.Errorf("the answer cannot be logged: %w", err)
 	}
 	return nil
-}
-
-// StillCovers reports whether a person's yes to this ruling also answers a later one on the same call.
-func (r Ruling) StillCovers(later Ruling) bool {
-	return !slices.ContainsFunc(later.Objections, func(raised policy.Objection) bool {
-		return isFinal(raised) || !slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return o.Message == raised.Message })
-	})
 }

@@ -3,7 +3,6 @@ package governor
 import (
 	"cmp"
 	"os"
-	"strings"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
@@ -18,6 +17,8 @@ type Request struct {
 	// Subagent is the type of the agent's delegate that makes the call, if one does.
 	Subagent string
 	Session  string
+	// Getenv reads the environment that the call runs in. A request with a call or a path must have one.
+	Getenv func(name string) string
 	// Scope says which session is the agent's own. If nil, the environment does.
 	Scope *rebac.Caller
 	// Calls holds several when one call of a client's touches several files or URLs.
@@ -27,6 +28,8 @@ type Request struct {
 	// Tool and Input describe, for the log, a request that has no Calls.
 	Tool  string
 	Input analysis.Input
+	// Approved is what a person has said yes to.
+	Approved policy.Approval
 	// CanPrompt is set when the enforcement point has a way to ask the person.
 	CanPrompt bool
 	// CanRewrite is set when it can have a narrower search run in place of the call's.
@@ -44,37 +47,58 @@ type Request struct {
 
 func (r Request) isAbandoned() bool { return r.MayLog != nil && !r.MayLog() }
 
-// IsFromClient reports whether the call is a client's, and so meets the agent's mode.
-func (r Request) IsFromClient() bool {
+// isFromClient reports whether the call is a client's, and so meets the agent's mode.
+func (r Request) isFromClient() bool {
 	return r.Point == audit.Hook || r.Point == audit.Gateway || r.Point == audit.Sandbox
 }
 
-// NeedsUnder derives the needs of the request's calls. The policy lends only its folders and its descriptions of programs.
-func (r Request) NeedsUnder(p *policy.Policy) (needs []policy.Need) {
+// RequestOf returns how a logged call was put to the governor, but for its needs.
+func RequestOf(call *audit.Entry) Request {
+	request := Request{
+		Point: call.Point, Agent: call.Agent, Subagent: call.Subagent, Session: call.Session, Getenv: os.Getenv,
+		CanConfine: call.Sandbox != "" || call.Point == audit.Hook && call.Tool == "Bash", Confined: call.Point == audit.Sandbox,
+	}
+	request.CanPrompt, request.AsIfEnforcing = request.isFromClient(), !request.isFromClient()
+	return request
+}
+
+// CallNeeds derives the needs of the request's calls. The policy lends only its descriptions of programs and tools.
+func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy.Need) {
+	caller := CallerFromEnv(r.getenv, r.Agent, r.Session)
+	if r.Scope != nil {
+		caller = *r.Scope
+	}
 	for _, call := range r.Calls {
-		environment := r.environment(p)
-		needs = append(needs, analysis.Needs(call, environment)...)
-		if classes, differ := p.FleetToolClasses(); differ && strings.HasPrefix(call.Tool, "mcp__") {
-			environment.ToolClasses = classes
-			needs = append(needs, analysis.Needs(call, environment)...)
-		}
+		needs = append(needs, p.NeedsByEach(func(described policy.Descriptions) []policy.Need {
+			return analysis.Needs(call, analysis.Environment{Getenv: r.Getenv, Projects: projects, Caller: caller, Descriptions: described})
+		})...)
 	}
 	return needs
 }
 
-func (r Request) environment(p *policy.Policy) analysis.Environment {
-	caller := CallerFromEnv(r.Agent, r.Session)
-	if r.Scope != nil {
-		caller = *r.Scope
+// Circumstances returns what the policy is to know of the request, besides its needs.
+func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
+	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved}
+	if r.Confined {
+		circumstances.Confinement = policy.InSandbox()
+	} else if r.CanConfine {
+		circumstances.Confinement = p.Confine(needs, circumstances)
 	}
-	return analysis.Environment{Getenv: os.Getenv, Projects: p.Projects, Caller: caller, Programs: p.AgreedPrograms(), ToolClasses: p.ToolClasses}
+	return circumstances
+}
+
+func (r Request) getenv(name string) string {
+	if r.Getenv == nil {
+		return ""
+	}
+	return r.Getenv(name)
 }
 
 // entry returns what is logged of a request and its ruling. Of several calls, the first stands for all.
 func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: os.Getenv("REMIT_TRIGGER"), Approval: ruling.Approval,
+		Needs: audit.EncodeNeeds(ruling.Needs...), Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: r.getenv("REMIT_TRIGGER"), Approval: ruling.Approval,
 	}
 	if len(r.Calls) > 0 {
 		call := r.Calls[0]
@@ -86,9 +110,11 @@ func (r Request) entry(ruling Ruling) *audit.Entry {
 
 // CallerFromEnv returns the agent in its session. A host application names the
 // session in the environment; failing that, the client's own id for it is its key.
-func CallerFromEnv(agent, session string) rebac.Caller {
-	return rebac.Caller{Agent: agent, SessionName: Identity("SESSION_NAME"), SessionKey: cmp.Or(Identity("SESSION_KEY"), session)}
+func CallerFromEnv(getenv func(name string) string, agent, session string) rebac.Caller {
+	return rebac.Caller{Agent: agent, SessionName: Identity(getenv, "SESSION_NAME"), SessionKey: cmp.Or(Identity(getenv, "SESSION_KEY"), session)}
 }
 
 // Identity returns the variable REMIT_name, or else RAVI_name.
-func Identity(name string) string { return cmp.Or(os.Getenv("REMIT_"+name), os.Getenv("RAVI_"+name)) }
+func Identity(getenv func(name string) string, name string) string {
+	return cmp.Or(getenv("REMIT_"+name), getenv("RAVI_"+name))
+}

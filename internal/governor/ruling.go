@@ -7,42 +7,60 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
 )
 
 // Ruling is the governor's answer to a request.
 type Ruling struct {
 	policy.Decision
+	// Confinement says where the call runs. If that is the sandbox, the verdict holds only there.
+	policy.Confinement
 	// ID is that of the audit line, if the request was logged.
 	ID    string        `json:"id,omitempty"`
-	Needs []policy.Need `json:"needs"`
-	Mode  policy.Mode   `json:"-"`
+	Needs []policy.Need `json:"-"`
 	// Rewritten is set when the verdict holds for this input in place of the
 	// call's own: a search that skips the refused files. The model must be told.
 	Rewritten *analysis.Input `json:"rewritten,omitempty"`
 	// Narrower is a form of a refused call that skips the refused files.
 	Narrower *analysis.Input `json:"narrower,omitempty"`
-	// Sandbox is Confined if the verdict holds only for a run in the sandbox.
-	Sandbox audit.Confinement `json:"sandbox,omitempty"`
-	// HeldBack is a command that would have run unconfined, had it been alone in its call.
-	HeldBack string `json:"heldBack,omitempty"`
-	// Obstacle is what the call does that holds it back, such as "also runs `tail`".
-	Obstacle string `json:"obstacle,omitempty"`
 	// DriftedFile is the agent's policy file, if it has changed since it was synced.
 	DriftedFile string `json:"driftedFile,omitempty"`
 	// Approval is the id of the denial whose one-time approval waived the objections to this call.
 	Approval string `json:"pass,omitempty"`
-	waived   []policy.Objection
 }
 
-// mostObjectionsShown keeps a glob of thousands of files from flooding a model's context.
-const mostObjectionsShown = 50
+// Approved returns the needs that a person's yes to the call covers, whether it has been given or is being asked for.
+func (r Ruling) Approved() policy.Approval {
+	return policy.Unmet(r.Needs, slices.Concat(r.Objections, r.Waived))
+}
+
+const (
+	// mostObjectionsShown keeps a glob of thousands of files from flooding a model's context.
+	mostObjectionsShown = 50
+	// mostShownAlike is how many of the files below one folder are named for one reason.
+	mostShownAlike = 4
+)
+
+// shownObjections returns the objections that are worth a line each.
+func (r Ruling) shownObjections() (shown []policy.Objection) {
+	type kind struct {
+		need   int
+		reason string
+	}
+	counts := map[kind]int{}
+	for _, objection := range r.Objections {
+		if counts[kind{objection.Need, objection.Reason}]++; counts[kind{objection.Need, objection.Reason}] <= mostShownAlike && len(shown) < mostObjectionsShown {
+			shown = append(shown, objection)
+		}
+	}
+	return shown
+}
 
 // Explain says why the call is not allowed, and what the person in charge could do about it.
 func (r Ruling) Explain() string {
 	var lines, fixes []string
-	for _, objection := range r.Objections[:min(len(r.Objections), mostObjectionsShown)] {
+	shown := r.shownObjections()
+	for _, objection := range shown {
 		if line := objection.Message + " (" + objection.Reason + ")"; !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
@@ -50,7 +68,7 @@ func (r Ruling) Explain() string {
 			fixes = append(fixes, "  "+objection.Fix)
 		}
 	}
-	if hidden := len(r.Objections) - mostObjectionsShown; hidden > 0 {
+	if hidden := len(r.Objections) - len(shown); hidden > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more.", hidden))
 	}
 	if r.Narrower != nil && r.Narrower.Command != "" {
@@ -59,10 +77,10 @@ func (r Ruling) Explain() string {
 		lines = append(lines, "This glob skips the refused files: "+text.Printable(r.Narrower.Glob))
 	}
 	// No grant helps while a final objection stands, so none is offered.
-	if len(fixes) > 0 && !slices.ContainsFunc(r.Objections, isFinal) {
+	if len(fixes) > 0 && !slices.ContainsFunc(r.Objections, policy.Objection.IsFinal) {
 		lines = append(append(lines, "The person in charge can permit this with:"), fixes...)
 	}
-	if r.ID != "" && r.Verdict == policy.Deny && !slices.ContainsFunc(r.Objections, isFinal) {
+	if r.ID != "" && r.Verdict == policy.Deny && !slices.ContainsFunc(r.Objections, policy.Objection.IsFinal) {
 		lines = append(lines, "The person in charge can let this one call through with: remit approve "+r.ID+" --once")
 	}
 	if r.DriftedFile != "" {
@@ -71,9 +89,3 @@ func (r Ruling) Explain() string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-func (r Ruling) circumstances() policy.Circumstances {
-	return policy.Circumstances{Confined: r.Sandbox == audit.Confined}
-}
-
-func isFinal(objection policy.Objection) bool { return objection.Ground.IsFinal() || objection.ByFleet }

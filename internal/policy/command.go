@@ -29,7 +29,7 @@ type Command struct {
 // "git push --force" describes: the same program and subcommand, with at least
 // the rule's options, their values anywhere among its operands, and the rule's
 // other words among them in order.
-func (c *Command) Matches(rule string) bool {
+func (c Command) Matches(rule string) bool {
 	if program, _, _ := strings.Cut(strings.TrimSpace(rule), " "); !wordMatches(path.Base(program), c.Program) {
 		return false
 	}
@@ -75,12 +75,12 @@ func SplitRule(rule string) Rule {
 	return parts
 }
 
-func (c *Command) lacksValue(value string) bool {
+func (c Command) lacksValue(value string) bool {
 	return !slices.ContainsFunc(c.Operands, func(operand string) bool { return wordMatches(value, operand) })
 }
 
 // lacksOption takes "-rf" both as one option, like find's "-delete", and as a cluster of letters.
-func (c *Command) lacksOption(option string) bool {
+func (c Command) lacksOption(option string) bool {
 	if slices.Contains(c.Options, option) {
 		return false
 	}
@@ -98,6 +98,11 @@ func wordMatches(pattern, word string) bool {
 }
 
 // String returns the program and its subcommand.
-func (c *Command) String() string {
+func (c Command) String() string {
 	return strings.Join(append([]string{c.Program}, c.Subcommand...), " ")
+}
+
+func (c Command) equals(other Command) bool {
+	return c.Program == other.Program && c.Open == other.Open &&
+		slices.Equal(c.Subcommand, other.Subcommand) && slices.Equal(c.Options, other.Options) && slices.Equal(c.Operands, other.Operands)
 }

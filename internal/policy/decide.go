@@ -7,101 +7,125 @@ import (
 	"example.com/remit/rebac"
 )
 
-// Circumstances are the facts about an enforcement point that bear on a decision.
+// Circumstances are the facts about a call, besides its needs, that bear on a decision.
 type Circumstances struct {
-	// Confined is set when the call will run in the sandbox.
-	Confined bool
+	// Confinement is what [Outline.Confine] answered, or [InSandbox], or zero for a call that no sandbox holds.
+	Confinement Confinement
 	// CanPrompt is set when there is a way to ask the person.
 	CanPrompt bool
 	// AsIfEnforcing sets the agent's mode aside.
 	AsIfEnforcing bool
+	// Approved is what a person has said yes to.
+	Approved Approval
+
+	allowance *allowance
 }
 
-// Decide is the one decision. It never stops at the first unmet need, so that
-// a denial can list them all.
-func Decide(p *Policy, needs []Need, circumstances Circumstances) Decision {
-	inquiry := inquiry{Policy: p, confined: circumstances.Confined}
-	inquiry.examine(needs)
-	decision := inquiry.decision
-	slices.SortStableFunc(decision.Objections, func(a, b Objection) int { return a.Ground.rank() - b.Ground.rank() })
-
-	mode := p.Mode
-	if circumstances.AsIfEnforcing {
-		mode = Enforce
+// decide puts the needs to each layer, and returns the strictest verdict. Without protection it refuses every path.
+func (o *Outline) decide(needs []Need, circumstances Circumstances, protection *Protection) Decision {
+	joined := Decision{Verdict: Allow}
+	for position := range o.layers {
+		q := inquiry{
+			layer: &o.layers[position], position: position, isCallers: position == o.caller,
+			protection: protection, circumstances: &circumstances,
+		}
+		decision := q.decide(needs)
+		if position == o.own {
+			joined.Relations, joined.Grants = decision.Relations, decision.Grants
+		}
+		if decision.Verdict.IsStricterThan(joined.Verdict) {
+			joined.Verdict = decision.Verdict
+		}
+		joined.Deferred = joined.Deferred || decision.Deferred
+		joined.Objections = append(joined.Objections, decision.Objections...)
+		joined.Waived = append(joined.Waived, decision.Waived...)
 	}
+	// After a person's yes there is nothing left for the client to ask.
+	joined.Deferred = joined.Deferred && joined.Verdict.Passes() && len(joined.Waived) == 0
+	slices.SortStableFunc(joined.Objections, func(a, b Objection) int { return a.Ground.rank() - b.Ground.rank() })
+	return joined
+}
+
+// Defers reports whether a call, were it permitted outside a sandbox, would be left to the client's own rules.
+func (o *Outline) Defers(needs []Need) bool {
+	return slices.ContainsFunc(o.layers, func(l layer) bool { return defers(l.Mode, false, needs) })
+}
+
+func defers(mode Mode, confined bool, needs []Need) bool {
+	return mode == Observe || mode == Ask && !confined && Has(needs, AccessNeed.RunsCode)
+}
+
+// Reject returns the decision on a call that was blocked before any policy could judge it.
+func Reject(agent string, refusal Refusal) Decision {
+	return NewOutline(Sources{Agent: Definition{Agent: agent}}).Decide([]Need{refusal}, Circumstances{})
+}
+
+// unmetVerdict is what a mode makes of an objection that is not final.
+func unmetVerdict(mode Mode, canPrompt bool) Verdict {
+	switch {
+	case mode == Observe:
+		return WouldDeny
+	case mode == Ask && canPrompt:
+		return Prompt
+	default:
+		return Deny
+	}
+}
+
+// inquiry holds one layer against the needs of one call.
+type inquiry struct {
+	*layer
+	position      int
+	isCallers     bool
+	protection    *Protection
+	circumstances *Circumstances
+
+	decision Decision
+	// need is the position of the need being examined, and isApproved says whether a person said yes to it.
+	need       int
+	isApproved bool
+	grants     []rawx.Grant
+}
+
+func (q *inquiry) decide(needs []Need) Decision {
+	q.examine(needs)
+	decision, mode := q.decision, q.modeIn(*q.circumstances)
 	switch {
 	case len(decision.Objections) == 0:
-		decision.Verdict = Allow
-		decision.Deferred = mode == Observe || mode == Ask && !circumstances.Confined && slices.ContainsFunc(needs, runsCode)
-	case decision.Objections[0].Ground.IsFinal():
+		decision.Verdict, decision.Deferred = Allow, defers(mode, q.isConfined(), needs)
+	case slices.ContainsFunc(decision.Objections, Objection.IsFinal):
 		decision.Verdict = Deny
-	case mode == Observe:
-		decision.Verdict, decision.Deferred = WouldDeny, true
-	case mode == Ask && circumstances.CanPrompt:
-		decision.Verdict = Prompt
 	default:
-		decision.Verdict = Deny
+		decision.Verdict, decision.Deferred = unmetVerdict(mode, q.circumstances.CanPrompt), mode == Observe
 	}
-	if p.FleetVersion != 0 {
-		decision.attributeToFleet(p.FleetVersion)
-	}
-	for _, ceiling := range p.Ceilings {
-		decision = stricter(decision, Decide(ceiling, needs, circumstances))
+	if q.fleet != nil {
+		decision.attributeToFleet(q.fleet.Version)
 	}
 	return decision
 }
 
-func runsCode(need Need) bool {
-	return !need.Suspected && need.Capabilities&(rawx.Action|rawx.Execute) != 0
-}
-
-// stricter joins the decisions of two policies that a call must both pass.
-func stricter(own, ceiling Decision) Decision {
-	severity := []Verdict{Allow, WouldDeny, Prompt, Deny}
-	if slices.Index(severity, ceiling.Verdict) > slices.Index(severity, own.Verdict) {
-		own.Verdict = ceiling.Verdict
-	}
-	own.Deferred = own.Verdict.Passes() && (own.Deferred || ceiling.Deferred)
-	own.Objections = append(own.Objections, ceiling.Objections...)
-	return own
-}
-
-// inquiry holds one policy against the needs of one call.
-type inquiry struct {
-	*Policy
-	confined bool
-	decision Decision
-	// position is that of the need being examined.
-	position int
-	grants   []rawx.Grant
-}
+func (q *inquiry) isConfined() bool { return q.circumstances.Confinement.holdsFor(q.position) }
 
 func (q *inquiry) examine(needs []Need) {
-	if q.Void != "" && len(needs) > 0 {
-		q.object(Refused, "fleet", "may do nothing on this machine", q.Void, "")
+	if q.void() != "" && len(needs) > 0 {
+		q.object(Objection{Ground: Refused, Denied: "fleet", Reason: q.void()}, "may do nothing on this machine")
 		return
 	}
 	if q.Held.IsSuperadmin() {
 		q.decision.Relations = []rebac.Permission{rebac.Superadmin()}
 		return
 	}
-	for q.position = range needs {
-		switch need := &needs[q.position]; {
-		case need.Refusal != "":
-			q.refuse(need.Refusal, need.Note)
-		case !rawx.All.Contains(need.Capabilities):
-			q.refuse(Unreadable, "it requires a capability that is none of "+rawx.All.String())
-		case need.AnyOf != nil:
+	for q.need = range needs {
+		q.isApproved = q.circumstances.Approved.Covers(needs[q.need])
+		switch need := needs[q.need].(type) {
+		case RelationNeed:
 			q.examineRelation(need.AnyOf)
-		case need.Command != nil:
+		case AccessNeed:
+			q.examineAccess(&need)
+		case CommandNeed:
 			q.examineCommand(need.Command)
-		case need.Resource.Kind != "":
-			q.examineAccess(need, need.Resource)
-			if need.Tree != nil {
-				for _, file := range need.Tree.Found {
-					q.examineAccess(need, file)
-				}
-			}
+		case Refusal:
+			q.refuse(need.Kind, need.Note)
 		default:
 			q.refuse(Unreadable, "one of its needs is of no known kind")
 		}
@@ -111,6 +135,8 @@ func (q *inquiry) examine(needs []Need) {
 func (q *inquiry) examineRelation(anyOf rebac.Requirement) {
 	answer, met := q.Held.Meets(anyOf)
 	switch {
+	case len(anyOf) == 0:
+		q.refuse(Unreadable, "one of its needs names no relation")
 	case !met:
 		q.objectToRelation(anyOf)
 	case answer.Allowed():
@@ -118,7 +144,7 @@ func (q *inquiry) examineRelation(anyOf rebac.Requirement) {
 	}
 }
 
-func (q *inquiry) examineCommand(command *Command) {
+func (q *inquiry) examineCommand(command Command) {
 	if i := slices.IndexFunc(q.Never.Commands, command.Matches); i >= 0 {
 		q.objectToCommand(NeverRule, command, q.Never.Commands[i])
 	} else if i := slices.IndexFunc(q.Confirm.Commands, command.Matches); i >= 0 {
@@ -126,15 +152,34 @@ func (q *inquiry) examineCommand(command *Command) {
 	}
 }
 
-func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
+func (q *inquiry) examineAccess(need *AccessNeed) {
+	switch {
+	case !rawx.All.Contains(need.Capabilities):
+		q.refuse(Unreadable, "it requires a capability that is none of "+rawx.All.String())
+	case need.Resource.Kind == "":
+		q.refuse(Unreadable, "one of its needs names no resource")
+	case need.IsOnPath() && q.protection == nil:
+		q.refuse(Unreadable, "internal error: a path was put to a policy that was loaded without its paths")
+	default:
+		q.examineResource(need, need.Resource)
+		if need.Tree != nil {
+			for _, file := range need.Tree.Found {
+				q.examineResource(need, file)
+			}
+		}
+	}
+}
+
+func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 	if resource.Kind == rawx.Path {
-		if forbidden, reason := q.Protection.forbids(need, resource); forbidden != 0 {
-			q.objectToAccess(SelfProtection, forbidden, resource, reason, "")
+		if forbidden, reason := q.protection.forbids(need, resource, q.circumstances.allowance); forbidden != 0 {
+			q.objectToAccess(Objection{Ground: SelfProtection, Reason: reason}, forbidden, resource)
 			return
 		}
 	}
-	if pattern, found := q.Never.Covers(resource); found {
-		q.objectToAccess(NeverRule, need.Capabilities, resource, "the policy lists "+pattern+" under never", "")
+	if i := q.matched.Never.index(resource); i >= 0 {
+		reason := "the policy lists " + q.Never.patternsFor(resource.Kind)[i] + " under never"
+		q.objectToAccess(Objection{Ground: NeverRule, Reason: reason}, need.Capabilities, resource)
 		return
 	}
 	if !need.Suspected {
@@ -142,7 +187,7 @@ func (q *inquiry) examineAccess(need *Need, resource rawx.Resource) {
 	}
 }
 
-func (q *inquiry) examineGrants(need *Need, resource rawx.Resource) {
+func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 	grants := q.applicableGrants()
 	carvesOutByName := func(g rawx.Grant) bool { return slices.Contains(g.Hosts.Deny, resource.Name) }
 	switch {
@@ -161,7 +206,7 @@ func (q *inquiry) examineGrants(need *Need, resource rawx.Resource) {
 	if !result.Permitted() {
 		q.objectToMissing(need, resource, result)
 	} else if resource.Kind == rawx.Path && need.Capabilities.Contains(rawx.Write) {
-		if i := slices.IndexFunc(q.Confirm.Writes, resource.MatchesAnyName); i >= 0 {
+		if i := slices.IndexFunc(q.matched.Confirm.Writes, resource.MatchesAnyName); i >= 0 && !q.circumstances.allowance.confirms(resource) {
 			q.objectToWrite(resource, q.Confirm.Writes[i])
 		}
 	}
@@ -169,7 +214,12 @@ func (q *inquiry) examineGrants(need *Need, resource rawx.Resource) {
 
 func (q *inquiry) applicableGrants() []rawx.Grant {
 	if q.grants == nil {
-		q.grants = q.GrantsThatApply(q.confined)
+		q.grants = q.matched.GrantsThatApply(q.isConfined())
+		if allowance := q.circumstances.allowance; allowance != nil {
+			if q.grants = append(q.grants, allowance.system...); q.yields(MissingGrant) {
+				q.grants = append(q.grants, allowance.approved...)
+			}
+		}
 	}
 	return q.grants
 }

@@ -19,10 +19,16 @@ func pathGrant(id string, allowed rawx.Capabilities, allow string, deny ...strin
 	return Grant{Grant: rawx.Grant{ID: id, Paths: rawx.Scope{Allow: []string{allow}, Deny: deny}, Allowed: allowed}}
 }
 
-func sample(mode Mode) *Policy {
+var sampleProtection = Protection{
+	Private: []string{"/app/state/**"}, ReadOnly: []string{"/app/remit.yaml"}, Config: []string{"/**/.git/hooks/**", "/**/.claude/settings*.json"},
+}
+
+func alone(definition Definition) *Policy { return New(Sources{Agent: definition}, sampleProtection) }
+
+func sample(mode Mode) Definition {
 	scripts := pathGrant("scripts", rawx.Execute, "/app/**")
 	scripts.When = Sandboxed
-	return &Policy{
+	return Definition{
 		Agent: "dev",
 		Held:  rebac.NewSet(rebac.Use.On(rebac.Tool, "Bash")),
 		Rules: Rules{
@@ -34,7 +40,6 @@ func sample(mode Mode) *Policy {
 			},
 			Confirm: Confirm{Commands: []string{"npm publish"}, Writes: []string{"/app/.github/**"}},
 		},
-		Protection: Protection{Private: []string{"/app/state/**"}, ReadOnly: []string{"/app/remit.yaml"}},
 	}
 }
 
@@ -52,6 +57,7 @@ var sampleNeeds = []struct {
 	{Access(rawx.Read, file("/app/secrets/key")), MissingGrant},
 	{Access(rawx.Read, file("/app/key", "/app/secrets/key")), MissingGrant},
 	{Access(rawx.Read, file("/app/.env")), NeverRule},
+	{Access(rawx.Read, file("/app/.envs/production")), NeverRule},
 	{Access(rawx.Read, file("/app/.env.example")), ""},
 	{Access(rawx.Read, file("/app/.env", "/app/.env.example")), NeverRule},
 	{Access(rawx.Read, file("/app/.env.example", "/app/.env")), NeverRule},
@@ -65,13 +71,15 @@ var sampleNeeds = []struct {
 	{Access(rawx.Write, file("/app/.claude/skills/x/SKILL.md")), ""},
 	{Access(rawx.Read, file("/app/.github/ci.yml")), ""},
 	{Access(rawx.Write, file("/app/.github/ci.yml")), ConfirmRule},
-	{Need{Capabilities: rawx.Read, Resource: file("/etc/passwd"), Suspected: true}, ""},
-	{Need{Capabilities: rawx.Read, Resource: file("/app/.env"), Suspected: true}, NeverRule},
-	{Need{Capabilities: rawx.Read, Resource: file("/app"), Tree: &Tree{Found: []rawx.Resource{file("/app/.env")}}}, NeverRule},
-	{Need{Command: &Command{Program: "git", Subcommand: []string{"push"}, Options: []string{"-f", "--force"}}}, NeverRule},
-	{Need{Command: &Command{Program: "npm", Subcommand: []string{"publish"}}}, ConfirmRule},
+	{AccessNeed{Capabilities: rawx.Read, Resource: file("/etc/passwd"), Suspected: true}, ""},
+	{AccessNeed{Capabilities: rawx.Read, Resource: file("/app/.env"), Suspected: true}, NeverRule},
+	{AccessNeed{Capabilities: rawx.Read, Resource: file("/app"), Tree: &Tree{Found: []rawx.Resource{file("/app/.env")}}}, NeverRule},
+	{Run(Command{Program: "git", Subcommand: []string{"push"}, Options: []string{"-f", "--force"}}), NeverRule},
+	{Run(Command{Program: "npm", Subcommand: []string{"publish"}}), ConfirmRule},
 	{Refuse(errors.New("unclosed quote")), Refused},
-	{Need{}, Refused},
+	{nil, Refused},
+	{AccessNeed{}, Refused},
+	{RelationNeed{}, Refused},
 	{Access(rawx.Read|(rawx.All+1), file("/app/main.go")), Refused},
 	{Access(rawx.All+1, file("/app/.env")), Refused},
 }
@@ -85,7 +93,7 @@ func TestEachGroundInEachMode(t *testing.T) {
 			} else if c.want.IsFinal() {
 				want = Deny
 			}
-			got := Decide(sample(mode), []Need{c.need}, Circumstances{CanPrompt: true})
+			got := alone(sample(mode)).Decide([]Need{c.need}, Circumstances{CanPrompt: true})
 			if got.Verdict != want || want != Allow && got.Objections[0].Ground != c.want {
 				t.Errorf("mode %q, %+v: got %+v, want %s on the ground %q", mode, c.need, got, want, c.want)
 			}
@@ -97,7 +105,7 @@ func TestSuperadminPassesEverything(t *testing.T) {
 	p := sample(Enforce)
 	p.Held = rebac.NewSet(rebac.Superadmin())
 	for _, c := range sampleNeeds {
-		if got := Decide(p, []Need{c.need}, Circumstances{}); got.Verdict != Allow {
+		if got := alone(p).Decide([]Need{c.need}, Circumstances{}); got.Verdict != Allow {
 			t.Errorf("%+v: got %+v", c.need, got)
 		}
 	}
@@ -116,29 +124,29 @@ func TestCircumstances(t *testing.T) {
 		{"enforce answers for action", Enforce, action, Circumstances{}, Allow, false},
 		{"ask answers for a read", Ask, read, Circumstances{}, Allow, false},
 		{"ask leaves unbounded action to the client", Ask, action, Circumstances{}, Allow, true},
-		{"ask answers for confined action", Ask, action, Circumstances{Confined: true}, Allow, false},
+		{"ask answers for confined action", Ask, action, Circumstances{Confinement: InSandbox()}, Allow, false},
 		{"ask denies where it cannot prompt", Ask, execute, Circumstances{}, Deny, false},
-		{"a sandboxed grant applies when confined", Enforce, execute, Circumstances{Confined: true}, Allow, false},
+		{"a sandboxed grant applies when confined", Enforce, execute, Circumstances{Confinement: InSandbox()}, Allow, false},
 		{"observe leaves all to the client", Observe, read, Circumstances{}, Allow, true},
 		{"a check sets the mode aside", Observe, execute, Circumstances{AsIfEnforcing: true}, Deny, false},
 	} {
-		if got := Decide(sample(c.mode), []Need{c.need}, c.given); got.Verdict != c.verdict || got.Deferred != c.deferred {
+		if got := alone(sample(c.mode)).Decide([]Need{c.need}, c.given); got.Verdict != c.verdict || got.Deferred != c.deferred {
 			t.Errorf("%s: got %+v", c.name, got)
 		}
 	}
 }
 
 func TestCeilingBindsEvenASuperadmin(t *testing.T) {
-	p := &Policy{Agent: "dev", Held: rebac.NewSet(rebac.Superadmin()), Ceilings: []*Policy{sample(Enforce)}}
+	p := New(Sources{Agent: Definition{Agent: "dev", Held: rebac.NewSet(rebac.Superadmin())}, Fleet: &Fleet{Definition: sample(Enforce)}}, sampleProtection)
 	for _, c := range sampleNeeds {
-		if got := Decide(p, []Need{c.need}, Circumstances{}); (got.Verdict == Allow) != (c.want == "") {
+		if got := p.Decide([]Need{c.need}, Circumstances{}); (got.Verdict == Allow) != (c.want == "") {
 			t.Errorf("%+v: got %+v", c.need, got)
 		}
 	}
 }
 
 func TestDenialListsEveryUnmetNeed(t *testing.T) {
-	got := Decide(sample(Enforce), []Need{
+	got := alone(sample(Enforce)).Decide([]Need{
 		Access(rawx.Read|rawx.Write, file("/app/secrets/it's\n[1]")),
 		Relation(rebac.Execute.On(rebac.Executable, "rm")),
 	}, Circumstances{})
@@ -166,7 +174,7 @@ func TestNarrowestGrantPermitsThatAndNoMore(t *testing.T) {
 }
 
 func TestFixForTheRootFolderDoesNotGrantAllBelowIt(t *testing.T) {
-	fix := Decide(sample(Enforce), []Need{Access(rawx.Read, file("/"))}, Circumstances{}).Objections[0].Fix
+	fix := alone(sample(Enforce)).Decide([]Need{Access(rawx.Read, file("/"))}, Circumstances{}).Objections[0].Fix
 	if !strings.HasSuffix(fix, " --path /. --allow read") {
 		t.Errorf("got %s", fix)
 	}
@@ -181,7 +189,7 @@ func TestAddingToAPolicyNeverTurnsAllowIntoDeny(t *testing.T) {
 		wasAllowed := make([]bool, len(sampleNeeds))
 		for range 5 {
 			for i, c := range sampleNeeds {
-				isAllowed := Decide(p, []Need{c.need}, Circumstances{}).Verdict == Allow
+				isAllowed := alone(p).Decide([]Need{c.need}, Circumstances{}).Verdict == Allow
 				if wasAllowed[i] && !isAllowed || isAllowed && c.want != "" && c.want.IsFinal() {
 					t.Fatalf("%+v under %+v: was allowed %v, now %v", c.need, p.Grants, wasAllowed[i], isAllowed)
 				}
@@ -224,5 +232,29 @@ func TestCommandRules(t *testing.T) {
 		if got := c.command.Matches(c.rule); got != c.want {
 			t.Errorf("%+v matches %q: got %v", c.command, c.rule, got)
 		}
+	}
+}
+
+func TestAnOutlineRefusesEveryPath(t *testing.T) {
+	outline := NewOutline(Sources{Agent: sample(Observe)})
+	if got := outline.Decide([]Need{Access(rawx.Read, file("/app/main.go"))}, Circumstances{}); got.Verdict != Deny {
+		t.Errorf("got %+v", got)
+	}
+	if got := outline.Decide([]Need{Relation(rebac.Use.On(rebac.Tool, "Bash"))}, Circumstances{}); got.Verdict != Allow {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestACheckoutLeavesTheSandboxOnlyIfEveryLayerListsIt(t *testing.T) {
+	parent, subagent := sample(Enforce), Definition{Agent: "dev/sub"}
+	parent.Sandbox, parent.Unconfined = true, []string{"git merge", "git push"}
+	place := func(subagent *Definition, subcommand string) Place {
+		p := New(Sources{Agent: parent, Subagent: subagent}, sampleProtection)
+		return p.Confine([]Need{Run(Command{Program: "git", Subcommand: []string{subcommand}})}, Circumstances{}).Sandbox
+	}
+	got := []Place{place(nil, "merge"), place(&subagent, "push"), place(&subagent, "merge")}
+	subagent.Unconfined = []string{"git merge"}
+	if got = append(got, place(&subagent, "merge")); !slices.Equal(got, []Place{Unconfined, Unconfined, Confined, Unconfined}) {
+		t.Errorf("got %v", got)
 	}
 }

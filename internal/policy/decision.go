@@ -1,6 +1,11 @@
 package policy
 
-import "example.com/remit/rebac"
+import (
+	"fmt"
+	"slices"
+
+	"example.com/remit/rebac"
+)
 
 // Verdict is what an enforcement point does with a call.
 type Verdict string
@@ -19,6 +24,12 @@ const (
 // Passes reports whether Remit lets the call go on without a person's yes.
 func (v Verdict) Passes() bool { return v == Allow || v == WouldDeny }
 
+// IsStricterThan orders the verdicts: allow, would-deny, ask, deny.
+func (v Verdict) IsStricterThan(other Verdict) bool {
+	order := []Verdict{Allow, WouldDeny, Prompt, Deny}
+	return slices.Index(order, v) > slices.Index(order, other)
+}
+
 // Decision is a verdict and the rules behind it.
 type Decision struct {
 	Verdict Verdict `json:"verdict,omitempty"`
@@ -29,4 +40,15 @@ type Decision struct {
 	Grants    []string           `json:"grants,omitempty"`
 	// Objections lists every need that was not met.
 	Objections []Objection `json:"objections,omitempty"`
+	// Waived lists those that an approval answered.
+	Waived []Objection `json:"-"`
+}
+
+// attributeToFleet marks a decision's objections as ones that no command on this machine answers.
+func (d *Decision) attributeToFleet(version uint64) {
+	for i := range d.Objections {
+		objection := &d.Objections[i]
+		objection.Reason = fmt.Sprintf("fleet policy version %d: %s", version, objection.Reason)
+		objection.Fix, objection.ByFleet = "", d.Verdict == Deny && objection.Ground != ConfirmRule
+	}
 }

@@ -3,89 +3,78 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
-// Need is one thing that a call requires. Exactly one of AnyOf, Resource,
-// Command and Refusal is set. Needs are logged, and are enough to decide the
-// call again.
-type Need struct {
-	// AnyOf is met by holding any one of these permissions.
-	AnyOf rebac.Requirement `json:"relation,omitempty"`
+// Need is one thing that a call requires: a [RelationNeed], an [AccessNeed], a [CommandNeed] or a [Refusal].
+// A call's needs are enough to decide it again.
+type Need interface {
+	// String says what the need asks for.
+	String() string
+	// From returns the need with the piece of the call, as written, that gave rise to it.
+	From(word string) Need
+}
 
-	// Capabilities are required on Resource.
-	Capabilities rawx.Capabilities `json:"capabilities,omitempty"`
-	Resource     rawx.Resource     `json:"resource,omitzero"`
+// RelationNeed is met by holding any one of some permissions.
+type RelationNeed struct {
+	AnyOf rebac.Requirement
+	Word  string
+}
+
+// AccessNeed is for capabilities on a resource.
+type AccessNeed struct {
+	Capabilities rawx.Capabilities
+	Resource     rawx.Resource
 	// Tree extends the need from a folder to the files that the call reaches below it.
-	Tree *Tree `json:"tree,omitempty"`
+	Tree *Tree
 	// Suspected marks a resource that the call only might touch, such as an
 	// operand of an unknown program. It is held against `never` and
 	// self-protection, and needs no grant.
-	Suspected bool `json:"suspected,omitempty"`
+	Suspected bool
 	// Discarded is the folder, if any, that the call removes whole. The protected config of a
 	// repository or package inside it goes with all that it would have governed.
-	Discarded string `json:"discarded,omitempty"`
-	// Fills marks a file whose content the call decides. It bears on the sandbox's mounts and on no decision, so it is not logged.
-	Fills bool `json:"-"`
+	Discarded string
+	// Fills marks a file whose content the call decides. It bears on the sandbox's mounts and on no verdict.
+	Fills bool
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
-	Explicit bool `json:"explicit,omitempty"`
-
+	Explicit bool
 	// Incidental marks a host that a page contacts by itself. It is refused only by `never` or
 	// a carve-out, which with Explicit must name it exactly.
-	Incidental bool `json:"incidental,omitempty"`
-
-	// Command is a program run, for `never.commands` and `confirm.commands` to match.
-	Command *Command `json:"command,omitempty"`
-
-	// Refusal is why no policy can permit the call.
-	Refusal Refusal `json:"refusal,omitempty"`
+	Incidental bool
 
 	// Cause tells why action or execute is needed.
-	Cause Cause `json:"cause,omitempty"`
-	// Word is the piece of the call, as written, that gave rise to the need.
-	Word string `json:"word,omitempty"`
-	// Note explains the need to a person, where Cause and Word do not. A Refusal always has one.
-	Note string `json:"note,omitempty"`
+	Cause Cause
+	Word  string
+	// Note explains the need to a person, where Cause and Word do not.
+	Note string
 }
 
-// String says what the need asks for.
-func (n Need) String() string {
-	var text string
-	switch {
-	case n.Refusal != "":
-		return "refused: " + n.Note
-	case n.Command != nil:
-		return "run " + n.Command.String()
-	case n.AnyOf != nil:
-		choices := make([]string, len(n.AnyOf))
-		for i, permission := range n.AnyOf {
-			choices[i] = fmt.Sprintf("%s on %s", permission.Relation, permission.Object)
-		}
-		return strings.Join(choices, ", or ")
-	case n.Suspected:
-		text = "nothing, unless " + n.Resource.String() + " is off limits"
-	case n.Tree != nil:
-		text = fmt.Sprintf("%s on %s and what it reaches below", n.Capabilities, n.Resource)
-	default:
-		text = fmt.Sprintf("%s on %s", n.Capabilities, n.Resource)
-	}
-	if why := cmp.Or(n.Note, string(n.Cause)); why != "" {
-		text += " (" + why + ")"
-	}
-	return text
+// CommandNeed is a run of a program, for the rules on commands to match.
+type CommandNeed struct {
+	Command
+	Word string
 }
 
-// Refusal is a kind of call that is denied in every mode.
-type Refusal string
+// Refusal is a need that no policy meets.
+type Refusal struct {
+	Kind RefusalKind
+	// Note says why.
+	Note string
+	Word string
+}
+
+// RefusalKind is a kind of call that is denied in every mode.
+type RefusalKind string
 
 const (
 	// Unreadable is a call that cannot be parsed or resolved, or is past a limit.
-	Unreadable Refusal = "unreadable"
+	Unreadable RefusalKind = "unreadable"
 	// Spoofing is a change to a REMIT_* or RAVI_* variable.
-	Spoofing Refusal = "spoofing"
+	Spoofing RefusalKind = "spoofing"
 )
 
 // Cause is why a call needs action or execute.
@@ -102,7 +91,7 @@ const (
 )
 
 // Relation returns the need to hold any one of the permissions.
-func Relation(anyOf ...rebac.Permission) Need { return Need{AnyOf: anyOf} }
+func Relation(anyOf ...rebac.Permission) RelationNeed { return RelationNeed{AnyOf: anyOf} }
 
 // Relations returns a need for each requirement that is not empty.
 func Relations(requirements ...rebac.Requirement) (needs []Need) {
@@ -115,9 +104,78 @@ func Relations(requirements ...rebac.Requirement) (needs []Need) {
 }
 
 // Access returns the need for capabilities on a resource.
-func Access(capabilities rawx.Capabilities, resource rawx.Resource) Need {
-	return Need{Capabilities: capabilities, Resource: resource}
+func Access(capabilities rawx.Capabilities, resource rawx.Resource) AccessNeed {
+	return AccessNeed{Capabilities: capabilities, Resource: resource}
 }
 
+// Run returns the need of a run of a program.
+func Run(command Command) CommandNeed { return CommandNeed{Command: command} }
+
 // Refuse returns the need of a call that Remit could not make sense of.
-func Refuse(err error) Need { return Need{Refusal: Unreadable, Note: err.Error()} }
+func Refuse(err error) Refusal { return Refusal{Kind: Unreadable, Note: err.Error()} }
+
+// Only returns the needs of one type.
+func Only[N Need](needs []Need) (found []N) {
+	for _, need := range needs {
+		if typed, is := need.(N); is {
+			found = append(found, typed)
+		}
+	}
+	return found
+}
+
+// Has reports whether a need of one type passes a test.
+func Has[N Need](needs []Need, test func(N) bool) bool {
+	return slices.ContainsFunc(needs, func(need Need) bool {
+		typed, is := need.(N)
+		return is && test(typed)
+	})
+}
+
+// IsRefused reports whether the needs hold one that no policy meets.
+func IsRefused(needs []Need) bool { return Has(needs, func(Refusal) bool { return true }) }
+
+// IsOnPath reports whether the resource is a file or folder.
+func (n AccessNeed) IsOnPath() bool { return n.Resource.Kind == rawx.Path }
+
+// RunsCode reports whether the need is for action or execute.
+func (n AccessNeed) RunsCode() bool {
+	return !n.Suspected && n.Capabilities&(rawx.Action|rawx.Execute) != 0
+}
+
+// From implements [Need].
+func (n RelationNeed) From(word string) Need { n.Word = word; return n }
+
+// From implements [Need].
+func (n AccessNeed) From(word string) Need { n.Word = word; return n }
+
+// From implements [Need].
+func (n CommandNeed) From(word string) Need { n.Word = word; return n }
+
+// From implements [Need].
+func (n Refusal) From(word string) Need { n.Word = word; return n }
+
+func (n RelationNeed) String() string {
+	choices := make([]string, len(n.AnyOf))
+	for i, permission := range n.AnyOf {
+		choices[i] = fmt.Sprintf("%s on %s", permission.Relation, permission.Object)
+	}
+	return strings.Join(choices, ", or ")
+}
+
+func (n AccessNeed) String() string {
+	text := fmt.Sprintf("%s on %s", n.Capabilities, n.Resource)
+	if n.Suspected {
+		text = "nothing, unless " + n.Resource.String() + " is off limits"
+	} else if n.Tree != nil {
+		text += " and what it reaches below"
+	}
+	if why := cmp.Or(n.Note, string(n.Cause)); why != "" {
+		text += " (" + why + ")"
+	}
+	return text
+}
+
+func (n CommandNeed) String() string { return "run " + n.Command.String() }
+
+func (n Refusal) String() string { return "refused: " + n.Note }

@@ -44,7 +44,16 @@ type Objection struct {
 	Fix string `json:"fix,omitempty"`
 	// ByFleet is set if the fleet's policy denies the call, so that nothing on this machine can permit it.
 	ByFleet bool `json:"byFleet,omitempty"`
+
+	// layer is the position of the layer that objects.
+	layer int
+	// capability and resource are what is lacking, for an objection to access.
+	capability rawx.Capabilities
+	resource   rawx.Resource
 }
+
+// IsFinal reports whether nothing that the person in charge can grant or approve answers the objection.
+func (o Objection) IsFinal() bool { return o.Ground.IsFinal() || o.ByFleet }
 
 // Predicate returns what the message says of the agent: "requires read on path:/app/.env".
 func (o Objection) Predicate() string {
@@ -52,41 +61,39 @@ func (o Objection) Predicate() string {
 	return predicate
 }
 
-func (q *inquiry) object(ground Ground, denied, predicate, reason, fix string) {
-	q.decision.Objections = append(q.decision.Objections, Objection{
-		Ground:  ground,
-		Need:    q.position,
-		Denied:  text.Printable(denied),
-		Message: text.Printable("Permission denied: agent:" + q.Agent + " " + predicate),
-		Reason:  text.Printable(reason),
-		Fix:     text.Printable(fix),
-	})
+// object raises an objection to the need being examined, or records that an approval waives it.
+func (q *inquiry) object(o Objection, predicate string) {
+	o.Need, o.layer = q.need, q.position
+	o.Message = text.Printable("Permission denied: agent:" + q.Agent + " " + predicate)
+	o.Denied, o.Reason, o.Fix = text.Printable(o.Denied), text.Printable(o.Reason), text.Printable(o.Fix)
+	if q.isApproved && q.yields(o.Ground) {
+		q.decision.Waived = append(q.decision.Waived, o)
+	} else {
+		q.decision.Objections = append(q.decision.Objections, o)
+	}
 }
 
-func (q *inquiry) refuse(refusal Refusal, note string) {
+func (q *inquiry) refuse(kind RefusalKind, note string) {
 	predicate := "made a call that Remit cannot judge"
-	if refusal == Spoofing {
+	if kind == Spoofing {
 		predicate = "may not change REMIT_* or RAVI_* variables"
 	}
-	q.object(Refused, string(refusal), predicate, note, "")
+	q.object(Objection{Ground: Refused, Denied: string(kind), Reason: note}, predicate)
 }
 
 func (q *inquiry) objectToRelation(anyOf rebac.Requirement) {
 	named, narrowest := anyOf[0], NarrowestRelation(anyOf)
-	predicate := fmt.Sprintf("requires %s on %s", named.Relation, named.Object)
+	o := Objection{Ground: MissingRelation, Denied: named.Object.String(), Reason: "no relation covers it"}
 	if named == rebac.Superadmin() {
 		// Left to the agent's mode, this would let an observed agent rewrite its own policy.
-		q.object(SelfProtection, named.Object.String(), predicate, "only a superadmin or a person may do this", "")
-		return
+		o.Ground, o.Reason = SelfProtection, "only a superadmin or a person may do this"
+	} else if narrowest.Validate() == nil {
+		o.Fix = GrantRelationCommand(rebac.Entity{Type: rebac.Agent, ID: q.Agent}, narrowest)
 	}
-	fix := ""
-	if narrowest.Validate() == nil {
-		fix = GrantRelationCommand(rebac.Entity{Type: rebac.Agent, ID: q.Agent}, narrowest)
-	}
-	q.object(MissingRelation, named.Object.String(), predicate, "no relation covers it", fix)
+	q.object(o, fmt.Sprintf("requires %s on %s", named.Relation, named.Object))
 }
 
-func (q *inquiry) objectToCommand(ground Ground, command *Command, rule string) {
+func (q *inquiry) objectToCommand(ground Ground, command Command, rule string) {
 	predicate, section := "may never run", "never"
 	if ground == ConfirmRule {
 		predicate, section = "requires a person's yes to run", "confirm"
@@ -95,15 +102,15 @@ func (q *inquiry) objectToCommand(ground Ground, command *Command, rule string) 
 	if command.Open {
 		reason += ", and a word of this command cannot be known"
 	}
-	q.object(ground, "command:"+command.String(), predicate+" `"+rule+"`", reason, "")
+	q.object(Objection{Ground: ground, Denied: "command:" + command.String(), Reason: reason}, predicate+" `"+rule+"`")
 }
 
 func (q *inquiry) objectToWrite(file rawx.Resource, pattern string) {
-	q.object(ConfirmRule, file.String(), "requires a person's yes to write "+file.String(),
-		"the policy lists "+pattern+" under confirm", "")
+	q.object(Objection{Ground: ConfirmRule, Denied: file.String(), Reason: "the policy lists " + pattern + " under confirm"},
+		"requires a person's yes to write "+file.String())
 }
 
-func (q *inquiry) objectToMissing(need *Need, resource rawx.Resource, result rawx.Result) {
+func (q *inquiry) objectToMissing(need *AccessNeed, resource rawx.Resource, result rawx.Result) {
 	reason := "no grant covers it"
 	if len(result.CarvedOutOf) > 0 {
 		reason = "carved out by grant " + strings.Join(result.CarvedOutOf, ", ")
@@ -117,20 +124,25 @@ func (q *inquiry) objectToMissing(need *Need, resource rawx.Resource, result raw
 	if need.Note != "" {
 		reason += "; " + need.Note
 	}
-	isRoot := need.Tree != nil && resource.Name == need.Resource.Name
-	grant := NarrowestGrant(result.Missing, resource, isRoot)
-	q.objectToAccess(MissingGrant, result.Missing, resource, reason, AddGrantCommand(q.Agent, grant))
+	grant := NarrowestGrant(result.Missing, resource, need.isRoot(resource))
+	q.objectToAccess(Objection{Ground: MissingGrant, Reason: reason, Fix: AddGrantCommand(q.Agent, grant)}, result.Missing, resource)
 }
 
-func (q *inquiry) objectToAccess(ground Ground, missing rawx.Capabilities, resource rawx.Resource, reason, fix string) {
-	if len(resource.Aliases) > 0 {
-		reason += "; reached through " + resource.Aliases[0]
+// isRoot reports whether a resource is the folder of a recursive need.
+func (n AccessNeed) isRoot(resource rawx.Resource) bool {
+	return n.Tree != nil && resource.Name == n.Resource.Name
+}
+
+// objectToAccess raises an objection for each capability that is missing.
+func (q *inquiry) objectToAccess(o Objection, missing rawx.Capabilities, resource rawx.Resource) {
+	if o.Denied, o.resource = resource.String(), resource; len(resource.Aliases) > 0 {
+		o.Reason += "; reached through " + resource.Aliases[0]
 	}
 	if missing == 0 {
-		q.object(ground, resource.String(), "may not touch "+resource.String(), reason, fix)
+		q.object(o, "may not touch "+o.Denied)
 	}
-	for capability := range missing.Each() {
-		q.object(ground, resource.String(), fmt.Sprintf("requires %s on %s", capability, resource), reason, fix)
+	for o.capability = range missing.Each() {
+		q.object(o, fmt.Sprintf("requires %s on %s", o.capability, o.Denied))
 	}
 }
 

@@ -1,63 +1,58 @@
-// Package policy holds an agent's whole policy and the one decision that every
-// enforcement point asks of it. Nothing here does I/O or reads the clock.
+// Package policy is the one decision that every enforcement point asks for: the verdict on a call, where the
+// call runs, which variables and files it gets there, and what a person's approval waives.
+//
+// A caller's policy has layers: its parents', its own, a subagent's and a fleet's. A call must pass them all, and
+// no other package sees them. Nothing here does I/O or reads the clock, and a policy does not change once it is made.
 package policy
 
-import (
-	"slices"
+import "slices"
 
-	"example.com/remit/rebac"
-)
-
-// Policy is everything that bears on one agent's calls. Its path patterns are absolute.
+// Policy is everything that bears on one caller.
 type Policy struct {
-	Agent string
-	Held  rebac.Set
-	Rules
-	Protection Protection
-	// Stored are the rules as the store holds them. Unlike Rules, they change only when a person changes them.
-	Stored []Rules
-	// Projects are the policy file's folder and its git worktrees.
-	Projects []string
-	// Ceilings are further policies that a call must pass as well, such as a subagent's parent's.
-	Ceilings []*Policy
-	// FleetVersion is set on the ceiling that is a fleet's policy.
-	FleetVersion uint64
-	// Void, if set, is why the policy permits nothing.
-	Void string
+	Outline
+	protection Protection
+	projects   []string
 }
 
-// PathPatterns returns every pattern that the policy and its ceilings match paths against.
-func (p *Policy) PathPatterns() []string {
-	patterns := slices.Concat(p.Never.Paths, p.Never.Except, p.Confirm.Writes, p.Protection.Private, p.Protection.ReadOnly, ProtectedConfig())
-	for _, grant := range p.Grants {
-		patterns = append(append(patterns, grant.Paths.Allow...), grant.Paths.Deny...)
+// New returns a caller's policy. The path patterns of its sources must be absolute.
+func New(sources Sources, protection Protection) *Policy {
+	p := &Policy{Outline: *NewOutline(sources), protection: protection}
+	for i := range p.layers {
+		p.layers[i].matched = p.layers[i].CoveringFolders()
 	}
-	for _, ceiling := range p.Ceilings {
-		patterns = append(patterns, ceiling.PathPatterns()...)
+	for _, l := range slices.Backward(p.layers[:p.own+1]) {
+		for _, project := range l.Projects {
+			p.projects = appendNew(p.projects, project)
+		}
 	}
-	return patterns
+	return p
 }
 
-// IsUnbound reports whether the agent is a superadmin with no ceiling above it.
-func (p *Policy) IsUnbound() bool { return p.Held.IsSuperadmin() && len(p.Ceilings) == 0 }
-
-// Layers returns the policy and then each ceiling above it, all without their own ceilings.
-func (p *Policy) Layers() []*Policy {
-	own := *p
-	own.Ceilings = nil
-	layers := []*Policy{&own}
-	for _, ceiling := range p.Ceilings {
-		layers = append(layers, ceiling.Layers()...)
-	}
-	return layers
+// Decide gives the verdict on a call's needs. It never stops at the first
+// unmet one, so that a denial can list them all.
+func (p *Policy) Decide(needs []Need, circumstances Circumstances) Decision {
+	return p.decide(needs, circumstances, &p.protection)
 }
 
-// Map returns a copy of the policy with its rules, and those of its ceilings, changed.
-func (p *Policy) Map(change func(Rules) Rules) *Policy {
-	changed := *p
-	changed.Rules, changed.Ceilings = change(p.Rules), nil
-	for _, ceiling := range p.Ceilings {
-		changed.Ceilings = append(changed.Ceilings, ceiling.Map(change))
+// Objects reports whether anything stands in the way of a need, whatever the mode.
+func (p *Policy) Objects(need Need, circumstances Circumstances) bool {
+	return len(p.Decide([]Need{need}, circumstances).Objections) > 0
+}
+
+// Projects returns the folders that "./" stands for: the policy file's, and its git worktrees.
+func (p *Policy) Projects() []string { return p.projects }
+
+// Protection returns the files that the policy keeps from the caller, whatever its rules say.
+func (p *Policy) Protection() Protection { return p.protection }
+
+// Widest returns the policy that bounds what any agent of the caller's family could have done in a sandbox.
+// That is the topmost agent's, unless nothing binds that one.
+func (p *Policy) Widest() *Policy {
+	top := *p
+	top.own, top.caller = 0, 0
+	top.layers = slices.Concat(p.layers[:1], p.layers[p.caller+1:])
+	if top.IsUnbound() {
+		return p
 	}
-	return &changed
+	return &top
 }

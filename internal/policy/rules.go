@@ -76,6 +76,17 @@ func (r Rules) MapPaths(opening, closing func(patterns []string) []string) Rules
 	return r
 }
 
+// CoveringFolders returns the rules as they are matched: a pattern that holds a folder back does so with all in it.
+func (r Rules) CoveringFolders() Rules {
+	return r.MapPaths(func(patterns []string) []string { return patterns }, func(patterns []string) []string {
+		covering := make([]string, len(patterns))
+		for i, pattern := range patterns {
+			covering[i] = WithContents(pattern)
+		}
+		return covering
+	})
+}
+
 // Grant is a RAWX grant that may be conditional.
 type Grant struct {
 	rawx.Grant
@@ -99,23 +110,33 @@ type Never struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
-// Covers returns the pattern, if any, that forbids a host or path. Each name
+// Covers reports whether a host or path is forbidden.
+func (n Never) Covers(resource rawx.Resource) bool { return n.index(resource) >= 0 }
+
+// index returns the position of the pattern that forbids a resource, or -1. Each name
 // of a path stands alone, so a link with an excepted name opens nothing.
-func (n Never) Covers(resource rawx.Resource) (pattern string, found bool) {
-	switch resource.Kind {
-	case rawx.Host:
-		if i := slices.IndexFunc(n.Hosts, resource.Matches); i >= 0 {
-			return n.Hosts[i], true
-		}
-	case rawx.Path:
-		for _, name := range append([]string{resource.Name}, resource.Aliases...) {
-			file := rawx.Resource{Kind: rawx.Path, Name: name, FoldCase: resource.FoldCase}
-			if i := slices.IndexFunc(n.Paths, file.MatchesAnyName); i >= 0 && !slices.ContainsFunc(n.Except, file.Matches) {
-				return n.Paths[i], true
-			}
+func (n Never) index(resource rawx.Resource) int {
+	if resource.Kind != rawx.Path {
+		return slices.IndexFunc(n.patternsFor(resource.Kind), resource.Matches)
+	}
+	for _, name := range append([]string{resource.Name}, resource.Aliases...) {
+		file := rawx.Resource{Kind: rawx.Path, Name: name, FoldCase: resource.FoldCase}
+		if i := slices.IndexFunc(n.Paths, file.MatchesAnyName); i >= 0 && !slices.ContainsFunc(n.Except, file.Matches) {
+			return i
 		}
 	}
-	return "", false
+	return -1
+}
+
+func (n Never) patternsFor(kind rawx.Kind) []string {
+	switch kind {
+	case rawx.Path:
+		return n.Paths
+	case rawx.Host:
+		return n.Hosts
+	default:
+		return nil
+	}
 }
 
 // Confirm lists what a person must agree to each time, though it is permitted.

@@ -8,10 +8,10 @@ import (
 	"example.com/remit/rawx"
 )
 
-// PlainlyReadsAll reports whether the patterns alone show that [Decide] would permit
+// PlainlyReadsAll reports whether the patterns alone show that [Policy.Decide] would permit
 // a read of any path below a folder, so that a search need not look inside it.
 // It errs towards false.
-func (p *Policy) PlainlyReadsAll(folder rawx.Resource, confined bool) bool {
+func (p *Policy) PlainlyReadsAll(folder rawx.Resource, confinement Confinement) bool {
 	coversAll := func(pattern string) bool { return strings.HasSuffix(pattern, "/**") && folder.Matches(pattern) }
 	mayCoverSome := func(pattern string) bool {
 		literal, _ := text.SplitGlob(text.Fold(pattern))
@@ -21,10 +21,14 @@ func (p *Policy) PlainlyReadsAll(folder rawx.Resource, confined bool) bool {
 	grantsAll := func(grant rawx.Grant) bool {
 		return grant.Allowed.Contains(rawx.Read) && slices.ContainsFunc(grant.Paths.Allow, coversAll) && !slices.ContainsFunc(grant.Paths.Deny, mayCoverSome)
 	}
-	if len(folder.Aliases) > 0 || slices.ContainsFunc(p.Ceilings, func(ceiling *Policy) bool { return !ceiling.PlainlyReadsAll(folder, confined) }) {
-		return false
+	for position := range p.layers {
+		l := &p.layers[position]
+		never := l.matched.Never
+		isForbidden := slices.ContainsFunc(p.protection.Private, mayCoverSome) ||
+			slices.ContainsFunc(never.Paths, mayCoverSome) && !slices.ContainsFunc(never.Except, coversAll)
+		if !l.Held.IsSuperadmin() && (isForbidden || !slices.ContainsFunc(l.matched.GrantsThatApply(confinement.holdsFor(position)), grantsAll)) {
+			return false
+		}
 	}
-	isForbidden := slices.ContainsFunc(p.Protection.Private, mayCoverSome) ||
-		slices.ContainsFunc(p.Never.Paths, mayCoverSome) && !slices.ContainsFunc(p.Never.Except, coversAll)
-	return p.Held.IsSuperadmin() || !isForbidden && slices.ContainsFunc(p.GrantsThatApply(confined), grantsAll)
+	return len(folder.Aliases) == 0
 }

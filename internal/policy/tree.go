@@ -101,3 +101,16 @@ const (
 	// FindSelect marks the action in question: a file is reached if evaluation can get here.
 	FindSelect FindOp = "select"
 )
+
+// On returns the part of a recursive need that falls on one of the files that it reaches.
+func (n AccessNeed) On(file rawx.Resource) AccessNeed {
+	n.Resource, n.Tree = file, nil
+	return n
+}
+
+// WithFound returns a recursive need with the result of its search.
+func (n AccessNeed) WithFound(files []rawx.Resource) AccessNeed {
+	tree := *n.Tree
+	tree.Found, n.Tree = files, &tree
+	return n
+}

@@ -35,7 +35,7 @@ type changes struct {
 type use struct {
 	dir    string
 	word   Word
-	need   policy.Need
+	need   policy.AccessNeed
 	access Access
 }
 

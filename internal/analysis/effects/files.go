@@ -92,7 +92,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "it leads through the running process's own files")
 		return
 	}
-	need := policy.Need{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills}
+	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills}
 	if access.Tree != nil && (access.Tree.Source != "" || r.MayBeFolder(file.Name)) {
 		tree := *access.Tree
 		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {
@@ -156,7 +156,7 @@ func (r *Record) Suspect(dir string, word Word) {
 	}
 	if strings.Contains(text, "://") {
 		if resource, err := rawx.ParseURL(text); err == nil && resource.Kind == rawx.Host {
-			r.Add(policy.Need{Capabilities: rawx.Read, Resource: resource, Suspected: true}, word.Source)
+			r.Add(policy.AccessNeed{Capabilities: rawx.Read, Resource: resource, Suspected: true}, word.Source)
 			return
 		}
 	}

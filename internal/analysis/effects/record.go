@@ -43,47 +43,56 @@ type Record struct {
 
 // needKey is what makes two needs the same.
 type needKey struct {
-	capabilities rawx.Capabilities
-	suspected    bool
-	byPath       bool
-	cause        policy.Cause
-	kind         rawx.Kind
+	kind         string
 	name, detail string
+	capabilities rawx.Capabilities
+	cause        policy.Cause
+	discarded    string
+	// suspected is set for a resource that may not be touched, or a command with a word that cannot be known.
+	suspected, byPath bool
 }
 
-func keyOf(need *policy.Need) needKey {
-	key := needKey{
-		capabilities: need.Capabilities, suspected: need.Suspected, cause: need.Cause,
-		kind: need.Resource.Kind, name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00"),
+func keyOf(need policy.Need) needKey {
+	switch need := need.(type) {
+	case policy.AccessNeed:
+		key := needKey{
+			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00"),
+			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected,
+		}
+		if need.Tree != nil {
+			filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.
+			key.detail += string(filters)
+		}
+		return key
+	case policy.CommandNeed:
+		words := strings.Join(slices.Concat(need.Subcommand, need.Options, need.Operands), "\x00")
+		return needKey{kind: "command", name: need.Program, detail: words + "=" + need.Variable, suspected: need.Open, byPath: need.ByPath}
+	case policy.RelationNeed:
+		key := needKey{kind: "relation"}
+		for _, permission := range need.AnyOf {
+			key.detail += permission.String()
+		}
+		return key
+	default:
+		return needKey{kind: "refusal", detail: need.String()}
 	}
-	switch {
-	case need.Tree != nil:
-		filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.
-		key.detail += string(filters)
-	case need.Command != nil:
-		command := need.Command
-		key.name, key.suspected, key.byPath = command.Program, command.Open, command.ByPath
-		key.detail = strings.Join(slices.Concat(command.Subcommand, command.Options, command.Operands), "\x00") + "=" + command.Variable
-	case need.Refusal != "":
-		key.detail = need.Note
-	}
-	for _, permission := range need.AnyOf {
-		key.detail += permission.String()
-	}
-	return key
 }
 
 // Add records a need that the source text word gave rise to, unless it is there already.
 func (r *Record) Add(need policy.Need, word string) {
-	key := keyOf(&need)
-	if need.Tree != nil {
+	key := keyOf(need)
+	access, _ := need.(policy.AccessNeed)
+	if access.Tree != nil {
 		r.filterBytes += len(key.detail)
 		if r.filterBytes > maxFilters {
 			r.Refuse(errors.New("the call applies too many filters to too many folders"), word)
 		}
 	}
 	if earlier, seen := r.seen[key]; seen {
-		r.needs[earlier].Fills = r.needs[earlier].Fills || need.Fills
+		if kept, isAccess := r.needs[earlier].(policy.AccessNeed); isAccess && access.Fills {
+			kept.Fills = true
+			r.needs[earlier] = kept
+		}
 		return
 	}
 	if r.refused {
@@ -96,9 +105,9 @@ func (r *Record) Add(need policy.Need, word string) {
 		r.seen, r.needs = map[needKey]int{}, make([]policy.Need, 0, 6)
 	}
 	r.seen[key] = len(r.needs)
-	r.refused = need.Refusal == policy.Unreadable
-	need.Word = Shorten(Display(word), maxWord)
-	r.needs = append(r.needs, need)
+	refusal, _ := need.(policy.Refusal)
+	r.refused = refusal.Kind == policy.Unreadable
+	r.needs = append(r.needs, need.From(Shorten(Display(word), maxWord)))
 }
 
 // Refuse records that the call cannot be judged. Nothing more is recorded after that.
@@ -130,7 +139,7 @@ func (r *Record) onFolder(capability rawx.Capabilities, dir string, cause policy
 		r.Refuse(err, word)
 		return
 	}
-	r.Add(policy.Need{Capabilities: capability, Resource: folder, Cause: cause, Note: note}, word)
+	r.Add(policy.AccessNeed{Capabilities: capability, Resource: folder, Cause: cause, Note: note}, word)
 }
 
 // Needs ends the record and returns it.

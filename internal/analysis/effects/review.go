@@ -55,7 +55,7 @@ func (c *changes) makesOddName() bool {
 
 // distrustIgnores widens each search that goes by ignore files or git's index to all the files there are.
 func (r *Record) distrustIgnores() {
-	for _, need := range r.needs {
+	for _, need := range policy.Only[policy.AccessNeed](r.needs) {
 		tree := need.Tree
 		if tree == nil || tree.Ignore == "" && tree.Git == "" {
 			continue

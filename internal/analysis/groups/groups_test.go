@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
 )
 
@@ -57,7 +58,7 @@ func TestNeeds(t *testing.T) {
 		words := strings.Fields(strings.ReplaceAll(line, "?", Unknown))
 		var got strings.Builder
 		for _, need := range Needs(caller, words[0], words[1:]) {
-			fmt.Fprint(&got, need.AnyOf)
+			fmt.Fprint(&got, need.(policy.RelationNeed).AnyOf)
 		}
 		if got.String() != want {
 			t.Errorf("%s: got %q, want %q", line, got.String(), want)
@@ -73,7 +74,7 @@ func FuzzNoArgumentsMakeAGrantLessThanSuperadmin(f *testing.F) {
 		words := strings.Fields(line)
 		Needs(rebac.Caller{Agent: "dev"}, "remit", words)
 		needs := Needs(rebac.Caller{Agent: "dev"}, "remit", slices.Concat([]string{"permissions", "grant"}, words, []string{"last"}))
-		if len(needs) != 1 || !slices.Equal(needs[0].AnyOf, rebac.Requirement{rebac.Superadmin()}) {
+		if len(needs) != 1 || !slices.Equal(needs[0].(policy.RelationNeed).AnyOf, rebac.Requirement{rebac.Superadmin()}) {
 			t.Errorf("needs %v", needs)
 		}
 	})

@@ -46,7 +46,9 @@ func Parse(name string) (call Call, ok bool) {
 func (c Call) Name() string { return "mcp__" + c.Server + "__" + c.Tool }
 
 // Relation is the need for the tool itself.
-func (c Call) Relation() policy.Need { return policy.Relation(rebac.Use.On(rebac.Tool, c.Name())) }
+func (c Call) Relation() policy.RelationNeed {
+	return policy.Relation(rebac.Use.On(rebac.Tool, c.Name()))
+}
 
 // Endpoint is the server as a resource.
 func (c Call) Endpoint() rawx.Resource {
@@ -107,7 +109,7 @@ func (c Call) Needs() []policy.Need {
 	switch {
 	case entry.Capabilities == 0 || entry.On == Shown:
 	case entry.unclassified:
-		a.record.Add(policy.Need{Capabilities: action, Resource: c.Endpoint(), Cause: policy.UnknownProgram}, c.Name())
+		a.record.Add(policy.AccessNeed{Capabilities: action, Resource: c.Endpoint(), Cause: policy.UnknownProgram}, c.Name())
 		a.onSuspects()
 	case entry.On == Page:
 		a.onPage(entry.Capabilities)
@@ -151,7 +153,7 @@ type analysis struct {
 }
 
 func (a analysis) onEndpoint(capabilities rawx.Capabilities, note string) {
-	a.record.Add(policy.Need{Capabilities: capabilities, Resource: a.Endpoint(), Note: note}, "")
+	a.record.Add(policy.AccessNeed{Capabilities: capabilities, Resource: a.Endpoint(), Note: note}, "")
 }
 
 func (a analysis) onPage(capabilities rawx.Capabilities) {

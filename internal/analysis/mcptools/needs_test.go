@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -41,11 +40,11 @@ func call(t testing.TB, name, arguments string) mcptools.Call {
 
 // describe leaves out the relation, which every call needs first.
 func describe(needs []policy.Need) string {
+	if policy.IsRefused(needs) {
+		return "refused"
+	}
 	var parts []string
-	for _, need := range needs[1:] {
-		if need.Refusal != "" {
-			return "refused"
-		}
+	for _, need := range policy.Only[policy.AccessNeed](needs) {
 		parts = append(parts, fmt.Sprint(need.Capabilities, " ", need.Resource))
 	}
 	return strings.Join(parts, "; ")
@@ -219,7 +218,7 @@ func FuzzPinningKeepsTheNeeds(f *testing.F) {
 			c.Arguments = pinned
 		}
 		c.Base = "/elsewhere"
-		if !slices.ContainsFunc(judged, func(need policy.Need) bool { return need.Refusal != "" }) && describe(c.Needs()) != describe(judged) {
+		if !policy.IsRefused(judged) && describe(c.Needs()) != describe(judged) {
 			t.Errorf("%s was judged on %q, and forwarded as %q", c.Name(), describe(judged), describe(c.Needs()))
 		}
 	})

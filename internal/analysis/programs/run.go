@@ -70,7 +70,7 @@ func Analyse(invocation Invocation) string {
 	}
 	// A rule on env is about printing the environment, which it does not do as a wrapper.
 	if !r.wraps || r.Name != "env" {
-		r.Record.Add(policy.Need{Command: &r.command}, r.Word.Source)
+		r.Record.Add(policy.Run(r.command), r.Word.Source)
 	}
 	if r.Local || len(r.unknown)+len(r.unknowable) > 0 {
 		return effects.Anything

@@ -26,6 +26,8 @@ const (
 type Sieve interface {
 	// Objects reports whether the policy refuses the file. It may be slow.
 	Objects(file rawx.Resource) bool
+	// Forbids reports whether no one could permit the file, which it has objected to.
+	Forbids(file rawx.Resource) bool
 	// Notable is fast. An entry that is not notable, in a folder that is neither
 	// notable nor the root, gets the same answer as that folder.
 	Notable(baseName string) bool
@@ -38,7 +40,7 @@ var errEnough = errors.New("enough found")
 
 // Tree walks what a recursive need reaches, and returns the first few files
 // that the sieve objects to. It fails on a tree of more than a million entries.
-func Tree(need policy.Need, sieve Sieve) ([]rawx.Resource, error) {
+func Tree(need policy.AccessNeed, sieve Sieve) ([]rawx.Resource, error) {
 	if need.Tree == nil {
 		return nil, nil
 	}
@@ -166,7 +168,8 @@ func (w *walker) consider(dir *folder, e entry) error {
 	}
 	// Passing through a folder reads no file, but removing or making one is a write.
 	if refused && selected && (w.writes || !e.kind.IsDir()) {
-		if err := w.report(resource); err != nil {
+		// Once a folder is ruled out, what is in it adds nothing to the answer.
+		if err := w.report(resource); err != nil || enter && w.sieve.Forbids(resource) {
 			return err
 		}
 	}

@@ -165,7 +165,7 @@ func (e *evaluator) prefixed(args []effects.Word, s *state) flow {
 			rest = rest[1:]
 		case option.Text == "-p":
 			// It sets PATH aside, which an unconfined call may not do.
-			e.record.Add(policy.Need{Command: &policy.Command{Program: name, Options: []string{"-p"}}}, option.Source)
+			e.record.Add(policy.Run(policy.Command{Program: name, Options: []string{"-p"}}), option.Source)
 		case option.Text != "-l":
 			e.notModelled(s, option.Source, "")
 		}
@@ -184,5 +184,5 @@ func (e *evaluator) prefixed(args []effects.Word, s *state) flow {
 }
 
 func (e *evaluator) clearsEnvironment(source string) {
-	e.record.Add(policy.Need{Refusal: policy.Spoofing, Note: "clearing the environment would unset REMIT_AGENT_ID"}, source)
+	e.record.Add(policy.Refusal{Kind: policy.Spoofing, Note: "clearing the environment would unset REMIT_AGENT_ID"}, source)
 }

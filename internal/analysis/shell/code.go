@@ -30,7 +30,7 @@ func (e *evaluator) code(text string, s *state) flow {
 
 func (e *evaluator) sourceFile(args []effects.Word, s *state) flow {
 	if files := withoutDashes(args[1:]); len(files) > 0 {
-		e.record.Add(policy.Need{Command: &policy.Command{Program: "source", Operands: []string{effects.Shorten(effects.Display(files[0].Text), 80)}}}, args[0].Source)
+		e.record.Add(policy.Run(policy.Command{Program: "source", Operands: []string{effects.Shorten(effects.Display(files[0].Text), 80)}}), args[0].Source)
 		e.record.Touch(s.dir, files[0], effects.Script)
 		e.record.Action(s.dir, policy.ProjectCode, files[0].Source)
 		for _, arg := range files[1:] {

@@ -151,7 +151,7 @@ func (e *evaluator) printsEnvironment(s *state, builtin, flags string) *state {
 	for _, flag := range strings.ReplaceAll(flags, "-", "") {
 		command.Options = append(command.Options, "-"+string(flag))
 	}
-	e.record.Add(policy.Need{Command: &command}, builtin)
+	e.record.Add(policy.Run(command), builtin)
 	return e.print(s, effects.Anything)
 }
 

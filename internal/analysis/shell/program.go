@@ -74,7 +74,7 @@ func (e *evaluator) governed(name string, args []effects.Word, s *state) {
 			command.Operands = append(command.Operands, effects.Shorten(arg.Text, 80))
 		}
 	}
-	e.record.Add(policy.Need{Command: &command}, args[0].Source)
+	e.record.Add(policy.Run(command), args[0].Source)
 	for _, need := range groups.Needs(e.env.Caller, name, texts) {
 		e.record.Add(need, args[0].Source)
 	}

@@ -59,7 +59,7 @@ func isDynamic(name string) bool {
 // guard records what setting or unsetting a variable needs.
 func (e *evaluator) guard(s *state, name, value, source string) {
 	if strings.HasPrefix(name, "REMIT_") || strings.HasPrefix(name, "RAVI_") {
-		e.record.Add(policy.Need{Refusal: policy.Spoofing, Note: "an agent may not set or unset " + name}, source)
+		e.record.Add(policy.Refusal{Kind: policy.Spoofing, Note: "an agent may not set or unset " + name}, source)
 		return
 	}
 	programs.SetVariable(e.record, s.dir, name, effects.Word{Text: value, Source: source})

@@ -116,7 +116,7 @@ func (b *browser) permit(ctx context.Context, call mcptools.Call, needs []policy
 	default:
 		why := b.confirm(ctx, call, ruling, needsNow)
 		if why == "" {
-			b.filter.approve(ruling.Approvals())
+			b.filter.approve(ruling.Approved())
 		}
 		return why
 	}
@@ -143,7 +143,7 @@ func (s *session) situate(ctx context.Context, call *mcptools.Call) (needs []pol
 	outline, err := s.Governor.Outline(s.Agent)
 	if err == nil && !s.couldUse(outline, call.Tool) && s.verdict(needs) != policy.Deny {
 		least := mcptools.Lookup(s.name, call.Tool, call.Classes).Least()
-		needs = append(needs, policy.Need{Capabilities: least, Resource: call.Endpoint(), Note: "a grant on a host would do too"})
+		needs = append(needs, policy.AccessNeed{Capabilities: least, Resource: call.Endpoint(), Note: "a grant on a host would do too"})
 	}
 	return needs, err
 }
@@ -210,8 +210,9 @@ func (b *browser) needsToShow(call mcptools.Call, p page, judged []policy.Need) 
 		return nil
 	}
 	return slices.DeleteFunc(call.NeedsToShow(), func(need policy.Need) bool {
-		return need.Refusal == "" && (b.filter.isApproved(need.Resource) || slices.ContainsFunc(judged, func(met policy.Need) bool {
-			return met.Capabilities.Contains(rawx.Read) && met.Resource.String() == need.Resource.String()
+		access, isAccess := need.(policy.AccessNeed)
+		return isAccess && (b.filter.isApproved(access.Resource) || policy.Has(judged, func(met policy.AccessNeed) bool {
+			return met.Capabilities.Contains(rawx.Read) && met.Resource.String() == access.Resource.String()
 		}))
 	})
 }
@@ -220,10 +221,8 @@ func (b *browser) needsToShow(call mcptools.Call, p page, judged []policy.Need) 
 func (b *browser) describe(call mcptools.Call, pages []page) (list string) {
 	for _, p := range pages {
 		where := "no host"
-		for _, need := range b.needsToShow(call, p, nil) {
-			if need.Refusal == "" {
-				where = need.Resource.String()
-			}
+		for _, need := range policy.Only[policy.AccessNeed](b.needsToShow(call, p, nil)) {
+			where = need.Resource.String()
 		}
 		if p.selected {
 			where += " (selected)"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -54,23 +55,21 @@ func (s *session) parseCall(tool string, params object) (mcptools.Call, error) {
 	}
 	outline, err := s.Governor.Outline(s.Agent)
 	if err == nil {
-		call.Classes = outline.ToolClasses
+		call.Classes = outline.Definition().ToolClasses
 	}
 	return call, err
 }
 
-// needsOf returns what a call needs by the local descriptions of tools, and by the fleet's.
+// needsOf returns what a call needs by each description of tools that the policy has.
 func (s *session) needsOf(call mcptools.Call) []policy.Need {
-	needs := call.Needs()
 	outline, err := s.Governor.Outline(s.Agent)
 	if err != nil {
-		return append(needs, policy.Refuse(err))
+		return append(call.Needs(), policy.Refuse(err))
 	}
-	if classes, differ := outline.FleetToolClasses(); differ {
-		call.Classes = classes
-		needs = append(needs, call.Needs()...)
-	}
-	return needs
+	return outline.NeedsByEach(func(described policy.Descriptions) []policy.Need {
+		call.Classes = described.ToolClasses
+		return call.Needs()
+	})
 }
 
 // pinned returns the request with its paths as they are judged.
@@ -114,7 +113,7 @@ func (s *session) forward(ctx context.Context, request *jsonrpc.Request) *jsonrp
 func (s *session) question(call mcptools.Call, needs []policy.Need) governor.Request {
 	url, path := call.Subject()
 	return governor.Request{
-		Point: audit.Gateway, Agent: s.Agent, Session: s.id, CanPrompt: s.canAsk,
+		Point: audit.Gateway, Agent: s.Agent, Session: s.id, Getenv: os.Getenv, CanPrompt: s.canAsk,
 		Tool: call.Name(), Input: analysis.Input{URL: url, Path: path}, Needs: needs,
 	}
 }
@@ -126,7 +125,7 @@ func (s *session) refuse(request *jsonrpc.Request, call mcptools.Call, cause err
 
 // verdict decides without logging.
 func (s *session) verdict(needs []policy.Need) policy.Verdict {
-	ruling, err := s.Governor.Preview(governor.Request{Point: audit.Gateway, Agent: s.Agent, CanPrompt: s.canAsk, Needs: needs})
+	ruling, err := s.Governor.Preview(s.question(mcptools.Call{}, needs))
 	if err != nil {
 		return policy.Deny
 	}
@@ -155,8 +154,10 @@ func (s *session) confirm(ctx context.Context, call mcptools.Call, ruling govern
 	if err != nil {
 		return cannotJudge(err)
 	}
-	later, err := s.Governor.Preview(s.question(call, needs))
-	if err == nil && !ruling.StillCovers(later) {
+	again := s.question(call, needs)
+	again.Approved = ruling.Approved()
+	later, err := s.Governor.Preview(again)
+	if err == nil && !later.Verdict.Passes() {
 		err = errors.New("what it touches changed while the person in charge was being asked: call it again")
 	}
 	if err != nil {

@@ -87,19 +87,20 @@ func (s *session) describePolicy() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	own := p.Definition()
 	var out strings.Builder
 	fmt.Fprintf(&out, "You are agent:%s. A call needs the relation `use tool:mcp__%s__TOOL`, and capabilities that your grants allow.\n", s.Agent, s.name)
 	out.WriteString("read observes, write makes a declared change, action sends input of unknown effect, execute runs your code. None implies another.\n")
-	if p.Mode != "" && p.Mode != policy.Enforce {
-		fmt.Fprintf(&out, "Mode: %s\n", p.Mode)
+	if own.Mode != policy.Enforce {
+		fmt.Fprintf(&out, "Mode: %s\n", own.Mode)
 	}
-	if p.Held.IsSuperadmin() {
+	if own.Held.IsSuperadmin() {
 		out.WriteString("You are a superadmin, and pass every check.\n")
 	}
 	fmt.Fprintf(&out, "\nThe directory (the endpoint is mcp:%s):\n", s.name)
-	for _, entry := range s.directory(p) {
+	for _, entry := range s.directory(own.ToolClasses) {
 		fmt.Fprintf(&out, "  %s: %s", entry.Tool, entry)
-		if !s.couldUse(p, entry.Tool) {
+		if !s.couldUse(&p.Outline, entry.Tool) {
 			out.WriteString(" (not available to you)")
 		}
 		out.WriteString("\n")
@@ -109,11 +110,11 @@ func (s *session) describePolicy() (string, error) {
 		out.WriteString("A javascript: or data: URL needs execute, and a file: URL is a path. To see a reply, you need read on its page.\n")
 	}
 	out.WriteString("\nYour grants:\n")
-	for _, grant := range p.GrantsThatApply(false) {
+	for _, grant := range own.GrantsThatApply(false) {
 		fmt.Fprintf(&out, "  %s: %s%s%s%s\n", grant.ID, grant.Allowed,
 			describeScope("hosts", grant.Hosts), describeScope("paths", grant.Paths), describeScope("endpoints", grant.Endpoints))
 	}
-	if never := slices.Concat(p.Never.Hosts, p.Never.Paths); len(never) > 0 {
+	if never := slices.Concat(own.Never.Hosts, own.Never.Paths); len(never) > 0 {
 		fmt.Fprintf(&out, "Never: %s\n", strings.Join(never, ", "))
 	}
 	return out.String(), nil
@@ -131,14 +132,14 @@ func describeScope(kind string, scope rawx.Scope) string {
 }
 
 // directory returns the entries of the tools that the server offers, or before it has been asked, all that are known.
-func (s *session) directory(p *policy.Policy) (entries []mcptools.Entry) {
+func (s *session) directory(classes []policy.ToolClass) (entries []mcptools.Entry) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, tool := range slices.Sorted(maps.Keys(s.listed)) {
-		entries = append(entries, mcptools.Lookup(s.name, tool, p.ToolClasses))
+		entries = append(entries, mcptools.Lookup(s.name, tool, classes))
 	}
 	if entries == nil {
-		return mcptools.Known(s.name, p.ToolClasses)
+		return mcptools.Known(s.name, classes)
 	}
 	return entries
 }

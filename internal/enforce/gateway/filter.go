@@ -61,8 +61,8 @@ func (f *filter) start() (url string, err error) {
 	return "http://" + listener.Addr().String(), nil
 }
 
-func incidental(host rawx.Resource) policy.Need {
-	return policy.Need{Capabilities: rawx.Read, Resource: host, Incidental: true}
+func incidental(host rawx.Resource) policy.AccessNeed {
+	return policy.AccessNeed{Capabilities: rawx.Read, Resource: host, Incidental: true}
 }
 
 // dial judges the name before looking it up, and then the addresses, so that another name is no way round a refused address.
@@ -107,7 +107,10 @@ func (t *tunnel) Close() error {
 func (f *filter) judge(host rawx.Resource, needs []policy.Need) error {
 	s := f.session
 	if f.isApproved(host) {
-		needs = slices.DeleteFunc(slices.Clone(needs), func(need policy.Need) bool { return need.Resource.Name == host.Name })
+		needs = slices.DeleteFunc(slices.Clone(needs), func(need policy.Need) bool {
+			access, _ := need.(policy.AccessNeed)
+			return access.Resource.Name == host.Name
+		})
 	}
 	// No one can be asked in the time that a page waits.
 	question := s.question(mcptools.Call{}, needs)
@@ -156,7 +159,7 @@ func (f *filter) beginCall() {
 func (f *filter) approve(needs []policy.Need) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	for _, need := range needs {
+	for _, need := range policy.Only[policy.AccessNeed](needs) {
 		f.approved = append(f.approved, need.Resource)
 	}
 }

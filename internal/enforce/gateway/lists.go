@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -43,7 +42,7 @@ func (s *session) listRetrievable(request *jsonrpc.Request, member string, callF
 	})
 }
 
-func (s *session) noteListed(outline *policy.Policy, tool string) (shown bool) {
+func (s *session) noteListed(outline *policy.Outline, tool string) (shown bool) {
 	shown = s.couldUse(outline, tool)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -72,22 +71,14 @@ func (s *session) toolsHaveChanged() (changed bool) {
 }
 
 // couldUse reports whether any call of a tool could pass. It errs towards yes, since each call is judged anyway.
-func (s *session) couldUse(p *policy.Policy, tool string) bool {
+func (s *session) couldUse(p *policy.Outline, tool string) bool {
 	call := mcptools.Call{Server: s.name, Tool: tool}
-	entry := mcptools.Lookup(s.name, tool, p.ToolClasses)
-	isOnPage, isOnFiles := entry.IsOnAPage(), entry.On == ""
-	// The endpoint stands for the best case: every grant that reaches the tool's kind of resource covers it.
-	atBest := p.Map(func(rules policy.Rules) policy.Rules {
-		rules.Grants = slices.Clone(rules.Grants)
-		for i, grant := range rules.Grants {
-			if isOnPage && len(grant.Hosts.Allow) > 0 || (isOnPage || isOnFiles) && len(grant.Paths.Allow) > 0 {
-				rules.Grants[i].Endpoints = rawx.Scope{Allow: []string{"*"}}
-			} else if isOnFiles {
-				rules.Grants[i].Endpoints = rawx.Scope{}
-			}
-		}
-		return rules
-	})
-	needs := []policy.Need{call.Relation(), policy.Access(entry.Least(), call.Endpoint())}
-	return policy.Decide(atBest, needs, policy.Circumstances{CanPrompt: s.canAsk}).Verdict != policy.Deny
+	entry := mcptools.Lookup(s.name, tool, p.Definition().ToolClasses)
+	use := policy.Use{Relation: call.Relation(), Least: entry.Least(), Endpoint: call.Endpoint()}
+	if entry.IsOnAPage() {
+		use.Kinds = []rawx.Kind{rawx.Host, rawx.Path}
+	} else if entry.On == "" {
+		use.Kinds, use.Endpoint = []rawx.Kind{rawx.Path}, rawx.Resource{}
+	}
+	return p.CouldPermit(use, s.canAsk)
 }

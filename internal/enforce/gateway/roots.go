@@ -29,7 +29,7 @@ func (s *session) narrowRoots(response *jsonrpc.Response) *jsonrpc.Response {
 	var first string
 	response = edited(response, func(result object) {
 		result["roots"] = encode(keep(result.list("roots"), func(root object) bool {
-			need := governor.NeedOnURL(rawx.Read, root.text("uri"))
+			need, _ := governor.NeedOnURL(rawx.Read, root.text("uri")).(policy.AccessNeed)
 			isWithin := func(folder string) bool { return fspath.Within(folder, need.Resource.Name) }
 			if need.Resource.Kind != rawx.Path || len(bounds) > 0 && !slices.ContainsFunc(bounds, isWithin) || !s.verdict([]policy.Need{need}).Passes() {
 				return false

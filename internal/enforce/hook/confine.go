@@ -23,7 +23,7 @@ func (o options) confine(e *protocol.Event, home string, ruling governor.Ruling)
 	if err != nil {
 		return nil, err
 	}
-	words := []string{remit, "run", "--agent", o.agent, "--session", "client:" + e.Session}
+	words := []string{remit, "run", "--agent", o.agent, "--session", "client:" + e.Session, "--logged-as", ruling.ID}
 	if policyFile != "" {
 		words = append(words, "--policy", policyFile)
 	}
@@ -31,12 +31,14 @@ func (o options) confine(e *protocol.Event, home string, ruling governor.Ruling)
 		words = append(words, "--subagent", e.Subagent)
 	}
 	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
-		for _, need := range ruling.Approvals() {
+		for _, need := range policy.Only[policy.AccessNeed](ruling.Approved()) {
 			resource := need.Resource.String()
-			if need.Tree != nil && need.Resource.Kind == rawx.Path {
+			if need.Tree != nil && need.IsOnPath() {
 				resource += "/"
 			}
-			words = append(words, "--approved", need.Capabilities.String()+"="+resource)
+			if need.IsOnPath() || need.Resource.Kind == rawx.Host {
+				words = append(words, "--approved", need.Capabilities.String()+"="+resource)
+			}
 		}
 	}
 	if o.protocol.KeepsDir {
@@ -63,10 +65,8 @@ func (o options) throughShims(e *protocol.Event, home string, ruling governor.Ru
 		return nil, err
 	}
 	var programs []string
-	for _, need := range ruling.Needs {
-		if need.Command != nil {
-			programs = append(programs, need.Command.Program)
-		}
+	for _, need := range policy.Only[policy.CommandNeed](ruling.Needs) {
+		programs = append(programs, need.Program)
 	}
 	s := shim.Shim{Home: home, Agent: o.agent, Subagent: e.Subagent, PolicyFile: policyFile}
 	if err := s.Make(remit, programs...); err != nil {

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"cmp"
-	"slices"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/client/protocol"
@@ -15,7 +14,7 @@ import (
 func decisionOf(e *protocol.Event, ruling governor.Ruling) protocol.Decision {
 	decision := protocol.Decision{
 		Verdict: ruling.Verdict, Deferred: ruling.Deferred, Rewritten: ruling.Rewritten,
-		MayChange: slices.ContainsFunc(ruling.Needs, mayChangeSomething),
+		MayChange: mayChangeSomething(ruling.Needs),
 	}
 	if ruling.Narrower != nil && !e.CanRewrite() {
 		decision.TooWide, ruling.Narrower = true, nil
@@ -31,8 +30,8 @@ func decisionOf(e *protocol.Event, ruling governor.Ruling) protocol.Decision {
 }
 
 // mayChangeSomething counts a refusal, since a superadmin passes even what Remit cannot read.
-func mayChangeSomething(need policy.Need) bool {
-	return need.Capabilities&^rawx.Read != 0 || need.Refusal != ""
+func mayChangeSomething(needs []policy.Need) bool {
+	return policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.Capabilities&^rawx.Read != 0 })
 }
 
 // narrowedNotice tells the model why a search may have found less than it expected.

@@ -9,6 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"example.com/remit/internal/client"
@@ -88,7 +89,7 @@ func (o options) answerInTime(stdin io.Reader) (protocol.Reply, error) {
 		return nil, err
 	}
 	a := &attempt{home: home}
-	a.describe(governor.Request{Point: audit.Hook, Agent: o.agent})
+	a.describe(governor.Request{Point: audit.Hook, Agent: o.agent, Getenv: os.Getenv})
 	return a.run(func() (protocol.Reply, error) { return o.answer(a, stdin) })
 }
 
@@ -100,7 +101,7 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 		g.UsePolicyFile(o.policyFile)
 	}
 
-	request := governor.Request{Point: audit.Hook, Agent: o.agent, CanPrompt: o.protocol.CanPrompt, MayLog: a.claimLog}
+	request := governor.Request{Point: audit.Hook, Agent: o.agent, Getenv: os.Getenv, CanPrompt: o.protocol.CanPrompt, MayLog: a.claimLog}
 	e := o.protocol.Parse(stdin)
 	request.Session, request.Subagent, request.Tool = e.Session, e.Subagent, e.Tool
 	a.describe(request)
@@ -124,9 +125,9 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	decision := decisionOf(e, ruling)
 	switch {
 	case ruling.Verdict == policy.Deny:
-	case ruling.Sandbox == audit.Confined:
+	case ruling.Sandbox == policy.Confined:
 		decision.Rewritten, err = o.confine(e, home, ruling)
-	case ruling.Sandbox == audit.Unconfined:
+	case ruling.Sandbox == policy.Unconfined:
 		decision.Rewritten, err = o.throughShims(e, home, ruling)
 	}
 	if err != nil {

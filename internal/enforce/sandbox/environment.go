@@ -10,7 +10,6 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/policy/secret"
 	"example.com/remit/rawx"
 )
 
@@ -23,9 +22,11 @@ func lookUp(env []string, name string) (value string) {
 	return value
 }
 
+func (call Call) getenv(name string) string { return lookUp(call.Env, name) }
+
 // environment returns the caller's variables without its credentials, and with the sandbox's own.
 func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.AddrPort) []string {
-	set := []string{"REMIT_AGENT_ID=" + p.Agent, "REMIT_SANDBOX=1", "NODE_USE_ENV_PROXY=1"}
+	set := []string{"REMIT_AGENT_ID=" + p.Agent(), "REMIT_SANDBOX=1", "NODE_USE_ENV_PROXY=1"}
 	for _, name := range []string{"http_proxy", "https_proxy", "all_proxy"} {
 		set = append(set, name+"=http://"+proxy.String(), strings.ToUpper(name)+"=http://"+proxy.String())
 	}
@@ -39,7 +40,7 @@ func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.A
 	}
 	kept := slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
-		return strings.EqualFold(name, "no_proxy") || isCredential(name, value) && !isNamed(p, name)
+		return strings.EqualFold(name, "no_proxy") || !p.PassesVariable(name, value)
 	})
 	set = append(set, gitSettings(kept, files.GitConfig)...)
 	return append(slices.DeleteFunc(kept, func(variable string) bool {
@@ -66,27 +67,4 @@ func gitSettings(env []string, more [][2]string) (variables []string) {
 		variables = append(variables, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
 	}
 	return append(variables, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
-}
-
-// isCredential goes by a variable's name, and by whether the log would mask its value.
-func isCredential(name, value string) bool {
-	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r < 'A' || r > 'Z' })
-	isTelling := func(word string) bool {
-		return slices.Contains([]string{"KEY", "KEYS", "PASS", "PAT", "AUTH", "DSN", "COOKIE", "JWT", "BEARER", "WEBHOOK", "PW"}, word) ||
-			slices.ContainsFunc(
-				[]string{"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "APIKEY", "ACCESSKEY", "PRIVATEKEY"},
-				func(ending string) bool { return strings.HasSuffix(word, ending) })
-	}
-	isByName := slices.ContainsFunc(words, isTelling) || strings.HasSuffix(name, "_PWD")
-	return isByName && !strings.HasPrefix(name, "GIT_CONFIG_KEY_") || secret.Mask(value) != value
-}
-
-// isNamed reports whether the policy, and each ceiling that asks for a sandbox, lets a variable through.
-func isNamed(p *policy.Policy, name string) bool {
-	matches := func(pattern string) bool {
-		prefix, isPattern := strings.CutSuffix(pattern, "*")
-		return pattern == name || isPattern && strings.HasPrefix(name, prefix)
-	}
-	return slices.ContainsFunc(p.Env, matches) &&
-		!slices.ContainsFunc(p.Ceilings, func(ceiling *policy.Policy) bool { return ceiling.Sandbox && !isNamed(ceiling, name) })
 }

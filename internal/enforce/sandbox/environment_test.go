@@ -10,7 +10,7 @@ import (
 )
 
 func TestCredentialsStayOutUnlessNamed(t *testing.T) {
-	p := &policy.Policy{Agent: "dev", Rules: policy.Rules{Env: []string{"NPM_TOKEN", "STRIPE_*"}}}
+	p := policy.New(policy.Sources{Agent: policy.Definition{Rules: policy.Rules{Env: []string{"NPM_TOKEN", "STRIPE_*"}}}}, policy.Protection{})
 	files := &plan.Plan{Mounts: []plan.Mount{{Path: "/", Kind: plan.Skeleton}}, Temp: plan.UsualTemp}
 	for passes, variables := range map[bool]string{
 		true: "PATH=/bin PWD=/app OLDPWD=/ GIT_AUTHOR_NAME=a TOKENIZERS_PARALLELISM=false KEYBOARD=us NPM_TOKEN=a STRIPE_KEY=a DATABASE_URL=postgres://db/app",

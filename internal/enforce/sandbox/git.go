@@ -9,15 +9,15 @@ import (
 )
 
 func runs(needs []policy.Need, command string) bool {
-	return slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Command != nil && need.Command.String() == command })
+	return policy.Has(needs, func(need policy.CommandNeed) bool { return need.Command.String() == command })
 }
 
 func runsGit(needs []policy.Need, subcommands ...string) bool {
-	return slices.ContainsFunc(needs, func(need policy.Need) bool { return isGit(need.Command, subcommands...) })
+	return policy.Has(needs, func(need policy.CommandNeed) bool { return isGit(need.Command, subcommands...) })
 }
 
-func isGit(command *policy.Command, subcommands ...string) bool {
-	return command != nil && command.Program == "git" && len(command.Subcommand) > 0 && slices.Contains(subcommands, command.Subcommand[0])
+func isGit(command policy.Command, subcommands ...string) bool {
+	return command.Program == "git" && len(command.Subcommand) > 0 && slices.Contains(subcommands, command.Subcommand[0])
 }
 
 func checksOut(needs []policy.Need) bool { return runsGit(needs, git.CheckingOut()...) }
@@ -26,21 +26,21 @@ func checksOut(needs []policy.Need) bool { return runsGit(needs, git.CheckingOut
 func isGitAlone(needs []policy.Need) bool {
 	changeRepository, runNoCode := git.ChangingRepository(), git.RunningOnlyHooks()
 	onlyPrint := []string{"cat", "date", "echo", "grep", "head", "ls", "printf", "pwd", "tail", "test", "true", "wc"}
-	return runsGit(needs, changeRepository...) && !slices.ContainsFunc(needs, func(need policy.Need) bool {
-		command := need.Command
-		return need.Capabilities.Contains(rawx.Execute) || need.Cause != "" && need.Cause != policy.ProjectCode ||
-			command != nil && !slices.Contains(onlyPrint, command.Program) && !isGit(command, changeRepository...) && !isGit(command, runNoCode...)
+	return runsGit(needs, changeRepository...) && !policy.Has(needs, func(need policy.AccessNeed) bool {
+		return need.Capabilities.Contains(rawx.Execute) || need.Cause != "" && need.Cause != policy.ProjectCode
+	}) && !policy.Has(needs, func(need policy.CommandNeed) bool {
+		return !slices.Contains(onlyPrint, need.Program) && !isGit(need.Command, changeRepository...) && !isGit(need.Command, runNoCode...)
 	})
 }
 
 // mayRunRepositoryCode reports whether a call has git look at a repository whose config or hooks
 // could be a program's work: one that is not the project's, or a submodule, as `git status` does.
 func mayRunRepositoryCode(p *policy.Policy, needs []policy.Need) bool {
-	if !slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Command != nil && need.Command.Program == "git" }) {
+	if !policy.Has(needs, func(need policy.CommandNeed) bool { return need.Program == "git" }) {
 		return false
 	}
 	repos := map[git.Repo]bool{}
-	for _, need := range needs {
+	for _, need := range policy.Only[policy.AccessNeed](needs) {
 		if need.Resource.Kind != rawx.Path {
 			continue
 		}
@@ -52,7 +52,7 @@ func mayRunRepositoryCode(p *policy.Policy, needs []policy.Need) bool {
 		}
 	}
 	for repo := range repos {
-		if !slices.Contains(p.Projects, repo.Top) && !repo.IsInert() || !repo.HasInertSubmodules() {
+		if !slices.Contains(p.Projects(), repo.Top) && !repo.IsInert() || !repo.HasInertSubmodules() {
 			return true
 		}
 	}
@@ -63,12 +63,12 @@ func mayRunRepositoryCode(p *policy.Policy, needs []policy.Need) bool {
 // a redirection through a link that was just checked out, or the config of a repository that a program made.
 func (call Call) mayTamperWithGitConfig(p *policy.Policy, needs []policy.Need) bool {
 	addsFiles := checksOut(needs) || runs(needs, "git worktree add")
-	return slices.ContainsFunc(needs, func(need policy.Need) bool {
+	return policy.Has(needs, func(need policy.AccessNeed) bool {
 		if need.Resource.Kind != rawx.Path {
 			return false
 		}
 		repo, found := git.Find(need.Resource.Name)
-		if need.Fills && addsFiles || found && !slices.Contains(p.Projects, repo.Top) {
+		if need.Fills && addsFiles || found && !slices.Contains(p.Projects(), repo.Top) {
 			return true
 		}
 		if !found {

@@ -23,11 +23,11 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 type exit struct {
 	*session
 	subagent string
-	approved []Approval
+	approved policy.Approval
 }
 
 // serveProxy opens a proxy on the jail's loopback, until ctx ends.
-func (s *session) serveProxy(ctx context.Context, subagent string, approved []Approval) (netip.AddrPort, error) {
+func (s *session) serveProxy(ctx context.Context, subagent string, approved policy.Approval) (netip.AddrPort, error) {
 	return s.bridges.listenInside(ctx, s.jail, netip.AddrPortFrom(loopback, 0), func(listener net.Listener) {
 		_ = egress.Serve(ctx, listener, exit{s, subagent, approved}.dial)
 	})
@@ -47,7 +47,7 @@ func (e exit) dial(ctx context.Context, target egress.Target) (net.Conn, error) 
 	// The name is judged before it is looked up, since a look-up is itself a message to the outside.
 	request := e.request(target, e.need(target.Host, target.Host.Name == "localhost" || address.IsValid() && !egress.IsPublic(address)))
 	var addresses []netip.Addr
-	if e.passes(request.Needs...) {
+	if e.passes(request.Needs[0]) {
 		var err error
 		if addresses, err = egress.Resolve(ctx, target.Host); err != nil {
 			return nil, err
@@ -66,7 +66,7 @@ func (e exit) dial(ctx context.Context, target egress.Target) (net.Conn, error) 
 func (e exit) judgeAddresses(name rawx.Resource, addresses []netip.Addr) (usable []netip.Addr, needs []policy.Need) {
 	var unmet []policy.Need
 	for _, address := range addresses {
-		need := policy.Need{Capabilities: rawx.Read, Resource: egress.HostOf(address), Suspected: true}
+		need := policy.AccessNeed{Capabilities: rawx.Read, Resource: egress.HostOf(address), Suspected: true}
 		if !egress.IsPublic(address) {
 			need = e.need(need.Resource, true)
 			if byName := e.need(localhost, true); address.IsLoopback() && e.passes(byName) {
@@ -89,14 +89,18 @@ func (e exit) judgeAddresses(name rawx.Resource, addresses []netip.Addr) (usable
 var localhost = rawx.Resource{Kind: rawx.Host, Name: "localhost"}
 
 // need returns what reaching a host requires. A tunnel is opaque, so any one capability will do.
-func (e exit) need(host rawx.Resource, explicit bool) policy.Need {
-	need := policy.Need{Capabilities: rawx.Read, Resource: host, Explicit: explicit}
-	if slices.ContainsFunc(e.approved, func(a Approval) bool { return isOfHost(a) && a.Resource.Name == host.Name }) {
-		need.Suspected, need.Note = true, "approved at a prompt"
-		return need
-	}
-	for capability := range rawx.All.Each() {
-		if need.Capabilities = capability; e.passes(need) {
+func (e exit) need(host rawx.Resource, explicit bool) policy.AccessNeed {
+	need := policy.AccessNeed{Resource: host, Explicit: explicit}
+	for need.Capabilities = range rawx.All.Each() {
+		request := e.request(egress.Target{}, need)
+		request.Approved = e.approved
+		switch ruling, err := e.governor.Check(request); {
+		case err != nil || ruling.Verdict != policy.Allow:
+		case len(ruling.Waived) > 0:
+			// So logged, the connection needs no grant when it is decided again.
+			need.Suspected, need.Note = true, "approved at a prompt"
+			return need
+		default:
 			return need
 		}
 	}
@@ -111,8 +115,8 @@ func (e exit) request(target egress.Target, needs ...policy.Need) governor.Reque
 	}
 }
 
-func (e exit) passes(needs ...policy.Need) bool {
-	ruling, err := e.governor.Check(e.request(egress.Target{}, needs...))
+func (e exit) passes(need policy.Need) bool {
+	ruling, err := e.governor.Check(e.request(egress.Target{}, need))
 	return err == nil && ruling.Verdict == policy.Allow
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -22,27 +21,30 @@ const recheckInterval = 5 * time.Second
 // grantsInUse is what the processes now in a session were started under.
 type grantsInUse struct {
 	policies []policyInUse
-	// relations are those that the hook's calls made use of.
+	// relations are those that a session's calls made use of.
 	relations []rebac.Requirement
 	checked   store.Stamp
 	checkedAt time.Time
 }
 
 type policyInUse struct {
-	policy   *policy.Policy
-	subagent string
-	stamp    store.Stamp
+	policy *policy.Policy
+	// request is the first that it was loaded for.
+	request governor.Request
+	stamp   store.Stamp
 }
 
-func (g *grantsInUse) add(p *policy.Policy, subagent string, stamp store.Stamp, relations []rebac.Requirement, byHook bool) {
-	if !slices.ContainsFunc(g.policies, func(other policyInUse) bool { return other.subagent == subagent && other.stamp == stamp }) {
-		g.policies = append(g.policies, policyInUse{p, subagent, stamp})
+func (g *grantsInUse) add(used policyInUse, relations []rebac.Requirement, inSession bool) {
+	if !slices.ContainsFunc(g.policies, func(other policyInUse) bool {
+		return other.request.Subagent == used.request.Subagent && other.stamp == used.stamp
+	}) {
+		g.policies = append(g.policies, used)
 	}
 	if len(g.policies) == 1 {
 		g.checked, g.checkedAt = g.policies[0].stamp, time.Now()
 	}
 	for _, relation := range relations {
-		if byHook && !slices.ContainsFunc(g.relations, func(other rebac.Requirement) bool { return slices.Equal(other, relation) }) {
+		if inSession && !slices.ContainsFunc(g.relations, func(other rebac.Requirement) bool { return slices.Equal(other, relation) }) {
 			g.relations = append(g.relations, relation)
 		}
 	}
@@ -83,14 +85,15 @@ func (s *session) applyRevokes() {
 
 func (s *session) whatWasRevoked(inUse grantsInUse) error {
 	for _, then := range inUse.policies {
-		now, err := s.governor.SubagentPolicy(s.agent, then.subagent)
+		now, err := s.governor.PolicyFor(then.request)
 		if err != nil {
 			return err
 		}
-		if unmet := policy.Decide(now, policy.Relations(inUse.relations...), policy.Circumstances{}).Objections; len(unmet) > 0 && then.subagent == "" {
+		if unmet := now.Decide(policy.Relations(inUse.relations...), policy.Circumstances{}).Objections; len(unmet) > 0 && then.request.Subagent == "" {
 			return errors.New(unmet[0].Denied + " was revoked")
 		}
-		if !mayHaveNarrowed(then.policy, now) {
+		// This spares the usual case, in which no policy file or grant has changed, two compilations.
+		if now.IsStoredAs(&then.policy.Outline) {
 			continue
 		}
 		// Both are compiled afresh, so that files made since the launch do not count as a change of policy.
@@ -104,10 +107,4 @@ func (s *session) whatWasRevoked(inUse grantsInUse) error {
 		}
 	}
 	return nil
-}
-
-// mayHaveNarrowed spares the usual case, in which no policy file or grant has changed, two compilations.
-func mayHaveNarrowed(then, now *policy.Policy) bool {
-	return !reflect.DeepEqual(then.Stored, now.Stored) || then.Held.IsSuperadmin() != now.Held.IsSuperadmin() ||
-		!slices.EqualFunc(then.Ceilings, now.Ceilings, func(a, b *policy.Policy) bool { return !mayHaveNarrowed(a, b) })
 }

@@ -47,7 +47,7 @@ func Run(options Options, call Call) (code int, err error) {
 // Probe runs a program in a real sandbox, and returns why that failed if it
 // did. Like any run, it also clears away what a killed one left in the home.
 func Probe(home string) (err error) {
-	files, err := plan.Compile(&policy.Policy{}, plan.Options{Dir: "/"})
+	files, err := plan.Compile(policy.New(policy.Sources{}, policy.Protection{}), plan.Options{Dir: "/"})
 	if err != nil {
 		return err
 	}

@@ -34,5 +34,7 @@ type Call struct {
 	RunsCode bool
 	// Approved is what a person said yes to, beyond the policy, for this call.
 	Approved []Approval
+	// LoggedAs is the id of the hook's line in the log, for a call that the hook has judged.
+	LoggedAs string
 	Umask    int
 }

@@ -17,7 +17,6 @@ import (
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
-	"example.com/remit/rawx"
 )
 
 // tick is how soon a new server is bridged, and a revoke is felt.
@@ -100,11 +99,11 @@ func (s *session) touch() { s.lastUse.Store(time.Now().UnixNano()) }
 func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 	s.touch()
 	request := governor.Request{
-		Point: audit.Sandbox, Agent: s.agent, Subagent: call.Subagent, Session: s.name, Confined: true, AsIfEnforcing: true,
+		Point: audit.Sandbox, Agent: s.agent, Subagent: call.Subagent, Session: s.name, Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
 		Tool: "run", Input: analysis.Input{Command: call.Command},
 	}
 	stamp, _ := s.governor.Stamp()
-	p, err := s.governor.SubagentPolicy(s.agent, call.Subagent)
+	p, err := s.governor.PolicyFor(request)
 	if err != nil {
 		return nil, s.governor.LogFailure(request, err)
 	}
@@ -112,8 +111,7 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 	if err != nil {
 		return nil, s.governor.LogFailure(request, err)
 	}
-	// A session's calls come from the hook, which has logged them.
-	if s.name == "" {
+	if call.LoggedAs == "" {
 		if _, err := s.governor.Enforce(request); err != nil {
 			return nil, err
 		}
@@ -122,8 +120,8 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 	ctx, stopProxy := context.WithCancel(s.ctx)
 	running := &runningCall{stderr: streams[2], stopProxy: stopProxy}
 	proxy, err := s.proxy()
-	if err == nil && (len(p.Ceilings) > 0 && call.Subagent != "" || slices.ContainsFunc(call.Approved, isOfHost)) {
-		proxy, err = s.serveProxy(ctx, call.Subagent, call.Approved)
+	if hosts := call.approvedHosts(); err == nil && (p.Caller() != s.agent || hosts != nil) {
+		proxy, err = s.serveProxy(ctx, call.Subagent, hosts)
 	}
 	if err == nil {
 		s.mirrorHostPorts()
@@ -139,11 +137,9 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 		return nil, s.governor.LogFailure(request, err)
 	}
 	s.running = append(s.running, running)
-	s.grants.add(p, call.Subagent, stamp, relations, s.name != "")
+	s.grants.add(policyInUse{p, request, stamp}, relations, s.name != "")
 	return running, nil
 }
-
-func isOfHost(approval Approval) bool { return approval.Resource.Kind == rawx.Host }
 
 // wait returns a call's exit code.
 func (s *session) wait(call *runningCall) (int, error) {

@@ -22,7 +22,7 @@ type reach struct{ policy *policy.Policy }
 // A confirm rule is no bar, since git may check such a file out.
 func (r reach) permits(capability rawx.Capabilities, name string) bool {
 	need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
-	decision := policy.Decide(r.policy, []policy.Need{need}, policy.Circumstances{Confined: true})
+	decision := r.policy.Decide([]policy.Need{need}, policy.Circumstances{Confinement: policy.InSandbox()})
 	return !slices.ContainsFunc(decision.Objections, func(o policy.Objection) bool { return o.Ground != policy.ConfirmRule })
 }
 
@@ -37,7 +37,7 @@ func (r reach) mayWrite(name string) bool {
 // mayCreate looks at the folders above a resolved path too. That a wildcard forbids a name in a writable
 // folder proves nothing: a sandbox protects only the matches that it starts with, and what the policy names in full.
 func (r reach) mayCreate(name string) bool {
-	patterns := r.policy.PathPatterns()
+	patterns := r.policy.PathGlobs()
 	for ; !r.permits(rawx.Write, name); name = filepath.Dir(name) {
 		if literal := text.EscapeGlob(name); name == "/" || slices.Contains(patterns, literal) || slices.Contains(patterns, literal+"/**") {
 			return false
@@ -59,10 +59,10 @@ func (r reach) mayInstallIn(folder string) bool {
 
 // isProject reports whether a repository is that of the policy file, which every sandbox protects.
 func (r reach) isProject(repo git.Repo) bool {
-	if len(r.policy.Projects) == 0 || repo.Top != "" && !slices.Contains(r.policy.Projects, repo.Top) {
+	if len(r.policy.Projects()) == 0 || repo.Top != "" && !slices.Contains(r.policy.Projects(), repo.Top) {
 		return false
 	}
-	project, found := git.At(r.policy.Projects[0])
+	project, found := git.At(r.policy.Projects()[0])
 	commonDir, err := filepath.EvalSymlinks(project.CommonDir)
 	return found && err == nil && commonDir == repo.CommonDir && fspath.Within(commonDir, repo.GitDir) && !fspath.Within(commonDir, repo.Top)
 }

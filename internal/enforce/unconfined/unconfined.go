@@ -84,20 +84,12 @@ func newWrapper(s shim.Shim) (e wrapper, err error) {
 		g.UsePolicyFile(s.PolicyFile)
 	}
 	e = wrapper{Shim: s, env: originalEnvironment(s.Folder)}
-	if e.policy, err = g.SubagentPolicy(s.Agent, s.Subagent); err != nil {
+	request := governor.Request{Agent: s.Agent, Subagent: s.Subagent, Getenv: func(name string) string { return e.env[name] }}
+	if e.policy, err = g.PolicyFor(request); err != nil {
 		return e, err
 	}
-	e.reach = reach{e.policy}
 	// A subagent that only reads must not run what its parent wrote.
-	if root, _, isSubagent := strings.Cut(s.Agent, "/"); isSubagent || s.Subagent != "" {
-		parent, err := g.Policy(root)
-		if err != nil && !errors.Is(err, governor.ErrUnknownAgent) {
-			return e, err
-		}
-		if err == nil && !parent.IsUnbound() {
-			e.reach = reach{parent}
-		}
-	}
+	e.reach = reach{e.policy.Widest()}
 	e.safeFolders = e.reach.safeFolders(e.env["PATH"])
 	return e, nil
 }
@@ -130,8 +122,6 @@ func (e wrapper) confined(part string, call sandbox.Call, env environment, reaso
 	if call.Dir, err = syscall.Getwd(); err != nil {
 		return 0, err
 	}
-	// The sandbox's analysis looks programs up on this process's PATH.
-	os.Setenv("PATH", env["PATH"])
 	options := sandbox.Options{Home: e.Home, Agent: e.Agent, PolicyFile: e.PolicyFile, Streams: []*os.File{os.Stdin, os.Stdout, os.Stderr}}
 	if code, err = sandbox.Run(options, call); err == nil && code != 0 {
 		note := fmt.Sprintf("%s ran in the sandbox, without the user's keys: %v", part, reason)

@@ -30,8 +30,8 @@ func (g *gitRun) checkoutReason() error {
 		}
 		return nil
 	}
-	step := policy.Command{Program: "git", Subcommand: g.command[:1]}
-	if slices.Contains(git.CheckingOut(), g.command[0]) && !slices.ContainsFunc(g.policy.Unconfined, step.Matches) {
+	step := []policy.Need{policy.Run(policy.Command{Program: "git", Subcommand: g.command[:1]})}
+	if slices.Contains(git.CheckingOut(), g.command[0]) && g.policy.Confine(step, policy.Circumstances{}).Sandbox == policy.Confined {
 		return errors.New("it changes the work tree, and the policy does not list it as unconfined")
 	}
 	return nil

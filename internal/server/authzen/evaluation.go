@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -93,7 +94,7 @@ func (e evaluation) request() (governor.Request, error) {
 	if e.Subject.Type != string(rebac.Agent) {
 		return governor.Request{}, fmt.Errorf("the subject's type is %q: only an agent can be decided for", e.Subject.Type)
 	}
-	request := governor.Request{Point: audit.API, Agent: e.Subject.ID, AsIfEnforcing: true}
+	request := governor.Request{Point: audit.API, Agent: e.Subject.ID, Getenv: os.Getenv, AsIfEnforcing: true}
 	if e.Context != nil {
 		request.Session = string(e.Context.Session)
 	}
@@ -111,11 +112,11 @@ func (e evaluation) need() (policy.Need, error) {
 	required, err := rawx.ParseCapabilities(strings.Split(e.Action.Name, ",")...)
 	switch {
 	case err != nil:
-		return policy.Need{}, err
+		return nil, err
 	case kind == rawx.Endpoint:
 		return policy.Access(required, rawx.Resource{Kind: kind, Name: id}), nil
 	case kind == rawx.Path && !filepath.IsAbs(id):
-		return policy.Need{}, fmt.Errorf("the path %q is not absolute", id)
+		return nil, fmt.Errorf("the path %q is not absolute", id)
 	case kind == rawx.Path:
 		return governor.NeedOnPath(required, "/", id), nil
 	case strings.Contains(id, "://"):
@@ -128,7 +129,7 @@ func (e evaluation) need() (policy.Need, error) {
 
 func (e evaluation) relationNeed() (policy.Need, error) {
 	if strings.Contains(e.Resource.Type, ":") {
-		return policy.Need{}, fmt.Errorf("the resource's type %q holds a colon", e.Resource.Type)
+		return nil, fmt.Errorf("the resource's type %q holds a colon", e.Resource.Type)
 	}
 	permission, err := rebac.ParsePermission(e.Action.Name, e.Resource.Type+":"+e.Resource.ID)
 	return policy.Relation(permission), err

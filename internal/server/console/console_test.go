@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,7 +66,7 @@ func ask[Result any](s site, method, path string) (result Result) {
 
 func (s site) call(command string) governor.Ruling {
 	ruling, err := s.Enforce(governor.Request{
-		Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: s.Project}},
+		Getenv: os.Getenv, Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: s.Project}},
 	})
 	if err != nil {
 		s.t.Error(err)

@@ -18,10 +18,10 @@ const mostNeedsShown = 200
 // detail is one call, opened.
 type detail struct {
 	row
-	Dir     string            `json:"dir"`
-	Session string            `json:"session"`
-	Sandbox audit.Confinement `json:"sandbox"`
-	Grants  string            `json:"grants"`
+	Dir     string       `json:"dir"`
+	Session string       `json:"session"`
+	Sandbox policy.Place `json:"sandbox"`
+	Grants  string       `json:"grants"`
 	// Pieces spell out the subject, with each need on its word.
 	Pieces    []piece    `json:"pieces"`
 	Needs     []needView `json:"needs"`
@@ -67,7 +67,7 @@ func (c *console) describe(e *audit.Entry) detail {
 	return d
 }
 
-func viewOf(need policy.Need, objections []policy.Objection, short shortener) needView {
+func viewOf(need audit.Need, objections []policy.Objection, short shortener) needView {
 	view := needView{word: need.Word}
 	switch {
 	case need.Refusal != "":
@@ -91,7 +91,7 @@ func viewOf(need policy.Need, objections []policy.Objection, short shortener) ne
 }
 
 // reasonsAgainst returns the first few reasons, one to a line. One about a file below the need's own names that file.
-func reasonsAgainst(need policy.Need, objections []policy.Objection, short shortener) string {
+func reasonsAgainst(need audit.Need, objections []policy.Objection, short shortener) string {
 	const mostShown = 8
 	var reasons []string
 	for _, objection := range objections[:min(len(objections), mostShown)] {

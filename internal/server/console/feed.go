@@ -42,7 +42,7 @@ type row struct {
 
 func rowOf(e *audit.Entry) row {
 	subject := e.Subject()
-	if i := slices.IndexFunc(e.Needs, func(need policy.Need) bool { return need.Resource.Kind != "" }); subject == "" && i >= 0 {
+	if i := slices.IndexFunc(e.Needs, func(need audit.Need) bool { return need.Resource.Kind != "" }); subject == "" && i >= 0 {
 		subject = e.Needs[i].Resource.String()
 	}
 	r := row{

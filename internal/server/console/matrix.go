@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"path"
@@ -77,15 +76,15 @@ func (c *console) matrix(r *http.Request) (matrix, error) {
 	if err != nil {
 		return matrix{}, err
 	}
-	short := c.shortenerFor(p.Agent)
+	own, short := p.Definition(), c.shortenerFor(p.Agent())
 	m := matrix{
-		Mode: cmp.Or(p.Mode, policy.Enforce), Sandbox: governor.WantsSandbox(p), IsSuperadmin: p.Held.IsSuperadmin(), HasCeiling: len(p.Ceilings) > 0,
+		Mode: own.Mode, Sandbox: p.WantsSandbox(), IsSuperadmin: own.Held.IsSuperadmin(), HasCeiling: p.HasCeiling(),
 		Rows: []matrixRow{}, Relations: map[string][]string{}, Never: []string{}, Confirm: []string{},
 	}
-	if len(p.Projects) > 0 {
-		m.Project = short.folder(p.Projects[0])
+	if len(p.Projects()) > 0 {
+		m.Project = short.folder(p.Projects()[0])
 	}
-	for held := range p.Held.All() {
+	for held := range own.Held.All() {
 		kind := string(held.Object.Type)
 		if count := len(m.Relations[kind]); count < mostListed {
 			m.Relations[kind] = append(m.Relations[kind], short.path(held.Object.ID))
@@ -94,14 +93,14 @@ func (c *console) matrix(r *http.Request) (matrix, error) {
 		}
 	}
 	rows := rowMaker{policy: p, short: short}
-	for _, layer := range p.Layers() {
-		rows.addLayer(layer)
-		for _, rule := range layer.Never.Commands {
-			m.Never = append(m.Never, text.Printable(rule))
-		}
-		for _, rule := range layer.Confirm.Commands {
-			m.Confirm = append(m.Confirm, text.Printable(rule))
-		}
+	for _, pattern := range patternsByRow(p) {
+		rows.add(pattern)
+	}
+	for _, rule := range p.Listed(func(r policy.Rules) []string { return r.Never.Commands }) {
+		m.Never = append(m.Never, text.Printable(rule))
+	}
+	for _, rule := range p.Listed(func(r policy.Rules) []string { return r.Confirm.Commands }) {
+		m.Confirm = append(m.Confirm, text.Printable(rule))
 	}
 	m.Rows = append(m.Rows, rows.rows...)
 	return m, nil
@@ -121,37 +120,42 @@ type rowMaker struct {
 	rows   []matrixRow
 }
 
-func (m *rowMaker) addLayer(layer *policy.Policy) {
-	for _, grant := range layer.Grants {
-		for i, scope := range []rawx.Scope{grant.Paths, grant.Hosts, grant.Endpoints} {
-			kind := []rawx.Kind{rawx.Path, rawx.Host, rawx.Endpoint}[i]
-			m.add(kind, scope.Allow, grant.ID, grant.Expires)
-			m.add(kind, scope.Deny, "carved out of "+grant.ID, grant.Expires)
-		}
-	}
-	m.add(rawx.Path, layer.Confirm.Writes, "confirm", time.Time{})
-	m.add(rawx.Path, layer.Never.Paths, "never", time.Time{})
-	m.add(rawx.Path, layer.Never.Except, "excepted from never", time.Time{})
-	m.add(rawx.Host, layer.Never.Hosts, "never", time.Time{})
+// rowPattern is a pattern with the kind of resource that it is for.
+type rowPattern struct {
+	policy.Pattern
+	kind rawx.Kind
 }
 
-func (m *rowMaker) add(kind rawx.Kind, patterns []string, source string, expires time.Time) {
-	source = text.Printable(source)
-	for _, pattern := range patterns {
-		name := m.short.path(pattern)
-		i := slices.IndexFunc(m.rows, func(row matrixRow) bool { return row.Kind == kind && row.Pattern == name })
-		switch {
-		case i < 0 && len(m.rows) < mostListed:
-			row := matrixRow{Kind: kind, Pattern: name, Sources: []string{source}, Expires: expires}
-			if resource, found := typical(kind, pattern); found {
-				for capability := range rawx.All.Each() {
-					row.Cells = append(row.Cells, m.decide(policy.Access(capability, resource)))
-				}
-			}
-			m.rows = append(m.rows, row)
-		case i >= 0 && !slices.Contains(m.rows[i].Sources, source):
-			m.rows[i].Sources, m.rows[i].Expires = append(m.rows[i].Sources, source), time.Time{}
+// patternsByRow returns the policy's patterns with those of its grants first.
+func patternsByRow(p *policy.Policy) (patterns []rowPattern) {
+	for _, kind := range []rawx.Kind{rawx.Path, rawx.Host, rawx.Endpoint} {
+		for _, pattern := range p.Patterns(kind) {
+			patterns = append(patterns, rowPattern{pattern, kind})
 		}
+	}
+	rank := map[policy.List]int{policy.ConfirmList: 1, policy.NeverList: 2, policy.ExceptList: 2}
+	slices.SortStableFunc(patterns, func(a, b rowPattern) int { return rank[a.List] - rank[b.List] })
+	return patterns
+}
+
+func (m *rowMaker) add(pattern rowPattern) {
+	source := text.Printable(map[policy.List]string{
+		policy.AllowList: pattern.Grant, policy.DenyList: "carved out of " + pattern.Grant,
+		policy.ConfirmList: "confirm", policy.NeverList: "never", policy.ExceptList: "excepted from never",
+	}[pattern.List])
+	name := m.short.path(pattern.Written)
+	i := slices.IndexFunc(m.rows, func(row matrixRow) bool { return row.Kind == pattern.kind && row.Pattern == name })
+	switch {
+	case i < 0 && len(m.rows) < mostListed:
+		row := matrixRow{Kind: pattern.kind, Pattern: name, Sources: []string{source}, Expires: pattern.Expires}
+		if resource, found := typical(pattern.kind, pattern.Written); found {
+			for capability := range rawx.All.Each() {
+				row.Cells = append(row.Cells, m.decide(policy.Access(capability, resource)))
+			}
+		}
+		m.rows = append(m.rows, row)
+	case i >= 0 && !slices.Contains(m.rows[i].Sources, source):
+		m.rows[i].Sources, m.rows[i].Expires = append(m.rows[i].Sources, source), time.Time{}
 	}
 }
 
@@ -171,10 +175,10 @@ func typical(kind rawx.Kind, pattern string) (rawx.Resource, bool) {
 }
 
 func (m *rowMaker) decide(need policy.Need) cell {
-	objections := func(confined bool) []policy.Objection {
-		return policy.Decide(m.policy, []policy.Need{need}, policy.Circumstances{Confined: confined}).Objections
+	objections := func(confinement policy.Confinement) []policy.Objection {
+		return m.policy.Decide([]policy.Need{need}, policy.Circumstances{Confinement: confinement}).Objections
 	}
-	found := objections(false)
+	found := objections(policy.Confinement{})
 	switch {
 	case len(found) == 0:
 		return allowed
@@ -182,7 +186,7 @@ func (m *rowMaker) decide(need policy.Need) cell {
 		return forbidden
 	case !slices.ContainsFunc(found, func(o policy.Objection) bool { return o.Ground != policy.ConfirmRule }):
 		return needsAYes
-	case len(objections(true)) == 0:
+	case len(objections(policy.InSandbox())) == 0:
 		return sandboxedOnly
 	default:
 		return denied

@@ -15,7 +15,7 @@ type shortener struct {
 func (c *console) shortenerFor(agent string) shortener {
 	home, _ := os.UserHomeDir()
 	if p, err := c.governor.Policy(agent); err == nil {
-		return shortener{p.Projects, home}
+		return shortener{p.Projects(), home}
 	}
 	return shortener{home: home}
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"net/http"
+	"os"
 	"strings"
 
 	"example.com/remit/internal/analysis"
@@ -28,16 +29,17 @@ func (c *console) whatIf(r *http.Request) (detail, error) {
 		return detail{}, err
 	}
 	call := analysis.Call{Tool: body.Tool, Input: input, Dir: "/"}
-	if len(p.Projects) > 0 {
-		call.Dir = p.Projects[0]
+	if len(p.Projects()) > 0 {
+		call.Dir = p.Projects()[0]
 	}
 	ruling, err := c.governor.Check(governor.Request{
-		Point: audit.API, Agent: body.Agent, Calls: []analysis.Call{call}, CanConfine: body.Tool == "Bash",
+		Point: audit.API, Agent: body.Agent, Getenv: os.Getenv, Calls: []analysis.Call{call}, CanConfine: body.Tool == "Bash",
 	})
 	if err != nil {
 		return detail{}, err
 	}
 	return c.describe(&audit.Entry{
-		Agent: body.Agent, Tool: call.Tool, Input: input, Dir: call.Dir, Needs: ruling.Needs, Decision: ruling.Decision, Sandbox: ruling.Sandbox,
+		Agent: body.Agent, Tool: call.Tool, Input: input, Dir: call.Dir, Needs: audit.EncodeNeeds(ruling.Needs...),
+		Decision: ruling.Decision, Sandbox: ruling.Sandbox,
 	}), nil
 }

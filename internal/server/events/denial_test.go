@@ -1,6 +1,7 @@
 package events
 
 import (
+	"os"
 	"testing"
 
 	"example.com/remit/internal/analysis"
@@ -31,7 +32,7 @@ agents:
 		{"TodoWrite", "", Denial{Type: Tool, Denied: "tool:TodoWrite"}},
 	} {
 		call := analysis.Call{Tool: c.tool, Input: analysis.Input{Command: c.line}, Dir: w.Project}
-		ruling, err := w.Enforce(governor.Request{Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{call}})
+		ruling, err := w.Enforce(governor.Request{Getenv: os.Getenv, Point: audit.Hook, Agent: "dev", Calls: []analysis.Call{call}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -75,7 +75,7 @@ func Leave(g *governor.Governor) error {
 // install stores an edition, if admit lets it replace the present mirror. The verb starts the log's line.
 func install(g *governor.Governor, m store.Membership, e edition, verb string, admit func(present *store.Fleet) error) (store.Fleet, error) {
 	fleet := store.Fleet{Membership: m, Version: e.version, Published: e.published, MaxStaleness: e.MaxStaleness}
-	file, err := config.ParseFleet(fmt.Sprint("version ", e.version), e.Content)
+	file, err := config.ParsePublished(fmt.Sprint("version ", e.version), e.Content)
 	if err != nil {
 		return fleet, fmt.Errorf("%w: %w", errUnusable, err)
 	}

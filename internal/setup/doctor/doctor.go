@@ -114,20 +114,20 @@ func (r *Report) examineAgent(hook install.Hook) {
 		r.add(Fail, subject, err.Error(), "")
 		return
 	}
-	fleet := p.Fleet()
-	if fleet != nil && fleet.Void != "" {
-		r.add(Fail, "fleet", "every call is refused: "+fleet.Void, "")
-	} else if fleet != nil {
-		r.add(OK, "fleet", fmt.Sprintf("calls must also pass version %d of the fleet's policy", fleet.FleetVersion), "")
+	version, void := p.FleetStatus()
+	if void != "" {
+		r.add(Fail, "fleet", "every call is refused: "+void, "")
+	} else if version != 0 {
+		r.add(OK, "fleet", fmt.Sprintf("calls must also pass version %d of the fleet's policy", version), "")
 	}
-	switch {
-	case p.Held.IsSuperadmin() && fleet != nil:
-		r.add(Warn, subject, "it is a superadmin, so only the fleet's policy refuses anything", "wire the client to another agent")
-	case p.Held.IsSuperadmin():
-		r.add(Fail, subject, "it is a superadmin, so nothing is refused", "wire the client to another agent")
-	case p.Mode == policy.Observe:
+	switch own := p.Definition(); {
+	case own.Held.IsSuperadmin() && version != 0:
+		r.add(Warn, subject, "it is a superadmin, so only the fleet's policy refuses anything", "install the hook for another agent")
+	case own.Held.IsSuperadmin():
+		r.add(Fail, subject, "it is a superadmin, so nothing is refused", "install the hook for another agent")
+	case own.Mode == policy.Observe:
 		r.add(Warn, subject, "observe mode: only `never` and self-protection are enforced", "set mode: ask or mode: enforce, and sync")
-	case p.Mode == policy.Ask:
+	case own.Mode == policy.Ask:
 		r.add(OK, subject, "ask mode: what is not granted needs your approval, or is refused where the client cannot ask", "")
 	default:
 		r.add(OK, subject, "enforce mode: what is not granted is refused", "")

@@ -33,9 +33,9 @@ func TestNoProgramOfTheProjectsChoiceIsTakenForRemit(t *testing.T) {
 }
 
 func TestASandboxThatTheFleetAsksForIsNotCalledOff(t *testing.T) {
-	fleet := &policy.Policy{FleetVersion: 1, Rules: policy.Rules{Sandbox: true}}
+	fleet := &policy.Fleet{Version: 1, Definition: policy.Definition{Rules: policy.Rules{Sandbox: true}}}
 	r := &Report{Project: t.TempDir()}
-	r.examineSandbox(&policy.Policy{Agent: "dev", Ceilings: []*policy.Policy{fleet}}, t.TempDir())
+	r.examineSandbox(policy.New(policy.Sources{Agent: policy.Definition{Agent: "dev"}, Fleet: fleet}, policy.Protection{}), t.TempDir())
 	if len(r.Findings) == 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return strings.HasPrefix(f.Message, "off") }) {
 		t.Errorf("the findings are %+v", r.Findings)
 	}

@@ -29,12 +29,12 @@ func (r *Report) examineHistory(p *policy.Policy) {
 		secrets = append(secrets[:mostSecretsNamed], fmt.Sprintf("and %d more", more))
 	}
 	if len(secrets) > 0 {
-		r.add(Warn, "agent:"+p.Agent, "files that it may not read are readable through git's history: "+strings.Join(secrets, ", "),
+		r.add(Warn, "agent:"+p.Agent(), "files that it may not read are readable through git's history: "+strings.Join(secrets, ", "),
 			"replace those secrets, or remove them from the history")
 	}
 }
 
 func (r *Report) refuses(p *policy.Policy, name string) bool {
 	need := policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: filepath.Join(r.Project, name)})
-	return len(policy.Decide(p, []policy.Need{need}, policy.Circumstances{}).Objections) > 0
+	return p.Objects(need, policy.Circumstances{})
 }

@@ -7,7 +7,6 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/enforce/sandbox/plan"
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 )
 
@@ -18,7 +17,7 @@ func (r *Report) examineSandbox(p *policy.Policy, home string) {
 		off     = "off, so a program that the agent runs can do all that you can"
 		refused = "every shell command will be refused: "
 	)
-	switch isOn, obstacle := governor.WantsSandbox(p), sandbox.Probe(home); {
+	switch isOn, obstacle := p.WantsSandbox(), sandbox.Probe(home); {
 	case !isOn && obstacle != nil:
 		r.add(Warn, subject, off+"; "+obstacle.Error(), "")
 		return
@@ -40,8 +39,8 @@ func (r *Report) examineSandbox(p *policy.Policy, home string) {
 		r.add(Warn, subject, gap, "")
 	}
 	r.add(Warn, subject, "git's and the clients' files are protected two levels into the project, and no deeper; a program can make a new repository, with hooks", "")
-	if len(p.Unconfined) > 0 {
+	if unconfined := p.Definition().Unconfined; len(unconfined) > 0 {
 		r.add(Warn, subject, "only the hook judges these, and a program left running can swap a file that they use for a link: "+
-			strings.Join(p.Unconfined, ", "), "")
+			strings.Join(unconfined, ", "), "")
 	}
 }

@@ -24,7 +24,7 @@ type Gap struct {
 }
 
 // Gaps returns the grants that an agent still lacks. Its working directory may be "" if that is not known.
-func Gaps(p *policy.Policy, folder string) (gaps []Gap) {
+func Gaps(p policy.Definition, folder string) (gaps []Gap) {
 	if p.Held.IsSuperadmin() {
 		return nil
 	}
@@ -53,7 +53,7 @@ func Gaps(p *policy.Policy, folder string) (gaps []Gap) {
 	return gaps
 }
 
-func ifHoldsAny(p *policy.Policy, needed rawx.Capabilities, tools ...string) rawx.Capabilities {
+func ifHoldsAny(p policy.Definition, needed rawx.Capabilities, tools ...string) rawx.Capabilities {
 	if slices.ContainsFunc(tools, func(tool string) bool { return p.Held.Check(rebac.Use.On(rebac.Tool, tool)).Allowed() }) {
 		return needed
 	}

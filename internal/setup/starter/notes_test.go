@@ -56,7 +56,8 @@ func (w notesWorld) expect(file string, want policy.Verdict) {
 	w.Helper()
 	for _, tool := range []string{"Read", "Write"} {
 		ruling, err := w.governor.Enforce(governor.Request{
-			Point: audit.Hook, Agent: "app", CanPrompt: true,
+			Getenv: os.Getenv,
+			Point:  audit.Hook, Agent: "app", CanPrompt: true,
 			Calls: []analysis.Call{{Tool: tool, Input: analysis.Input{FilePath: file}, Dir: w.root + "/app"}},
 		})
 		if err != nil || ruling.Verdict != want {

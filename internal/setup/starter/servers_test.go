@@ -2,6 +2,7 @@ package starter
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -39,7 +40,7 @@ func TestMCPServersKeepWorking(t *testing.T) {
 		if err := json.Unmarshal([]byte(c.arguments), &call.Arguments); err != nil {
 			t.Fatal(err)
 		}
-		ruling, err := g.Preview(governor.Request{Point: audit.Gateway, Agent: "shop", CanPrompt: true, Needs: call.Needs()})
+		ruling, err := g.Preview(governor.Request{Getenv: os.Getenv, Point: audit.Gateway, Agent: "shop", CanPrompt: true, Needs: call.Needs()})
 		got := string(ruling.Verdict)
 		if ruling.Deferred {
 			got = "deferred"

@@ -48,7 +48,7 @@ func underStarter(t *testing.T) func(tool string, input analysis.Input, want str
 	return func(tool string, input analysis.Input, want string) {
 		t.Helper()
 		ruling, err := g.Enforce(governor.Request{
-			Point: audit.Hook, Agent: "shop", CanPrompt: true, Calls: []analysis.Call{{Tool: tool, Input: input, Dir: dir}},
+			Getenv: os.Getenv, Point: audit.Hook, Agent: "shop", CanPrompt: true, Calls: []analysis.Call{{Tool: tool, Input: input, Dir: dir}},
 		})
 		got := string(ruling.Verdict)
 		if ruling.Deferred {

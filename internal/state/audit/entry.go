@@ -23,15 +23,6 @@ const (
 	Library Point = "library"
 )
 
-// Confinement says where a call ran, for an agent whose policy has a sandbox.
-type Confinement string
-
-// The two places.
-const (
-	Confined   Confinement = "confined"
-	Unconfined Confinement = "unconfined"
-)
-
 // Entry is one decision or one policy change. [Log.Append] fills in Seq, Time, ID and Prev.
 type Entry struct {
 	// Seq counts entries from 1, across all parts of the log.
@@ -51,9 +42,9 @@ type Entry struct {
 	Tool  string         `json:"tool,omitempty"`
 	Dir   string         `json:"dir,omitempty"`
 	Input analysis.Input `json:"input,omitzero"`
-	Needs []policy.Need  `json:"needs,omitempty"`
+	Needs Needs          `json:"needs,omitempty"`
 	policy.Decision
-	Sandbox Confinement `json:"sandbox,omitempty"`
+	Sandbox policy.Place `json:"sandbox,omitempty"`
 	// Approval is the id of the denial whose one-time approval let this call through.
 	Approval string `json:"pass,omitempty"`
 

@@ -81,7 +81,7 @@ func (l *Log) Append(entries ...*Entry) error {
 // with some left out, the line could not be decided again.
 func (l *Log) refuseOversized(entry Entry) error {
 	err := fmt.Errorf("the call has %d needs, more than fit in an audit line of %d MiB: split it", len(entry.Needs), maxLine>>20)
-	entry.Needs = []policy.Need{policy.Refuse(err)}
+	entry.Needs = EncodeNeeds(policy.Refuse(err))
 	entry.Decision = policy.Decision{Verdict: policy.Deny, Objections: []policy.Objection{{
 		Ground: policy.Refused, Denied: "tool:" + entry.Tool, Message: "Permission denied: the call cannot be logged", Reason: err.Error(),
 	}}}

@@ -30,11 +30,11 @@ func sample(command string) *Entry {
 	return &Entry{
 		Agent: "dev", Session: "s1", Point: Hook, Tool: "Bash", Dir: "/app",
 		Input: analysis.Input{Command: command},
-		Needs: []policy.Need{
+		Needs: EncodeNeeds(
 			policy.Relation(bash),
-			{Command: &policy.Command{Program: "cat", Operands: []string{"a.txt"}}},
+			policy.Run(policy.Command{Program: "cat", Operands: []string{"a.txt"}}),
 			policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: "/app/a.txt"}),
-		},
+		),
 		Decision: policy.Decision{Verdict: policy.Allow, Relations: []rebac.Permission{bash}, Grants: []string{"project"}},
 	}
 }
@@ -189,7 +189,7 @@ func TestLongInputIsCutAndTooManyNeedsAreRefused(t *testing.T) {
 	long := sample(strings.Repeat("é", 1<<19))
 	must(t, log.Append(long))
 	many := sample("cat *")
-	many.Needs = slices.Repeat([]policy.Need{{Word: strings.Repeat("/", maxText)}}, maxLine/maxText)
+	many.Needs = slices.Repeat(Needs{{Word: strings.Repeat("/", maxText)}}, maxLine/maxText)
 	if err := log.Append(many); err == nil {
 		t.Error("an entry that does not fit is acknowledged")
 	}

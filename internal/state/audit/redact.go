@@ -63,7 +63,7 @@ func (r *redactor) input(text string) string {
 	return clip(text, maxInput)
 }
 
-func (r *redactor) need(need policy.Need) policy.Need {
+func (r *redactor) need(need Need) Need {
 	need.Word, need.Note = r.text(need.Word), r.text(need.Note)
 	need.AnyOf = mapped(need.AnyOf, maskPermission)
 	// What a call surely touches stays legible, or PASSWORD=/etc/shadow would hide a read of it.

@@ -14,7 +14,7 @@ func TestSecretsAreMaskedThroughoutAnEntry(t *testing.T) {
 	file := func(name string) rawx.Resource { return rawx.Resource{Kind: rawx.Path, Name: name} }
 	build := func() *Entry {
 		entry := sample("KEY=ledger tool --password hunter2 --token zq9 ledger " + token)
-		entry.Needs = []policy.Need{
+		entry.Needs = Needs{
 			{Command: &policy.Command{Program: "tool", Operands: []string{"hunter2", "zq9", token}}, Word: "hunter2", Note: "of hunter2"},
 			{Resource: file("/app/hunter2"), Suspected: true},
 			{Resource: file("/app/zq9"), Suspected: true},
@@ -38,7 +38,7 @@ func TestSecretsAreMaskedThroughoutAnEntry(t *testing.T) {
 
 func TestASecretThatANeedCutsShortIsMasked(t *testing.T) {
 	entry := sample("mysql --password 'correct horse battery staple and then some more'")
-	entry.Needs = []policy.Need{{
+	entry.Needs = Needs{{
 		Command: &policy.Command{Program: "mysql", Operands: []string{"correct horse battery staple and then so…", "incorrect size…"}},
 		Note:    "in 'correct horse…, as in correct ho…",
 	}}

@@ -75,6 +75,11 @@ func Parse(path string, content []byte) (*File, error) {
 	return (&reader{path: path}).file(content)
 }
 
+// ParseStored is [Parse] for a copy that was synced. It lets pass the slips that an earlier release did.
+func ParseStored(path string, content []byte) (*File, error) {
+	return (&reader{path: path, isStored: true}).file(content)
+}
+
 func (r *reader) file(content []byte) (*File, error) {
 	if len(content) > MaxSize {
 		return nil, &Problem{Path: r.path, Message: fmt.Sprintf("a policy file may hold %d MiB at most: split it", MaxSize>>20)}

@@ -8,6 +8,11 @@ func ParseFleet(path string, content []byte) (*File, error) {
 	return (&reader{path: path, isFleet: true}).file(content)
 }
 
+// ParsePublished is [ParseStored] for a fleet's policy.
+func ParsePublished(path string, content []byte) (*File, error) {
+	return (&reader{path: path, isFleet: true, isStored: true}).file(content)
+}
+
 // LoadFleet reads and parses the fleet policy at path.
 func LoadFleet(path string) (*File, error) {
 	content, err := readHead(path, MaxSize+1)

@@ -26,6 +26,8 @@ type reader struct {
 	problems []*Problem
 	work     int
 	isFleet  bool
+	// isStored is set for content that was accepted once, and must stay readable.
+	isStored bool
 	// metPattern is set once an agent's id was refused for ending in "*".
 	metPattern bool
 }
@@ -198,7 +200,7 @@ func (r *reader) patterns(target *[]string, parse func(string) (string, error)) 
 	add := addParsed(target, parse)
 	return func(n *yaml.Node) {
 		r.list(n, func(item *yaml.Node) {
-			r.text(func(text string) error { return cmp.Or(add(text), checkOnePath(item)) })(item)
+			r.text(func(text string) error { return cmp.Or(r.checkNoToolRule(text), add(text), checkOnePath(item)) })(item)
 		})
 	}
 }

@@ -2,10 +2,13 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"example.com/remit/rebac"
 )
 
 // checkUnquoted refuses the slips that YAML takes for part of a value, and that would
@@ -30,6 +33,15 @@ func checkOnePath(n *yaml.Node) error {
 		if n.Style == 0 && strings.Contains(n.Value, start) {
 			return fmt.Errorf("%q reads as one path: give each its own item, with a comma or a dash, or put it in quotes if it is one", n.Value)
 		}
+	}
+	return nil
+}
+
+// checkNoToolRule refuses a client's permission rule, such as Read(./secrets/**), in the place of a pattern.
+func (r *reader) checkNoToolRule(text string) error {
+	tool, rest, _ := strings.Cut(text, "(")
+	if inner, isRule := strings.CutSuffix(rest, ")"); isRule && !r.isStored && slices.Contains(rebac.Tools(), tool) {
+		return fmt.Errorf("%q would match nothing: a pattern takes no %s( ) around it, so write %s", text, tool, inner)
 	}
 	return nil
 }

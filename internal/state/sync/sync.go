@@ -206,7 +206,7 @@ func Regenerate(g *governor.Governor) error {
 		}
 		restored := 0
 		for _, synced := range copies {
-			file, err := config.Parse(synced.Path, synced.Content)
+			file, err := config.ParseStored(synced.Path, synced.Content)
 			if err != nil {
 				return "", err
 			}

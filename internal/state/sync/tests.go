@@ -53,7 +53,7 @@ func RunTests(g *governor.Governor, file *config.File) ([]TestResult, error) {
 
 func testRequest(test config.Test, dir string) governor.Request {
 	// Only a test that expects a prompt is about the agent's mode.
-	request := governor.Request{Point: audit.CLI, CanPrompt: true, AsIfEnforcing: test.Verdict != policy.Prompt, CanConfine: test.Command != ""}
+	request := governor.Request{Point: audit.CLI, Getenv: os.Getenv, CanPrompt: true, AsIfEnforcing: test.Verdict != policy.Prompt, CanConfine: test.Command != ""}
 	request.Agent, request.Subagent, _ = strings.Cut(test.Agent, "/")
 	if rest, inHome := strings.CutPrefix(test.Path, "~/"); inHome {
 		test.Path = filepath.Join(os.Getenv("HOME"), rest)

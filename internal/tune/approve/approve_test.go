@@ -1,6 +1,7 @@
 package approve_test
 
 import (
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -49,7 +50,7 @@ func (w approvals) request(subagent, command string) governor.Request {
 	if strings.HasPrefix(command, "http") {
 		call.Tool, call.Input = "WebFetch", analysis.Input{URL: command}
 	}
-	return governor.Request{Point: audit.Hook, Agent: "dev", Subagent: subagent, Calls: []analysis.Call{call}}
+	return governor.Request{Getenv: os.Getenv, Point: audit.Hook, Agent: "dev", Subagent: subagent, Calls: []analysis.Call{call}}
 }
 
 func (w approvals) expect(want policy.Verdict, subagent, command string) governor.Ruling {
@@ -119,7 +120,7 @@ func TestFleetCannotBeApprovedAway(t *testing.T) {
 	w := newApprovals(t)
 	w.approve("", "wc README.md", once)
 	w.JoinFleet(0, `agents: {dev: {tools: [Bash], executables: [cat, head], grants: [{id: all, paths: {allow: [./**]}, allowed: [read]}]}}`)
-	// Nor does a pass from before the fleet's policy get past it.
+	// Nor does a one-time approval from before the fleet's policy get past it.
 	denial := w.expect(policy.Deny, "", "wc README.md")
 	for _, term := range []approve.Term{once, lasting} {
 		if _, err := approve.Denial(w.Governor, denial.ID, term); err == nil || !strings.Contains(err.Error(), "fleet policy version") {
@@ -136,7 +137,7 @@ func TestOnceMeansOnce(t *testing.T) {
 		w.approve("", "rm -r build", once)
 		w.expect(policy.Deny, "", "rm -r src")
 		if ruling, _ := w.Check(w.request("", "rm -r build")); ruling.Verdict != policy.Deny {
-			t.Fatal("a question that is not logged used the pass")
+			t.Fatal("a question that is not logged used the approval")
 		}
 		var passed atomic.Int32
 		var racers sync.WaitGroup
@@ -156,11 +157,11 @@ func TestOnceMeansOnce(t *testing.T) {
 	}
 }
 
-func TestPassHoldsOnlyForWhatWasSeen(t *testing.T) {
+func TestAOneTimeApprovalHoldsOnlyForWhatWasSeen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newApprovals(t)
 		approval := w.approve("", "cat private/a", once)
-		if ruling := w.expect(policy.Allow, "", "cat private/a"); ruling.Approval != approval.Denial || len(ruling.Approvals()) != 1 {
+		if ruling := w.expect(policy.Allow, "", "cat private/a"); ruling.Approval != approval.Denial || len(ruling.Approved()) != 1 {
 			t.Errorf("the sandbox would not learn what was approved: %+v", ruling)
 		}
 		w.approve("reviewer", "rm -r docs/old", once)

@@ -9,16 +9,11 @@ import (
 )
 
 func (c *comparison) compareCommands() {
-	var rules []string
-	for _, layer := range c.layers() {
-		rules = slices.Concat(rules, layer.Never.Commands, layer.Confirm.Commands)
-	}
-	slices.Sort(rules)
-	rules = slices.Compact(rules)
+	rules := c.listed(func(r policy.Rules) []string { return slices.Concat(r.Never.Commands, r.Confirm.Commands) })
 	for _, rule := range rules {
 		for _, command := range sample.Commands(rule, rules) {
 			line := strings.Join(slices.Concat([]string{command.String()}, command.Options, command.Operands), " ")
-			c.try(policy.Need{Command: &command}, "the commands", "`"+rule+"`", "run `"+line+"`")
+			c.try(policy.Run(command), "the commands", "`"+rule+"`", "run `"+line+"`")
 		}
 	}
 }

@@ -4,12 +4,12 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 )
 
@@ -32,8 +32,8 @@ type Change struct {
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
 	// Example is a call that shows the change, and Need is what that call requires.
-	Example string       `json:"example,omitempty"`
-	Need    *policy.Need `json:"need,omitempty"`
+	Example string      `json:"example,omitempty"`
+	Need    *audit.Need `json:"need,omitempty"`
 }
 
 // Outlooks compares the policy of every agent that either outlook names. A subagent's is taken with its parent's.
@@ -52,19 +52,12 @@ func Outlooks(before, after governor.Outlook) ([]Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range Policies(local(old), local(current)) {
+		for _, change := range Policies(old, current) {
 			change.Agent = id
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
-}
-
-// local leaves out a fleet's policy, which may hide a widening today and cease to tomorrow.
-func local(p *policy.Policy) *policy.Policy {
-	own := *p
-	own.Ceilings = slices.DeleteFunc(slices.Clone(p.Ceilings), func(ceiling *policy.Policy) bool { return ceiling == p.Fleet() })
-	return &own
 }
 
 // Policies compares two policies, and returns first what widens.
@@ -87,7 +80,7 @@ func Policies(old, current *policy.Policy) []Change {
 	order := []Direction{Widens, Unknown, Narrows}
 	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(order, a.Direction) - slices.Index(order, b.Direction) })
 	for i := range changes {
-		changes[i].Agent = current.Agent
+		changes[i].Agent = current.Agent()
 	}
 	return changes
 }
@@ -98,60 +91,20 @@ func Same(old, current *policy.Policy) bool {
 	c := newComparison(old, current)
 	_, suspects := c.patterns(rawx.Path)
 	for _, suspect := range suspects {
-		c.tryPaths([][]string{{suspect.pattern}}, suspects)
+		c.tryPaths([][]string{{suspect.Glob}}, suspects)
 	}
 	return len(c.findings) == 0 && len(Policies(old, current)) == 0
 }
 
 type comparison struct {
-	old, current side
-	// settings are the ways in which a call may run: in the sandbox or not, before and after.
-	settings []setting
-	// isStructural is set when a rule may change its effect without itself changing.
-	isStructural bool
-	// hasMixedModes is set when it matters which layer objects to a call.
-	hasMixedModes bool
-
+	policy.Comparison
 	changes  []Change
 	findings []*finding
 }
 
-type setting struct{ wasConfined, isConfined bool }
-
-// side is one of the two policies.
-type side struct {
-	// layers are as they were given.
-	layers []*policy.Policy
-	// policy is what decides. It has the other side's modes and self-protection, which are no part of its rules.
-	policy *policy.Policy
-}
-
 func newComparison(old, current *policy.Policy) *comparison {
-	c := &comparison{old: side{layers: old.Layers()}, current: side{current.Layers(), current}}
-	aligned := old.Layers()
-	for i, layer := range aligned {
-		layer.Protection = current.Protection
-		if i < len(c.current.layers) {
-			layer.Mode = c.current.layers[i].Mode
-			c.isStructural = c.isStructural || layer.Held.IsSuperadmin() != c.current.layers[i].Held.IsSuperadmin()
-		}
-	}
-	c.old.policy, aligned[0].Ceilings = aligned[0], aligned[1:]
-
-	all := slices.Concat(aligned, c.current.layers)
-	c.hasMixedModes = slices.ContainsFunc(all, func(layer *policy.Policy) bool { return modeOf(layer) != modeOf(current) })
-	c.isStructural = c.isStructural || len(aligned) != len(c.current.layers)
-	c.settings = []setting{{}}
-	if slices.ContainsFunc(all, hasSandboxedGrant) {
-		c.settings = append(c.settings, setting{true, true})
-		if usual := (setting{governor.WantsSandbox(old), governor.WantsSandbox(current)}); usual.wasConfined != usual.isConfined {
-			c.settings, c.isStructural = append(c.settings, usual), true
-		}
-	}
-	return c
+	return &comparison{Comparison: policy.Compare(old, current)}
 }
-
-func (c *comparison) layers() []*policy.Policy { return slices.Concat(c.old.layers, c.current.layers) }
 
 // note adds a change that is told as it is, unless it was already.
 func (c *comparison) note(change Change) {
@@ -160,15 +113,14 @@ func (c *comparison) note(change Change) {
 	}
 }
 
-func modeOf(p *policy.Policy) policy.Mode { return cmp.Or(p.Mode, policy.Enforce) }
-
-func hasSandboxedGrant(p *policy.Policy) bool {
-	return slices.ContainsFunc(p.Grants, func(grant policy.Grant) bool { return grant.When != "" })
-}
-
 func directionOf(isWider bool) Direction {
 	if isWider {
 		return Widens
 	}
 	return Narrows
+}
+
+// listed returns what one key lists in either version.
+func (c *comparison) listed(key func(policy.Rules) []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Before.Listed(key), c.After.Listed(key)))))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 )
 
@@ -33,7 +34,9 @@ func (c *comparison) record(shift shift, need policy.Need, topic, item, example 
 		i, c.findings = len(c.findings), append(c.findings, &finding{shift: shift, topic: topic, example: example, need: need})
 	}
 	f := c.findings[i]
-	f.capabilities |= need.Capabilities
+	if access, isAccess := need.(policy.AccessNeed); isAccess {
+		f.capabilities |= access.Capabilities
+	}
 	if item != "" && (f.items == nil || f.items[len(f.items)-1] != item) {
 		f.items = append(f.items, item)
 	}
@@ -53,5 +56,5 @@ func (f *finding) change() Change {
 	if f.isConfined {
 		what += ", in the sandbox"
 	}
-	return Change{Direction: f.direction, What: what, From: f.from, To: f.to, Example: f.example, Need: &f.need}
+	return Change{Direction: f.direction, What: what, From: f.from, To: f.to, Example: f.example, Need: &audit.EncodeNeeds(f.need)[0]}
 }

@@ -3,12 +3,14 @@ package diff_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"example.com/remit/internal/governor"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/tune/diff"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -65,8 +67,19 @@ func (d dice) grant() policy.Grant {
 	}}
 }
 
+// version is an agent's definition, and perhaps its subagent's.
+type version struct {
+	policy.Definition
+	subagent *policy.Definition
+}
+
+func (v version) policy() *policy.Policy {
+	protection := policy.Protection{Config: git.ProtectedConfig()}
+	return policy.New(policy.Sources{Agent: v.Definition, Subagent: v.subagent}, protection)
+}
+
 // edit returns p with one part drawn anew.
-func (d dice) edit(p policy.Policy, part int) policy.Policy {
+func (d dice) edit(p version, part int) version {
 	p.Grants = slices.Clone(p.Grants)
 	switch part {
 	case 0:
@@ -92,8 +105,8 @@ func (d dice) edit(p policy.Policy, part int) policy.Policy {
 	case 10:
 		p.Grants[0].Hosts, p.Grants[0].Endpoints = d.scope(d.hostPattern), d.scope(d.endpointPattern)
 	default:
-		if p.Ceilings = nil; d.IntN(2) == 0 {
-			p.Ceilings = []*policy.Policy{new(d.policy())}
+		if p.subagent = nil; d.IntN(2) == 0 {
+			p.subagent = new(d.version().Definition)
 		}
 	}
 	return p
@@ -101,8 +114,8 @@ func (d dice) edit(p policy.Policy, part int) policy.Policy {
 
 const parts = 12
 
-func (d dice) policy() policy.Policy {
-	p := policy.Policy{Agent: "dev"}
+func (d dice) version() version {
+	p := version{Definition: policy.Definition{Agent: "dev"}}
 	for part := range parts - 1 {
 		p = d.edit(p, part)
 	}
@@ -119,43 +132,47 @@ func (d dice) need() policy.Need {
 	case 1:
 		host := rawx.Resource{Kind: rawx.Host, Name: pick(d, "", "x.", "y.", "y.x.") + pick(d, "a.com", "com", "b.org")}
 		way := d.IntN(5)
-		return policy.Need{Capabilities: capabilities, Resource: host, Explicit: way == 0, Incidental: way == 1}
+		return policy.AccessNeed{Capabilities: capabilities, Resource: host, Explicit: way == 0, Incidental: way == 1}
 	case 2:
 		return policy.Access(capabilities, rawx.Resource{Kind: rawx.Endpoint, Name: pick(d, "mcp:", "tool:") + pick(d, "x", "xy", "git", "github", "y")})
 	case 3:
 		word := func() string { return pick(d, "push", "pull", "stash", "drop", "x") }
-		return policy.Need{Command: &policy.Command{
+		return policy.Run(policy.Command{
 			Program: pick(d, "git", "git", "rm", "gh"), Subcommand: some(d, 2, word), Operands: some(d, 2, word), Open: d.IntN(8) == 0,
 			Options: some(d, 3, func() string { return pick(d, "--force", "-f", "-r", "-rf", "--to") }),
-		}}
+		})
 	default:
 		name := func() string {
 			return pick(d, "a", "b", "c", "x", "y", "ab", "bab", "a.go", "z.md", ".git", "config", "confit", "*")
 		}
 		file := rawx.Resource{Kind: rawx.Path, Name: "/" + strings.Join(some(d, 4, name), "/")}
-		return policy.Need{Capabilities: capabilities, Resource: file, Suspected: d.IntN(10) == 0, Discarded: pick(d, "", "", "/")}
+		return policy.AccessNeed{Capabilities: capabilities, Resource: file, Suspected: d.IntN(10) == 0, Discarded: pick(d, "", "", "/")}
 	}
 }
 
 func leniency(p *policy.Policy, need policy.Need, canConfine bool) int {
-	circumstances := policy.Circumstances{CanPrompt: true, Confined: canConfine && governor.WantsSandbox(p)}
-	verdict := policy.Decide(p, []policy.Need{need}, circumstances).Verdict
+	circumstances := policy.Circumstances{CanPrompt: true}
+	if canConfine {
+		circumstances.Confinement = p.Confine([]policy.Need{need}, circumstances)
+	}
+	verdict := p.Decide([]policy.Need{need}, circumstances).Verdict
 	return slices.Index([]policy.Verdict{policy.Deny, policy.Prompt, policy.WouldDeny, policy.Allow}, verdict)
 }
 
 // kindOf keeps a widening of one kind of need from excusing a miss in another.
-func kindOf(need *policy.Need) string {
+func kindOf(need *audit.Need) string {
 	return fmt.Sprint(need.Resource.Kind, need.AnyOf != nil, need.Command != nil)
 }
 
 func checkPair(t *testing.T, seed uint64) (foundByChance bool) {
 	d := dice{rand.New(rand.NewPCG(seed, 7))}
-	old := d.policy()
+	old := d.version()
 	if d.IntN(4) == 0 {
 		old = d.edit(old, parts)
 	}
 	current := d.edit(old, d.IntN(parts))
-	changes := diff.Policies(&old, &current)
+	oldPolicy, currentPolicy := old.policy(), current.policy()
+	changes := diff.Policies(oldPolicy, currentPolicy)
 	reported := map[string]bool{}
 	for _, change := range changes {
 		switch {
@@ -169,14 +186,14 @@ func checkPair(t *testing.T, seed uint64) (foundByChance bool) {
 	}
 	for range 300 {
 		need, canConfine := d.need(), d.IntN(2) == 0
-		before, after := leniency(&old, need, canConfine), leniency(&current, need, canConfine)
+		before, after := leniency(oldPolicy, need, canConfine), leniency(currentPolicy, need, canConfine)
 		direction := map[bool]diff.Direction{true: diff.Widens, false: diff.Narrows}[after > before]
-		if before != after && !reported[string(direction)] && !reported[string(direction)+kindOf(&need)] {
-			t.Fatalf("seed %d: %s %+v %+v, unreported\nold %+v\nnew %+v\n%+v", seed, direction, need, need.Command, old, current, changes)
+		if before != after && !reported[string(direction)] && !reported[string(direction)+kindOf(&audit.EncodeNeeds(need)[0])] {
+			t.Fatalf("seed %d: %s %#v, unreported\nold %+v\nnew %+v\n%+v", seed, direction, need, old, current, changes)
 		}
 		foundByChance = foundByChance || after > before
 	}
-	if same := diff.Policies(&current, &current); len(same) > 0 {
+	if same := diff.Policies(currentPolicy, currentPolicy); len(same) > 0 {
 		t.Errorf("seed %d: a policy differs from itself: %+v", seed, same)
 	}
 	return foundByChance
@@ -199,4 +216,13 @@ func FuzzPolicies(f *testing.F) {
 	f.Add(uint64(1 << 32))
 	f.Add(uint64(4294966967)) // A stricter ceiling changes the verdict only on tools that no layer holds.
 	f.Fuzz(func(t *testing.T, seed uint64) { checkPair(t, seed) })
+}
+
+func TestEachKeyOfTheRulesIsCompared(t *testing.T) {
+	compared := []string{"Mode", "Sandbox", "Grants", "Never", "Confirm", "Unconfined", "Env", "Programs", "ToolClasses"}
+	for field := range reflect.TypeFor[policy.Rules]().Fields() {
+		if !slices.Contains(compared, field.Name) {
+			t.Errorf("a change of %s would go unremarked: compare it, and list it here", field.Name)
+		}
+	}
 }

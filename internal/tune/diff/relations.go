@@ -10,19 +10,17 @@ import (
 )
 
 func (c *comparison) compareRelations() {
-	var held []rebac.Permission
+	held := c.Relations()
 	var ids []string
-	for _, layer := range c.layers() {
-		for p := range layer.Held.All() {
-			held, ids = append(held, p), append(ids, p.Object.ID)
-		}
+	for _, p := range held {
+		ids = append(ids, p.Object.ID)
 	}
 	// A tool group is never asked for, but its tools are.
 	for _, tool := range rebac.Tools() {
 		held, ids = append(held, rebac.Use.On(rebac.Tool, tool)), append(ids, tool)
 	}
-	// What no layer holds is refused by all of them, but not alike where their modes differ.
-	if c.hasMixedModes {
+	// What is held nowhere is always refused, but not alike where modes differ.
+	if c.HasMixedModes {
 		held = append(held, rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*"))
 	}
 	slices.Sort(ids)

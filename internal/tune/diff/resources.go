@@ -12,85 +12,30 @@ import (
 	"example.com/remit/rawx"
 )
 
-// role is the part that a list of patterns plays. A pattern that keeps its role cannot make a difference.
-type role struct {
-	layer int
-	list  listKind
-	grant string
-	// namesakes counts the earlier grants of the same id.
-	namesakes int
-	allowed   rawx.Capabilities
-	when      policy.Condition
-}
-
-type listKind int
-
-const (
-	allowList listKind = iota
-	denyList
-	neverList
-	exceptList
-	confirmList
-)
-
-type roleList struct {
-	role
-	patterns []string
-}
-
-func (s side) lists(kind rawx.Kind) (lists []roleList) {
-	for i, layer := range s.layers {
-		namesakes := map[string]int{}
-		for _, grant := range layer.Grants {
-			scope := map[rawx.Kind]rawx.Scope{rawx.Path: grant.Paths, rawx.Host: grant.Hosts, rawx.Endpoint: grant.Endpoints}[kind]
-			allow := role{i, allowList, grant.ID, namesakes[grant.ID], grant.Allowed, grant.When}
-			deny := allow
-			deny.list = denyList
-			lists = append(lists, roleList{allow, scope.Allow}, roleList{deny, scope.Deny})
-			namesakes[grant.ID]++
-		}
-		add := func(list listKind, patterns []string) {
-			lists = append(lists, roleList{role{layer: i, list: list}, patterns})
-		}
-		switch kind {
-		case rawx.Path:
-			add(neverList, layer.Never.Paths)
-			add(exceptList, layer.Never.Except)
-			add(confirmList, layer.Confirm.Writes)
-		case rawx.Host:
-			add(neverList, layer.Never.Hosts)
-		}
-	}
-	return lists
-}
-
-// suspect is a pattern in a role that it has in only one of the policies.
-type suspect struct {
-	role
-	pattern string
-}
-
-// patterns returns the lists of both policies, and the patterns that could make a difference, the most specific first.
-func (c *comparison) patterns(kind rawx.Kind) (lists [][]string, suspects []suspect) {
+// patterns returns the lists of both policies, and the suspects: the patterns that could make
+// a difference, the most specific first. One that keeps its role cannot.
+func (c *comparison) patterns(kind rawx.Kind) (lists [][]string, suspects []policy.Pattern) {
 	const inBoth = 0b11
-	sides := map[suspect]int{}
-	for i, side := range []side{c.old, c.current} {
-		for _, list := range side.lists(kind) {
-			lists = append(lists, list.patterns)
-			for _, pattern := range list.patterns {
-				suspects = append(suspects, suspect{list.role, pattern})
-				sides[suspects[len(suspects)-1]] |= 1 << i
+	sides := map[policy.Pattern]int{}
+	for side, p := range []*policy.Policy{c.Before, c.After} {
+		patterns := p.Patterns(kind)
+		for i, pattern := range patterns {
+			if i == 0 || pattern.Role != patterns[i-1].Role {
+				lists = append(lists, nil)
 			}
+			lists[len(lists)-1] = append(lists[len(lists)-1], pattern.Glob)
+			sides[pattern] |= 1 << side
 		}
+		suspects = append(suspects, patterns...)
 	}
-	suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return sides[s] == inBoth && !c.isStructural })
-	slices.SortStableFunc(suspects, func(a, b suspect) int { return len(b.pattern) - len(a.pattern) })
+	suspects = slices.DeleteFunc(suspects, func(s policy.Pattern) bool { return sides[s] == inBoth && !c.IsStructural })
+	slices.SortStableFunc(suspects, func(a, b policy.Pattern) int { return len(b.Written) - len(a.Written) })
 	return lists, suspects
 }
 
 // blame returns the pattern that best accounts for a shift.
-func blame(suspects []suspect, need policy.Need, s shift) string {
-	matching := slices.DeleteFunc(slices.Clone(suspects), func(suspect suspect) bool { return !need.Resource.Matches(suspect.pattern) })
+func blame(suspects []policy.Pattern, need policy.AccessNeed, s shift) string {
+	matching := slices.DeleteFunc(slices.Clone(suspects), func(suspect policy.Pattern) bool { return !need.Resource.Matches(suspect.Glob) })
 	if len(matching) == 0 {
 		return need.Resource.Name
 	}
@@ -98,36 +43,36 @@ func blame(suspects []suspect, need policy.Need, s shift) string {
 	if s.direction == Narrows {
 		stricter = s.to
 	}
-	i := slices.IndexFunc(matching, func(suspect suspect) bool {
-		switch suspect.list {
-		case neverList, exceptList:
+	i := slices.IndexFunc(matching, func(suspect policy.Pattern) bool {
+		switch suspect.List {
+		case policy.NeverList, policy.ExceptList:
 			return stricter == standings[forbidden]
-		case confirmList:
+		case policy.ConfirmList:
 			return stricter == standings[needsAYes]
 		default:
-			return stricter == standings[denied] && suspect.allowed.Contains(need.Capabilities) && (suspect.when == "" || s.isConfined)
+			return stricter == standings[denied] && suspect.Allowed.Contains(need.Capabilities) && (suspect.When == "" || s.isConfined)
 		}
 	})
-	return matching[max(0, i)].pattern
+	return matching[max(0, i)].Written
 }
 
 func (c *comparison) comparePaths() {
 	lists, suspects := c.patterns(rawx.Path)
-	if c.isStructural {
-		lists, suspects = append(lists, []string{"/**"}), append(suspects, suspect{pattern: "/**"})
+	if c.IsStructural {
+		lists, suspects = append(lists, []string{"/**"}), append(suspects, policy.Pattern{Written: "/**", Glob: "/**"})
 	}
 	if len(suspects) == 0 {
 		return
 	}
-	protection := c.current.policy.Protection
-	c.tryPaths(append(lists, protection.Private, protection.ReadOnly, policy.ProtectedConfig()), suspects)
+	protection := c.After.Protection()
+	c.tryPaths(append(lists, protection.Private, protection.ReadOnly, protection.Config), suspects)
 }
 
 // tryPaths tries a path of each class that the lists tell apart, if a suspect matches it.
-func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
+func (c *comparison) tryPaths(lists [][]string, suspects []policy.Pattern) {
 	sought := map[string]bool{}
 	for _, suspect := range suspects {
-		sought[suspect.pattern] = true
+		sought[suspect.Glob] = true
 	}
 	paths, err := sample.Paths(lists, func(pattern string) bool { return sought[pattern] })
 	if err != nil {
@@ -139,7 +84,7 @@ func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
 		for capability := range rawx.All.Each() {
 			need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
 			// What no agent may write may still go with a folder that is removed whole.
-			if capability == rawx.Write && slices.ContainsFunc(policy.ProtectedConfig(), need.Resource.Matches) {
+			if capability == rawx.Write && slices.ContainsFunc(c.After.Protection().Config, need.Resource.Matches) {
 				need.Discarded = path.Dir(name)
 			}
 			for _, shift := range c.shifts(need) {
@@ -155,7 +100,7 @@ func (c *comparison) tryPaths(lists [][]string, suspects []suspect) {
 }
 
 // plainer returns a need that makes a better example, if one shifts alike: dir/x for dir, and x.pem for .pem.
-func (c *comparison) plainer(need policy.Need, cause string, s shift) policy.Need {
+func (c *comparison) plainer(need policy.AccessNeed, cause string, s shift) policy.AccessNeed {
 	other := need
 	switch folder, name := path.Split(need.Resource.Name); {
 	case strings.HasSuffix(cause, "/**") && name != sample.Filler:
@@ -174,7 +119,7 @@ func (c *comparison) plainer(need policy.Need, cause string, s shift) policy.Nee
 // compareNames compares the rules on hosts, or on endpoints.
 func (c *comparison) compareNames(kind rawx.Kind) {
 	lists, suspects := c.patterns(kind)
-	if len(suspects) == 0 && !c.isStructural {
+	if len(suspects) == 0 && !c.IsStructural {
 		return
 	}
 	all := append(slices.Concat(lists...), "*")
@@ -201,7 +146,7 @@ func (c *comparison) compareNames(kind rawx.Kind) {
 
 // trySpecialHost records the shifts of a need on a host that go otherwise than its usual ones:
 // no wildcard covers a private address, and what a page loads by itself heeds only denies.
-func (c *comparison) trySpecialHost(need policy.Need, usual []shift, pattern, example string) {
+func (c *comparison) trySpecialHost(need policy.AccessNeed, usual []shift, pattern, example string) {
 	try := func(special policy.Need, circumstance string) {
 		for _, shift := range c.shifts(special) {
 			if !hasDirection(usual, shift.direction) {
@@ -229,5 +174,5 @@ func exampleOn(capability rawx.Capabilities, name string) string {
 // shorten writes a path or pattern as a policy file would.
 func (c *comparison) shorten(name string) string {
 	home, _ := os.UserHomeDir()
-	return text.ShortPath(name, slices.Concat(c.current.policy.Projects, c.old.policy.Projects), home)
+	return text.ShortPath(name, slices.Concat(c.After.Projects(), c.Before.Projects()), home)
 }

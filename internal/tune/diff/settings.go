@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,14 +11,14 @@ import (
 
 // compareSuperadmin reports whether it has said all that there is to say.
 func (c *comparison) compareSuperadmin() bool {
-	was, is := c.old.policy.Held.IsSuperadmin(), c.current.policy.Held.IsSuperadmin()
+	was, is := c.Before.Definition().Held.IsSuperadmin(), c.After.Definition().Held.IsSuperadmin()
 	if was != is {
 		c.changes = append(c.changes, Change{
 			Direction: directionOf(is), What: "superadmin, which passes every check", From: yesOrNo(was), To: yesOrNo(is),
 			Example: "run `remit permissions sync`",
 		})
 	}
-	return (was || is) && len(c.old.layers)+len(c.current.layers) == 2
+	return (was || is) && !c.Before.HasCeiling() && !c.After.HasCeiling()
 }
 
 func yesOrNo(b bool) string {
@@ -29,71 +28,58 @@ func yesOrNo(b bool) string {
 	return "no"
 }
 
-// compareSettings compares what is not matched against a call's needs.
+// compareSettings compares what no verdict shows.
 func (c *comparison) compareSettings() {
-	for i := range max(len(c.old.layers), len(c.current.layers)) {
-		old, current := &policy.Policy{}, &policy.Policy{}
-		if i < len(c.old.layers) {
-			old = c.old.layers[i]
-		}
-		if i < len(c.current.layers) {
-			current = c.current.layers[i]
-		}
-		if old.Sandbox != current.Sandbox {
-			c.note(Change{Direction: directionOf(old.Sandbox), What: "the sandbox", From: yesOrNo(old.Sandbox), To: yesOrNo(current.Sandbox),
-				Example: "run `make`, whose recipes only the sandbox holds to the policy"})
-		}
-		// The mode of a layer that comes or goes shows in the verdicts, and its exceptions are only from its own sandbox.
-		if old.Agent == "" || current.Agent == "" {
-			continue
-		}
-		c.compareModes(modeOf(old), modeOf(current))
-		c.compareExceptions(old.Unconfined, current.Unconfined, "running outside the sandbox:", "run", coversCommand)
-		c.compareExceptions(old.Env, current.Env, "variables that reach the sandbox:", "read the variable", coversVariable)
-		c.compareTheRest(old.Rules, current.Rules)
+	place := func(p *policy.Policy, needs ...policy.Need) policy.Place {
+		return p.Confine(needs, policy.Circumstances{AsIfEnforcing: true}).Sandbox
 	}
+	was, is := place(c.Before) != "", place(c.After) != ""
+	if was != is {
+		c.note(Change{Direction: directionOf(was), What: "the sandbox", From: yesOrNo(was), To: yesOrNo(is),
+			Example: "run `make`, whose recipes only the sandbox holds to the policy"})
+	}
+	for _, change := range c.Modes {
+		c.compareModes(change.From, change.To)
+	}
+	if rules := c.listed(func(r policy.Rules) []string { return r.Unconfined }); was && is {
+		c.compareExceptions(rules, "running outside the sandbox:", "run", func(p *policy.Policy, rule string) bool {
+			return !slices.ContainsFunc(sample.Commands(rule, rules), func(command policy.Command) bool {
+				return place(p, policy.Run(command)) != policy.Unconfined
+			})
+		})
+	}
+	variables := c.listed(func(r policy.Rules) []string { return r.Env })
+	c.compareExceptions(variables, "variables that reach the sandbox:", "read the variable", (*policy.Policy).NamesVariable)
+	c.compareDescriptions()
 }
 
 func (c *comparison) compareModes(old, current policy.Mode) {
 	modes := []policy.Mode{policy.Enforce, policy.Ask, policy.Observe}
-	if from, to := slices.Index(modes, old), slices.Index(modes, current); from != to {
-		c.note(Change{Direction: directionOf(to > from), What: "mode", From: string(old), To: string(current),
-			Example: "any call that the rules do not permit: " + string(verdicts[from]) + " becomes " + string(verdicts[to])})
-	}
+	from, to := slices.Index(modes, old), slices.Index(modes, current)
+	c.note(Change{Direction: directionOf(to > from), What: "mode", From: string(old), To: string(current),
+		Example: "any call that the rules do not permit: " + string(verdicts[from]) + " becomes " + string(verdicts[to])})
 }
 
-// compareExceptions compares lists whose items each let something through.
-func (c *comparison) compareExceptions(old, current []string, topic, verb string, covers func(list []string, item string) bool) {
-	report := func(direction Direction, items, others []string) {
-		if items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return covers(others, item) }); len(items) > 0 {
-			c.note(Change{Direction: direction, What: topic + " " + strings.Join(items, ", "),
-				From: yesOrNo(direction == Narrows), To: yesOrNo(direction == Widens), Example: verb + " `" + items[0] + "`"})
+// compareExceptions reports the items of a key that one version lets through and the other does not.
+func (c *comparison) compareExceptions(items []string, topic, verb string, letsThrough func(p *policy.Policy, item string) bool) {
+	report := func(direction Direction, wider, narrower *policy.Policy) {
+		changed := slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !letsThrough(wider, item) || letsThrough(narrower, item) })
+		if len(changed) > 0 {
+			c.note(Change{Direction: direction, What: topic + " " + strings.Join(changed, ", "),
+				From: yesOrNo(direction == Narrows), To: yesOrNo(direction == Widens), Example: verb + " `" + changed[0] + "`"})
 		}
 	}
-	report(Widens, current, old)
-	report(Narrows, old, current)
+	report(Widens, c.After, c.Before)
+	report(Narrows, c.Before, c.After)
 }
 
-func coversCommand(rules []string, rule string) bool {
-	return !slices.ContainsFunc(sample.Commands(rule, rules), func(command policy.Command) bool {
-		return !slices.ContainsFunc(rules, command.Matches)
-	})
-}
-
-func coversVariable(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		prefix, isWild := strings.CutSuffix(pattern, "*")
-		return pattern == name || isWild && strings.HasPrefix(name, prefix)
-	})
-}
-
-// compareTheRest owns up to any part of the rules that nothing here compares, so that none can change unremarked.
-func (c *comparison) compareTheRest(old, current policy.Rules) {
-	compared := []string{"Mode", "Sandbox", "Grants", "Never", "Confirm", "Unconfined", "Env"}
-	for field, value := range reflect.ValueOf(old).Fields() {
-		if !slices.Contains(compared, field.Name) && !reflect.DeepEqual(value.Interface(), reflect.ValueOf(current).FieldByIndex(field.Index).Interface()) {
-			key := cmp.Or(map[string]string{"ToolClasses": "servers"}[field.Name], strings.ToLower(field.Name))
+// compareDescriptions owns up to a change that could go either way.
+func (c *comparison) compareDescriptions() {
+	compare := func(key string, isSame func(a, b policy.Descriptions) bool) {
+		if !slices.EqualFunc(slices.CompactFunc(c.Before.Descriptions(), isSame), slices.CompactFunc(c.After.Descriptions(), isSame), isSame) {
 			c.note(Change{Direction: Unknown, What: "`" + key + "` has changed, and with it what calls are taken to need"})
 		}
 	}
+	compare("programs", func(a, b policy.Descriptions) bool { return reflect.DeepEqual(a.Programs, b.Programs) })
+	compare("servers", func(a, b policy.Descriptions) bool { return reflect.DeepEqual(a.ToolClasses, b.ToolClasses) })
 }

@@ -43,21 +43,24 @@ type shift struct {
 	isConfined bool
 }
 
-// shifts returns what becomes of a need: at most one shift each way, from the first setting that shows it.
+// shifts returns what becomes of a need: each way, the shift of the first setting that shows one, and any that goes further.
 func (c *comparison) shifts(need policy.Need) (shifts []shift) {
 	needs := []policy.Need{need}
-	for _, setting := range c.settings {
-		before := policy.Decide(c.old.policy, needs, policy.Circumstances{Confined: setting.wasConfined, CanPrompt: true})
-		after := policy.Decide(c.current.policy, needs, policy.Circumstances{Confined: setting.isConfined, CanPrompt: true})
+	for _, setting := range c.Settings {
+		before := c.Before.Decide(needs, policy.Circumstances{Confinement: setting.Before, CanPrompt: true})
+		after := c.After.Decide(needs, policy.Circumstances{Confinement: setting.After, CanPrompt: true})
 		add := func(from, to int, fromName, toName string) {
-			found := shift{directionOf(to > from), fromName, toName, setting.wasConfined || setting.isConfined}
-			if from != to && !hasDirection(shifts, found.direction) {
+			found := shift{directionOf(to > from), fromName, toName, setting != policy.Setting{}}
+			goesAsFar := func(other shift) bool {
+				return other.direction == found.direction && other.leniency() >= found.leniency()
+			}
+			if from != to && !slices.ContainsFunc(shifts, goesAsFar) {
 				shifts = append(shifts, found)
 			}
 		}
 		from, to := standingOf(before), standingOf(after)
 		add(from, to, standings[from], standings[to])
-		if c.hasMixedModes {
+		if c.HasMixedModes {
 			add(slices.Index(verdicts, before.Verdict), slices.Index(verdicts, after.Verdict), string(before.Verdict), string(after.Verdict))
 		}
 	}

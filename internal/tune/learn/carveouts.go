@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 	"example.com/remit/internal/tune/sample"
 	"example.com/remit/rawx"
@@ -23,10 +24,15 @@ func (l *Learner) denies(kind rawx.Kind, capabilities rawx.Capabilities) (patter
 	return patterns
 }
 
+// covers matches a path as a deny does.
+func covers(denies []string, file rawx.Resource) bool {
+	return slices.ContainsFunc(denies, func(pattern string) bool { return file.MatchesAnyName(policy.WithContents(pattern)) })
+}
+
 // isCarvedOut goes by the deny alone for a path, where a deny always wins. Among hosts a more specific allow does.
 func (l *Learner) isCarvedOut(capabilities rawx.Capabilities, resource rawx.Resource) bool {
 	if resource.Kind == rawx.Path {
-		return slices.ContainsFunc(l.denies(rawx.Path, capabilities), resource.MatchesAnyName)
+		return covers(l.denies(rawx.Path, capabilities), resource)
 	}
 	// "*" is no choice against any one host, and the proposal keeps it.
 	named := slices.DeleteFunc(l.denies(resource.Kind, capabilities), func(pattern string) bool { return pattern == "*" })
@@ -35,7 +41,7 @@ func (l *Learner) isCarvedOut(capabilities rawx.Capabilities, resource rawx.Reso
 
 // pathCarveOuts returns the secrets and present denies that a grant could reach and that `never` does not already cover.
 func (l *Learner) pathCarveOuts(grant Grant) (patterns []string) {
-	project, never := text.EscapeGlob(l.current.Projects[0]), l.current.Never
+	project, never := text.EscapeGlob(l.current.Projects[0]), l.current.CoveringFolders().Never
 	var allowed, candidates []string
 	for _, rule := range grant.Allow[rawx.Path] {
 		allowed = append(allowed, path.Join(project, rule.Name))
@@ -46,11 +52,11 @@ func (l *Learner) pathCarveOuts(grant Grant) (patterns []string) {
 		}
 	}
 	for _, candidate := range append(candidates, l.denies(rawx.Path, grant.Capability)...) {
-		paths, err := sample.Paths([][]string{{candidate}, allowed, never.Paths, never.Except}, func(p string) bool { return p == candidate })
+		glob := policy.WithContents(candidate)
+		paths, err := sample.Paths([][]string{{glob}, allowed, never.Paths, never.Except}, func(p string) bool { return p == glob })
 		isReached := err != nil || slices.ContainsFunc(paths, func(name string) bool {
 			file := rawx.Resource{Kind: rawx.Path, Name: name}
-			_, isCovered := never.Covers(file)
-			return !isCovered && slices.ContainsFunc(allowed, file.Matches)
+			return !never.Covers(file) && slices.ContainsFunc(allowed, file.Matches)
 		})
 		if short := l.shorten(candidate); isReached && !slices.Contains(patterns, short) {
 			patterns = append(patterns, short)

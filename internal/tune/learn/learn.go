@@ -3,7 +3,6 @@ package learn
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/remit/internal/fspath"
@@ -29,7 +28,9 @@ const (
 
 // Learner gathers calls in memory that does not grow with their number.
 type Learner struct {
-	current *policy.Policy
+	policy *policy.Policy
+	// current is the agent's own part of it.
+	current policy.Definition
 	home    string
 	secrets []string
 	// screen shows which calls no grant could permit, and which secrets a recursive call reaches.
@@ -60,10 +61,14 @@ type shelf struct {
 	capabilities rawx.Capabilities
 }
 
-// New returns a learner for an agent whose policy is now current, which must have a project.
-func New(current *policy.Policy, home string) *Learner {
+// New returns a learner for an agent that has this policy now. One that has no project yet is taken to work in root.
+func New(p *policy.Policy, root, home string) *Learner {
+	current := p.Definition()
+	if current.Projects = p.Projects(); len(current.Projects) == 0 {
+		current.Projects = []string{root}
+	}
 	l := &Learner{
-		current: current, home: home, secrets: secretsAnywhere(current.Projects, home),
+		policy: p, current: current, home: home, secrets: secretsAnywhere(current.Projects, home),
 		relations: map[string]tally{}, names: map[shelf]tally{}, trees: map[shelf]*folder{}, usedGrants: map[string]bool{},
 	}
 	for _, grant := range current.Grants {
@@ -71,26 +76,14 @@ func New(current *policy.Policy, home string) *Learner {
 			l.sandboxed = append(l.sandboxed, grant.Grant)
 		}
 	}
-	l.screen = replay.New(l.widestPolicy())
+	l.screen = replay.NewScreen(p, l.secrets, func(need policy.AccessNeed, file rawx.Resource) bool {
+		return l.standsOut(need.Capabilities, need, file)
+	})
 	return l
 }
 
-// widestPolicy permits all that a proposal could: any tool, program, host and endpoint, and the project but for its secrets and carve-outs.
-func (l *Learner) widestPolicy() *policy.Policy {
-	everything := rawx.Scope{Allow: []string{"*"}}
-	grant := rawx.Grant{Hosts: everything, Endpoints: everything, Allowed: rawx.All}
-	for _, project := range l.current.Projects {
-		grant.Paths.Allow = append(grant.Paths.Allow, filepath.Join(text.EscapeGlob(project), "**"))
-	}
-	grant.Paths.Deny = slices.Concat(l.secrets, l.denies(rawx.Path, rawx.All))
-	return &policy.Policy{
-		Agent: l.current.Agent, Protection: l.current.Protection,
-		Held: rebac.NewSet(rebac.Use.On(rebac.Tool, "*"), rebac.Execute.On(rebac.Executable, "*")),
-		Rules: policy.Rules{
-			Never: l.current.Never, Sandbox: l.current.Sandbox, Unconfined: l.current.Unconfined, Grants: []policy.Grant{{Grant: grant}},
-		},
-	}
-}
+// Project returns the folder that the proposal is for.
+func (l *Learner) Project() string { return l.current.Projects[0] }
 
 // outcome is what the proposal does for a call or need. The greater one prevails.
 type outcome int
@@ -123,13 +116,13 @@ func (l *Learner) Add(entry *audit.Entry) bool {
 	}
 	worst := granted
 	for _, need := range ruling.Needs {
-		switch {
-		case need.AnyOf != nil:
+		switch need := need.(type) {
+		case policy.RelationNeed:
 			worst = max(worst, l.addRelation(policy.NarrowestRelation(need.AnyOf), by))
-		case need.Suspected, need.Incidental, need.Resource.Kind == "", need.Resource.Kind == rawx.Blank:
-			// No grant is needed for these.
-		default:
-			worst = max(worst, l.addAccess(need, ruling.Sandbox == audit.Confined, by))
+		case policy.AccessNeed:
+			if !need.Suspected && !need.Incidental && need.Resource.Kind != rawx.Blank {
+				worst = max(worst, l.addAccess(need, ruling.Sandbox == policy.Confined, by))
+			}
 		}
 	}
 	switch worst {
@@ -176,7 +169,7 @@ func keyOf(p rebac.Permission) string {
 }
 
 // addAccess also learns, of a recursive need, each file that its folder's rule would not permit.
-func (l *Learner) addAccess(need policy.Need, isConfined bool, by call) outcome {
+func (l *Learner) addAccess(need policy.AccessNeed, isConfined bool, by call) outcome {
 	required := need.Capabilities
 	if isConfined {
 		required = rawx.Check(l.sandboxed, need.Resource, required).Missing
@@ -184,7 +177,7 @@ func (l *Learner) addAccess(need policy.Need, isConfined bool, by call) outcome 
 	worst := l.addResource(required, need.Resource, need.Tree != nil, by)
 	if need.Tree != nil {
 		for _, file := range need.Tree.Found {
-			if l.isSecret(file) || l.isCarvedOut(required, file) || !fspath.Within(need.Resource.Name, file.Name) {
+			if l.standsOut(required, need, file) {
 				worst = max(worst, l.addResource(required, file, false, by))
 			}
 		}
@@ -192,8 +185,13 @@ func (l *Learner) addAccess(need policy.Need, isConfined bool, by call) outcome 
 	return worst
 }
 
+// standsOut reports whether a rule for the folder of a recursive need would not permit a file that it reaches.
+func (l *Learner) standsOut(required rawx.Capabilities, need policy.AccessNeed, file rawx.Resource) bool {
+	return l.isSecret(file) || l.isCarvedOut(required, file) || !fspath.Within(need.Resource.Name, file.Name)
+}
+
 func (l *Learner) isSecret(file rawx.Resource) bool {
-	return slices.ContainsFunc(l.secrets, file.MatchesAnyName)
+	return covers(l.secrets, file)
 }
 
 func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource, isRecursive bool, by call) (worst outcome) {

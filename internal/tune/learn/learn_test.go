@@ -29,7 +29,7 @@ func must[T any](value T, err error) T {
 }
 
 func newLearner(w *governortest.World) *learn.Learner {
-	return learn.New(must(w.Policy("dev")), os.Getenv("HOME"))
+	return learn.New(must(w.Policy("dev")), w.Project, os.Getenv("HOME"))
 }
 
 // adopt syncs the learner's proposal, and returns it.
@@ -45,7 +45,7 @@ func checkPromise(t *testing.T, w *governortest.World, needs []policy.Need) stri
 	l := newLearner(w)
 	promised := make([]bool, len(needs))
 	for i, need := range needs {
-		promised[i] = l.Add(&audit.Entry{Point: audit.Hook, Tool: "Bash", Input: analysis.Input{Command: need.Word}, Needs: []policy.Need{need}})
+		promised[i] = l.Add(&audit.Entry{Point: audit.Hook, Tool: "Bash", Input: analysis.Input{Command: audit.EncodeNeeds(need)[0].Word}, Needs: audit.EncodeNeeds(need)})
 	}
 	written := adopt(w, l)
 	p := must(w.Policy("dev"))
@@ -81,7 +81,7 @@ func TestFewFilesGiveTheirFolders(t *testing.T) {
 	l := newLearner(w)
 	for i := range 300 {
 		file := rawx.Resource{Kind: rawx.Path, Name: w.Path(fmt.Sprintf("src/api/v%d/f%d.go", i%7, i))}
-		l.Add(&audit.Entry{Needs: []policy.Need{policy.Access(rawx.Write, file), governor.NeedOnPath(rawx.Write, w.Project, "docs/a.md")}})
+		l.Add(&audit.Entry{Needs: audit.EncodeNeeds(policy.Access(rawx.Write, file), governor.NeedOnPath(rawx.Write, w.Project, "docs/a.md"))})
 	}
 	want := []learn.Rule{{Name: "./docs/**", Calls: 300}, {Name: "./src/api/**", Calls: 300}}
 	if got := l.Proposal().Grants[0].Allow[rawx.Path]; !slices.Equal(got, want) {
@@ -101,7 +101,7 @@ agents:
 tests: [{agent: dev, command: cat .env, verdict: deny}]
 `)
 	before, l := must(config.Load(w.Path("remit.yaml"))), newLearner(w)
-	l.Add(&audit.Entry{Needs: []policy.Need{governor.NeedOnPath(rawx.Read, w.Project, "src/a.go")}})
+	l.Add(&audit.Entry{Needs: audit.EncodeNeeds(governor.NeedOnPath(rawx.Read, w.Project, "src/a.go"))})
 	written := adopt(w, l)
 	after := must(config.Load(w.Path("remit.yaml")))
 	dev, ops := after.Agents[0], after.Agents[1]
@@ -135,7 +135,7 @@ func FuzzNames(f *testing.F) {
 			policy.Relation(rebac.Execute.On(rebac.Executable, name)), policy.Relation(rebac.Use.On(rebac.Tool, name)),
 			policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: w.Path(name)}),
 			policy.Access(rawx.Action, rawx.Resource{Kind: rawx.Endpoint, Name: name}),
-			{Capabilities: rawx.Execute, Resource: rawx.Resource{Kind: rawx.Path, Name: "/" + name}, Word: name},
+			policy.AccessNeed{Capabilities: rawx.Execute, Resource: rawx.Resource{Kind: rawx.Path, Name: "/" + name}, Word: name},
 		}
 		written := checkPromise(t, w, needs)
 		other := name + "\u00fe"
@@ -168,10 +168,10 @@ func TestProposalKeepsThePresentCarveOuts(t *testing.T) {
 	w := governortest.New(t, `agents: {dev: {mode: observe, grants: [{id: all, allowed: [read],
   paths: {allow: [./**], deny: [./private/**, ./payroll/**]}, hosts: {allow: ["*.crm.test"], deny: [admin.crm.test]}}]}}`)
 	w.Write("private/plan.txt", "")
-	file := func(name string) policy.Need {
+	file := func(name string) policy.AccessNeed {
 		return policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: w.Path(name)})
 	}
-	host := func(name string) policy.Need {
+	host := func(name string) policy.AccessNeed {
 		return policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Host, Name: name})
 	}
 	everything, frame := file(""), host("admin.crm.test")

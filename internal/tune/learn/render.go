@@ -57,7 +57,7 @@ func (p Proposal) YAML(present *config.File) (string, error) {
 	if out.err != nil {
 		return "", out.err
 	}
-	if _, err := config.Parse(present.Path, []byte(out.String())); err != nil {
+	if _, err := config.ParseStored(present.Path, []byte(out.String())); err != nil {
 		return "", fmt.Errorf("the proposal does not load, which is a bug in Remit: %w", err)
 	}
 	return out.String(), nil

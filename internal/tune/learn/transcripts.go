@@ -89,10 +89,10 @@ func (r *transcriptReader) add(c *adapter.Client, call adapter.RecordedCall) {
 	case r.projectOf(dir) == "":
 		r.Elsewhere++
 	default:
-		request := governor.Request{Point: audit.Hook, Agent: r.current.Agent, Calls: e.Calls, Needs: e.Needs}
+		request := governor.Request{Point: audit.Hook, Agent: r.current.Agent, Getenv: os.Getenv, Calls: e.Calls}
 		entry := &audit.Entry{Point: audit.Hook, Tool: request.Calls[0].Tool, Input: request.Calls[0].Input, Dir: dir}
-		entry.Needs = append(request.NeedsUnder(r.current), request.Needs...)
-		entry.Grants = policy.Decide(r.current, entry.Needs, policy.Circumstances{}).Grants
+		needs := append(request.CallNeeds(&r.policy.Outline, r.current.Projects), e.Needs...)
+		entry.Needs, entry.Grants = audit.EncodeNeeds(needs...), r.policy.Decide(needs, policy.Circumstances{}).Grants
 		r.Add(entry.AsLogged())
 	}
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -30,14 +31,13 @@ func (l *linter) findIdleRelations() {
 			l.report(Redundant, placeOf(covered[0]), "%s already covers %s", cover.Object, objects(covered))
 		}
 	}
-	for _, parent := range l.policy.Ceilings {
-		beyond := slices.DeleteFunc(slices.Clone(l.agent.Permissions), func(p rebac.Permission) bool {
-			return slices.Contains(broad, p) || parent.Held.Check(p).Allowed()
-		})
-		if len(beyond) > 0 {
-			l.report(Dead, placeOf(beyond[0]), "a subagent must pass its parent's policy too, and the file does not give agent:%s %s",
-				parent.Agent, objects(beyond))
-		}
+	// The agent holds each of these itself, so only its parent can lack one.
+	beyond := slices.DeleteFunc(slices.Clone(l.agent.Permissions), func(p rebac.Permission) bool {
+		return slices.Contains(broad, p) || l.policy.Holds(rebac.Requirement{p})
+	})
+	if len(beyond) > 0 {
+		l.report(Dead, placeOf(beyond[0]), "a subagent must pass its parent's policy too, and the file does not give agent:%s %s",
+			path.Dir(l.agent.ID), objects(beyond))
 	}
 }
 
@@ -97,7 +97,7 @@ func (l *linter) findIdleRules(undone []string) {
 			continue
 		}
 		for _, kind := range kinds {
-			scope := func(r *policy.Rules) *rawx.Scope { return scopeOf(&r.Grants[i].Grant, kind) }
+			scope := func(r *policy.Rules) *rawx.Scope { return policy.ScopeOf(&r.Grants[i].Grant, kind) }
 			each(where.under(string(kind)+"s", "allow"), Redundant, "adds nothing to the grant "+grant.ID+": it is allowed already, or ruled out",
 				func(r *policy.Rules) *[]string { return &scope(r).Allow })
 			if !slices.Contains(undone, grant.ID) {
@@ -129,14 +129,3 @@ func (l *linter) reportIdleGrant(where place, grant policy.Grant) {
 }
 
 var kinds = []rawx.Kind{rawx.Path, rawx.Host, rawx.Endpoint}
-
-func scopeOf(grant *rawx.Grant, kind rawx.Kind) *rawx.Scope {
-	switch kind {
-	case rawx.Host:
-		return &grant.Hosts
-	case rawx.Endpoint:
-		return &grant.Endpoints
-	default:
-		return &grant.Paths
-	}
-}

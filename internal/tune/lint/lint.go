@@ -70,13 +70,17 @@ type linter struct {
 	agent config.Agent
 	// policy is the agent's as written.
 	policy *policy.Policy
+	// own is its part of that, with the patterns as they are matched.
+	own policy.Definition
 
 	findings []Finding
 	err      error
 }
 
 func (l *linter) run() {
-	if l.policy.Held.IsSuperadmin() {
+	l.own = l.policy.Definition()
+	l.own.Rules = l.own.CoveringFolders()
+	if l.own.Held.IsSuperadmin() {
 		if hasRules(l.agent) {
 			l.report(Dead, nil, "an agent of this name is a superadmin and passes every check, so its rules do nothing: rename it")
 		}
@@ -154,25 +158,25 @@ func (l *linter) report(kind Kind, where place, format string, args ...any) *Fin
 
 func (l *linter) findUnsandboxed() {
 	// A fleet's policy only sets a limit: what an agent holds is up to each machine's own.
-	if l.file.IsFleet || governor.WantsSandbox(l.policy) || l.policy.Sandbox {
+	if l.file.IsFleet || l.policy.WantsSandbox() || l.own.Sandbox {
 		return
 	}
 	holding := func(capability rawx.Capabilities) int {
-		return slices.IndexFunc(l.policy.Grants, func(g policy.Grant) bool {
+		return slices.IndexFunc(l.own.Grants, func(g policy.Grant) bool {
 			return g.When == "" && g.Allowed.Contains(capability) && len(g.Paths.Allow) > 0
 		})
 	}
 	if writes, acts := holding(rawx.Write), holding(rawx.Action); writes >= 0 && acts >= 0 {
-		ids := slices.Compact([]string{l.policy.Grants[writes].ID, l.policy.Grants[acts].ID})
+		ids := slices.Compact([]string{l.own.Grants[writes].ID, l.own.Grants[acts].ID})
 		finding := l.report(Unsandboxed, place{"grants"}.at(acts),
 			"with write and action (grant %s) the agent can save any code and run it, and no rule binds that code: set sandbox: true",
 			strings.Join(ids, ", "))
 		// In ask mode the client's own rules still stand between the agent and running code.
-		finding.IsNote = l.policy.Mode == policy.Ask
+		finding.IsNote = l.own.Mode == policy.Ask
 	}
 }
 
 func (l *linter) shorten(name string) string {
 	home, _ := os.UserHomeDir()
-	return text.ShortPath(name, l.policy.Projects, home)
+	return text.ShortPath(name, l.policy.Projects(), home)
 }

@@ -13,8 +13,8 @@ import (
 func (l *linter) findUndoneDenies() (undone []string) {
 	for _, kind := range kinds {
 		resources := l.samples(kind)
-		for i, grant := range l.policy.Grants {
-			for j, other := range l.policy.Grants {
+		for i, grant := range l.own.Grants {
+			for j, other := range l.own.Grants {
 				if i != j && l.reportUndone(place{"grants"}.at(i).under(string(kind)+"s", "deny"), grant.Grant, other.Grant, resources) {
 					undone = append(undone, grant.ID)
 				}
@@ -28,28 +28,28 @@ func (l *linter) findUndoneDenies() (undone []string) {
 func (l *linter) samples(kind rawx.Kind) (resources []rawx.Resource) {
 	var lists [][]string
 	var denied []string
-	for _, grant := range l.policy.Grants {
-		scope := scopeOf(&grant.Grant, kind)
+	for _, grant := range l.own.Grants {
+		scope := policy.ScopeOf(&grant.Grant, kind)
 		lists, denied = append(lists, scope.Allow, scope.Deny), append(denied, scope.Deny...)
 	}
 	switch {
 	case denied == nil:
 	case kind == rawx.Path:
 		// What a search that gives up has found is still worth reporting.
-		names, _ := sample.Paths(append(lists, l.policy.Never.Paths, l.policy.Never.Except), func(string) bool { return true })
+		names, _ := sample.Paths(append(lists, l.own.Never.Paths, l.own.Never.Except), func(string) bool { return true })
 		for _, name := range names {
 			resources = append(resources, rawx.Resource{Kind: kind, Name: name})
 		}
 	default:
-		all := slices.Concat(append(lists, l.policy.Never.Hosts)...)
+		all := slices.Concat(append(lists, l.own.Never.Hosts)...)
 		slices.Sort(all)
 		for _, pattern := range all {
 			resources = append(resources, sample.Resource(kind, pattern, all))
 		}
 	}
 	return slices.DeleteFunc(resources, func(resource rawx.Resource) bool {
-		need := policy.Need{Capabilities: rawx.Read, Resource: resource, Suspected: true}
-		return len(policy.Decide(l.policy, []policy.Need{need}, policy.Circumstances{}).Objections) > 0
+		need := policy.AccessNeed{Capabilities: rawx.Read, Resource: resource, Suspected: true}
+		return l.policy.Objects(need, policy.Circumstances{})
 	})
 }
 

@@ -1,4 +1,4 @@
-// Package replay decides logged calls again.
+// Package replay decides logged calls again, from their needs alone.
 package replay
 
 import (
@@ -15,62 +15,66 @@ import (
 // mostTreesKept bounds the memory of a Replayer.
 const mostTreesKept = 10_000
 
-// Replayer decides logged calls again, under one policy, from their needs alone.
+// Replayer decides logged calls under one policy.
 type Replayer struct {
 	policy *policy.Policy
-	// found keeps the result of each search of a folder, which a log asks for again and again.
+	// asIfEnforcing sets the mode aside for the clients' calls too.
+	asIfEnforcing bool
+	// search returns the files of note that a recursive need reaches. A folder
+	// that can no longer be searched says nothing about the policy, so it has no error.
+	search func(policy.AccessNeed, policy.Circumstances) []rawx.Resource
+	// found keeps the result of each search, which a log asks for again and again.
 	found map[treeSearch][]rawx.Resource
 }
 
 type treeSearch struct {
 	need          string
-	circumstances policy.Circumstances
+	confinement   policy.Confinement
+	asIfEnforcing bool
 }
 
 // New returns the replayer of a policy.
 func New(p *policy.Policy) *Replayer {
-	return &Replayer{p, map[treeSearch][]rawx.Resource{}}
+	return &Replayer{policy: p, search: func(need policy.AccessNeed, circumstances policy.Circumstances) []rawx.Resource {
+		return search.Trees(p, []policy.Need{need}, circumstances)[0].(policy.AccessNeed).Tree.Found
+	}}
+}
+
+// NewScreen returns a replayer that decides as if enforcing, and whose searches find
+// the files that are forbidden, and those that flags picks: see [search.Flagged].
+func NewScreen(p *policy.Policy, globs []string, flags func(need policy.AccessNeed, file rawx.Resource) bool) *Replayer {
+	return &Replayer{policy: p, asIfEnforcing: true, search: func(need policy.AccessNeed, _ policy.Circumstances) []rawx.Resource {
+		found, _ := search.Flagged(p, need, globs, func(file rawx.Resource) bool { return flags(need, file) })
+		return found
+	}}
 }
 
 // Decide returns the ruling that the call would get. A recursive call is held
 // against the files that its folder holds now, and those that the log names.
 func (r *Replayer) Decide(call *audit.Entry) governor.Ruling {
-	request := governor.Request{
-		Point:      call.Point,
-		CanConfine: call.Sandbox != "" || call.Point == audit.Hook && call.Tool == "Bash",
-		Confined:   call.Point == audit.Sandbox,
-	}
-	sandbox := governor.Confinement(r.policy, request, call.Needs)
-	circumstances := policy.Circumstances{
-		Confined: sandbox == audit.Confined, CanPrompt: request.IsFromClient(), AsIfEnforcing: !request.IsFromClient(),
-	}
-	needs := slices.Clone(call.Needs)
-	for i, need := range needs {
-		if need.Tree == nil {
-			continue
+	request, needs := governor.RequestOf(call), call.Needs.Decode()
+	request.AsIfEnforcing = request.AsIfEnforcing || r.asIfEnforcing
+	circumstances := request.Circumstances(&r.policy.Outline, needs)
+	for i := range needs {
+		switch need, _ := needs[i].(policy.AccessNeed); {
+		case need.Tree == nil:
+		case search.IsLeftToKernel(need, circumstances):
+			needs[i] = need.WithFound(nil)
+		default:
+			needs[i] = need.WithFound(slices.Concat(r.searchOnce(need, circumstances), need.Tree.Found))
 		}
-		tree := *need.Tree
-		if search.IsLeftToKernel(need, circumstances) {
-			tree.Found = nil
-		} else {
-			tree.Found = slices.Concat(r.search(need, circumstances), tree.Found)
-		}
-		needs[i].Tree = &tree
 	}
-	return governor.Ruling{Decision: policy.Decide(r.policy, needs, circumstances), Needs: needs, Mode: r.policy.Mode, Sandbox: sandbox}
+	return governor.Ruling{Decision: r.policy.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs}
 }
 
-func (r *Replayer) search(need policy.Need, circumstances policy.Circumstances) []rawx.Resource {
-	tree := *need.Tree
-	tree.Found, need.Tree, need.Word = nil, &tree, ""
-	encoded, _ := json.Marshal(need) // A need always encodes.
-	key := treeSearch{string(encoded), circumstances}
+func (r *Replayer) searchOnce(need policy.AccessNeed, circumstances policy.Circumstances) []rawx.Resource {
+	need = need.WithFound(nil)
+	encoded, _ := json.Marshal(audit.EncodeNeeds(need.From(""))) // A need always encodes.
+	key := treeSearch{string(encoded), circumstances.Confinement, circumstances.AsIfEnforcing}
 	found, isKept := r.found[key]
 	if !isKept {
-		// A folder that can no longer be searched says nothing about the policy.
-		found = search.Trees(r.policy, []policy.Need{need}, circumstances)[0].Tree.Found
-		if len(r.found) == mostTreesKept {
-			clear(r.found)
+		if found = r.search(need, circumstances); r.found == nil || len(r.found) == mostTreesKept {
+			r.found = map[treeSearch][]rawx.Resource{}
 		}
 		r.found[key] = found
 	}

@@ -96,7 +96,7 @@ type caller struct{ agent, subagent string }
 type question struct {
 	caller
 	point   audit.Point
-	sandbox audit.Confinement
+	sandbox policy.Place
 	isShell bool
 	needs   [sha256.Size]byte
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -26,15 +27,18 @@ type Options struct {
 	Proved bool
 	// AllowGitConfig is set when only git runs, and so its config and worktree records may be written.
 	AllowGitConfig bool
-	// Discarded are the folders that a call with no code removes whole. The protected config in them is left to go too.
-	Discarded []string
+	// Call is what the policy is told of the call.
+	Call policy.ConfinedCall
 }
 
 // Compile returns the file system for a call under a policy.
 func Compile(p *policy.Policy, options Options) (*Plan, error) {
-	p = withBaseline(p)
-	w := walker{policy: p, discarded: options.Discarded, exempt: func(name string) bool { return options.AllowGitConfig && isGitMetadata(p.Projects, name) }}
-	cursors := cursorsOf(p, options)
+	if options.AllowGitConfig {
+		options.Call.MayEditConfig = func(name string) bool { return isGitMetadata(p.Projects(), name) }
+	}
+	w := walker{files: FileAccess(p, options.Call), clientFolders: p.Protection().ClientFolders}
+	patterns := w.files.Patterns()
+	cursors := cursorsOf(p, patterns, options)
 	if options.Proved {
 		for i := range cursors {
 			cursors[i].reserves = false
@@ -43,39 +47,34 @@ func Compile(p *policy.Policy, options Options) (*Plan, error) {
 	if err := w.walk(cursors); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Pins: w.pins, Gaps: gapsOf(p)}
+	plan := &Plan{Pins: w.pins, Gaps: gapsOf(p.Patterns(rawx.Path))}
 	for _, mount := range w.mounts {
 		plan.put(mount)
 	}
-	plan.addCaches(&w)
+	plan.addCaches(&w, patterns)
 	plan.addTemp()
 	plan.addWorkingFolder(options.Dir)
 	plan.settle()
 	plan.addPins()
-	for _, project := range p.Projects {
+	for _, project := range p.Projects() {
 		plan.accommodateGit(project)
 	}
 	return plan, nil
 }
 
-// withBaseline returns a copy of the policy in which it and its ceilings also
-// grant the baseline, and protect what a project's protected config links to.
-func withBaseline(p *policy.Policy) *policy.Policy {
-	baseline := policy.Rules{Grants: []policy.Grant{{Grant: rawx.Grant{
-		ID: "baseline", Paths: rawx.Scope{Allow: governor.SettlePatterns(Baseline())}, Allowed: rawx.Read,
-	}}}}
-	widened := p.Map(func(rules policy.Rules) policy.Rules { return rules.With(baseline) })
-	for _, project := range p.Projects {
-		protectedConfig := protectedConfigIn(text.EscapeGlob(project))
-		linked := governor.SettlePatterns(protectedConfig)[len(protectedConfig):]
-		widened.Protection.ReadOnly = slices.Concat(widened.Protection.ReadOnly, linked)
+// FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
+func FileAccess(p *policy.Policy, call policy.ConfinedCall) policy.FileAccess {
+	call.System = governor.SettlePatterns(Baseline())
+	for _, project := range p.Projects() {
+		config := protectedConfigIn(p, text.EscapeGlob(project))
+		call.LinkedConfig = append(call.LinkedConfig, governor.SettlePatterns(config)[len(config):]...)
 	}
-	return widened
+	return p.FileAccess(call)
 }
 
 // protectedConfigIn returns the patterns of the protected config directly in the folders that a pattern matches.
-func protectedConfigIn(folders string) (patterns []string) {
-	for _, pattern := range policy.ProtectedConfig() {
+func protectedConfigIn(p *policy.Policy, folders string) (patterns []string) {
+	for _, pattern := range p.Protection().Config {
 		if rest, isAnywhere := strings.CutPrefix(pattern, "/**/"); isAnywhere {
 			// Git's own folder is large, and holds these only one level down.
 			rest = strings.Replace(rest, ".git/**/", ".git/{,worktrees/*/}", 1)
@@ -85,80 +84,73 @@ func protectedConfigIn(folders string) (patterns []string) {
 	return patterns
 }
 
-func clientFolders() []string { return []string{".claude", ".codex", ".gemini"} }
-
 // cursorsOf returns a cursor for every pattern at which access can change.
-func cursorsOf(p *policy.Policy, options Options) []cursor {
+func cursorsOf(p *policy.Policy, patterns []policy.Pattern, options Options) []cursor {
+	protection := p.Protection()
 	cursors := slices.Concat(
-		newCursors(closing, true, p.Protection.Private...),
-		newCursors(closing, false, p.Protection.ReadOnly...),
-		newCursors(closing, false, p.Confirm.Writes...),
-		newCursors(never, true, p.Never.Paths...),
-		newCursors(except, false, p.Never.Except...),
-		newCursors(closing, false, slices.DeleteFunc(policy.ProtectedConfig(), func(s string) bool { return strings.HasPrefix(s, "/**/") })...),
+		newCursors(closing, true, protection.Private...),
+		newCursors(closing, false, protection.ReadOnly...),
+		newCursors(closing, false, slices.DeleteFunc(slices.Clone(protection.Config), func(s string) bool { return strings.HasPrefix(s, "/**/") })...),
 	)
 	// Protected config may lie anywhere. It is sought at the top of each writable tree, and two levels into a project.
 	home := text.EscapeGlob(cmp.Or(options.UserHome, "/"))
 	folders := []string{home}
-	for _, grant := range p.GrantsThatApply(true) {
-		cursors = slices.Concat(cursors, newCursors(opening, false, grant.Paths.Allow...), newCursors(closing, true, grant.Paths.Deny...))
-		for _, pattern := range grant.Paths.Allow {
-			if root, _ := text.SplitGlob(pattern); grant.Allowed.Contains(rawx.Write) {
-				folders = append(folders, text.EscapeGlob(cmp.Or(root, "/")))
-			}
+	roles := map[policy.List]role{
+		policy.AllowList: opening, policy.DenyList: closing, policy.NeverList: never, policy.ExceptList: except, policy.ConfirmList: closing,
+	}
+	for _, pattern := range patterns {
+		cursors = append(cursors, newCursors(roles[pattern.List], closes(pattern), pattern.Glob)...)
+		if root, _ := text.SplitGlob(pattern.Glob); grantsWrite(pattern) {
+			folders = append(folders, text.EscapeGlob(cmp.Or(root, "/")))
 		}
 	}
 	var reserved []string
-	for _, name := range clientFolders() {
+	for _, folder := range protection.ClientFolders {
+		reserved = append(reserved, text.EscapeGlob(folder))
+	}
+	for _, name := range client.Folders() {
 		reserved = append(reserved, path.Join(home, name))
 	}
-	for _, project := range p.Projects {
+	for _, project := range p.Projects() {
 		project = text.EscapeGlob(project)
 		folders = append(folders, project, project+"/*", project+"/*/*")
-		for _, name := range append(clientFolders(), ".mcp.json", ".git", ".git/hooks", ".git/commondir") {
+		for _, name := range append(client.Folders(), ".mcp.json", ".git", ".git/hooks", ".git/commondir") {
 			reserved = append(reserved, path.Join(project, name))
 		}
 	}
 	slices.Sort(folders)
-	configFiles := newCursors(protectedConfig, false, protectedConfigIn("/")...)
+	configFiles := newCursors(protectedConfig, false, protectedConfigIn(p, "/")...)
 	for _, folder := range newCursors(protectedConfig, false, slices.Compact(folders)...) {
 		for _, file := range configFiles {
 			cursors = append(cursors, cursor{role: protectedConfig, rest: slices.Concat(folder.rest, file.rest)})
 		}
 	}
-	cursors = append(cursors, newCursors(closing, true, reserved...)...)
-	for _, ceiling := range p.Ceilings {
-		for _, c := range cursorsOf(ceiling, options) {
-			// One policy's exception does not lift another's `never`.
-			switch c.role {
-			case never:
-				c.role = closing
-			case except:
-				c.role = opening
-			}
-			cursors = append(cursors, c)
-		}
-	}
-	return cursors
+	return append(cursors, newCursors(closing, true, reserved...)...)
+}
+
+func closes(pattern policy.Pattern) bool {
+	return pattern.List == policy.DenyList || pattern.List == policy.NeverList
+}
+
+func grantsWrite(pattern policy.Pattern) bool {
+	return pattern.List == policy.AllowList && pattern.Allowed.Contains(rawx.Write)
 }
 
 // addCaches makes the writable trees that do not exist yet, as a toolchain's cache may not.
-func (p *Plan) addCaches(w *walker) {
-	for _, grant := range w.policy.GrantsThatApply(true) {
-		for _, pattern := range grant.Paths.Allow {
-			root, rest := text.SplitGlob(pattern)
-			if rest != "/**" || root == "" || !grant.Allowed.Contains(rawx.Write) || p.Enclosing(root).Access.Contains(rawx.Write) {
-				continue
-			}
-			// A client's folders are its own to make.
-			isClients := slices.ContainsFunc(clientFolders(), func(name string) bool { return strings.Contains(root, "/"+name+"/") })
-			resolved, resolveErr := w.resolver.Resolve("/", root)
-			if _, err := os.Lstat(root); !errors.Is(err, fs.ErrNotExist) || isClients || resolveErr != nil || resolved.Name != root {
-				continue
-			}
-			if access := w.access(path.Join(root, anyName)); access.Contains(rawx.Write) {
-				p.put(Mount{Path: root, Kind: Cache, Access: access})
-			}
+func (p *Plan) addCaches(w *walker, patterns []policy.Pattern) {
+	for _, pattern := range patterns {
+		root, rest := text.SplitGlob(pattern.Glob)
+		if rest != "/**" || root == "" || !grantsWrite(pattern) || p.Enclosing(root).Access.Contains(rawx.Write) {
+			continue
+		}
+		// A client's folders are its own to make.
+		isClients := slices.ContainsFunc(client.Folders(), func(name string) bool { return strings.Contains(root, "/"+name+"/") })
+		resolved, resolveErr := w.resolver.Resolve("/", root)
+		if _, err := os.Lstat(root); !errors.Is(err, fs.ErrNotExist) || isClients || resolveErr != nil || resolved.Name != root {
+			continue
+		}
+		if access := w.access(path.Join(root, policy.AnyName)); access.Contains(rawx.Write) {
+			p.put(Mount{Path: root, Kind: Cache, Access: access})
 		}
 	}
 }
@@ -235,16 +227,17 @@ func (p *Plan) addPins() {
 }
 
 // gapsOf names the rules that mounts, which cover only what exists, cannot fully enforce.
-func gapsOf(p *policy.Policy) (gaps []string) {
-	closed := slices.Clone(p.Never.Paths)
-	for _, grant := range p.GrantsThatApply(true) {
-		closed = append(closed, grant.Paths.Deny...)
+func gapsOf(patterns []policy.Pattern) (gaps []string) {
+	var closed []string
+	for _, pattern := range patterns {
+		if closes(pattern) && !isLiteral(pattern.Glob) && !strings.HasPrefix(pattern.Glob, "/proc/") {
+			closed = append(closed, pattern.Written)
+		}
 	}
-	closed = slices.DeleteFunc(closed, func(pattern string) bool { return isLiteral(pattern) || strings.HasPrefix(pattern, "/proc/") })
 	if len(closed) > 0 {
 		gaps = append(gaps, "these globs hide the files that exist when a call starts, not those made while it runs: "+strings.Join(closed, ", "))
 	}
-	if len(p.Confirm.Writes) > 0 {
+	if slices.ContainsFunc(patterns, func(pattern policy.Pattern) bool { return pattern.List == policy.ConfirmList }) {
 		gaps = append(gaps, "confirm.writes makes existing files read-only; a program can still create one that is absent")
 	}
 	return gaps

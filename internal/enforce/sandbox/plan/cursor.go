@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 )
 
@@ -85,14 +86,14 @@ func (c cursor) coversAll() bool {
 
 // isAtEnd reports whether the pattern may match here, or a name of any kind just below.
 func (c cursor) isAtEnd() bool {
-	return !slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isGlob || !s.matches(anyName, anyName) })
+	return !slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isGlob || !s.matches(policy.AnyName, policy.AnyName) })
 }
 
 // mayOpen reports whether the pattern can leave something open below a folder that looks closed.
 // A deny such as "a/*" can: it closes the folder's entries, and not what lies deeper.
 func (c cursor) mayOpen() bool {
 	return c.role == opening || c.role == except ||
-		c.role != protectedConfig && slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isAnyDepth() && s.matches(anyName, anyName) })
+		c.role != protectedConfig && slices.ContainsFunc(c.rest, func(s segment) bool { return !s.isAnyDepth() && s.matches(policy.AnyName, policy.AnyName) })
 }
 
 // front is the cursors at one folder, arranged for testing its entries.

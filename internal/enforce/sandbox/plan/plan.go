@@ -1,7 +1,7 @@
 // Package plan compiles a policy into the file system that a confined call sees.
 //
 // It holds no rule of its own about who may touch what. It finds the places
-// where the answer could change, asks [policy.Decide] about each, and mounts there.
+// where the answer could change, asks [policy.FileAccess] about each, and mounts there.
 package plan
 
 import (

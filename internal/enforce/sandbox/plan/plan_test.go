@@ -46,7 +46,7 @@ func TestMountsAgreeWithTheDecisionOnEveryFile(t *testing.T) {
 			pattern(), pattern(), pick("./**", pattern()), pattern(), pick("./**", pattern()), pattern())
 		w.SetPolicy(text)
 		compiled, p := compile(t, w)
-		oracle := walker{policy: p, exempt: func(string) bool { return false }}
+		oracle := walker{files: FileAccess(p, policy.ConfinedCall{})}
 		for _, file := range files {
 			if got, want := compiled.Enclosing(file), oracle.access(file); got.Access != want {
 				t.Fatalf("%s\n%s is under %+v, and the decision gives %s", text, file, got, want)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -19,53 +20,28 @@ const (
 	maxEntries = 2_000_000
 	// maxMounts is the most places at which access may change.
 	maxMounts = 20_000
-
-	// anyName stands for a file that no pattern names in particular.
-	anyName = "\x01"
 )
 
 // walker follows the patterns through the file system and mounts wherever access changes.
 type walker struct {
-	policy   *policy.Policy
-	resolver fspath.Resolver
-	// exempt reports whether a protected path is to be left writable.
-	exempt    func(name string) bool
-	discarded []string
-	mounts    []Mount
-	pins      []string
-	entries   int
+	files policy.FileAccess
+	// clientFolders are those that do not go by their usual name.
+	clientFolders []string
+	resolver      fspath.Resolver
+	mounts        []Mount
+	pins          []string
+	entries       int
 }
 
 // access asks the decision what may be done with a path.
-func (w *walker) access(name string) (access rawx.Capabilities) {
+func (w *walker) access(name string) rawx.Capabilities {
 	// The walk follows no link, so all that is left to learn is whether the folder ignores case.
-	file, err := w.resolver.ResolveEntry(path.Dir(name), anyName)
+	file, err := w.resolver.ResolveEntry(path.Dir(name), policy.AnyName)
 	if err != nil {
 		return 0
 	}
 	file.Name = name
-	for capability := range (rawx.Read | rawx.Write).Each() {
-		needs := []policy.Need{{Capabilities: capability, Resource: file, Discarded: w.discardedAround(name)}}
-		objections := policy.Decide(w.policy, needs, policy.Circumstances{Confined: true}).Objections
-		if len(objections) == 0 || capability == rawx.Write && isOnlyGuarded(objections) && w.exempt(name) {
-			access |= capability
-		}
-	}
-	return access
-}
-
-// discardedAround returns the folder, if any, with which a path is to be removed.
-func (w *walker) discardedAround(name string) string {
-	for _, folder := range w.discarded {
-		if fspath.Within(folder, name) {
-			return folder
-		}
-	}
-	return ""
-}
-
-func isOnlyGuarded(objections []policy.Objection) bool {
-	return !slices.ContainsFunc(objections, func(o policy.Objection) bool { return o.Ground != policy.SelfProtection })
+	return w.files.On(file)
 }
 
 // place is a folder under examination.
@@ -80,7 +56,7 @@ type place struct {
 }
 
 func (w *walker) walk(cursors []cursor) error {
-	root := place{path: "/", access: w.access("/" + anyName)}
+	root := place{path: "/", access: w.access("/" + policy.AnyName)}
 	w.mountFolder(root)
 	return w.visit(root, newFront(cursors))
 }
@@ -90,8 +66,8 @@ func (w *walker) visit(folder place, f front) error {
 	if err != nil {
 		return err
 	}
-	// If a glob matches anyName, the entries that it does not match are the special ones.
-	askAll := folder.showsNames || folder.isFrozen || slices.ContainsFunc(f.advance(anyName), cursor.isAtEnd)
+	// If a glob matches policy.AnyName, the entries that it does not match are the special ones.
+	askAll := folder.showsNames || folder.isFrozen || slices.ContainsFunc(f.advance(policy.AnyName), cursor.isAtEnd)
 	unmoved := newFront(f.waiting)
 	for _, entry := range entries {
 		advanced := f.advance(entry.Name())
@@ -175,7 +151,7 @@ func (w *walker) list(folder place, f front) (entries []fs.DirEntry, err error) 
 		switch info, err := os.Lstat(path.Join(folder.path, name)); {
 		case err == nil && !isListed:
 			entries = append(entries, fs.FileInfoToDirEntry(info))
-		case errors.Is(err, fs.ErrNotExist) && w.discardedAround(folder.path) == "":
+		case errors.Is(err, fs.ErrNotExist) && w.files.DiscardedAround(folder.path) == "":
 			w.reserve(folder, path.Join(folder.path, name), f.advance(name))
 		case errors.Is(err, fs.ErrPermission) && folder.access != 0:
 			w.mounts = append(w.mounts, Mount{Path: folder.path, Kind: Mask})
@@ -233,8 +209,8 @@ func (w *walker) examineLink(folder place, name string, isSpecial bool, advanced
 
 func (w *walker) examineFolder(parent place, name string, advanced []cursor) place {
 	own := w.access(name)
-	folder := place{path: name, access: w.access(path.Join(name, anyName))}
-	if slices.Contains(clientFolders(), path.Base(name)) {
+	folder := place{path: name, access: w.access(path.Join(name, policy.AnyName))}
+	if slices.Contains(client.Folders(), path.Base(name)) || slices.Contains(w.clientFolders, name) {
 		// Its settings files need not exist yet, and a placeholder for one would upset the client.
 		folder.isFrozen = folder.access.Contains(rawx.Write) && !own.Contains(rawx.Write)
 		folder.access &= own | rawx.Read

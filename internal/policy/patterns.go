@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/remit/rawx"
+)
+
+// List is a kind of list of patterns.
+type List uint8
+
+// The lists: a grant's allow and deny, never's own and its except, and confirm.writes.
+const (
+	AllowList List = iota
+	DenyList
+	NeverList
+	ExceptList
+	ConfirmList
+)
+
+// Role is the list that a pattern stands in. Two lists of one policy never have equal roles.
+type Role struct {
+	List List
+	// Grant, Allowed and When are those of the grant, for its lists.
+	Grant   string
+	Allowed rawx.Capabilities
+	When    Condition
+
+	layer int
+	// namesakes counts the earlier grants of the same id.
+	namesakes int
+}
+
+// Pattern is one pattern of a policy. It shows where a verdict can change, and only a decision shows how.
+type Pattern struct {
+	Role
+	// Written is the pattern to show to a person, and Glob the one to match with.
+	Written, Glob string
+	// Expires is that of its grant.
+	Expires time.Time
+}
+
+// Patterns returns all of the policy's patterns for one kind of resource, list by list.
+func (p *Policy) Patterns(kind rawx.Kind) (patterns []Pattern) {
+	for position := range p.layers {
+		l := &p.layers[position]
+		add := func(role Role, expires time.Time, written, globs []string) {
+			role.layer = position
+			for i := range written {
+				patterns = append(patterns, Pattern{role, written[i], globs[i], expires})
+			}
+		}
+		namesakes := map[string]int{}
+		for i, grant := range l.Grants {
+			written, matched := ScopeOf(&grant.Grant, kind), ScopeOf(&l.matched.Grants[i].Grant, kind)
+			role := Role{List: AllowList, Grant: grant.ID, Allowed: grant.Allowed, When: grant.When, namesakes: namesakes[grant.ID]}
+			add(role, grant.Expires, written.Allow, matched.Allow)
+			role.List = DenyList
+			add(role, grant.Expires, written.Deny, matched.Deny)
+			namesakes[grant.ID]++
+		}
+		if kind == rawx.Path {
+			add(Role{List: ConfirmList}, time.Time{}, l.Confirm.Writes, l.matched.Confirm.Writes)
+		}
+		add(Role{List: NeverList}, time.Time{}, l.Never.patternsFor(kind), l.matched.Never.patternsFor(kind))
+		if kind == rawx.Path {
+			add(Role{List: ExceptList}, time.Time{}, l.Never.Except, l.matched.Never.Except)
+		}
+	}
+	return patterns
+}
+
+// PathGlobs returns every pattern that the policy matches paths against, those of its protection too.
+func (p *Policy) PathGlobs() []string {
+	globs := slices.Concat(p.protection.Private, p.protection.ReadOnly, p.protection.Config)
+	for _, pattern := range p.Patterns(rawx.Path) {
+		globs = append(globs, pattern.Glob)
+	}
+	return globs
+}
+
+// ScopeOf returns a grant's patterns for one kind of resource.
+func ScopeOf(grant *rawx.Grant, kind rawx.Kind) *rawx.Scope {
+	switch kind {
+	case rawx.Host:
+		return &grant.Hosts
+	case rawx.Endpoint:
+		return &grant.Endpoints
+	default:
+		return &grant.Paths
+	}
+}
+
+// WithContents returns the path pattern that also matches all below the folders that a pattern matches.
+func WithContents(pattern string) string {
+	if strings.HasSuffix(pattern, "/**") {
+		return pattern
+	}
+	return strings.TrimSuffix(pattern, "/") + "/**"
+}
