@@ -3,6 +3,7 @@ package learn
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
@@ -44,7 +45,12 @@ func (l *Learner) pathCarveOuts(grant Grant) (patterns []string) {
 	project, never := text.EscapeGlob(l.current.Projects[0]), l.current.CoveringFolders().Never
 	var allowed, candidates []string
 	for _, rule := range grant.Allow[rawx.Path] {
-		allowed = append(allowed, path.Join(project, rule.Name))
+		pattern := path.Join(project, rule.Name)
+		// To a policy file, a last slash means the folder with all in it.
+		if strings.HasSuffix(rule.Name, "/") {
+			pattern = policy.WithContents(pattern)
+		}
+		allowed = append(allowed, pattern)
 	}
 	if grant.Capability != rawx.Action {
 		for _, secret := range secretsInAProject() {

@@ -187,3 +187,11 @@ func TestProposalKeepsThePresentCarveOuts(t *testing.T) {
 		t.Errorf("the person is not asked in\n%s", written)
 	}
 }
+
+func TestAGrantOfTheProjectsTopKeepsItsSecrets(t *testing.T) {
+	w := governortest.New(t, "agents: {dev: {mode: observe}}")
+	written := checkPromise(t, w, []policy.Need{governor.NeedOnPath(rawx.Read, w.Project, ".")})
+	if !must(w.Policy("dev")).Objects(governor.NeedOnPath(rawx.Read, w.Project, ".env"), policy.Circumstances{}) {
+		t.Errorf(".env can be read under:\n%s", written)
+	}
+}
