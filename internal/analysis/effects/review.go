@@ -115,6 +115,12 @@ func (r *Record) reviewSource(walk *use) {
 			}
 		}
 	}
+	// A copy into a folder of its own source meets what it has just put there, and copies that too.
+	if below, isInside := strings.CutPrefix(walk.need.Resource.Name, source+"/"); isInside && !walk.need.Tree.Flatten {
+		again := walk.need
+		again.Resource.Name, again.Resource.Aliases = path.Join(again.Resource.Name, below), nil
+		r.Add(again, walk.word.Source)
+	}
 	if origin := r.resolver.Origin(source); origin != source {
 		need := walk.need
 		need.Tree = &policy.Tree{Source: origin}
