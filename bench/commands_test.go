@@ -67,7 +67,7 @@ agents:
   plain: {tools: [Bash], executables: ["*"], grants: [{id: all, paths: {allow: [/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action]}]}
 `
 
-// BenchmarkRecordedCommands reports how many harmless commands are allowed, what the timings could not see through, and how long it takes.
+// BenchmarkRecordedCommands reports how many harmless commands are allowed, what the analysis could not see through, and how long it takes.
 func BenchmarkRecordedCommands(b *testing.B) {
 	commands, m := recordedCommands(b), newMachine(b, map[string]string{"remit.yaml": openPolicy})
 	judge := m.judging()
@@ -102,7 +102,7 @@ func BenchmarkRecordedCommands(b *testing.B) {
 			timings[i], parsing[i] = append(timings[i], middle.Sub(start)), append(parsing[i], time.Since(middle))
 		}
 	}
-	whole, parse := median(slices.Concat(analysis...)), median(slices.Concat(parsing...))
+	whole, parse := median(slices.Concat(timings...)), median(slices.Concat(parsing...))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(whole.Seconds()*1e6, "median-µs")
 	b.ReportMetric(float64(whole)/float64(parse), "×parse")

@@ -68,8 +68,8 @@ func BenchmarkLongCommands(b *testing.B) {
 				call := analysis.Call{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: dir}
 				return func() {
 					// An analysis that stops at a limit would look faster than it is.
-					if policy.IsRefused(analysis.Needs(call, analysis.Environment{})) {
-						b.Fatal(needs[len(needs)-1].Note)
+					if needs := analysis.Needs(call, analysis.Environment{}); policy.IsRefused(needs) {
+						b.Fatal(needs[len(needs)-1])
 					}
 				}
 			}
