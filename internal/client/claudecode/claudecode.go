@@ -13,7 +13,8 @@ const folderVariable = "CLAUDE_CONFIG_DIR"
 var Client = adapter.Client{
 	Name: "claude-code", Title: "Claude Code",
 	Protocol: &protocol.Protocol{
-		Event: "PreToolUse", ShellTool: "Bash",
+		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart", SubagentStop: "SubagentStop",
+		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: "CLAUDE_CODE_SHELL_PREFIX",
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply,
 	},

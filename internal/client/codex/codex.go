@@ -16,7 +16,10 @@ const (
 // Client describes Codex.
 var Client = adapter.Client{
 	Name: "codex", Title: "Codex",
-	Protocol: &protocol.Protocol{Event: "PreToolUse", ShellTool: "Bash", TakesNotices: true, Translate: translate, Reply: reply},
+	Protocol: &protocol.Protocol{
+		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart",
+		TakesNotices: true, Translate: translate, Reply: reply,
+	},
 	Settings: settings.Layout{
 		File:           ".codex/hooks.json",
 		InMainCheckout: true,

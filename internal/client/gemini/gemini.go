@@ -22,7 +22,10 @@ const (
 var Client = adapter.Client{
 	Name: "gemini", Title: "Gemini CLI",
 	// It has an undocumented "ask", but that overrides the user's own deny rules and hangs a headless run.
-	Protocol: &protocol.Protocol{Event: hookEvent, ShellTool: "run_shell_command", KeepsNames: true, Translate: translate, Reply: reply},
+	Protocol: &protocol.Protocol{
+		Event: hookEvent, ShellTool: "run_shell_command", SessionStart: "SessionStart", ProjectVariable: "GEMINI_PROJECT_DIR",
+		KeepsNames: true, Translate: translate, Reply: reply,
+	},
 	Settings: settings.Layout{
 		File:        settingsFile,
 		Dialect:     settings.Dialect{Comments: true},

@@ -14,6 +14,12 @@ type Protocol struct {
 	Event string
 	// ShellTool is the name by which the hook knows a shell command.
 	ShellTool string
+	// ProjectVariable, if set, tells a hook the folder that the session was started in.
+	ProjectVariable string
+	// SessionStart and SubagentStop are the names of those hook events, where the client has them.
+	SessionStart, SubagentStop string
+	// PrefixVariable, if set, names the program that the client starts each shell command through.
+	PrefixVariable string
 	// CanPrompt is set if a reply can have the client ask the person.
 	CanPrompt bool
 	// KeepsDir is set if a `cd` lasts from one shell call to the next.
