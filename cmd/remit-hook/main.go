@@ -1,4 +1,4 @@
-// Command remit-hook is `remit hook` in a binary that links little else, and so
+// Command remit-hook is `remit hook` and the launcher in a binary that links little else, and so
 // starts faster. A client runs it before every tool call.
 package main
 
@@ -6,6 +6,12 @@ import (
 	"os"
 
 	"example.com/remit/internal/enforce/hook"
+	"example.com/remit/internal/enforce/launcher"
 )
 
-func main() { os.Exit(hook.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	if launcher.IsCalled(os.Args[1:]) {
+		os.Exit(launcher.Main(os.Args[1:], os.Stderr))
+	}
+	os.Exit(hook.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"example.com/remit/internal/cli"
+	"example.com/remit/internal/enforce/launcher"
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/enforce/unconfined"
 	"example.com/remit/internal/enforce/unconfined/shim"
@@ -16,6 +17,9 @@ func main() {
 	}
 	if s, argv, isCalled := shim.Called(); isCalled {
 		os.Exit(unconfined.Main(s, argv))
+	}
+	if launcher.IsCalled(os.Args[1:]) {
+		os.Exit(launcher.Main(os.Args[1:], os.Stderr))
 	}
 	os.Exit(cli.Main())
 }

@@ -12,9 +12,10 @@ import (
 
 func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "hook CLIENT --agent ID [--policy FILE]",
+		Use:   "hook CLIENT [--agent ID [--policy FILE]]",
 		Short: "Judge one tool call for a client: " + strings.Join(client.Names(), ", "),
 		Long: "Read a client's pre-tool event on stdin, decide and log it, and answer in the client's own way.\n" +
+			"With no --agent it acts as the agent installed for the session's project, and elsewhere says nothing.\n" +
 			"Any failure blocks the call, with exit code 2. --policy decides by a file in place of the store.\n" +
 			"remit-hook is the same function in a binary that starts faster.",
 		DisableFlagsInUseLine: true,

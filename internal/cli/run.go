@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -20,6 +21,10 @@ type runOptions struct {
 	approved []string
 	loggedAs string
 	shell    bool
+	// judged is the command that a client's script runs, readable what that script needs, and needsFrom a descriptor with the command's analysis.
+	judged    string
+	readable  []string
+	needsFrom int
 	// dirTo is a descriptor to write the shell's last working directory to.
 	dirTo int
 }
@@ -59,6 +64,12 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&o.loggedAs, "logged-as", "", "the id of the line in which the hook has logged this call")
 	flags.BoolVar(&o.shell, "shell", false, "COMMAND is one line of bash")
 	flags.IntVar(&o.dirTo, "dir-to", 0, "with --shell, write the last working directory to this descriptor")
+	flags.StringVar(&o.judged, "judged", "", "COMMAND is a client's script around this command, and gets --dir-to as its descriptor 3")
+	flags.StringArrayVar(&o.readable, "readable", nil, "a file that such a script needs")
+	flags.IntVar(&o.needsFrom, "needs-from", 0, "read the needs of the judged command from this descriptor")
+	for _, ofLauncher := range []string{"logged-as", "judged", "readable", "needs-from"} {
+		_ = flags.MarkHidden(ofLauncher) // Each exists.
+	}
 	return cmd
 }
 
@@ -78,6 +89,8 @@ func (o runOptions) run(args []string) error {
 	o.Streams = []*os.File{os.Stdin, os.Stdout, os.Stderr}
 	var code int
 	switch {
+	case o.judged != "":
+		code, err = o.runScript(call)
 	case o.shell && len(args) != 1, o.dirTo != 0 && !o.shell:
 		return usagef("--shell takes the command as one argument, and --dir-to needs --shell")
 	case o.dirTo != 0:
@@ -92,6 +105,23 @@ func (o runOptions) run(args []string) error {
 		return exitStatus(code)
 	}
 	return err
+}
+
+// runScript runs what the launcher has made of a client's script.
+func (o runOptions) runScript(call sandbox.Call) (int, error) {
+	call.Command, call.Readable = o.judged, o.readable
+	if o.needsFrom != 0 {
+		file := os.NewFile(uintptr(o.needsFrom), "needs")
+		var err error
+		if call.Analysis, err = io.ReadAll(file); errors.Join(err, file.Close()) != nil {
+			return 0, fmt.Errorf("reading the call's needs: %w", err)
+		}
+	}
+	if o.dirTo != 0 {
+		syscall.CloseOnExec(o.dirTo)
+		o.Streams = append(o.Streams, os.NewFile(uintptr(o.dirTo), "directory"))
+	}
+	return sandbox.Run(o.Options, call)
 }
 
 // runKeepingDir runs a line of bash and reports where it ended up, so that a client's `cd` can last.

@@ -39,6 +39,10 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		rulings[i] = g.spendApproval(request, rulings[i])
 		entries[i] = request.entry(rulings[i])
 	}
+	if len(requests) == 1 && requests[0].LogsAtStart && rulings[0].Verdict.Passes() && rulings[0].Approval == "" {
+		rulings[0].Pending = entries[0]
+		return rulings, nil
+	}
 	if err := g.log.Append(entries...); err != nil {
 		return nil, fmt.Errorf("the call cannot be logged: %w", err)
 	}
@@ -94,10 +98,8 @@ func (g *Governor) judge(request Request) (Ruling, error) {
 		return Ruling{}, g.unknown(request.Agent)
 	}
 	// The API has no place to tell of drift, and looking for it reads the whole file.
-	if ruling.Verdict != policy.Allow && request.Point != audit.API && g.policyFile == "" && len(record.Parts) > 0 {
-		if own := record.Parts[0]; own.File != "" && HasDrifted(own.File, own.Digest) {
-			ruling.DriftedFile = own.File
-		}
+	if ruling.Verdict != policy.Allow && request.Point != audit.API {
+		ruling.DriftedFile = g.driftedFile(record)
 	}
 	return ruling, nil
 }
@@ -115,7 +117,7 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		return Ruling{}, nil, err
 	}
 	circumstances := request.Circumstances(outline, request.Needs)
-	return Ruling{Decision: outline.Decide(request.Needs, circumstances), Confinement: circumstances.Confinement, Needs: request.Needs}, record, nil
+	return Ruling{Decision: outline.Decide(request.Needs, circumstances), Confinement: circumstances.Confinement, Needs: request.Needs, Caller: outline.Caller()}, record, nil
 }
 
 // Decide derives a request's needs, searches the trees among them and puts them to the policy.
@@ -123,5 +125,5 @@ func Decide(p *policy.Policy, request Request) Ruling {
 	needs := append(request.CallNeeds(&p.Outline, p.Projects()), request.Needs...)
 	circumstances := request.Circumstances(&p.Outline, needs)
 	needs = search.Trees(p, needs, circumstances)
-	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs}
+	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs, Caller: p.Caller()}
 }

@@ -111,3 +111,22 @@ func HasDrifted(path, digest string) bool {
 	content, err := os.ReadFile(path)
 	return err != nil || store.Digest(content) != digest
 }
+
+// DriftNotice says so if an agent's policy file has changed since it was synced, and is otherwise "".
+func (g *Governor) DriftNotice(agent string) (string, error) {
+	record, err := g.records(agent)
+	if err != nil {
+		return "", err
+	}
+	return Ruling{DriftedFile: g.driftedFile(record)}.Explain(), nil
+}
+
+func (g *Governor) driftedFile(record *store.Record) string {
+	if g.policyFile != "" || len(record.Parts) == 0 {
+		return ""
+	}
+	if own := record.Parts[0]; own.File != "" && HasDrifted(own.File, own.Digest) {
+		return own.File
+	}
+	return ""
+}

@@ -40,6 +40,8 @@ type Request struct {
 	Confined bool
 	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
 	AsIfEnforcing bool
+	// LogsAtStart is set if a permitted call is to be logged by whoever starts it: see [Ruling.Pending].
+	LogsAtStart bool
 	// MayLog, if set, is asked once before the request is logged. If it says no, the
 	// enforcement point has given up on the call: nothing is logged and no approval is spent.
 	MayLog func() bool

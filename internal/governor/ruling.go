@@ -7,6 +7,7 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
 )
 
@@ -27,6 +28,10 @@ type Ruling struct {
 	DriftedFile string `json:"driftedFile,omitempty"`
 	// Approval is the id of the denial whose one-time approval waived the objections to this call.
 	Approval string `json:"pass,omitempty"`
+	// Caller is the id of the subagent if it has rules of its own, and otherwise the agent's.
+	Caller string `json:"-"`
+	// Pending is the line that is still to be logged, for a call that [Request.LogsAtStart] and that needed no approval.
+	Pending *audit.Entry `json:"-"`
 }
 
 // Approved returns the needs that a person's yes to the call covers, whether it has been given or is being asked for.

@@ -15,6 +15,7 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart", SubagentStop: "SubagentStop",
 		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: "CLAUDE_CODE_SHELL_PREFIX",
+		Prefix:    &protocol.Prefix{Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through},
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply,
 	},

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +23,10 @@ type Event struct {
 	// Fields is the whole event, and Arguments the tool's input.
 	Fields, Arguments Object
 
-	Tool, Dir, Session, Subagent string
+	// Name is that of the hook event. Only [Protocol.Event] has a tool.
+	Name string
+	// Subagent is the type of the delegate that the event is of, if any, and SubagentID tells it from others of that type.
+	Tool, Dir, Session, Subagent, SubagentID string
 
 	Calls []analysis.Call
 	// Needs are those that the spec's tools have no way to say.
@@ -61,10 +65,15 @@ func (p *Protocol) Parse(stdin io.Reader) *Event {
 	}
 
 	e.Session, e.Subagent = e.Fields.Optional("session_id"), e.Fields.Optional("agent_type")
-	if name := e.Fields.Optional("hook_event_name"); name != "" && name != p.Event {
-		e.Fail(fmt.Errorf("the hook was run for the event %q, and for this client it answers %s", name, p.Event))
+	e.Name, e.SubagentID = cmp.Or(e.Fields.Optional("hook_event_name"), p.Event), e.Fields.Optional("agent_id")
+	switch e.Name {
+	case p.Event:
+		e.Tool = e.Fields.Required("tool_name")
+	case p.SessionStart, p.SubagentStop:
+	default:
+		e.Fail(fmt.Errorf("the hook was run for the event %q, and for this client it answers %s", e.Name, p.Event))
 	}
-	e.Tool, e.Dir = e.Fields.Required("tool_name"), e.Fields.Required("cwd")
+	e.Dir = e.Fields.Required("cwd")
 	if !filepath.IsAbs(e.Dir) {
 		e.Fail(errors.New("cwd is not an absolute path"))
 	}

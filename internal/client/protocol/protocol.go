@@ -18,6 +18,8 @@ type Protocol struct {
 	ProjectVariable string
 	// SessionStart and SubagentStop are the names of those hook events, where the client has them.
 	SessionStart, SubagentStop string
+	// Prefix is nil if the client has no shell prefix.
+	Prefix *Prefix
 	// PrefixVariable, if set, names the program that the client starts each shell command through.
 	PrefixVariable string
 	// CanPrompt is set if a reply can have the client ask the person.

@@ -58,3 +58,15 @@ func (e *Event) Rewrite(input *analysis.Input) map[string]json.RawMessage {
 	}
 	return arguments
 }
+
+// SessionNotice returns the reply to a session's start that tells the person and the model something.
+func (p *Protocol) SessionNotice(notice string) Reply {
+	type output struct {
+		Event   string `json:"hookEventName"`
+		Context string `json:"additionalContext"`
+	}
+	return struct {
+		Message string `json:"systemMessage"`
+		Output  output `json:"hookSpecificOutput"`
+	}{notice, output{p.SessionStart, notice}}
+}

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/client/claudecode"
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/state/audit"
@@ -116,7 +117,7 @@ func TestAPanicIsLogged(t *testing.T) {
 		&replying:    {"main s1 Bash ls allow", "main s1 Bash ls deny " + cause},
 	} {
 		project, home := newHome(t)
-		if _, err := (options{protocol: faulty, agent: "main"}).answerInTime(strings.NewReader(listing(project))); err == nil || err.Error() != cause {
+		if _, err := (options{client: client.All()[0], protocol: faulty, agent: "main"}).answerInTime(strings.NewReader(listing(project))); err == nil || err.Error() != cause {
 			t.Errorf("got %v", err)
 		}
 		assertLogged(t, home, want...)

@@ -4,16 +4,20 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"example.com/remit/internal/client"
+	"example.com/remit/internal/client/adapter"
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/enforce/launcher"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -24,12 +28,13 @@ import (
 const exitBlock = 2
 
 // Main answers one hook call and returns the exit code. The arguments are
-// NAME --agent ID [--policy FILE]. Whatever goes wrong blocks the call.
+// NAME [--agent ID [--policy FILE]]. With no agent, it is that of the session's project, and
+// outside every governed project the hook says nothing. Whatever goes wrong blocks the call.
 // After a missed deadline work is still under way, so the process should exit.
 func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	chosen, err := parseArguments(arguments)
 	if err != nil {
-		fmt.Fprintf(stderr, "remit: %v\nusage: remit-hook %s --agent ID [--policy FILE]\n", err, strings.Join(client.Names(), "|"))
+		fmt.Fprintf(stderr, "remit: %v\nusage: remit-hook %s [--agent ID [--policy FILE]]\n", err, strings.Join(client.Names(), "|"))
 		return exitBlock
 	}
 	go func() {
@@ -48,8 +53,11 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 type options struct {
-	protocol   *protocol.Protocol
-	agent      string
+	client   *adapter.Client
+	protocol *protocol.Protocol
+	// agent is empty until it has been found by the session's project, unless the hook was given one.
+	agent, project string
+	// policyFile is absolute.
 	policyFile string
 }
 
@@ -73,12 +81,17 @@ func parseArguments(arguments []string) (options, error) {
 	if len(names) != 1 {
 		return o, errors.New("name one client")
 	}
-	if o.agent = strings.TrimPrefix(o.agent, "agent:"); o.agent == "" {
-		return o, errors.New("--agent is required")
+	isAgentGiven := o.policyFile != ""
+	flags.Visit(func(given *flag.Flag) { isAgentGiven = isAgentGiven || given.Name == "agent" })
+	if o.agent = strings.TrimPrefix(o.agent, "agent:"); o.agent == "" && isAgentGiven {
+		return o, errors.New("--agent is required, and must not be empty")
 	}
-	named, err := client.Find(names[0])
-	if err == nil {
-		o.protocol = named.Protocol
+	var err error
+	if o.client, err = client.Find(names[0]); err != nil {
+		return o, err
+	}
+	if o.protocol = o.client.Protocol; o.policyFile != "" {
+		o.policyFile, err = filepath.Abs(o.policyFile)
 	}
 	return o, err
 }
@@ -94,16 +107,42 @@ func (o options) answerInTime(stdin io.Reader) (protocol.Reply, error) {
 }
 
 func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
-	home := a.home
-	g := governor.OpenForOneAgent(home)
+	e := o.protocol.Parse(stdin)
+	isCall := e.Name == "" || e.Name != o.protocol.SessionStart && e.Name != o.protocol.SubagentStop
+	isGoverned, err := o.findAgent(a.home, e)
+	if err == nil && !isGoverned {
+		return nil, nil
+	}
+	g := governor.OpenForOneAgent(a.home)
 	defer g.Close()
 	if o.policyFile != "" {
 		g.UsePolicyFile(o.policyFile)
 	}
+	if e.Err = cmp.Or(e.Err, err); !isCall {
+		return o.noteEvent(g, e), nil
+	}
+	return o.answerCall(a, g, e)
+}
 
-	request := governor.Request{Point: audit.Hook, Agent: o.agent, Getenv: os.Getenv, CanPrompt: o.protocol.CanPrompt, MayLog: a.claimLog}
-	e := o.protocol.Parse(stdin)
-	request.Session, request.Subagent, request.Tool = e.Session, e.Subagent, e.Tool
+// findAgent goes by the folder that the session was started in, and then by the one that it is in now.
+func (o *options) findAgent(home string, e *protocol.Event) (isGoverned bool, err error) {
+	if o.agent != "" {
+		return true, nil
+	}
+	started := os.Getenv(o.protocol.ProjectVariable)
+	if started == "" && e.Dir == "" {
+		return false, e.Err
+	}
+	bound, isGoverned, err := launcher.Governing(home, o.client.Name, started, e.Dir)
+	o.agent, o.project = bound.Agent, bound.Project
+	return isGoverned, err
+}
+
+func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event) (protocol.Reply, error) {
+	request := governor.Request{
+		Point: audit.Hook, Agent: o.agent, Subagent: e.Subagent, Session: e.Session, Tool: e.Tool, Getenv: os.Getenv,
+		CanPrompt: o.protocol.CanPrompt, MayLog: a.claimLog,
+	}
 	a.describe(request)
 	if e.Err == nil {
 		o.protocol.Translate(e)
@@ -111,24 +150,35 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	if e.Err != nil {
 		return nil, e.Err
 	}
-	request.Calls, request.Needs, request.CanConfine = e.Calls, e.Needs, e.IsShellCall()
-	request.CanRewrite = e.CanRewrite()
+	request.Calls, request.Needs, request.CanRewrite = e.Calls, e.Needs, e.CanRewrite()
 	a.describe(request)
+	isLaunched := e.IsShellCall() && o.hasLauncher(a.home)
+	if isLaunched {
+		if err := o.protocol.Prefix.CheckSize(e.Calls[0].Input.Command); err != nil {
+			return nil, err
+		}
+	}
+	if request.LogsAtStart = isLaunched; e.IsShellCall() {
+		launcher.OfferSandbox(&request, o.client, o.project)
+	}
 	ruling, err := o.decide(g, request)
 	if err != nil {
 		return nil, err
 	}
-	if ruling.Verdict != policy.Deny {
-		// Should the call be blocked after all, the log must not end with its permission.
-		a.releaseLog()
-	}
 	decision := decisionOf(e, ruling)
+	if ruling.Verdict == policy.Deny {
+		return o.protocol.Reply(e, decision), nil
+	}
+	// Should the call be blocked after all, the log must not end with its permission.
+	a.releaseLog()
+	call := launcher.RecordOf(request, ruling, o.policyFile)
 	switch {
-	case ruling.Verdict == policy.Deny:
+	case o.hasLauncher(a.home):
+		err = o.announce(a.home, e, ruling, call)
 	case ruling.Sandbox == policy.Confined:
-		decision.Rewritten, err = o.confine(e, home, ruling)
+		decision.Rewritten, err = o.confine(e, a.home, ruling, call)
 	case ruling.Sandbox == policy.Unconfined:
-		decision.Rewritten, err = o.throughShims(e, home, ruling)
+		decision.Rewritten, err = throughShims(e, a.home, ruling, call)
 	}
 	if err != nil {
 		return nil, err

@@ -1,25 +1,28 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"slices"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
 )
 
 // prepare returns the file system for a call, and the relations that the call makes use of.
 func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, error) {
-	needs := governor.Decide(p, governor.Request{
-		Agent: p.Agent(), Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
-		Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: call.Command}, Dir: call.Dir}},
-	}).Needs
+	needs := call.needs(p)
 	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
 	runsCode := isOpaque || policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.RunsCode() && need.IsOnPath() })
 	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, Approved: call.approvedPaths()}
+	for _, file := range call.Readable {
+		confined.System = append(confined.System, text.EscapeGlob(file))
+	}
 	files := p.FileAccess(confined)
 	if runsCode {
 		if err := createApproved(files, confined.Approved, policy.Has(needs, makesFolders)); err != nil {
@@ -45,6 +48,16 @@ func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, erro
 	}
 	compiled, err := plan.Compile(p, options)
 	return compiled, relations, err
+}
+
+func (call Call) needs(p *policy.Policy) []policy.Need {
+	if found := new(record.Analysis); json.Unmarshal(call.Analysis, found) == nil {
+		return found.Decode()
+	}
+	return governor.Decide(p, governor.Request{
+		Agent: p.Agent(), Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
+		Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: call.Command}, Dir: call.Dir}},
+	}).Needs
 }
 
 func makesFolders(need policy.CommandNeed) bool {

@@ -30,6 +30,10 @@ type Call struct {
 	// Command is the call as a shell would read it, for the analysis and the log.
 	Command  string
 	Subagent string
+	// Analysis, if set, is what Command was found to need a moment ago: a [record.Analysis] in JSON.
+	Analysis []byte
+	// Readable are files that the call needs in order to start, as it needs the system's.
+	Readable []string
 	// RunsCode is set if the call may do more than Command shows.
 	RunsCode bool
 	// Approved is what a person said yes to, beyond the policy, for this call.

@@ -64,7 +64,7 @@ func Compile(p *policy.Policy, options Options) (*Plan, error) {
 
 // FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
 func FileAccess(p *policy.Policy, call policy.ConfinedCall) policy.FileAccess {
-	call.System = governor.SettlePatterns(Baseline())
+	call.System = governor.SettlePatterns(append(Baseline(), call.System...))
 	for _, project := range p.Projects() {
 		config := protectedConfigIn(p, text.EscapeGlob(project))
 		call.LinkedConfig = append(call.LinkedConfig, governor.SettlePatterns(config)[len(config):]...)
