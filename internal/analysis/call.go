@@ -3,6 +3,8 @@
 package analysis
 
 import (
+	"encoding/json"
+
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rebac"
@@ -17,6 +19,10 @@ type Call struct {
 	Dir string
 	// MCP is the call as the client made it, for a tool of an MCP server. It is not logged.
 	MCP *mcptools.Call
+	// Unknown holds the arguments that Remit has no description of. Only their names are logged.
+	Unknown map[string]json.RawMessage `json:"-"`
+	// Loads, if set, returns the needs of what the client loads by itself because of the call, given the call's own.
+	Loads func(direct []policy.Need, env Environment) []policy.Need `json:"-"`
 }
 
 // Input holds the arguments that bear on a decision, under their names in the
@@ -31,6 +37,8 @@ type Input struct {
 	Type         string `json:"type,omitempty"`
 	URL          string `json:"url,omitempty"`
 	Query        string `json:"query,omitempty"`
+	// Unknown names the arguments that Remit has no description of, between blanks.
+	Unknown string `json:"unknown,omitempty"`
 }
 
 // Environment is the setting that a call would run in.

@@ -10,7 +10,6 @@ import (
 
 	"example.com/remit/internal/analysis/effects"
 	"example.com/remit/internal/analysis/mcptools"
-	"example.com/remit/internal/analysis/programs"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -53,7 +52,9 @@ var entries = []Entry{
 	{Tool: "TeamCreate"},
 	{Tool: "TeamDelete"},
 	{Tool: "SendMessage"},
-	{"EnterWorktree", rawx.Write, "the working directory", func(t toolCall) { t.touch("cwd", ".", effects.Change) }},
+	{"EnterWorktree", rawx.Write, "the working directory", func(t toolCall) {
+		t.touch("path", cmp.Or(t.Input.Path, "."), effects.Change)
+	}},
 	{Tool: "Skill"},
 }
 
@@ -75,7 +76,8 @@ func Needs(call Call, env Environment) []policy.Need {
 	}
 	t := toolCall{call, env, &effects.Record{Dir: call.Dir}}
 	t.record.Add(policy.Relation(rebac.Use.On(rebac.Tool, call.Tool)), call.Tool)
-	switch i := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Tool == call.Tool }); {
+	i := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Tool == call.Tool })
+	switch {
 	case call.Tool == "":
 		t.record.Refuse(errors.New("the call names no tool"), "")
 	case i < 0:
@@ -84,7 +86,12 @@ func Needs(call Call, env Environment) []policy.Need {
 	case entries[i].analyse != nil:
 		entries[i].analyse(t)
 	}
-	return t.record.Needs()
+	t.unknownArguments(i >= 0)
+	needs := t.record.Needs()
+	if call.Loads != nil {
+		needs = append(needs, call.Loads(needs, env)...)
+	}
+	return needs
 }
 
 // toolCall is a call under analysis.
@@ -136,30 +143,4 @@ func (t toolCall) fetch() {
 	case resource.Kind == rawx.Host:
 		t.record.Add(policy.Access(rawx.Read, resource), t.Input.URL)
 	}
-}
-
-// grep is a run of ripgrep that searches hidden files too.
-func (t toolCall) grep() {
-	tree := policy.Tree{Ignore: policy.RipgrepIgnore, SkipFolders: []string{".git"}, Globs: splitGlobs(t.Input.Glob)}
-	root := cmp.Or(t.Input.Path, ".")
-	if rest, ok := strings.CutPrefix(root, t.Dir); ok && (rest == "" || rest[0] == '/') {
-		tree.Start = "." + rest
-	}
-	if t.Input.Type != "" {
-		tree = programs.WithTypes(tree, t.Input.Type)
-	}
-	t.touch("path", root, effects.Read.Below(tree))
-}
-
-// splitGlobs reads Grep's glob argument: globs between blanks, or between commas where there are no braces.
-func splitGlobs(text string) []string {
-	var globs []string
-	for field := range strings.FieldsSeq(text) {
-		if strings.Contains(field, "{") && strings.Contains(field, "}") {
-			globs = append(globs, field)
-			continue
-		}
-		globs = append(globs, strings.FieldsFunc(field, func(c rune) bool { return c == ',' })...)
-	}
-	return globs
 }

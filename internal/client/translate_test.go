@@ -43,7 +43,7 @@ func TestTranslate(t *testing.T) {
 	must(t, os.Mkdir(filepath.Join(dir, "@types"), 0o700))
 	const claude = "claude-code"
 	cases := []struct{ client, tool, arguments, want string }{
-		{claude, "Bash", `{"command":"a","Command":"b","COMMAND":1}`, "Bash {command:a}"},
+		{claude, "Bash", `{"command":"a","Command":"b","COMMAND":1}`, "Bash {command:a,unknown:COMMAND Command}"},
 		{claude, "Bash", `{"Command":"b"}`, "error: tool_input.command is missing or empty"},
 		{claude, "Bash", `{"command":["ls"]}`, "error: tool_input.command is not a string"},
 		{claude, "Bash", `"ls"`, "error: tool_input is not an object"},
@@ -60,6 +60,10 @@ func TestTranslate(t *testing.T) {
 		{claude, "Monitor", `{"ws":{"url":"wss://example.com"}}`, "WebFetch {url:https://example.com}"},
 		{claude, "Monitor", `{}`, "error: tool_input.command is missing or empty"},
 		{claude, "Agent", `{"prompt":"x"}`, "Task {}"},
+		{claude, "Agent", `{"isolation":"remote"}`, "RemoteAgent {}; Task {}"},
+		{claude, "Artifact", `{"file_path":"a","file_paths":["b"],"out_dir":"c"}`, "Artifact {}; Read {file_path:b}; Read {file_path:a}; Write {file_path:c}"},
+		{claude, "Projects", `{"path":"doc","local_path":"a"}`, "Projects {}; Read {file_path:a}"},
+		{claude, "StructuredOutput", `{"path":"/a"}`, "TodoWrite {}"},
 		{claude, "TaskUpdate", `{}`, "TodoWrite {}"},
 		{claude, "mcp__github__search", `{"path":5,"command":"x"}`, "mcp__github__search {}"},
 
@@ -107,7 +111,7 @@ func FuzzEveryEventIsACallOrAnError(f *testing.F) {
 	f.Add(eventJSON("/p", "Monitor", `{"ws":{"url":"ws://a"}}`))
 	f.Fuzz(func(t *testing.T, input string) {
 		for _, client := range All() {
-			if e := client.Protocol.Read(strings.NewReader(input)); e.Err == nil && len(e.Calls) == 0 {
+			if e := client.Protocol.Read(strings.NewReader(input)); e.Err == nil && len(e.Calls)+len(e.Needs) == 0 {
 				t.Errorf("%s: no call and no error", client.Name)
 			}
 		}

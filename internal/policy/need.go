@@ -42,8 +42,8 @@ type AccessNeed struct {
 	Fills bool
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
 	Explicit bool
-	// Incidental marks a host that a page contacts by itself. It is refused only by `never` or
-	// a carve-out, which with Explicit must name it exactly.
+	// Incidental marks a host that a page contacts, or a file that a client loads, by itself.
+	// It is refused only by `never` or a carve-out, which with Explicit must name it exactly.
 	Incidental bool
 
 	// Cause tells why action or execute is needed.

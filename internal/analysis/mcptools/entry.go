@@ -19,6 +19,9 @@ const (
 	Filesystem = "filesystem"
 )
 
+// ide is the server of Claude Code's editor extensions, which no gateway can front. It runs code in a notebook's kernel.
+const ide = "ide"
+
 // Kinds returns the servers whose tools Remit knows.
 func Kinds() []string { return []string{Playwright, DevTools, Filesystem} }
 
@@ -135,6 +138,8 @@ func Entries(server string) []Entry {
 		return devTools()
 	case Filesystem:
 		return filesystem()
+	case ide:
+		return each("", "executeCode", on(Machine, execute))
 	default:
 		return nil
 	}

@@ -66,7 +66,7 @@ func (c Call) entry() (Entry, *reader) {
 	if c.Retrieval {
 		return on(Endpoint, read), r
 	}
-	entry := Lookup(c.Server, c.Tool, c.Classes)
+	entry := Lookup(kindOfPlugin(c.Server), c.Tool, c.Classes)
 	if entry.vary != nil {
 		entry.vary(&entry, r)
 	}
@@ -103,9 +103,11 @@ func (c Call) Subject() (url, file string) {
 
 // Needs returns what the call requires. What cannot be read is a need that nothing meets.
 func (c Call) Needs() []policy.Need {
+	relation := c.Relation() // under the name that the client uses
+	c.Server = kindOfPlugin(c.Server)
 	entry, r := c.entry()
 	a := analysis{c, &effects.Record{Dir: c.Dir}}
-	a.record.Add(c.Relation(), "")
+	a.record.Add(relation, "")
 	switch {
 	case entry.Capabilities == 0 || entry.On == Shown:
 	case entry.unclassified:

@@ -21,6 +21,20 @@ func KindOfCommand(command []string) string {
 	return ""
 }
 
+// kindOfPlugin returns the browser that a client calls plugin_PLUGIN_SERVER, or else the name as it is.
+func kindOfPlugin(server string) string {
+	switch name := strings.ReplaceAll(server, "_", "-"); {
+	case !strings.HasPrefix(name, "plugin-"):
+		return server
+	case strings.HasSuffix(name, "-"+Playwright):
+		return Playwright
+	case strings.HasSuffix(name, "-"+DevTools):
+		return DevTools
+	default:
+		return server
+	}
+}
+
 // isPackage reports whether a word is an npm package, a file of it, or one of its programs.
 func isPackage(word, name string, programs ...string) bool {
 	return word == name || strings.HasPrefix(word, name+"@") || strings.Contains(word, "node_modules/"+name+"/") ||

@@ -47,6 +47,7 @@ func (r *run) readOption(arg word, rest []word) []word {
 	isLong := strings.HasPrefix(name, "--")
 	switch {
 	case r.is(numeric) && effects.IsNumeric(arg.Text):
+		r.counted = true
 		return rest
 	case !effects.Known(name) && (isLong || r.is(singleDash)):
 		r.open(arg)
@@ -92,6 +93,7 @@ func (r *run) readBundle(arg word, rest []word) []word {
 		case ok:
 			r.take(o, arg, "", false, nil)
 		case r.is(numeric) && effects.IsNumeric(spelling):
+			r.counted = true
 		default:
 			r.unknownOption(spelling, arg)
 			if i > maxBundle {

@@ -28,6 +28,8 @@ type run struct {
 	dashes int
 	// index is the position in Args of the word being parsed, and subcommandIndex that of the first subcommand.
 	index, subcommandIndex int
+	// counted is set once a count has been given as an option, as in head -5.
+	counted bool
 	// stopped is set once an option with the effect "last" has ended the options.
 	stopped bool
 	// unknown holds the options that are not described, and unknowable the words that could be any option.

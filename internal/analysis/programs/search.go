@@ -66,12 +66,16 @@ func (r *run) search(roots []word, tree policy.Tree) {
 	}
 }
 
+// grep takes the wider of GNU grep's reading and that of ugrep, which Claude Code's shell runs under this name.
 func grep(r *run) {
 	files := r.afterPattern()
 	mode, _ := r.value("-d")
-	if r.Name == "rgrep" || r.has("-r", "-R") || strings.HasPrefix(mode.Text, "rec") || !mode.Known() {
+	if r.Name == "rgrep" || r.has("-r", "-R") || strings.HasPrefix(mode.Text, "rec") || strings.HasPrefix(mode.Text, "d") || !mode.Known() {
 		r.search(files, grepTree(r))
 		return
+	}
+	if r.Name == "grep" {
+		ugrepFolders(r, files)
 	}
 	r.operands, r.roles = files, "read..."
 	switch {
@@ -88,8 +92,24 @@ func grep(r *run) {
 	}
 }
 
+// ugrepFolders records what ugrep reads without -r: the files directly in a folder, and with a count, as in -3, those further down.
+func ugrepFolders(r *run, files []word) {
+	tree := grepTree(r)
+	if !r.counted {
+		tree.MaxDepth = 1
+	} else if len(files) == 0 {
+		files = []word{r.Word.With(".")}
+	}
+	for _, file := range files {
+		if name, ok := r.Record.Locate(r.Dir, file); ok && r.Record.MayBeFolder(name) || r.Record.IsListed(file.Text) {
+			r.Record.Touch(r.Dir, file, effects.Read.Below(tree))
+		}
+	}
+}
+
 func grepTree(r *run) policy.Tree {
-	tree := policy.Tree{FollowLinks: r.has("-R")}
+	mode, _ := r.value("-d")
+	tree := policy.Tree{FollowLinks: r.has("-R") || strings.HasPrefix(mode.Text, "d")}
 	for _, g := range r.options {
 		switch {
 		case !g.value.Known() && g.is("--include") || g.is("--exclude-from"):
@@ -99,6 +119,12 @@ func grepTree(r *run) policy.Tree {
 				// It skips nothing, but keeps its place: the first filter decides for the names that none matches.
 				tree.Names = append(tree.Names, policy.NameFilter{Glob: "", Skip: true})
 			}
+		case (g.is("--exclude") || g.is("--exclude-dir")) && strings.IndexAny(g.value.Text, "!^") == 0:
+			// To ugrep this takes files back in, wherever it stands.
+			return policy.Tree{FollowLinks: tree.FollowLinks}
+		case g.is("--include") && (strings.Contains(g.value.Text, "/") || strings.IndexAny(g.value.Text, "!^") == 0):
+			// Ugrep matches this against whole paths, or negates it.
+			tree.Names = append(tree.Names, policy.NameFilter{Glob: "*"})
 		case g.is("--include") || g.is("--exclude"):
 			tree.Names = append(tree.Names, policy.NameFilter{Glob: g.value.Text, Skip: g.is("--exclude")})
 		case g.is("--exclude-dir"):

@@ -18,6 +18,7 @@ var Client = adapter.Client{
 		Prefix:    &protocol.Prefix{Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through},
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply,
+		Arguments: knownArguments, Memory: &memoryFormat,
 	},
 	Settings: settings.Layout{
 		File:          ".claude/settings.local.json",
@@ -32,6 +33,7 @@ var Client = adapter.Client{
 		Folder: ".claude",
 		Protected: []string{
 			"/**/.claude", "/**/.claude/settings*.json", "/**/.claude/hooks/**", "/**/.claude.json", "/**/" + sharedServers,
+			"/**/.claude/{agents,skills,commands,plugins,shell-snapshots,session-env}/**", "/**/.claude/{launch,scheduled_tasks}.json",
 			"/etc/claude-code/**", "/Library/Application Support/ClaudeCode/**",
 		},
 		Overrides: []adapter.Override{

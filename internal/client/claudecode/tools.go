@@ -4,10 +4,35 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/effects"
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/policy"
 )
 
 func translate(e *protocol.Event) {
+	if e.RefuseUnlessFrom("Claude Code") {
+		return
+	}
+	translateTool(e)
+	known, _ := knownArguments(e.Tool)
+	e.KeepUnknown(known)
+	switch e.Tool {
+	case "Read", "NotebookEdit", "Bash":
+		e.LoadsMemory(&memoryFormat, nil)
+	case "Write":
+		e.LoadsMemory(&memoryFormat, e.Written())
+	case "Edit", "MultiEdit":
+		e.LoadsMemory(&memoryFormat, e.Replaced())
+	case "Agent", "Task", "Workflow":
+		e.LoadsMemoryAtStart(&memoryFormat)
+	case "Skill":
+		loadsSkill(e)
+	case "ScheduleWakeup", "CronCreate":
+		attachesFromPrompt(e)
+	}
+}
+
+func translateTool(e *protocol.Event) {
 	arguments := e.Arguments
 	switch e.Tool {
 	case "Bash":
@@ -36,11 +61,29 @@ func translate(e *protocol.Event) {
 		e.Call(e.Tool, analysis.Input{Query: arguments.Required("query")})
 	case "ReadMcpResourceTool", "ReadMcpResourceDirTool":
 		e.ReadResource()
-	case "Agent":
+	case "ListMcpResourcesTool", "RefreshMcpTools":
+		e.Call("ToolSearch", analysis.Input{})
+	case "Agent", "Task":
+		if arguments.Optional("isolation") == "remote" { // it takes the project where Remit cannot follow
+			e.Call("RemoteAgent", analysis.Input{})
+		}
 		e.Call("Task", analysis.Input{})
-	case "TaskCreate", "TaskGet", "TaskUpdate", "TaskList":
+	case "Artifact":
+		callWithFiles(e, append(arguments.List("file_paths"), arguments.Optional("file_path"))...)
+		if folder := trimPath(arguments.Optional("out_dir")); folder != "" {
+			e.Call("Write", analysis.Input{FilePath: folder})
+		}
+	case "Projects":
+		callWithFiles(e, arguments.Optional("local_path"))
+	case "Workflow":
+		callWithFiles(e, arguments.Optional("scriptPath"))
+	case "PowerShell":
+		translatePowerShell(e)
+	case "EnterWorktree":
+		e.Call(e.Tool, analysis.Input{Path: trimPath(arguments.Optional("path"))})
+	case "TaskCreate", "TaskGet", "TaskUpdate", "TaskList", "StructuredOutput", "ReportFindings", "ScheduleWakeup", "CronList", "CronDelete":
 		e.Call("TodoWrite", analysis.Input{})
-	case "BashOutput":
+	case "BashOutput", "ListAgents":
 		e.Call("TaskOutput", analysis.Input{})
 	case "KillShell":
 		e.Call("TaskStop", analysis.Input{})
@@ -49,6 +92,28 @@ func translate(e *protocol.Event) {
 	default:
 		e.CallAsNamed(e.Tool)
 	}
+}
+
+// callWithFiles handles a tool that keeps its name, and reads files of this machine.
+func callWithFiles(e *protocol.Event, files ...string) {
+	e.Call(e.Tool, analysis.Input{})
+	for _, file := range files {
+		if file = trimPath(file); file != "" {
+			e.Call("Read", analysis.Input{FilePath: file})
+		}
+	}
+}
+
+// translatePowerShell treats a command, which Remit neither parses nor confines, as code that may do anything.
+func translatePowerShell(e *protocol.Event) {
+	command := e.Arguments.Required("command")
+	e.Call(e.Tool, analysis.Input{Command: command})
+	record := effects.Record{Dir: e.Dir}
+	record.Execute(e.Dir, policy.InlineCode, command, "Remit does not parse PowerShell")
+	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'();,|<>{}", r) }) {
+		record.Suspect(e.Dir, effects.Literal(word))
+	}
+	e.Needs = append(e.Needs, record.Needs()...)
 }
 
 // translateMonitor handles the tool that watches either a shell command or a WebSocket.
@@ -67,4 +132,4 @@ func translateMonitor(e *protocol.Event) {
 }
 
 // trimPath trims a path as Claude Code does, for some tools only after the hook has run.
-func trimPath(path string) string { return strings.TrimFunc(path, protocol.IsJavaScriptSpace) }
+func trimPath(path string) string { return strings.TrimFunc(path, analysis.IsJavaScriptSpace) }

@@ -19,6 +19,7 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart",
 		TakesNotices: true, Translate: translate, Reply: reply,
+		Arguments: knownArguments, Memory: &memoryFormat,
 	},
 	Settings: settings.Layout{
 		File:           ".codex/hooks.json",
@@ -34,6 +35,7 @@ var Client = adapter.Client{
 		Folder: ".codex",
 		Protected: []string{
 			"/**/.codex", "/**/.codex/hooks.json", "/**/.codex/*.toml", "/**/.codex/hooks/**", "/**/.codex/.env", "/etc/codex/**",
+			"/**/.codex/{rules,agents,plugins,shell_snapshots}/**",
 		},
 		Overrides:   []adapter.Override{{Variable: folderVariable, From: ".codex"}},
 		Skills:      []string{"~/.codex/{skills,plugins}/**"},

@@ -9,6 +9,18 @@ import (
 )
 
 func translate(e *protocol.Event) {
+	if e.RefuseUnlessFrom("Codex") {
+		return
+	}
+	translateTool(e)
+	known, _ := knownArguments(e.Tool)
+	e.KeepUnknown(known)
+	if withoutNamespace(e.Tool) == "spawn_agent" {
+		e.LoadsMemoryAtStart(&memoryFormat)
+	}
+}
+
+func translateTool(e *protocol.Event) {
 	if e.Fields.Flag("tool_target_is_remote") {
 		e.Fail(errors.New("the call is for another machine, whose files Remit cannot see"))
 	}
@@ -26,20 +38,23 @@ func translate(e *protocol.Event) {
 	}
 }
 
+// withoutNamespace undoes Codex's joining of a namespace and a name, for the tools that some models get without one.
+func withoutNamespace(tool string) string { return strings.TrimPrefix(tool, "collaboration") }
+
 // toolName gives the spec's name for a tool that touches no resource.
 func toolName(tool string) string {
-	switch tool {
+	switch withoutNamespace(tool) {
 	case "update_plan", "create_goal", "get_goal", "update_goal":
 		return "TodoWrite"
 	case "spawn_agent", "resume_agent", "followup_task":
 		return "Task"
-	case "wait_agent", "list_agents":
+	case "wait_agent", "list_agents", "list_agent_models", "clocksleep", "clockcurr_time":
 		return "TaskOutput"
 	case "close_agent", "interrupt_agent":
 		return "TaskStop"
 	case "send_input", "send_message":
 		return "SendMessage"
-	case "request_user_input", "request_permissions":
+	case "request_user_input", "request_user_input_async", "send_message_to_user_async", "request_permissions":
 		return "AskUserQuestion"
 	case "tool_search", "list_mcp_resources", "list_mcp_resource_templates":
 		return "ToolSearch"

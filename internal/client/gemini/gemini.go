@@ -25,6 +25,7 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: hookEvent, ShellTool: "run_shell_command", SessionStart: "SessionStart", ProjectVariable: "GEMINI_PROJECT_DIR",
 		KeepsNames: true, Translate: translate, Reply: reply,
+		Arguments: knownArguments, Memory: &memoryFormat,
 	},
 	Settings: settings.Layout{
 		File:        settingsFile,
@@ -40,6 +41,7 @@ var Client = adapter.Client{
 		Folder: ".gemini",
 		Protected: []string{
 			"/**/.gemini", "/**/.gemini/settings.json", "/**/.gemini/trustedFolders.json", "/**/.gemini/hooks/**", "/**/.gemini/.env",
+			"/**/.gemini/{agents,policies,commands,extensions,acknowledgments}/**", "/**/.gemini/{sandbox*,trusted_hooks.json}",
 			"/etc/gemini-cli/**", "/Library/Application Support/GeminiCli/**",
 		},
 		Overrides: []adapter.Override{

@@ -18,6 +18,25 @@ import (
 )
 
 func translate(e *protocol.Event) {
+	if e.RefuseUnlessFrom("Gemini CLI") {
+		return
+	}
+	translateTool(e)
+	known, _ := knownArguments(e.Tool)
+	e.KeepUnknown(known)
+	switch e.Tool {
+	case "read_file", "list_directory":
+		e.LoadsMemory(&memoryFormat, nil)
+	case "read_many_files":
+		e.LoadsMemoryBelow(&memoryFormat)
+	case "write_file":
+		e.LoadsMemory(&memoryFormat, e.Written())
+	case "replace":
+		e.LoadsMemory(&memoryFormat, e.Replaced())
+	}
+}
+
+func translateTool(e *protocol.Event) {
 	arguments := e.Arguments
 	// A server's tool has a name that is ambiguous and may be cut short.
 	if server := e.Fields.Object("mcp_context"); server.Members != nil {
@@ -174,7 +193,7 @@ func translateFetch(e *protocol.Event) {
 	if address := e.Arguments.Optional("url"); address != "" {
 		e.Call("WebFetch", analysis.Input{URL: address})
 	}
-	for word := range strings.FieldsFuncSeq(e.Arguments.Optional("prompt"), protocol.IsJavaScriptSpace) {
+	for word := range strings.FieldsFuncSeq(e.Arguments.Optional("prompt"), analysis.IsJavaScriptSpace) {
 		if strings.Contains(word, "://") {
 			e.Call("WebFetch", analysis.Input{URL: word})
 		}

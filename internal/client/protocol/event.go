@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"unicode"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/effects"
@@ -37,7 +36,7 @@ type Event struct {
 	Err error
 }
 
-// Read reads and translates one event. It has either calls or an error.
+// Read reads and translates one event. It has calls, a refusal or an error.
 func (p *Protocol) Read(stdin io.Reader) *Event {
 	e := p.Parse(stdin)
 	if e.Err == nil {
@@ -143,6 +142,3 @@ func (e *Event) Searches(root string, tree policy.Tree) {
 	record.Touch(e.Dir, effects.Literal(root), effects.Read.Below(tree))
 	e.Needs = append(e.Needs, record.Needs()...)
 }
-
-// IsJavaScriptSpace is white space to the clients that are written in JavaScript.
-func IsJavaScriptSpace(r rune) bool { return r == '\ufeff' || r != '\u0085' && unicode.IsSpace(r) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/analysis/memory"
 )
 
 // Protocol is one client's side of the pre-tool hook.
@@ -32,6 +33,10 @@ type Protocol struct {
 	KeepsNames, KeepsHyphens bool
 	// Translate fills in the event's calls.
 	Translate func(*Event)
+	// Arguments returns, between blanks, the names of the arguments that Remit knows a tool to have.
+	Arguments func(tool string) (names string, isKnown bool)
+	// Memory is how the client finds the files that it loads into a session by itself.
+	Memory *memory.Format
 	// Reply puts a decision in the client's terms.
 	Reply func(*Event, Decision) Reply
 }

@@ -37,7 +37,7 @@ func redacted(entry Entry) Entry {
 	var r redactor
 	in := &entry.Input
 	for _, field := range []*string{
-		&in.Command, &in.FilePath, &in.NotebookPath, &in.Path, &in.Pattern, &in.Glob, &in.Type, &in.URL, &in.Query, &entry.Change,
+		&in.Command, &in.FilePath, &in.NotebookPath, &in.Path, &in.Pattern, &in.Glob, &in.Type, &in.URL, &in.Query, &in.Unknown, &entry.Change,
 	} {
 		*field = r.input(*field)
 	}
