@@ -12,6 +12,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -36,7 +37,7 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			if o.policyFile != "" {
-				a.governor.UsePolicyFile(o.policyFile)
+				sync.UseFile(a.governor, o.policyFile)
 			}
 			if request.Agent, err = a.chooseAgent(o.agent, o.policyFile); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/enforce/hook"
+	"example.com/remit/internal/state/sync"
 )
 
 func (a *app) hookCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) hookCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			asksForHelp := len(args) == 1 && (args[0] == "--help" || args[0] == "-h")
 			if !asksForHelp {
-				os.Exit(hook.Main(args, a.stdin, a.stdout, a.stderr))
+				os.Exit(hook.MainWithFiles(sync.UseFile, args, a.stdin, a.stdout, a.stderr))
 			}
 			return cmd.Help()
 		},

@@ -20,6 +20,7 @@ import (
 	"example.com/remit/internal/enforce/gateway"
 	"example.com/remit/internal/enforce/gateway/discovery"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/state/sync"
 )
 
 type mcpOptions struct {
@@ -102,7 +103,7 @@ func (a *app) serveGateway(ctx context.Context, o *mcpOptions) (err error) {
 		a.governor = governor.Open(home)
 	}
 	if o.policyFile != "" {
-		a.governor.UsePolicyFile(o.policyFile)
+		sync.UseFile(a.governor, o.policyFile)
 	}
 	if o.Agent, err = a.chooseAgent(o.Agent, o.policyFile); err != nil {
 		return err

@@ -59,11 +59,10 @@ func OpenForOneAgent(home string) *Governor {
 	return g
 }
 
-// UsePolicyFile makes the governor decide by a policy file, read afresh each
-// time, in place of the store. Call it before any other method.
-func (g *Governor) UsePolicyFile(path string) {
-	g.policyFile = path
-	g.records = func(agent string) (*store.Record, error) { return recordFromFile(path, agent) }
+// UseRecords makes the governor decide by what a policy file says, in place of the store. Call it before any other method.
+// The governor parses no such file itself, which keeps the YAML library's start-up out of the hook.
+func (g *Governor) UseRecords(policyFile string, records func(agent string) (*store.Record, error)) {
+	g.policyFile, g.records = policyFile, records
 }
 
 // Home returns the folder that holds the store and the log.

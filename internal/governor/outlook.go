@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
 )
 
@@ -51,11 +50,5 @@ func (g *Governor) OutlookAt(tx *store.Tx, agents []string) (Outlook, error) {
 	return Outlook{agents, &view}, nil
 }
 
-// OutlookOf returns what a file would give if it were all that the store held.
-// Its Agents are those of the other files too.
-func (g *Governor) OutlookOf(file *config.File, others ...*config.File) Outlook {
-	view := *g
-	view.policyFile = file.Path
-	view.records = func(agent string) (*store.Record, error) { return recordOf(file, agent) }
-	return Outlook{config.AgentIDs(append(others, file)...), &view}
-}
+// Outlook returns the policies of some agents as the governor has them.
+func (g *Governor) Outlook(agents []string) Outlook { return Outlook{agents, g} }

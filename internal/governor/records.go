@@ -2,12 +2,9 @@ package governor
 
 import (
 	"os"
-	"strings"
 	"sync"
 
-	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
-	"example.com/remit/rebac"
 )
 
 // recordSource returns the present record of an agent.
@@ -74,38 +71,10 @@ func (c *recordCache) recordAt(stamp store.Stamp, isStamped bool, agent string) 
 	return record, err
 }
 
-// recordFromFile returns the record that syncing the file into an empty store would give.
-func recordFromFile(path, agent string) (*store.Record, error) {
-	file, err := config.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	return recordOf(file, agent)
-}
-
-func recordOf(file *config.File, agent string) (*store.Record, error) {
-	userHome, _ := os.UserHomeDir() // Without one, Settle refuses a policy that uses ~.
-	record := &store.Record{PolicyFiles: []string{file.Path}}
-	for _, described := range file.Agents {
-		if strings.HasPrefix(described.ID, agent+"/") {
-			record.Subagents = append(record.Subagents, described.ID)
-		}
-		if described.ID != agent {
-			continue
-		}
-		rules, err := Settle(described.Rules, userHome)
-		if err != nil {
-			return nil, err
-		}
-		record.Known, record.Held = true, rebac.NewSet(described.Permissions...)
-		record.Parts = []store.Part{{Rules: rules, File: file.Path, UserHome: userHome, Digest: store.Digest(file.Content)}}
-	}
-	return record, nil
-}
-
 // HasDrifted reports whether a policy file has changed since it had this digest.
 func HasDrifted(path, digest string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > config.MaxSize {
+	const mostHashed = 64 << 20 // far more than a policy file may hold
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > mostHashed {
 		return true
 	}
 	content, err := os.ReadFile(path)

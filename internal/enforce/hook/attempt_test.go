@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/client/claudecode"
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/sync"
 )
 
 // logged returns "AGENT SESSION TOOL COMMAND VERDICT REASON" for each line that the hook logged.
@@ -54,7 +55,7 @@ func TestACallThatMissesTheDeadlineIsLogged(t *testing.T) {
 	stuck := filepath.Join(project, "stuck.yaml")
 	must(t, syscall.Mkfifo(stuck, 0o600))
 	var stdout, stderr strings.Builder
-	code := Main([]string{"claude-code", "--agent", "main", "--policy", stuck}, strings.NewReader(listing(project)), &stdout, &stderr)
+	code := MainWithFiles(sync.UseFile, []string{"claude-code", "--agent", "main", "--policy", stuck}, strings.NewReader(listing(project)), &stdout, &stderr)
 	if code != exitBlock || stdout.Len() > 0 || !strings.Contains(stderr.String(), missedDeadline) {
 		t.Errorf("exit %d, stdout %q, stderr %q", code, &stdout, &stderr)
 	}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/client/adapter"
@@ -32,7 +33,15 @@ const exitBlock = 2
 // outside every governed project the hook says nothing. Whatever goes wrong blocks the call.
 // After a missed deadline work is still under way, so the process should exit.
 func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return MainWithFiles(nil, arguments, stdin, stdout, stderr)
+}
+
+// MainWithFiles is [Main] for a binary that can read policy files. Main leaves --policy to remit, which can.
+func MainWithFiles(useFile func(g *governor.Governor, path string), arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	chosen, err := parseArguments(arguments)
+	if chosen.useFile = useFile; err == nil && chosen.policyFile != "" && useFile == nil {
+		err = becomeRemit(arguments)
+	}
 	if err != nil {
 		fmt.Fprintf(stderr, "remit: %v\nusage: remit-hook %s [--agent ID [--policy FILE]]\n", err, strings.Join(client.Names(), "|"))
 		return exitBlock
@@ -59,6 +68,16 @@ type options struct {
 	agent, project string
 	// policyFile is absolute.
 	policyFile string
+	useFile    func(g *governor.Governor, path string)
+}
+
+// becomeRemit replaces this process with `remit hook`, and so returns only if that fails.
+func becomeRemit(arguments []string) error {
+	remit, err := launcher.Remit()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(remit, append([]string{remit, "hook"}, arguments...), os.Environ())
 }
 
 func parseArguments(arguments []string) (options, error) {
@@ -116,7 +135,7 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	g := governor.OpenForOneAgent(a.home)
 	defer g.Close()
 	if o.policyFile != "" {
-		g.UsePolicyFile(o.policyFile)
+		o.useFile(g, o.policyFile)
 	}
 	if e.Err = cmp.Or(e.Err, err); !isCall {
 		return o.noteEvent(g, e), nil

@@ -17,6 +17,7 @@ import (
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
+	policysync "example.com/remit/internal/state/sync"
 )
 
 // tick is how soon a new server is bridged, and a revoke is felt.
@@ -65,7 +66,7 @@ func newSession(options Options) (*session, error) {
 		jail: j, tunnels: map[*tunnel]struct{}{},
 	}
 	if options.PolicyFile != "" {
-		s.governor.UsePolicyFile(options.PolicyFile)
+		policysync.UseFile(s.governor, options.PolicyFile)
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.proxy = sync.OnceValues(func() (netip.AddrPort, error) { return s.serveProxy(s.ctx, "", nil) })

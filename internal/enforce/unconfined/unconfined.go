@@ -19,6 +19,7 @@ import (
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 )
 
@@ -81,7 +82,7 @@ func newWrapper(s shim.Shim) (e wrapper, err error) {
 	g := governor.OpenForOneAgent(s.Home)
 	defer g.Close()
 	if s.PolicyFile != "" {
-		g.UsePolicyFile(s.PolicyFile)
+		sync.UseFile(g, s.PolicyFile)
 	}
 	e = wrapper{Shim: s, env: originalEnvironment(s.Folder)}
 	request := governor.Request{Agent: s.Agent, Subagent: s.Subagent, Getenv: func(name string) string { return e.env[name] }}

@@ -9,6 +9,7 @@ import (
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/sync"
 )
 
 func TestMCPServersKeepWorking(t *testing.T) {
@@ -20,7 +21,7 @@ func TestMCPServersKeepWorking(t *testing.T) {
 	write(t, filepath.Join(dir, "remit.yaml"), content)
 	g := governor.Open(t.TempDir())
 	t.Cleanup(func() { _ = g.Close() })
-	g.UsePolicyFile(filepath.Join(dir, "remit.yaml"))
+	sync.UseFile(g, filepath.Join(dir, "remit.yaml"))
 
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"github__create_issue", `{"title":".env"}`, "deferred"},

@@ -9,6 +9,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/sync"
 )
 
 func write(t *testing.T, path string, content []byte) {
@@ -42,7 +43,7 @@ func underStarter(t *testing.T) func(tool string, input analysis.Input, want str
 	write(t, filepath.Join(dir, "remit.yaml"), content)
 	g := governor.Open(t.TempDir())
 	t.Cleanup(func() { _ = g.Close() })
-	g.UsePolicyFile(filepath.Join(dir, "remit.yaml"))
+	sync.UseFile(g, filepath.Join(dir, "remit.yaml"))
 	t.Setenv("HOME", "/home/nobody") // outside the temporary folder, which the starter opens
 
 	return func(tool string, input analysis.Input, want string) {

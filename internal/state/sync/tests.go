@@ -35,7 +35,7 @@ func RunTests(g *governor.Governor, file *config.File) ([]TestResult, error) {
 	results := make([]TestResult, len(file.Tests))
 	for i, test := range file.Tests {
 		request := testRequest(test, filepath.Dir(file.Path))
-		p, err := g.OutlookOf(file).Policy(request.Agent, request.Subagent)
+		p, err := OutlookOf(g, file).Policy(request.Agent, request.Subagent)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/sync"
 )
 
 // Files compares two versions of a policy file, each taken alone and as if it lay at
@@ -24,7 +25,7 @@ func Files(g *governor.Governor, path string, old, current *config.File) ([]Chan
 	if current.IsFleet {
 		old.Agents, current.Agents = withFallbacks(old.Agents, current.Agents), withFallbacks(current.Agents, old.Agents)
 	}
-	return Outlooks(g.OutlookOf(old, current), g.OutlookOf(current, old))
+	return Outlooks(sync.OutlookOf(g, old, current), sync.OutlookOf(g, current, old))
 }
 
 // withFallbacks adds, for each id that only the other version of a fleet's policy lists, the entry

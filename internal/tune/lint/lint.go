@@ -15,6 +15,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 	"example.com/remit/internal/tune/diff"
 	"example.com/remit/rawx"
@@ -133,7 +134,7 @@ func (l *linter) bindMoved(agent config.Agent, move func(patterns []string) []st
 	for i := range file.Agents {
 		file.Agents[i].Rules = file.Agents[i].Rules.MapPaths(move, move)
 	}
-	p, err := l.governor.OutlookOf(&file).Policy(agent.ID, "")
+	p, err := sync.OutlookOf(l.governor, &file).Policy(agent.ID, "")
 	if err != nil {
 		l.err = cmp.Or(l.err, err)
 		return l.policy
