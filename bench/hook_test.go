@@ -36,7 +36,7 @@ func BenchmarkHook(b *testing.B) {
 				return m.run(command)
 			}
 			remit := func() {
-				if reply := feed("remit-hook", "claude-code", "--agent", "dev"); !bytes.Contains(reply, []byte(`"permissionDecision":"allow"`)) {
+				if reply := feed("remit-hook", "claude-code"); !bytes.Contains(reply, []byte(`"permissionDecision":"allow"`)) {
 					b.Fatalf("not allowed: %s", reply)
 				}
 			}

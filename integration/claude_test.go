@@ -80,8 +80,8 @@ func TestClaudeCodePlanModeChangesNothing(t *testing.T) {
 
 func TestDoctorAgreesWithClaudeCodeOnDisabledHooks(t *testing.T) {
 	w := harness.NewWorld(t, shop())
-	w.Remit("init")
 	w.Write(w.Home+"/.claude/settings.json", `{"disableAllHooks": true}`)
+	w.Remit("init")
 	if result := w.Drive(harness.ClaudeCode, []harness.Step{fileStep("Read", w.Path(".env"))})[0]; !strings.Contains(result.Text, secret) {
 		t.Errorf("the client still ran the hook: %s", result.Text)
 	}

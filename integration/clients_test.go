@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,7 +50,7 @@ func TestEveryClientObeysThePolicyAndFailsClosed(t *testing.T) {
 				{create("carved-out"), "Permission denied: agent:dev requires write on path:" + w.Path("carved-out")},
 				{after(relation("revoke"), create("blocked")), "Permission denied: agent:dev requires use on tool:Write"},
 				{after(relation("grant"), create("restored")), "restored"},
-				{after(func() { logged = verdicts(t, w); loseStore() }, create("blocked")), `unknown agent "dev"`},
+				{after(func() { logged = verdicts(t, w); loseStore() }, create("blocked")), "remit install"},
 				{after(replaceHook("exit 1"), create("blocked")), broken},
 				{after(replaceHook("kill -9 $$"), create("blocked")), broken},
 				{after(replaceHook(""), create("blocked")), broken},
@@ -66,50 +67,23 @@ func TestEveryClientObeysThePolicyAndFailsClosed(t *testing.T) {
 	}
 }
 
-func TestTheAgentsCommandsKnowTheirAgent(t *testing.T) {
+// The hook cannot see into a script, so Remit's own command must know who runs it.
+func TestTheAgentsScriptsCannotGrantAnything(t *testing.T) {
 	for _, client := range harness.Clients() {
 		t.Run(client.Name, func(t *testing.T) {
-			w := harness.NewWorld(t, nil)
-			w.Remit("permissions", "grant", "agent:boss", "admin", "system:*")
-			w.Remit("install", client.Name, "--agent", "boss")
-			play(t, w, client, []expectation{{client.Shell("echo I am $REMIT_AGENT_ID"), "I am boss"}})
+			w := harness.NewWorld(t, map[string]string{"remit.yaml": `agents:
+  dev:
+    tools: [Bash]
+    executables: [sh]
+    grants: [{id: project, paths: {allow: [./**]}, allowed: [read, write, action, execute]}]
+`})
+			w.Write("grant.sh", fmt.Sprintf("REMIT_HOME=%q remit permissions grant agent:dev use tool:Read 2>&1 && echo it ran\n", w.RemitHome))
+			w.Remit("init", "--client", client.Name)
+			play(t, w, client, []expectation{{client.Shell("sh grant.sh"), "agent:dev requires admin"}})
+			if output := w.Run(w.Command("sh", "grant.sh")); !strings.Contains(output, "it ran") {
+				t.Errorf("run by the person: %s", output)
+			}
 		})
-	}
-}
-
-func TestInstallStaysOutOfGit(t *testing.T) {
-	w := harness.NewWorld(t, nil)
-	exclusions := w.Read(".git/info/exclude")
-	w.Remit("init")
-	for _, client := range harness.Clients() {
-		w.Remit("install", client.Name, "--agent", "shop")
-	}
-	if status := w.Run(w.Command("git", "status", "--porcelain")); status != "?? remit.yaml\n" {
-		t.Errorf("git status:\n%s", status)
-	}
-	w.Run(w.Command("git", "add", "--force", ".gemini/settings.json"))
-	if output := w.Remit("install", "gemini", "--agent", "shop"); !strings.Contains(output, "git tracks .gemini/settings.json") {
-		t.Errorf("no warning about a tracked file:\n%s", output)
-	}
-	for _, client := range harness.Clients() {
-		w.Remit("uninstall", client.Name)
-	}
-	if left := w.Read(".git/info/exclude"); left != exclusions {
-		t.Errorf("uninstalling left these exclusions:\n%s", left)
-	}
-}
-
-func TestUninstallInOneWorktreeKeepsAnotherOutOfGit(t *testing.T) {
-	w := harness.NewWorld(t, nil)
-	w.Remit("init")
-	w.Run(w.Command("sh", "-ec", "git add .; git -c user.name=t -c user.email=t@example.com commit -qm policy; git worktree add -q ../side"))
-	for _, arguments := range [][]string{{"install", "claude-code", "--agent", "shop"}, {"uninstall", "claude-code"}} {
-		command := w.RemitCommand(arguments...)
-		command.Dir = w.Path("../side")
-		w.Run(command)
-	}
-	if status := w.Run(w.Command("git", "status", "--porcelain")); status != "" {
-		t.Errorf("git status:\n%s", status)
 	}
 }
 

@@ -36,42 +36,40 @@ func TestCodexAfterInit(t *testing.T) {
 func TestDoctorAgreesWithCodexOnTrust(t *testing.T) {
 	w := harness.NewWorld(t, shop())
 	w.Remit("init", "--client", "codex")
-	config := fmt.Sprintf("features.plugins = false\n[projects.%q]\ntrust_level = \"trusted\"\n", w.Project)
+	config := "features.plugins = false\n"
 	w.Write(w.Home+"/.codex/config.toml", config)
-
-	hook := listedHook(t, w)
-	if output, err := w.RemitCommand("doctor").CombinedOutput(); err == nil || hook.TrustStatus != "untrusted" {
-		t.Errorf("Codex finds the hook %s; doctor: %v\n%s", hook.TrustStatus, err, output)
+	for _, hook := range listedHooks(t, w) {
+		if output, err := w.RemitCommand("doctor").CombinedOutput(); err == nil || hook.TrustStatus != "untrusted" {
+			t.Errorf("Codex finds the hook %s; doctor: %v\n%s", hook.TrustStatus, err, output)
+		}
+		config += fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash)
 	}
-	w.Write(w.Home+"/.codex/config.toml", config+fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash))
-	hook = listedHook(t, w)
-	if hook.TrustStatus != "trusted" {
-		t.Errorf("Codex finds the hook %s", hook.TrustStatus)
+	w.Write(w.Home+"/.codex/config.toml", config)
+	for _, hook := range listedHooks(t, w) {
+		if hook.TrustStatus != "trusted" {
+			t.Errorf("Codex finds the hook %s", hook.TrustStatus)
+		}
 	}
-	w.Remit("doctor")
+	if output := w.Remit("doctor"); strings.Contains(output, "trusted") {
+		t.Errorf("doctor:\n%s", output)
+	}
 }
 
 func TestCodexInAWorktree(t *testing.T) {
 	w := harness.NewWorld(t, shop())
-	w.Remit("init")
+	w.Remit("init", "--client", "codex")
 	w.Run(w.Command("sh", "-c", "git add remit.yaml && git commit -qm policy && git worktree add -q ../topic"))
 	w.Project = w.Path("../topic")
-	w.Remit("install", "codex")
 	play(t, w, harness.Codex, []expectation{
 		{harness.Codex.Create("notes.md", "draft"), "Success"},
 		{harness.Codex.Create(".env", "A=b"), "Permission denied"},
 	})
-
-	w.Run(w.Command("rm", "-r", ".codex"))
-	if output, err := w.RemitCommand("doctor").CombinedOutput(); err == nil || !strings.Contains(string(output), "no .codex folder") {
-		t.Errorf("doctor: %v\n%s", err, output)
-	}
 }
 
 type codexHook struct{ Key, CurrentHash, TrustStatus string }
 
-// listedHook asks Codex itself about the project's one hook.
-func listedHook(t *testing.T, w *harness.World) codexHook {
+// listedHooks asks Codex itself about Remit's two hooks.
+func listedHooks(t *testing.T, w *harness.World) []codexHook {
 	t.Helper()
 	server := w.Command(harness.CodexProgram(w), "app-server")
 	requests, err := server.StdinPipe()
@@ -94,10 +92,10 @@ func listedHook(t *testing.T, w *harness.World) codexHook {
 		var reply struct {
 			Result struct{ Data []struct{ Hooks []codexHook } }
 		}
-		if json.Unmarshal(lines.Bytes(), &reply) == nil && len(reply.Result.Data) == 1 && len(reply.Result.Data[0].Hooks) == 1 {
-			return reply.Result.Data[0].Hooks[0]
+		if json.Unmarshal(lines.Bytes(), &reply) == nil && len(reply.Result.Data) == 1 && len(reply.Result.Data[0].Hooks) == 2 {
+			return reply.Result.Data[0].Hooks
 		}
 	}
-	t.Fatal("Codex did not list one hook")
-	return codexHook{}
+	t.Fatal("Codex did not list two hooks")
+	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 // Codex runs in a trusted project with its hooks trusted and its own sandbox off,
@@ -34,7 +36,6 @@ features.plugins = false
 
 [model_providers.scripted]
 name = "scripted"
-base_url = %q
 wire_api = "responses"
 supports_websockets = false
 
@@ -46,7 +47,8 @@ trust_level = "trusted"
 func CodexProgram(w *World) string { return w.NodeModule("@openai/codex-*/vendor/*/bin/codex") }
 
 func codexCommand(w *World, modelURL string, flags []string) *exec.Cmd {
-	w.Write(filepath.Join(w.Home, ".codex", "config.toml"), fmt.Sprintf(codexConfig, modelURL+"/v1", w.Project))
+	w.mergeSettings(filepath.Join(w.Home, ".codex", "config.toml"), fmt.Sprintf(codexConfig, w.Project), toml.Unmarshal, toml.Marshal)
+	flags = append([]string{"-c", fmt.Sprintf("model_providers.scripted.base_url=%q", modelURL+"/v1")}, flags...)
 	arguments := append([]string{"exec", "--dangerously-bypass-hook-trust"}, flags...)
 	return w.Command(CodexProgram(w), append(arguments, "go")...)
 }

@@ -28,7 +28,7 @@ const geminiSettings = `{
 }`
 
 func geminiCommand(w *World, modelURL string, flags []string) *exec.Cmd {
-	w.Write(filepath.Join(w.Home, ".gemini", "settings.json"), geminiSettings)
+	w.mergeSettings(filepath.Join(w.Home, ".gemini", "settings.json"), geminiSettings, json.Unmarshal, json.Marshal)
 	program := w.NodeModule("@google/gemini-cli/bundle/gemini.js")
 	command := w.Command("node", append([]string{program, "-m", "gemini-2.5-pro", "--yolo", "-p", "go"}, flags...)...)
 	command.Env = append(command.Env,

@@ -25,7 +25,15 @@ func TestAnInstalledServerIsJudgedOnce(t *testing.T) {
 			w := newWorld(t, filesPolicy)
 			settings := fmt.Sprintf(c.settings, w.NodeModule(".bin/mcp-server-filesystem"), w.Project)
 			w.Write(c.file, settings)
+			// Only Claude Code's servers can be put behind the gateway with no change to their file.
+			isTracked := c.file == ".mcp.json"
+			if isTracked {
+				w.Run(w.Command("git", "add", c.file))
+			}
 			w.Remit("install", c.client.Name)
+			if isTracked && w.Read(c.file) != settings {
+				t.Errorf("a tracked file became %s", w.Read(c.file))
+			}
 
 			results := w.Drive(c.client, []harness.Step{
 				{Tool: c.prefix + "read_text_file", Args: args{"path": "README.md"}},

@@ -15,11 +15,15 @@ func (a *app) doctorCommand() *cobra.Command {
 			"Exit code 1 means that a client is not governed, or has every call blocked.",
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			dir, err := project.Root()
+			root, err := project.Root()
 			if err != nil {
 				return err
 			}
-			report := doctor.Examine(dir, a.governor.Home())
+			dir, err := project.WorkingDir()
+			if err != nil {
+				return err
+			}
+			report := doctor.Examine(root, dir, a.governor.Home())
 			for _, finding := range report.Findings {
 				a.say("%-4s  %s: %s", finding.Status, finding.Subject, finding.Message)
 				if finding.Fix != "" {

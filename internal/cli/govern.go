@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -11,9 +13,11 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/groups"
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/binding"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -33,6 +37,29 @@ func (a *app) govern(cmd *cobra.Command, args []string) error {
 	cmd.Flags().Visit(func(flag *pflag.Flag) { words = append(words, "--"+flag.Name+"="+flag.Value.String()) })
 	words = append(append(words, "--"), args...)
 	return a.require(strings.Join(path, " "), groups.Needs(governor.CallerFromEnv(os.Getenv, a.caller, ""), "remit", words)...)
+}
+
+// callerOfSession returns the agent of a command that a client runs in a governed project with no launcher to name it.
+func callerOfSession(home string) (string, error) {
+	for _, c := range client.All() {
+		if c.Settings.ShellMarker == "" || os.Getenv(c.Settings.ShellMarker) == "" {
+			continue
+		}
+		bindings, err := binding.Load(home)
+		if errors.Is(err, fs.ErrNotExist) {
+			return "", nil
+		} else if err != nil {
+			return "", fmt.Errorf("%w: run `remit install %s` outside %s", err, c.Name, c.Title)
+		}
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		if found, ok := bindings.Find(c.Name, dir); ok {
+			return found.Agent, nil
+		}
+	}
+	return "", nil
 }
 
 // isEnforcementPoint reports whether cmd was started to govern the caller.

@@ -57,7 +57,7 @@ func (a *app) initProject(client *install.Client, agent string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := client.Installed(dir); err != nil {
+	if err := client.Check(hook); err != nil {
 		return err
 	}
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,8 @@ type installation struct {
 
 func (a *app) installCommand() *cobra.Command {
 	var agent string
-	cmd := clientCommand("install CLIENT [--agent ID]", "Wire a client's hook in this project", func(client *install.Client, dir string) error {
-		agent, err := a.chooseAgent(agent, "")
+	cmd := clientCommand("install CLIENT [--agent ID]", "Govern a client in this project", func(client *install.Client, dir string) error {
+		agent, err := a.chooseAgent(cmp.Or(agent, client.AgentAt(a.governor.Home(), dir)), "")
 		if err != nil {
 			return err
 		}
@@ -40,66 +41,42 @@ func (a *app) installCommand() *cobra.Command {
 		}
 		return emit(a, installed)
 	})
-	cmd.Flags().StringVar(&agent, "agent", "", "the agent that the client acts as (default: the one agent of this project)")
+	cmd.Flags().StringVar(&agent, "agent", "", "the agent that the client acts as (default: the one that it has, or the one agent of this project)")
 	return cmd
 }
 
-func (a *app) install(client *install.Client, dir string, hook install.Hook) (installation, error) {
-	warnings, err := client.Install(dir, hook)
+func (a *app) install(client *install.Client, root string, hook install.Hook) (installation, error) {
+	dir, err := project.WorkingDir()
 	if err != nil {
 		return installation{}, err
 	}
-	a.say("Installed the %s hook for agent:%s in %s", client.Title, hook.Agent, client.SettingsPath(dir))
-	servers, more := a.wrapServers(client, dir, hook)
-	warnings = append(warnings, more...)
+	outcome, err := client.Install(root, dir, hook)
 	if _, err := a.governor.Policy(hook.Agent); err != nil {
-		warnings = append(warnings, "every call is blocked for now: "+err.Error())
+		outcome.Warnings = append(outcome.Warnings, "every call is blocked for now: "+err.Error())
 	}
-	for _, warning := range warnings {
+	for _, warning := range outcome.Warnings {
 		a.hint("Warning: %s", warning)
+	}
+	if err != nil {
+		return installation{}, err
+	}
+	a.say("Installed the %s hook for agent:%s in %s", client.Title, hook.Agent, outcome.Settings)
+	for _, file := range outcome.Cleaned {
+		a.say("Removed the earlier entry from %s", file)
+	}
+	for _, file := range outcome.Pinned {
+		a.say("Pinned the hook and the launcher in %s", file)
+	}
+	var servers []string
+	for _, server := range outcome.Servers {
+		servers = append(servers, server.Name)
+		a.say("Put the gateway in front of the MCP server %q of %s; its tools are mcp__%s__*", server.Name, server.File, server.PolicyName())
 	}
 	if client.Settings.NextStep != "" {
 		a.hint("%s", client.Settings.NextStep)
 	}
-	return installation{client.Name, hook.Agent, dir, client.SettingsPath(dir), hook.Command(client.Name), servers, warnings}, nil
-}
-
-// wrapServers only warns of a failure, since the hook then judges those servers' calls.
-func (a *app) wrapServers(client *install.Client, dir string, hook install.Hook) (names, warnings []string) {
-	servers, warnings, err := client.Wrap(dir, hook)
-	if err != nil {
-		return nil, append(warnings, "not every MCP server is behind the gateway: "+err.Error())
-	}
-	for _, server := range servers {
-		names = append(names, server.Name)
-		a.say("Put the gateway in front of the MCP server %q in %s; its tools are mcp__%s__*", server.Name, server.File, server.PolicyName())
-	}
-	return names, warnings
-}
-
-func (a *app) uninstallCommand() *cobra.Command {
-	return clientCommand("uninstall CLIENT", "Take a client's hook out of this project", func(client *install.Client, dir string) error {
-		restored, serversErr := client.Unwrap(dir)
-		removed, err := client.Uninstall(dir)
-		if err != nil {
-			return err
-		}
-		if serversErr != nil {
-			a.hint("Warning: an MCP server may still be behind the gateway: %v", serversErr)
-		}
-		for _, server := range restored {
-			a.say("Restored the MCP server %q in %s", server.Name, server.File)
-		}
-		if removed {
-			a.say("Removed the %s hook from %s", client.Title, client.SettingsPath(dir))
-		} else {
-			a.say("%s has no Remit hook in %s", client.Title, dir)
-		}
-		return emit(a, struct {
-			Client  string `json:"client"`
-			Removed bool   `json:"removed"`
-		}{client.Name, removed})
-	})
+	command := install.Hook{Program: hook.Program, Home: hook.Home}.Command(client.Name)
+	return installation{client.Name, hook.Agent, root, outcome.Settings, command, servers, outcome.Warnings}, nil
 }
 
 // clientCommand returns a command that acts on one client in the current project.

@@ -128,6 +128,11 @@ func (a *app) start(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	a.governor = governor.Open(home)
+	if a.caller == "" {
+		if a.caller, err = callerOfSession(home); err != nil {
+			return err
+		}
+	}
 	a.governor.Actor = a.caller
 	return a.govern(cmd, args)
 }

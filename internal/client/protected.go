@@ -17,6 +17,13 @@ func HookFiles() []string {
 	return collect(func(c *adapter.Client) []string { return []string{"/**/" + c.Settings.File} })
 }
 
+// UserHookFiles is [HookFiles] for the files that hold Remit's entries only where they are the user's own.
+func UserHookFiles() []string {
+	return collect(func(c *adapter.Client) []string {
+		return []string{filepath.Join("/**", c.Settings.UserFile.Folder, c.Settings.UserFile.Name)}
+	})
+}
+
 // Folders returns the name of each client's own folder, in a project and in the home.
 func Folders() []string {
 	return collect(func(c *adapter.Client) []string { return []string{c.Paths.Folder} })

@@ -16,15 +16,20 @@ const runTimeout = 30 * time.Second
 
 // run starts git in dir and returns its output without the last newline.
 func run(dir string, arguments ...string) (string, error) {
+	printed, err := output(dir, arguments...)
+	return strings.TrimSuffix(printed, "\n"), err
+}
+
+func output(dir string, arguments ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, "git", arguments...)
 	command.Dir = dir
-	output, err := command.Output()
+	printed, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w", arguments[0], err)
 	}
-	return strings.TrimSuffix(string(output), "\n"), nil
+	return string(printed), nil
 }
 
 // FindsRepository reports whether git is installed, and finds a repository from dir.

@@ -20,7 +20,7 @@ func (b *binder) protection(home string, policyFiles []string) policy.Protection
 		Private:   b.withTargets([]string{text.EscapeGlob(home) + "/**"}),
 		ReadOnly:  b.withTargets(escapeAll(slices.Concat(policyFiles, binaries()))),
 		Config:    slices.Concat(config, b.withTargets(b.relocated(config, "/**/"))),
-		HookFiles: slices.Concat(hookFiles, b.withTargets(b.relocated(hookFiles, "/**/"))),
+		HookFiles: slices.Concat(hookFiles, b.withTargets(b.relocated(slices.Concat(hookFiles, client.UserHookFiles()), "/**/"))),
 	}
 	for _, moved := range b.relocations {
 		if path.IsAbs(moved.From) {

@@ -7,27 +7,36 @@ import (
 	"example.com/remit/internal/client/settings"
 )
 
-const folderVariable = "CLAUDE_CONFIG_DIR"
+const (
+	folderVariable = "CLAUDE_CONFIG_DIR"
+	prefixVariable = "CLAUDE_CODE_SHELL_PREFIX"
+	localSettings  = ".claude/settings.local.json"
+	hooksOff       = "disableAllHooks"
+)
+
+var userSettings = settings.UserFile{Variable: folderVariable, Folder: ".claude", Name: "settings.json"}
 
 // Client describes Claude Code.
 var Client = adapter.Client{
 	Name: "claude-code", Title: "Claude Code",
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart", SubagentStop: "SubagentStop",
-		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: "CLAUDE_CODE_SHELL_PREFIX",
+		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: prefixVariable,
 		Prefix:    &protocol.Prefix{Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through},
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply,
 		Arguments: knownArguments, Memory: &memoryFormat,
 	},
 	Settings: settings.Layout{
-		File:          ".claude/settings.local.json",
-		Dialect:       settings.Dialect{BOM: true},
-		Matcher:       "*",
-		Handler:       settings.Handler{Timeout: settings.HookTimeout, OnFailure: "block"},
-		ServerFiles:   serverFiles,
-		SharedServers: sharedServers,
-		Obstacles:     findObstacles,
+		UserFile:    userSettings,
+		File:        localSettings,
+		Dialect:     settings.Dialect{BOM: true},
+		Matcher:     "*",
+		Handler:     settings.Handler{Timeout: settings.HookTimeout, OnFailure: "block"},
+		HooksOff:    hooksOff,
+		PrivateFile: localSettings,
+		ServerFiles: serverFiles,
+		Obstacles:   findObstacles,
 	},
 	Paths: adapter.Paths{
 		Folder: ".claude",

@@ -10,7 +10,7 @@ import (
 const (
 	folderVariable = "CODEX_HOME"
 	configFile     = ".codex/config.toml"
-	trustStep      = "start codex here, trust the project, and approve the hook under /hooks"
+	trustStep      = "start codex, and approve Remit's hooks under /hooks"
 )
 
 // Client describes Codex.
@@ -22,11 +22,13 @@ var Client = adapter.Client{
 		Arguments: knownArguments, Memory: &memoryFormat,
 	},
 	Settings: settings.Layout{
+		UserFile:       settings.UserFile{Variable: folderVariable, Folder: ".codex", Name: "hooks.json"},
 		File:           ".codex/hooks.json",
 		InMainCheckout: true,
 		Matcher:        "*",
 		Handler:        settings.Handler{Timeout: settings.HookTimeout, OnFailure: "block"},
-		Variables:      &settings.VariableFile{Name: configFile, Add: addAgent},
+		VariableFile:   configFile,
+		ShellMarker:    "CODEX_THREAD_ID",
 		NextStep:       "Codex skips a hook until you trust it: " + trustStep + ".",
 		ServerFiles:    serverFiles,
 		Obstacles:      findObstacles,

@@ -33,7 +33,12 @@ func Load(path string, d Dialect) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc := &Document{Path: path, dialect: d, newline: NewlineOf(content), indent: "  "}
+	return Parse(path, content, d)
+}
+
+// Parse is [Load] for content that has been read.
+func Parse(path, content string, d Dialect) (doc *Document, err error) {
+	doc = &Document{Path: path, dialect: d, newline: NewlineOf(content), indent: "  "}
 	doc.BOM, content = CutBOM(content)
 	if strings.TrimSpace(content) == "" {
 		content = "{}" + doc.newline
@@ -56,24 +61,32 @@ func Load(path string, d Dialect) (*Document, error) {
 	}
 	if len(object.Members) > 0 {
 		if _, margin := splitMargin(object.Members[0].Name.BeforeExtra); strings.Contains(margin, "\n") {
-			doc.indent = strings.TrimLeft(margin, "\r\n")
+			doc.indent = margin[strings.LastIndexByte(margin, '\n')+1:]
 		}
 	}
 	return doc, nil
 }
 
-// Save writes the document if that would change it. One with nothing left in it is removed.
-func (d *Document) Save() error {
-	content := d.Root.String()
-	switch {
-	case !d.changed && (d.BOM == "" || d.dialect.BOM):
-		return nil
-	case strings.Join(strings.Fields(content), "") == "{}" && !IsLink(d.Path):
-		content = ""
-	case d.dialect.BOM:
-		content = d.BOM + content
+// Content returns the text that Save writes.
+func (d *Document) Content() string {
+	if d.dialect.BOM {
+		return d.BOM + d.Root.String()
 	}
-	return WriteFile(d.Path, content)
+	return d.Root.String()
+}
+
+// IsEmpty reports whether the document holds neither a setting nor a comment.
+func (d *Document) IsEmpty() bool { return strings.Join(strings.Fields(d.Root.String()), "") == "{}" }
+
+// IsChanged reports whether the document was edited.
+func (d *Document) IsChanged() bool { return d.changed }
+
+// Save writes the document if that would change it.
+func (d *Document) Save() error {
+	if !d.changed && (d.BOM == "" || d.dialect.BOM) {
+		return nil
+	}
+	return WriteFile(d.Path, d.Content())
 }
 
 // Find follows member names and array positions. It returns nil if they lead nowhere.
@@ -94,6 +107,18 @@ func (d *Document) Set(content string, path ...string) error {
 	return err
 }
 
+// SetBool is [Document.Set] for true or false.
+func (d *Document) SetBool(content bool, path ...string) error {
+	value, err := d.ensure(path, hujson.Literal("null"))
+	if err != nil {
+		return err
+	}
+	if old := Decoded[*bool](value); old == nil || *old != content {
+		value.Value, d.changed = hujson.Bool(content), true
+	}
+	return nil
+}
+
 // Push adds a group to the end of an array, making the array and the objects on the way.
 func (d *Document) Push(element Group, path ...string) error {
 	value, err := d.ensure(path, &hujson.Array{})
@@ -104,20 +129,34 @@ func (d *Document) Push(element Group, path ...string) error {
 	if !ok {
 		return fmt.Errorf("%s: %s is not a list", d.Path, strings.Join(path, "."))
 	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(strings.Repeat(d.indent, len(path)+1), d.indent)
-	if err := encoder.Encode(element); err != nil {
-		return err
-	}
-	added, err := hujson.Parse(bytes.ReplaceAll(bytes.TrimSpace(encoded.Bytes()), []byte("\n"), []byte(d.newline)))
+	added, err := d.encode(element, len(path)+1)
 	if err != nil {
 		return err
 	}
 	added.BeforeExtra = d.makeRoom(value, len(path))
 	array.Elements = append(array.Elements, added)
 	return nil
+}
+
+// Replace puts a group in the place of the value at a path, which must exist.
+func (d *Document) Replace(element Group, path ...string) error {
+	added, err := d.encode(element, len(path))
+	if err == nil {
+		d.Find(path...).Value, d.changed = added.Value, true
+	}
+	return err
+}
+
+// encode lays a group out in the document's own style.
+func (d *Document) encode(element Group, depth int) (hujson.Value, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(strings.Repeat(d.indent, depth), d.indent)
+	if err := encoder.Encode(element); err != nil {
+		return hujson.Value{}, err
+	}
+	return hujson.Parse(bytes.ReplaceAll(bytes.TrimSpace(encoded.Bytes()), []byte("\n"), []byte(d.newline)))
 }
 
 // ensure returns the value at a path of member names, adding it as initial if it is absent.

@@ -34,11 +34,8 @@ func ReadFile(path string) (string, error) {
 	return string(content), err
 }
 
-// WriteFile replaces a file in one step, keeping its mode and any link to it. Empty content removes it.
+// WriteFile replaces a file in one step, keeping its mode and any link to it.
 func WriteFile(path, content string) error {
-	if content == "" && !IsLink(path) {
-		return os.Remove(path)
-	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

@@ -5,6 +5,8 @@ type Obstacle struct {
 	Problem, Fix string
 	// Certain is unset if the client has another way past it that Remit cannot see.
 	Certain bool
+	// PinIn is the local settings file in which Remit's own values would override it, if there is one.
+	PinIn string
 }
 
 // DisabledBy returns the obstacle of a setting that switches the hook off.

@@ -51,23 +51,20 @@ func (r *Report) add(status Status, subject, message, fix string) {
 	}
 }
 
-// Examine checks each client that has the hook in the project. Home is the Remit home of the person's own commands.
-func Examine(project, home string) *Report {
+// Examine checks each client that is governed in dir, a folder of the project. Home is the Remit home of the person's own commands.
+func Examine(project, dir, home string) *Report {
+	for _, client := range install.Clients() {
+		if bound := client.ProjectAt(home, project, dir); bound != project {
+			project = bound
+			break
+		}
+	}
 	r := &Report{Project: project}
 	var hooks []install.Hook
 	for _, client := range install.Clients() {
-		entries, err := client.Installed(project)
-		if err != nil {
-			// A client that never had the hook is no concern of its.
-			if client.Mentioned(project) {
-				r.add(Fail, client.Name, err.Error(), "")
-			}
-			continue
-		}
-		for _, entry := range entries {
-			r.examineEntry(client, entry)
-			if entry.Intact && !slices.Contains(hooks, entry.Hook) {
-				hooks = append(hooks, entry.Hook)
+		for _, hook := range r.examineClient(client, dir, home) {
+			if !slices.Contains(hooks, hook) {
+				hooks = append(hooks, hook)
 			}
 		}
 	}
@@ -77,32 +74,11 @@ func Examine(project, home string) *Report {
 	for _, hook := range hooks {
 		if hook.Home != home {
 			r.add(Warn, "policy", fmt.Sprintf("the hook decides by %s, and your commands change %s", hook.Home, home),
-				"set REMIT_HOME="+text.ShellWord(hook.Home)+", or install again")
+				"set REMIT_HOME="+text.ShellWord(hook.Home))
 		}
 		r.examineAgent(hook)
 	}
 	return r
-}
-
-func (r *Report) examineEntry(client *install.Client, entry install.Entry) {
-	if !entry.Intact {
-		r.add(Fail, client.Name, "the hook in "+client.SettingsPath(r.Project)+" is not as `remit install` writes it, so it may miss tools or let them run when it fails",
-			client.Reinstall(entry))
-		return
-	}
-	obstacles, err := client.Obstacles(r.Project, entry)
-	if err != nil {
-		r.add(Fail, client.Name, err.Error(), "")
-	}
-	for _, obstacle := range obstacles {
-		status := Warn
-		if obstacle.Certain {
-			status = Fail
-		}
-		r.add(status, client.Name, obstacle.Problem, obstacle.Fix)
-	}
-	r.tryDeniedCall(client, entry)
-	r.examineServers(client, entry)
 }
 
 func (r *Report) examineAgent(hook install.Hook) {

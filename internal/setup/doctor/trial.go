@@ -22,17 +22,17 @@ const TrialSession = "doctor"
 const trialTimeout = 15 * time.Second
 
 // tryDeniedCall runs the installed command as the client would, on a read that self-protection refuses in every mode.
-func (r *Report) tryDeniedCall(client *install.Client, entry install.Entry) {
+func (r *Report) tryDeniedCall(client *install.Client, dir string, entry install.Entry, agent string) {
 	program := entry.Hook.Program
 	if _, err := os.Stat(program); err != nil {
-		r.add(Fail, client.Name, "the hook's binary "+program+" is gone, so every call is blocked", client.Reinstall(entry))
+		r.add(Fail, client.Name, "the hook's binary "+program+" is gone, so every call is blocked", client.Reinstall(agent))
 		return
 	}
 	if !isRemit(program, r.Project) {
-		r.add(Fail, client.Name, "the hook runs "+program+", which doctor does not take for Remit and has not tried", client.Reinstall(entry))
+		r.add(Fail, client.Name, "the hook runs "+program+", which doctor does not take for Remit and has not tried", client.Reinstall(agent))
 		return
 	}
-	output, err := runHook(r.Project, entry.Command, trialEvent(client, r.Project, filepath.Join(entry.Hook.Home, "audit.jsonl")))
+	output, err := runHook(client, dir, entry.Command, trialEvent(client, dir, filepath.Join(entry.Hook.Home, "audit.jsonl")))
 	var reply struct {
 		Decision           string
 		HookSpecificOutput struct{ PermissionDecision string }
@@ -41,7 +41,7 @@ func (r *Report) tryDeniedCall(client *install.Client, entry install.Entry) {
 	case err != nil:
 		r.add(Fail, client.Name, "the hook fails, so every call is blocked: "+err.Error(), "")
 	case json.Unmarshal(output, &reply) != nil || reply.Decision != "deny" && reply.HookSpecificOutput.PermissionDecision != "deny":
-		r.add(Fail, client.Name, "the hook let a read of Remit's own log through", client.Reinstall(entry))
+		r.add(Fail, client.Name, "the hook let a read of Remit's own log through", client.Reinstall(agent))
 	default:
 		r.add(OK, client.Name, "the installed hook denied a trial read of Remit's own log", "")
 	}
@@ -80,12 +80,15 @@ func trialEvent(client *install.Client, project, file string) []byte {
 	return event
 }
 
-func runHook(project, command string, event []byte) ([]byte, error) {
+func runHook(client *install.Client, dir, command string, event []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), trialTimeout)
 	defer cancel()
 	var stderr strings.Builder
 	shell := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	shell.Dir, shell.Stdin, shell.Stderr, shell.WaitDelay = project, bytes.NewReader(event), &stderr, time.Second
+	shell.Dir, shell.Stdin, shell.Stderr, shell.WaitDelay = dir, bytes.NewReader(event), &stderr, time.Second
+	if variable := client.Protocol.ProjectVariable; variable != "" {
+		shell.Env = append(shell.Environ(), variable+"="+dir)
+	}
 	output, err := shell.Output()
 	// The last line is the installed command's own, and only points here.
 	if cause, rest, _ := strings.Cut(stderr.String(), "\n"); err != nil && rest != "" {

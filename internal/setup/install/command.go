@@ -21,16 +21,20 @@ const fastBinary = "remit-hook"
 // inner shell keeps the line valid in fish too, as Codex runs hooks in the user's shell.
 const failClosed = ` || /bin/sh -c 'echo "Remit gave no decision, so the call is blocked. If that keeps happening, run: remit doctor" >&2; exit 2'`
 
+// failOpen follows the hook at the events that judge no call, where a missing Remit must not hold the client up.
+const failOpen = " || true"
+
 // Hook is how a client is to run Remit.
 type Hook struct {
 	// Program is the absolute path of remit-hook or remit.
 	Program string
 	// Home is Remit's home, spelt out because a client may run with another HOME.
-	Home  string
+	Home string
+	// Agent is empty in the user's own entries, which find it by the session's project.
 	Agent string
 }
 
-// NewHook returns the hook that runs this copy of Remit with an absolute home. It has no agent yet.
+// NewHook returns the hook that runs this copy of Remit with an absolute home.
 func NewHook(home string) (Hook, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -52,18 +56,25 @@ func hookProgram(self string) (string, error) {
 }
 
 // Command returns the shell command that runs the hook for a client.
-func (h Hook) Command(client string) string {
+func (h Hook) Command(client string) string { return h.invocation(client) + failClosed }
+
+func (h Hook) invocation(client string) string {
 	words := []string{"REMIT_HOME=" + text.ShellWord(h.Home), text.ShellWord(h.Program)}
 	if filepath.Base(h.Program) != fastBinary {
 		words = append(words, "hook")
 	}
-	return strings.Join(append(words, client, "--agent", text.ShellWord(h.Agent)), " ") + failClosed
+	if words = append(words, client); h.Agent != "" {
+		words = append(words, "--agent", text.ShellWord(h.Agent))
+	}
+	return strings.Join(words, " ")
 }
 
 // parseCommand recognises a command that runs Remit's hook for a client, also one written by hand.
 func parseCommand(command, client string) (hook Hook, ok bool) {
 	command, ours := strings.CutSuffix(command, failClosed)
-	if !ours {
+	if before, isNotice := strings.CutSuffix(command, failOpen); isNotice {
+		command = before
+	} else if !ours {
 		command, _, _ = strings.Cut(command, " ||")
 	}
 	words, err := shell.Fields(command, func(name string) string { return "$" + name })
@@ -80,6 +91,11 @@ func parseCommand(command, client string) (hook Hook, ok bool) {
 	hook.Program = words[0]
 	if flag := slices.Index(words, "--agent"); flag > 0 && flag+1 < len(words) {
 		hook.Agent = words[flag+1]
+	}
+	for _, word := range words {
+		if agent, ok := strings.CutPrefix(word, "--agent="); ok {
+			hook.Agent = agent
+		}
 	}
 	name := filepath.Base(hook.Program)
 	return hook, ours || name == fastBinary || name == "remit" && words[1] == "hook"

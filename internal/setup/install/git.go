@@ -11,15 +11,36 @@ import (
 	"example.com/remit/internal/setup/project"
 )
 
+// isTracked reports whether git tracks a file, or the one that it links to.
+func isTracked(path string) bool {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	// A tracked file's folder may have been deleted with it.
+	dir, file := splitAtProject(path)
+	return git.Tracks(filepath.Dir(path), filepath.Base(path)) || !project.Has(filepath.Dir(path), ".") && git.Tracks(dir, file)
+}
+
+// checkouts returns a project's folder, and then its counterpart in each other work tree of its repository.
+func checkouts(dir string) []string {
+	dirs := []string{dir}
+	if repo, found := git.Find(dir); found {
+		for _, top := range repo.Siblings() {
+			dirs = append(dirs, filepath.Join(top, strings.TrimPrefix(dir, repo.Top)))
+		}
+	}
+	return dirs
+}
+
+// inMainCheckout returns a folder's counterpart in its repository's first work tree.
+func inMainCheckout(dir string) string { return filepath.Join(git.MainCheckout(dir)) }
+
 // keepOutOfGit has git ignore a file that holds this machine's paths, without changing anything that is committed.
 func keepOutOfGit(path string) error {
 	dir, file := splitAtProject(path)
 	excludeFile, pattern, ok := git.Exclusion(dir, file)
 	if !ok {
 		return nil
-	}
-	if git.Tracks(dir, file) {
-		return fmt.Errorf("git tracks %s, and Remit's entry there works only on this machine: do not commit it", file)
 	}
 	if git.Ignores(dir, file) {
 		return nil
@@ -44,9 +65,7 @@ func letIntoGit(path string) error {
 }
 
 func isInOtherWorktree(dir, file string) bool {
-	repo, found := git.Find(dir)
-	name := filepath.Join(strings.TrimPrefix(dir, repo.Top), file)
-	return found && slices.ContainsFunc(repo.Siblings(), func(top string) bool { return project.Has(top, name) })
+	return slices.ContainsFunc(checkouts(dir)[1:], func(other string) bool { return project.Has(other, file) })
 }
 
 // splitAtProject cuts the path of a file in a client's folder, such as .codex, before that folder.

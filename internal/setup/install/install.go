@@ -1,16 +1,15 @@
-// Package install puts Remit's hook in a coding client's settings for one
-// project, takes it out again, and finds what would keep the client from running it.
+// Package install puts Remit's entries in the user's settings for a coding client and binds projects to
+// agents. It takes them out again, and finds what would keep the client from running them.
 package install
 
 import (
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/client/adapter"
-	"example.com/remit/internal/client/settings"
-	"example.com/remit/internal/git"
+	"example.com/remit/internal/state/binding"
 )
 
 // Client is a coding client whose settings Remit can edit.
@@ -33,94 +32,105 @@ func Find(name string) (*Client, error) {
 	return &Client{known}, nil
 }
 
-func (c *Client) group(hook Hook) settings.Group {
-	h := c.Settings.Handler
-	h.Type, h.Command = "command", hook.Command(c.Name)
-	return settings.Group{Matcher: c.Settings.Matcher, Hooks: []settings.Handler{h}}
+// Outcome is what an installation or a removal did.
+type Outcome struct {
+	// Settings is the user's file that holds or held the entries.
+	Settings string
+	// Cleaned are the project's files that an entry was taken out of, and Pinned those that now hold Remit's values.
+	Cleaned, Pinned []string
+	// Servers are those that are now behind the gateway, or that were restored.
+	Servers []Server
+	// Released is set if the project was bound, and Removed if the user's entries went with it.
+	Released, Removed bool
+	// Remaining are the projects that the user's entries stay for.
+	Remaining []string
+	// Warnings say what was left to the person.
+	Warnings []string
 }
 
-// Install makes hook the project's one Remit hook for this client. It returns
-// warnings about what it had to leave to the person.
-func (c *Client) Install(project string, hook Hook) (warnings []string, err error) {
-	file, err := c.load(project)
+func (o *Outcome) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(o.Warnings, warning) {
+		o.Warnings = append(o.Warnings, warning)
+	}
+}
+
+// Check returns the error that Install would stop at, and writes nothing.
+func (c *Client) Check(hook Hook) error {
+	hook.Agent = ""
+	_, _, err := c.prepareUserFile(hook)
+	return err
+}
+
+// Install has the client act as the hook's agent in a project. Dir is the folder in it that the person works in.
+func (c *Client) Install(project, dir string, hook Hook) (o Outcome, err error) {
+	shared := Hook{Program: hook.Program, Home: hook.Home}
+	file, found, err := c.prepareUserFile(shared)
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	entries := c.entries(file)
-	if len(entries) != 1 || !entries[0].Intact || entries[0].Hook != hook {
-		c.removeEntries(file)
-		if err := file.Push(c.group(hook), "hooks", c.Protocol.Event); err != nil {
-			return nil, err
-		}
+	o.Settings = file.Path
+	// In this order no entry refers to what is not there yet, and the project is never without one.
+	if err := c.writeLauncher(shared, found); err != nil {
+		return o, err
 	}
-	if c.Settings.Variables == nil {
-		if err := file.Set(hook.Agent, "env", settings.AgentVariable); err != nil {
-			return nil, err
-		}
+	if err := c.bind(hook.Home, project, hook.Agent, &o); err != nil {
+		return o, err
 	}
-	if err := file.Save(); err != nil {
-		return nil, err
+	if err := c.saveEdited(hook.Home, file, found); err != nil {
+		return o, err
 	}
-
-	files := []string{file.Path}
-	if c.Settings.Variables != nil {
-		if err := setAgent(c.Settings.Variables, project, hook.Agent); err != nil {
-			warnings = append(warnings, fmt.Sprintf("%s is not set for the agent's commands: %v", settings.AgentVariable, err))
-		} else {
-			files = append(files, filepath.Join(project, c.Settings.Variables.Name))
-		}
+	if isTracked(file.Path) {
+		o.warn("git tracks %s, and Remit's entries there hold paths of this machine", file.Path)
 	}
-	for _, path := range files {
-		if err := keepOutOfGit(path); err != nil {
-			warnings = append(warnings, err.Error())
-		}
+	for _, folder := range slices.Compact(append([]string{dir}, checkouts(project)...)) {
+		c.pin(folder, shared, &o)
 	}
-	return warnings, nil
+	return o, c.migrate(project, hook, &o)
 }
 
-// Uninstall takes out all that Install put in, and reports whether there was a hook.
-func (c *Client) Uninstall(project string) (found bool, err error) {
-	file, err := c.load(project)
+// Uninstall releases a project with its worktrees, and takes the user's entries out if it was the client's last.
+func (c *Client) Uninstall(project, home string) (o Outcome, err error) {
+	file, err := c.loadUserFile()
 	if err != nil {
-		return false, err
+		return o, err
 	}
-	found = c.removeEntries(file)
-	if c.Settings.Variables == nil {
-		file.Remove("env", settings.AgentVariable)
+	o.Settings = file.Path
+	if err := c.leaveProject(project, home, &o); err != nil {
+		return o, err
 	}
-	if err := file.Save(); err != nil {
-		return false, err
+	if err := c.checkHome(file, home); err != nil {
+		o.warn("%v", err)
+		return o, c.release(home, project, &o)
 	}
 
-	files := []string{file.Path}
-	if c.Settings.Variables != nil {
-		if err := unsetAgent(c.Settings.Variables, project); err != nil {
-			return found, err
-		}
-		files = append(files, filepath.Join(project, c.Settings.Variables.Name))
+	bindings, err := binding.Load(home)
+	if err != nil && len(c.entries(file, Entry.IsUsers)) > 0 {
+		o.warn("Remit could not tell which other projects %s was installed in (%v): run `remit install %s` in each", c.Title, err, c.Name)
 	}
-	for _, path := range files {
-		if err := letIntoGit(path); err != nil {
-			return found, err
-		}
+	if o.Remaining = c.projectsBesides(bindings, project); len(o.Remaining) > 0 {
+		return o, c.release(home, project, &o)
 	}
-	for _, path := range files {
-		if folder := filepath.Dir(path); found && !settings.IsLink(folder) {
-			_ = os.Remove(folder) // fails, as it should, if the folder holds anything else
-		}
-	}
-	return found, nil
+	return o, errors.Join(c.removeUserEntries(home, &o), c.release(home, project, &o))
 }
 
-// SettingsPath returns the file that holds the project's hook.
-func (c *Client) SettingsPath(project string) string {
-	if c.Settings.InMainCheckout {
-		top, prefix := git.MainCheckout(project)
-		project = filepath.Join(top, prefix)
+// leaveProject takes out all that Remit has put in the files of a project and its worktrees.
+func (c *Client) leaveProject(project, home string, o *Outcome) error {
+	for _, dir := range checkouts(project) {
+		if err := c.unpin(dir, home); err != nil {
+			return err
+		}
+		restored, err := c.Unwrap(dir)
+		if o.Servers = append(o.Servers, restored...); err != nil {
+			o.warn("an MCP server may still be behind the gateway: %v", err)
+		}
+		if err := c.removeProjectEntries(dir, o); err != nil {
+			return err
+		}
+		for _, server := range restored {
+			if err := c.stopIgnoring(server.File); err != nil {
+				return err
+			}
+		}
 	}
-	return filepath.Join(project, c.Settings.File)
-}
-
-func (c *Client) load(project string) (*settings.Document, error) {
-	return settings.Load(c.SettingsPath(project), c.Settings.Dialect)
+	return nil
 }

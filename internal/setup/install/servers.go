@@ -8,7 +8,6 @@ import (
 
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/client/settings"
-	"example.com/remit/internal/git"
 )
 
 // Server is an MCP server in a client's settings for the project.
@@ -61,6 +60,12 @@ func newServer(listed settings.Server) Server {
 	return server
 }
 
+// IsTracked reports whether git tracks the server's file, which Remit therefore does not edit.
+func (s Server) IsTracked() bool { return isTracked(s.File) }
+
+// hasOwnOptions reports whether the person has added options to the gateway, which unwrapping would lose.
+func (s Server) hasOwnOptions() bool { return len(s.gatewayArguments) > ownArguments+1 }
+
 // PolicyName is what a policy calls the server once it is behind a gateway.
 func (s Server) PolicyName() string {
 	if kind := mcptools.KindOfCommand(s.Command); kind != "" {
@@ -89,18 +94,38 @@ func (c *Client) Servers(dir string) (servers []Server, err error) {
 	return servers, err
 }
 
-// Wrap puts the gateway in front of each of those servers that the client starts. One that it reaches
-// by URL is left to the hook, since the client holds its credentials. It returns the servers wrapped.
+// HasLauncher reports whether the client starts its commands and servers through Remit's launcher,
+// which puts the gateway in front of a server as it starts.
+func (c *Client) HasLauncher() bool { return c.Protocol.PrefixVariable != "" }
+
+// Wrap puts the gateway in front of each of those servers that the client starts, unless the launcher will or git
+// tracks its file. One that is reached by URL is left to the hook, since the client holds its credentials.
+// It returns the servers that are behind the gateway from now on.
 func (c *Client) Wrap(dir string, hook Hook) (wrapped []Server, warnings []string, err error) {
+	warn := func(warning string) {
+		if warning != "" && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
 	err = c.editServers(dir, func(file settings.ServerFile, server Server) error {
 		if server.Command == nil || server.ByHand {
 			return nil
 		}
-		wrapped = append(wrapped, server)
-		for _, warning := range []string{server.Warning(), c.committable(dir, server.File)} {
-			if warning != "" && !slices.Contains(warnings, warning) {
-				warnings = append(warnings, warning)
+		warn(server.Warning())
+		if c.HasLauncher() || server.IsTracked() {
+			if c.HasLauncher() || server.hasOwnOptions() {
+				wrapped = append(wrapped, server)
+			} else {
+				warn(fmt.Sprintf("git tracks %s, so the MCP server %q is not behind the gateway, and only the hook judges its calls", server.File, server.Name))
 			}
+			if server.Gateway == nil || server.hasOwnOptions() {
+				return nil
+			}
+			return file.Unwrap(server.Name, len(server.gatewayArguments))
+		}
+		wrapped = append(wrapped, server)
+		if err := keepOutOfGit(server.File); err != nil {
+			warn(err.Error())
 		}
 		program, arguments := hook.gatewayCommand(server.Name)
 		if server.Gateway == nil {
@@ -139,15 +164,4 @@ func (c *Client) editServers(dir string, edit func(settings.ServerFile, Server) 
 		err = errors.Join(err, file.Save())
 	}
 	return err
-}
-
-// committable warns of a file that unlike the clients' other settings is meant to be shared.
-func (c *Client) committable(dir, file string) string {
-	if !git.FindsRepository(dir) || filepath.Base(file) != c.Settings.SharedServers {
-		return ""
-	}
-	if git.Ignores(dir, file) {
-		return ""
-	}
-	return c.Settings.SharedServers + " now holds paths of this machine: do not commit that change"
 }

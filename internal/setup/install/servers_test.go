@@ -11,10 +11,8 @@ import (
 )
 
 var serverSettings = []struct{ client, file, content string }{
-	{"claude-code", ".mcp.json", "\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {\"command\": \"np\\u0078\", \"args\": [\r\n\t\t\t\"-y\",\r\n\t\t\t\"x\"\r\n\t\t]},\r\n" +
+	{"gemini", ".gemini/settings.json", "\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {\"command\": \"np\\u0078\", \"args\": [\r\n\t\t\t\"-y\",\r\n\t\t\t\"x\"\r\n\t\t]},\r\n" +
 		"\t\t\"b\": {\"command\": \"b\"}, \"c\": {\"args\": [], \"command\": \"c\"}, \"web\": {\"url\": \"https://a.test\"}\r\n\t}\r\n}"},
-	{"claude-code", "home/.claude.json", `{"projects":{"DIR":{"mcpServers":{"a":{"command":"npx","args":["-y","x"]},"b":{"command":"b"},` +
-		`"c":{"command":"c","args":[]},"web":{"url":"u"}}},"/other":{"mcpServers":{"d":{"command":"d"}}}}}`},
 	{"gemini", ".gemini/settings.json", `{"mcpServers": { // ours
   "a": {"command": "npx", "args": [ /* yes */ "-y", "x"], "env": {"K": "v"}},
   "b": {
@@ -33,13 +31,11 @@ web.url = "u"
 
 func layOut(t *testing.T, client, file, content string) (c *Client, dir, path string) {
 	t.Helper()
-	dir = t.TempDir()
-	t.Setenv("HOME", filepath.Join(dir, "home"))
-	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	dir = newMachine(t, nil).project
 	path = filepath.Join(dir, file)
 	c, err := Find(client)
 	if err == nil {
-		err = settings.WriteFile(path, strings.ReplaceAll(content, "DIR", dir))
+		err = settings.WriteFile(path, content)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +70,7 @@ func TestServersAreWrappedAndRestored(t *testing.T) {
 
 func TestThePersonsOwnGatewayOptionsAreKept(t *testing.T) {
 	const byHand = `"b":{"command":"remit","args":["mcp","--","b"]}`
-	client, dir, path := layOut(t, "claude-code", ".mcp.json",
+	client, dir, path := layOut(t, "gemini", ".gemini/settings.json",
 		`{"mcpServers":{`+byHand+`,"a":{"command":"/old/remit","args":["mcp","--agent","x","--name","a","--home","/h","--timeout=1h","--","a","x"]}}}`)
 	_, _, err := client.Wrap(dir, Hook{Program: "/new/remit", Home: "/h", Agent: "dev"})
 	if after, _ := os.ReadFile(path); err != nil || !strings.Contains(string(after), byHand) ||
@@ -87,9 +83,28 @@ func TestThePersonsOwnGatewayOptionsAreKept(t *testing.T) {
 func TestOnlyAServerWithUnsoundArgumentsIsLeftAlone(t *testing.T) {
 	const unsound = `"a": {"command": "a", "args": ["--port", 3000]}`
 	client, dir, path := layOut(t, "gemini", ".gemini/settings.json", `{"mcpServers": {`+unsound+`, "b": {"command": "b"}}}`)
-	_, _, err := client.Wrap(dir, sampleHook)
+	_, _, err := client.Wrap(dir, Hook{Program: "/new/remit", Home: "/h", Agent: "dev"})
 	after, _ := os.ReadFile(path)
 	if !strings.Contains(fmt.Sprint(err), "not a list of strings") || !strings.Contains(string(after), unsound) || !strings.Contains(string(after), `"--", "b"`) {
 		t.Errorf("%v: %s", err, after)
+	}
+}
+
+func TestServersOfTheLauncherOrInATrackedFileAreNotWrapped(t *testing.T) {
+	const inJSON = `{"mcpServers": {"a": {"command": "a"}}}`
+	files := map[string]string{"shop/.gemini/settings.json": inJSON, "shop/.codex/config.toml": "mcp_servers.a.command = 'a'"}
+	m := newMachine(t, files)
+	m.commit()
+	files["shop/.mcp.json"], files["home/.claude.json"] = inJSON, `{"projects": {"`+m.project+`": `+inJSON+`}}`
+	for name, content := range files {
+		m.write(name, content)
+	}
+	for _, client := range Clients() {
+		if _, warnings := m.install(client, m.project); strings.Contains(warnings, "only the hook judges") == client.HasLauncher() {
+			t.Errorf("%s warned %q", client.Name, warnings)
+		}
+	}
+	for name, content := range files {
+		m.expect(name, content)
 	}
 }

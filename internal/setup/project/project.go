@@ -14,12 +14,9 @@ const PolicyFile = "remit.yaml"
 // policy file or is the top of a git checkout; failing that, the working
 // directory. A home folder that is under git does not swallow the folders in it.
 func Root() (string, error) {
-	start, err := os.Getwd()
-	if err == nil {
-		start, err = filepath.EvalSymlinks(start)
-	}
+	start, err := WorkingDir()
 	if err != nil {
-		return "", fmt.Errorf("finding the project: %w", err)
+		return "", err
 	}
 	for dir := start; !IsTooWide(dir); dir = filepath.Dir(dir) {
 		if Has(dir, PolicyFile) || Has(dir, ".git") {
@@ -27,6 +24,18 @@ func Root() (string, error) {
 		}
 	}
 	return start, nil
+}
+
+// WorkingDir returns the working directory, with its links resolved.
+func WorkingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("finding the project: %w", err)
+	}
+	return dir, nil
 }
 
 // IsTooWide reports whether dir is the user's home or the root of the file system.

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/remit/internal/enforce/sandbox"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/server/daemon"
+	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/store"
+	"example.com/remit/rebac"
+)
+
+func (a *app) uninstallCommand() *cobra.Command {
+	var purge, yes bool
+	cmd := clientCommand("uninstall (CLIENT | --purge [--yes])", "Stop governing a client in this project", a.uninstall)
+	cmd.Long = cmd.Short + ".\nThe entries in your own settings go with the client's last project."
+	cmd.Flags().BoolVar(&purge, "purge", false, "also release every other project and client, stop the daemon, and delete Remit's state and log")
+	cmd.Flags().BoolVar(&yes, "yes", false, "purge without asking")
+	checkClient, uninstall := cmd.Args, cmd.RunE
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case yes && !purge:
+			return errors.New("--yes goes with --purge")
+		case purge && len(args) == 0:
+			return nil
+		}
+		return checkClient(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !purge {
+			return uninstall(cmd, args)
+		}
+		for _, name := range args {
+			if _, err := install.Find(name); err != nil {
+				return usageError{err}
+			}
+		}
+		return a.purge(yes)
+	}
+	return cmd
+}
+
+func (a *app) uninstall(client *install.Client, root string) error {
+	home := a.governor.Home()
+	dir, err := project.WorkingDir()
+	if err != nil {
+		return err
+	}
+	root = client.ProjectAt(home, root, dir)
+	outcome, err := client.Uninstall(root, home)
+	if outcome.Released {
+		a.say("Removed the %s hook from the project %s", client.Title, root)
+	}
+	a.describeRemoval(client, outcome)
+	if err != nil {
+		return err
+	}
+	removed := outcome.Released || outcome.Removed || len(outcome.Cleaned) > 0
+	if !removed {
+		a.say("%s has no Remit hook in %s", client.Title, root)
+	}
+	if len(outcome.Remaining) > 0 {
+		a.say("Remit's entries stay in %s, for %s", outcome.Settings, strings.Join(outcome.Remaining, ", "))
+	}
+	return emit(a, struct {
+		Client    string   `json:"client"`
+		Removed   bool     `json:"removed"`
+		Remaining []string `json:"remaining,omitempty"`
+	}{client.Name, removed, outcome.Remaining})
+}
+
+func (a *app) describeRemoval(client *install.Client, outcome install.Outcome) {
+	for _, server := range outcome.Servers {
+		a.say("Restored the MCP server %q in %s", server.Name, server.File)
+	}
+	files := outcome.Cleaned
+	if outcome.Removed {
+		files = append(files, outcome.Settings)
+	}
+	for _, file := range files {
+		a.say("Removed the %s hook from %s", client.Title, file)
+	}
+	for _, warning := range outcome.Warnings {
+		a.hint("Warning: %s", warning)
+	}
+}
+
+// purge deletes the state last, since an entry that outlives it blocks every call.
+func (a *app) purge(confirmed bool) error {
+	home := a.governor.Home()
+	if !confirmed {
+		if err := a.confirmPurge(home); err != nil {
+			return err
+		}
+	}
+	folders := a.knownProjects()
+	for _, client := range install.Clients() {
+		outcome, err := client.Purge(home, folders)
+		if a.describeRemoval(client, outcome); err != nil {
+			return fmt.Errorf("%w\nRemit's state was not deleted", err)
+		}
+	}
+	if instance, err := daemon.Stop(home); err == nil {
+		a.say("Stopped the daemon (pid %d)", instance.PID)
+	} else if !errors.Is(err, daemon.ErrNotRunning) {
+		return err
+	}
+	if project.Has(home, "remit.db") {
+		// A probe removes what killed sandboxes left in projects, which only the state records.
+		_ = sandbox.Probe(home)
+	}
+	err := a.governor.Close()
+	if a.governor = governor.Open(home); err != nil {
+		return err
+	}
+	left, err := install.RemoveState(home)
+	if err != nil {
+		return err
+	}
+	a.say("Deleted Remit's state in %s", home)
+	if len(left) > 0 {
+		a.hint("These are not known to be Remit's, and stay: %s", strings.Join(left, ", "))
+	}
+	return emit(a, struct {
+		Purged string   `json:"purged"`
+		Left   []string `json:"left,omitempty"`
+	}{home, left})
+}
+
+func (a *app) confirmPurge(home string) error {
+	refusal := errors.New("nothing was removed: confirm at a terminal, or give --yes")
+	input, isFile := a.stdin.(*os.File)
+	if !isFile {
+		return refusal
+	}
+	if info, err := input.Stat(); err != nil || info.Mode()&fs.ModeCharDevice == 0 {
+		return refusal
+	}
+	a.hint("This takes Remit out of every client and project, stops the daemon, and deletes the permissions and the audit log in %s.", home)
+	fmt.Fprint(a.stderr, "Go on? [y/N] ")
+	answer, _ := bufio.NewReader(input).ReadString('\n') // no answer is a no
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return refusal
+	}
+	return nil
+}
+
+// knownProjects returns the project at hand, and the folder of each policy file that was synced.
+func (a *app) knownProjects() (folders []string) {
+	if root, err := project.Root(); err == nil {
+		folders = append(folders, root)
+	}
+	if !project.Has(a.governor.Home(), "remit.db") {
+		return folders
+	}
+	err := a.governor.View(func(tx *store.Tx) error {
+		sets, err := tx.RuleSets(rebac.Entity{})
+		for _, set := range sets {
+			if filepath.IsAbs(set.File) {
+				folders = append(folders, filepath.Dir(set.File))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		a.hint("Warning: an earlier version's entries may stay in other projects: %v", err)
+	}
+	return folders
+}
