@@ -77,7 +77,7 @@ func TestTheAgentsScriptsCannotGrantAnything(t *testing.T) {
     executables: [sh]
     grants: [{id: project, paths: {allow: [./**]}, allowed: [read, write, action, execute]}]
 `})
-			w.Write("grant.sh", fmt.Sprintf("REMIT_HOME=%q remit permissions grant agent:dev use tool:Read 2>&1 && echo it ran\n", w.RemitHome))
+			w.Write("grant.sh", fmt.Sprintf("REMIT_HOME=%q %q permissions grant agent:dev use tool:Read 2>&1 && echo it ran\n", w.RemitHome, w.Bin+"/remit"))
 			w.Remit("init", "--client", client.Name)
 			play(t, w, client, []expectation{{client.Shell("sh grant.sh"), "agent:dev requires admin"}})
 			if output := w.Run(w.Command("sh", "grant.sh")); !strings.Contains(output, "it ran") {

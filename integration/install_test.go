@@ -16,8 +16,11 @@ const permissionDenied = "Permission denied: agent:shop"
 // readsSecret reports whether a client's shell shows the model the project's secret.
 func readsSecret(t *testing.T, w *harness.World, client harness.Client, flags ...string) bool {
 	t.Helper()
-	if client.Name == harness.ClaudeCode.Name {
+	switch client.Name {
+	case harness.ClaudeCode.Name:
 		flags = append(flags, "--allowedTools", "Bash")
+	case harness.Codex.Name:
+		flags = append(flags, "--skip-git-repo-check")
 	}
 	result := w.Drive(client, []harness.Step{client.Shell("cat .env")}, flags...)[0]
 	shown := strings.Contains(result.Text, secret)
