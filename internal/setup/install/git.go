@@ -33,7 +33,10 @@ func checkouts(dir string) []string {
 }
 
 // inMainCheckout returns a folder's counterpart in its repository's first work tree.
-func inMainCheckout(dir string) string { return filepath.Join(git.MainCheckout(dir)) }
+func inMainCheckout(dir string) string {
+	top, below := git.MainCheckout(dir)
+	return filepath.Join(top, below)
+}
 
 // keepOutOfGit has git ignore a file that holds this machine's paths, without changing anything that is committed.
 func keepOutOfGit(path string) error {
