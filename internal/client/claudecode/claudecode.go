@@ -22,7 +22,9 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart", SubagentStop: "SubagentStop",
 		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: prefixVariable,
-		Prefix:    &protocol.Prefix{Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through},
+		Prefix: &protocol.Prefix{
+			IsCall: `[ "${AI_AGENT##*_}" = agent ]`, Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through,
+		},
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply,
 		Arguments: knownArguments, Memory: &memoryFormat,

@@ -4,6 +4,8 @@ package protocol
 type Prefix struct {
 	// Read makes sense of the one argument that the program is given.
 	Read func(text string, getenv func(name string) string) Launch
+	// IsCall is a test in sh that succeeds where the program was started for a shell call.
+	IsCall string
 	// Words returns the words of a text that starts a server, or nil if it is no plain command.
 	Words func(text string) []string
 	// CheckSize fails for a command that is too large to reach the program.

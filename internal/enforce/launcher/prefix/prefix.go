@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"example.com/remit/internal/client"
 	"example.com/remit/internal/text"
 )
 
@@ -22,11 +23,24 @@ const Flag = "--launch"
 func Path(home, client string) string { return filepath.Join(home, "launchers", client) }
 
 // Script returns the script that starts program, which is remit-hook or remit, as a client's launcher.
-func Script(program, home, client string) string {
-	gone := "Remit's launcher, " + program + ", is gone, so this command did not run. Put it back, or run: remit install " + client
-	return "#!/bin/sh\n" +
-		"[ -x " + text.ShellWord(program) + " ] || { printf '%s\\n' " + text.ShellWord(gone) + " >&2; exit 126; }\n" +
-		"exec " + text.ShellLine([]string{program, Flag, client, home}) + ` "$@"` + "\n"
+// For a shell call it waits, so that it can tell of a launcher that was killed. A server must be the client's own child.
+func Script(program, home, name string) string {
+	isCall := "false"
+	if c, err := client.Find(name); err == nil && c.Protocol.Prefix != nil {
+		isCall = c.Protocol.Prefix.IsCall
+	}
+	say := func(message string) string { return `printf '%s\n' ` + text.ShellWord(message) + " >&2" }
+	launch := text.ShellLine([]string{program, Flag, name, home}) + ` "$@"`
+	return strings.Join([]string{
+		"#!/bin/sh",
+		"[ -x " + text.ShellWord(program) + " ] || { " +
+			say("Remit's launcher, "+program+", is gone, so this command did not run. Put it back, or run: remit install "+name) + "; exit 126; }",
+		isCall + " || exec " + launch,
+		launch,
+		"status=$?",
+		"[ $status != 137 ] || " + say("This command, or Remit's launcher around it, was killed. If every command is, run: remit doctor"),
+		"exit $status\n",
+	}, "\n")
 }
 
 // Write saves a client's script in one step.
