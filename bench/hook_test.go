@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// BenchmarkHook times a whole remit-hook process under the starter policy, log
-// line included, beside an empty Go program and another hook. All the relations are the agent's own.
+// BenchmarkHook times a whole remit-hook process under the starter policy, with its log
+// line or its record for the launcher, beside an empty Go program and another hook. All the relations are the agent's own.
 func BenchmarkHook(b *testing.B) {
 	for _, relations := range []int{100, 100_000} {
 		m := newMachine(b, map[string]string{"go.mod": "module shop\n", "main.go": "package main\n"})
@@ -24,6 +24,9 @@ func BenchmarkHook(b *testing.B) {
 		check(b, err)
 		check(b, os.WriteFile(file, fmt.Appendf(starter, "    allowedSessions: [%s]\n", sessions.String()), 0o644))
 		m.run(m.command("remit", "permissions", "sync"))
+
+		launcher := filepath.Join(filepath.Dir(m.project), "state/launchers/claude-code")
+		m.env = append(m.env, "CLAUDE_PROJECT_DIR="+m.project, "CLAUDE_CODE_SHELL_PREFIX="+launcher)
 
 		for _, call := range [][2]string{
 			{"Read", fmt.Sprintf(`{"file_path":%q}`, filepath.Join(m.project, "main.go"))},
@@ -49,4 +52,25 @@ func BenchmarkHook(b *testing.B) {
 			}
 		}
 	}
+}
+
+// BenchmarkHookElsewhere times what the user's entries add in a folder that no policy governs.
+func BenchmarkHookElsewhere(b *testing.B) {
+	m := newMachine(b, nil)
+	m.run(m.command("remit", "init", "--agent", "dev"))
+	launcher := filepath.Join(filepath.Dir(m.project), "state/launchers/claude-code")
+	m.project = b.TempDir()
+	m.env = append(m.env, "AI_AGENT=claude-code_agent", "SHELL=/bin/sh")
+	run := func(program string, arguments ...string) func() {
+		return func() {
+			command := m.command(program, arguments...)
+			command.Stdin = strings.NewReader(fmt.Sprintf(`{"cwd":%q,"tool_name":"Bash","tool_input":{"command":"ls"}}`, m.project))
+			if output := m.run(command); len(output) > 0 {
+				b.Fatalf("%s printed %s", program, output)
+			}
+		}
+	}
+	b.Run("hook/empty", func(b *testing.B) { race(b, run("remit-hook", "claude-code"), run("empty")) })
+	// This includes the prefix's script, and a shell that does nothing.
+	b.Run("launcher/empty", func(b *testing.B) { race(b, run(launcher, ":"), run("empty")) })
 }

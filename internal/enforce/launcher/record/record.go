@@ -25,6 +25,8 @@ const (
 	lifetime = time.Minute
 	// approvedLifetime leaves a person time to answer a prompt.
 	approvedLifetime = 24 * time.Hour
+	// approvedSuffix ends the name of such a record.
+	approvedSuffix = ".approved"
 )
 
 // Record is a call that may start.
@@ -102,7 +104,11 @@ func keyOf(dir, command string) string {
 
 // Leave saves the record of a command that is about to start in a folder.
 func (s Session) Leave(dir, command string, r Record) error {
-	return s.locked(func() error { return s.save(keyOf(dir, command)+rand.Text(), r) })
+	name := keyOf(dir, command) + rand.Text()
+	if r.Approved != nil {
+		name += approvedSuffix
+	}
+	return s.locked(func() error { return s.save(name, r) })
 }
 
 func (s Session) save(name string, r Record) error {
@@ -153,24 +159,33 @@ type waitingRecord struct {
 	left time.Time
 }
 
-// waiting returns the live records whose names start so, the newest first, and removes the others.
-func (s Session) waiting(entries []fs.DirEntry, start string) (waiting []waitingRecord, err error) {
+// waiting returns the live records of a key, the newest first. It removes those of any key that have expired.
+func (s Session) waiting(entries []fs.DirEntry, key string) (waiting []waitingRecord, err error) {
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), start) {
+		if !strings.HasPrefix(entry.Name(), callPrefix) {
 			continue
 		}
-		w, path := waitingRecord{name: entry.Name()}, filepath.Join(s.folder, entry.Name())
-		info, statErr := entry.Info()
-		content, readErr := os.ReadFile(path)
-		if err := errors.Join(statErr, readErr); err != nil {
+		info, err := entry.Info()
+		if err != nil {
 			return nil, err
 		}
-		// One that does not parse was cut short, and its hook then blocked the call.
-		isWhole := json.Unmarshal(content, &w.Record) == nil
-		if w.left = info.ModTime(); isWhole && (time.Since(w.left) < lifetime || w.Approved != nil && time.Since(w.left) < approvedLifetime) {
-			waiting = append(waiting, w)
-		} else if err := os.Remove(path); err != nil {
-			return nil, err
+		w, path := waitingRecord{name: entry.Name(), left: info.ModTime()}, filepath.Join(s.folder, entry.Name())
+		isLive := time.Since(w.left) < lifetime || strings.HasSuffix(w.name, approvedSuffix) && time.Since(w.left) < approvedLifetime
+		if isLive && strings.HasPrefix(w.name, key) {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			// One that does not parse was cut short, and its hook then blocked the call.
+			isLive = json.Unmarshal(content, &w.Record) == nil && (w.Approved != nil || time.Since(w.left) < lifetime)
+			if isLive {
+				waiting = append(waiting, w)
+			}
+		}
+		if !isLive {
+			if err := os.Remove(path); err != nil {
+				return nil, err
+			}
 		}
 	}
 	slices.SortFunc(waiting, func(a, b waitingRecord) int { return b.left.Compare(a.left) })
