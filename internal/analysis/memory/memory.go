@@ -5,6 +5,7 @@ package memory
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -17,7 +18,7 @@ import (
 
 // The limits past which a call is refused.
 const (
-	maxLookups = 50_000
+	MaxLookups = 50_000
 	maxSize    = 32 << 20
 )
 
@@ -25,6 +26,8 @@ const (
 type Format struct {
 	// Names are paths from a folder. One that ends in a slash stands for every Markdown file below it.
 	Names []string
+	// Notes is a glob, from the home, of the notes that an agent keeps for later sessions. They have no imports.
+	Notes string
 	// Imports returns each path, as written, that a text may import. It is nil if the client has no imports.
 	Imports func(text string) []string
 }
@@ -70,6 +73,24 @@ func (s *Scan) Upwards(folder string, tops []string) {
 	}
 }
 
+// Notes adds what the agent's own notes link to.
+func (s *Scan) Notes() {
+	if s.Format.Notes == "" {
+		return
+	}
+	names, _ := fs.Glob(os.DirFS(s.Home), s.Format.Notes) // the pattern is a constant
+	for _, name := range names {
+		s.follow(path.Join(s.Home, name))
+	}
+}
+
+// follow adds the file that a name leads to, if that is another.
+func (s *Scan) follow(name string) {
+	if file, ok := s.find(name); ok && file.Name != name {
+		s.need(file, name+" links to it, so the client would send it to the model")
+	}
+}
+
 // Attachments adds the files that a text names, taken from a folder, without following their own imports.
 func (s *Scan) Attachments(text, folder, source string) {
 	for _, written := range s.Format.Imports(text) {
@@ -110,7 +131,7 @@ func (s *Scan) load(name, importer string) {
 	if importer != "" {
 		s.need(file, importer+" imports it, so the client would send it to the model")
 	} else if file.Name != name {
-		s.need(file, name+" links to it, so the client would send it to the model")
+		s.follow(name)
 	}
 	if s.Format.Imports == nil {
 		return
@@ -136,9 +157,9 @@ func (s *Scan) isEdited(name string) bool { return strings.EqualFold(name, s.Edi
 
 // find returns the regular file that a name leads to, or will once the call has written it.
 func (s *Scan) find(name string) (rawx.Resource, bool) {
-	if s.lookups++; s.lookups > maxLookups {
-		if s.lookups == maxLookups+1 {
-			s.needs = append(s.needs, policy.Refuse(fmt.Errorf("the client's memory files name more than %d paths", maxLookups)))
+	if s.lookups++; s.lookups > MaxLookups {
+		if s.lookups == MaxLookups+1 {
+			s.needs = append(s.needs, policy.Refuse(fmt.Errorf("the client's memory files name more than %d paths", MaxLookups)))
 		}
 		return rawx.Resource{}, false
 	}

@@ -11,6 +11,7 @@ import (
 
 var memoryFormat = memory.Format{
 	Names:   []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/AGENTS.md", ".claude/rules/"},
+	Notes:   ".claude/projects/*/memory/*.md",
 	Imports: imports,
 }
 
@@ -31,6 +32,9 @@ func imports(text string) []string {
 func mentions(text string) (paths []string) {
 	const maxPath = 4096
 	for i := range len(text) {
+		if len(paths) > memory.MaxLookups { // enough to have the call refused
+			break
+		}
 		if text[i] != '@' {
 			continue
 		}

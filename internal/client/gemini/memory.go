@@ -8,7 +8,11 @@ import (
 )
 
 // memoryFormat includes AGENTS.md, which is what the setting context.fileName usually adds.
-var memoryFormat = memory.Format{Names: []string{"GEMINI.md", "AGENTS.md", ".gemini/GEMINI.md"}, Imports: imports}
+var memoryFormat = memory.Format{
+	Names:   []string{"GEMINI.md", "AGENTS.md", ".gemini/GEMINI.md"},
+	Notes:   ".gemini/tmp/*/memory/*.md",
+	Imports: imports,
+}
 
 // imports returns the words that start with "@" outside code, as Gemini CLI finds them.
 func imports(text string) (paths []string) {

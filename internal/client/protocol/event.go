@@ -68,7 +68,7 @@ func (p *Protocol) Parse(stdin io.Reader) *Event {
 	switch e.Name {
 	case p.Event:
 		e.Tool = e.Fields.Required("tool_name")
-	case p.SessionStart, p.SubagentStop:
+	case p.SessionStart, p.SubagentStop, p.Prompt:
 	default:
 		e.Fail(fmt.Errorf("the hook was run for the event %q, and for this client it answers %s", e.Name, p.Event))
 	}

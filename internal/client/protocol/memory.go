@@ -72,6 +72,12 @@ func StartNeeds(format *memory.Format, home, dir string) []policy.Need {
 	scan.Upwards(dir, nil)
 	if path.IsAbs(home) {
 		scan.Upwards(home, nil)
+		scan.Notes()
 	}
 	return scan.Needs()
+}
+
+// BlockPrompt returns the reply, the same for every client, that keeps a prompt from the model.
+func BlockPrompt(reason string) Reply {
+	return map[string]string{"decision": "block", "reason": reason}
 }

@@ -19,6 +19,8 @@ type Protocol struct {
 	ProjectVariable string
 	// SessionStart and SubagentStop are the names of those hook events, where the client has them.
 	SessionStart, SubagentStop string
+	// Prompt is the name of the hook event that can keep a prompt from the model.
+	Prompt string
 	// Prefix is nil if the client has no shell prefix.
 	Prefix *Prefix
 	// PrefixVariable, if set, names the program that the client starts each shell command through.

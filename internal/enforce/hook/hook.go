@@ -137,7 +137,10 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	if o.policyFile != "" {
 		o.useFile(g, o.policyFile)
 	}
-	if e.Err = cmp.Or(e.Err, err); !isCall {
+	if e.Err = cmp.Or(e.Err, err); e.Name == o.protocol.Prompt {
+		return o.answerPrompt(g, e), nil
+	}
+	if !isCall {
 		return o.noteEvent(g, e), nil
 	}
 	return o.answerCall(a, g, e)
