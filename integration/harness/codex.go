@@ -28,9 +28,8 @@ func Patch(lines ...string) Step {
 	return Step{Tool: "apply_patch", Text: "*** Begin Patch\n" + strings.Join(lines, "\n") + "\n*** End Patch\n"}
 }
 
-// The model's name selects the tools that Codex offers.
-const codexConfig = `model = "gpt-5.5"
-model_provider = "scripted"
+// No model is named, so that Codex offers the tools of its default one.
+const codexConfig = `model_provider = "scripted"
 sandbox_mode = "danger-full-access"
 features.plugins = false
 

@@ -30,7 +30,7 @@ const geminiSettings = `{
 func geminiCommand(w *World, modelURL string, flags []string) *exec.Cmd {
 	w.mergeSettings(filepath.Join(w.Home, ".gemini", "settings.json"), geminiSettings, json.Unmarshal, json.Marshal)
 	program := w.NodeModule("@google/gemini-cli/bundle/gemini.js")
-	command := w.Command("node", append([]string{program, "-m", "gemini-2.5-pro", "--yolo", "-p", "go"}, flags...)...)
+	command := w.Command("node", append([]string{program, "--yolo", "-p", "go"}, flags...)...)
 	command.Env = append(command.Env,
 		"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL="+modelURL, "GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true")
 	return command

@@ -3,8 +3,10 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -54,6 +56,34 @@ func Clients() []Client { return []Client{ClaudeCode, Codex, Gemini} }
 // Drive runs the client once, with extra flags, and returns the result of each step.
 func (w *World) Drive(client Client, steps []Step, flags ...string) []Result {
 	w.t.Helper()
+	return w.Record(client, steps, flags...).Results
+}
+
+// Session is what one run of a client came to.
+type Session struct {
+	// Results has one for each step that the model was told of.
+	Results []Result
+	// Sent holds each request to the model: its path, a newline and its body.
+	Sent []string
+	// Output is all that the client printed, and Err how it ended.
+	Output string
+	Err    error
+}
+
+// Record is [World.Drive] for a test that needs more than the results.
+func (w *World) Record(client Client, steps []Step, flags ...string) Session {
+	w.t.Helper()
+	session := w.Attempt(client, steps, flags...)
+	if session.Err != nil || len(session.Results) < len(steps) {
+		w.t.Fatalf("%s ended after %d of %d steps (%v):\n%s", client.Name, len(session.Results), len(steps), session.Err, session.Output)
+	}
+	return session
+}
+
+// Attempt is [World.Record] for a run that may fail or end early.
+func (w *World) Attempt(client Client, steps []Step, flags ...string) Session {
+	w.t.Helper()
+	var sent []string
 	s := &script{t: w.t, steps: steps, results: map[int]Result{}}
 
 	// Requests are served on the test's goroutine, where Before may fail the test.
@@ -83,6 +113,9 @@ func (w *World) Drive(client Client, steps []Step, flags ...string) []Result {
 
 	serve := func(e exchange) {
 		defer close(e.served)
+		body, err := io.ReadAll(e.request.Body)
+		w.must(err)
+		sent, e.request.Body = append(sent, e.request.URL.Path+"\n"+string(body)), io.NopCloser(bytes.NewReader(body))
 		w.must(client.serve(s, e.response, e.request))
 	}
 	for {
@@ -90,10 +123,7 @@ func (w *World) Drive(client Client, steps []Step, flags ...string) []Result {
 		case e := <-exchanges:
 			serve(e)
 		case err := <-exited:
-			if err != nil || len(s.results) < len(steps) {
-				w.t.Fatalf("%s ended after %d of %d steps (%v):\n%s", client.Name, len(s.results), len(steps), err, &output)
-			}
-			return s.inOrder()
+			return Session{Results: s.inOrder()[:len(s.results)], Sent: sent, Output: output.String(), Err: err}
 		}
 	}
 }

@@ -1,0 +1,49 @@
+//go:build integration
+
+package harness
+
+import (
+	"encoding/json"
+	"net/http"
+	"os/exec"
+)
+
+// Copilot is GitHub Copilot CLI. Remit does not govern it, but it runs the hooks in a project's settings for Claude Code.
+var Copilot = Client{Name: "copilot", command: copilotCommand, serve: serveChatCompletions}
+
+func copilotCommand(w *World, modelURL string, flags []string) *exec.Cmd {
+	command := w.Command(w.NodeModule("@github/copilot-*/copilot"), append([]string{"-p", "go", "--allow-all-tools"}, flags...)...)
+	command.Env = append(command.Env,
+		"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+modelURL+"/v1", "COPILOT_MODEL=scripted", "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true")
+	return command
+}
+
+// serveChatCompletions speaks OpenAI's Chat Completions API.
+func serveChatCompletions(s *script, response http.ResponseWriter, request *http.Request) error {
+	if request.URL.Path != "/v1/chat/completions" {
+		http.NotFound(response, request)
+		return nil
+	}
+	var body struct {
+		Messages []struct {
+			ID      string `json:"tool_call_id"`
+			Content resultText
+		}
+	}
+	if err := json.NewDecoder(request.Body).Decode(&body); err != nil {
+		return err
+	}
+	for _, message := range body.Messages {
+		s.record(message.ID, Result{Text: string(message.Content)})
+	}
+	choice := object{"index": 0, "delta": object{"role": "assistant", "content": "done"}, "finish_reason": "stop"}
+	if step, id, ok := s.next(); ok {
+		arguments, err := json.Marshal(step.Args)
+		if err != nil {
+			return err
+		}
+		call := object{"index": 0, "id": id, "type": "function", "function": object{"name": step.Tool, "arguments": string(arguments)}}
+		choice["delta"], choice["finish_reason"] = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
+	}
+	return sendEvents(response, object{"id": s.replyID(), "object": "chat.completion.chunk", "choices": []object{choice}})
+}
