@@ -45,7 +45,7 @@ func TestWhereThereIsNoSandbox(t *testing.T) {
 		return answer.PermissionDecision, command
 	}
 
-	// The starter leaves the sandbox off, and nothing advises a setting that cannot work or is already made.
+	// The starter does without the sandbox, and nothing advises a setting that cannot work or is already made.
 	for _, arguments := range [][]string{{"init", "--agent", "dev"}, {"doctor"}} {
 		if said := w.Remit(arguments...); !strings.Contains(said, linuxOnly) || strings.Contains(said, turnItOff) || strings.Contains(said, "sandbox: true") {
 			t.Errorf("remit %s:\n%s", arguments[0], said)
@@ -62,7 +62,7 @@ func TestWhereThereIsNoSandbox(t *testing.T) {
 	// Under a colleague's policy that has it on, nothing runs unconfined.
 	w.Write("remit.yaml", devPolicy)
 	expect(t, w.RemitCommand("init"), 0, "Every shell command will be refused", linuxOnly)
-	expect(t, w.RemitCommand("doctor"), 1, "fail  sandbox: every shell command will be refused: "+linuxOnly, turnItOff)
+	expect(t, w.RemitCommand("doctor"), 1, "fail  sandbox: every shell command will be refused: "+"set sandbox: auto")
 	_, toRun := hook("touch ran")
 	expect(t, w.Command("bash", "-c", toRun), 1, linuxOnly, turnItOff)
 	if _, err := os.Stat(w.Path("ran")); err == nil {
@@ -71,5 +71,5 @@ func TestWhereThereIsNoSandbox(t *testing.T) {
 
 	w.Write("remit.yaml", "agents: {dev: {mode: observe, sandbox: true}}")
 	w.Remit("permissions", "sync")
-	expect(t, w.RemitCommand("doctor"), 0, "warn  sandbox: off", linuxOnly)
+	expect(t, w.RemitCommand("doctor"), 0, "warn  sandbox: off")
 }

@@ -61,10 +61,12 @@ func (a *app) showAgent(id string) error {
 
 func explainSandbox(rules policy.Rules) string {
 	switch {
-	case !rules.Sandbox:
+	case rules.Sandbox == policy.NoSandbox:
 		return "off"
 	case rules.Mode == policy.Observe:
 		return "on, but not used in observe mode"
+	case rules.Sandbox == policy.AutoSandbox:
+		return "auto (Remit's own where it can run, and otherwise the client's: `remit doctor` says which)"
 	default:
 		return "on (the kernel holds shell commands to this policy)"
 	}

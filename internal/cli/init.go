@@ -11,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/client"
+	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/enforce/sandbox"
-	"example.com/remit/internal/git"
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/setup/starter"
@@ -75,9 +76,7 @@ func (a *app) initProject(client *install.Client, agent string) error {
 	if err != nil {
 		return err
 	}
-	if !created {
-		a.warnOfMissingSandbox(hook.Agent)
-	}
+	a.warnOfMissingSandbox(hook.Agent, client, dir)
 	a.hint("Read %s, then start %s. `remit doctor` checks the set-up, and `remit audit tail` shows each decision.", project.PolicyFile, client.Title)
 	return emit(a, struct {
 		Policy  string `json:"policy"`
@@ -95,9 +94,8 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 		}
 		agent = starter.AgentName(filepath.Dir(path), taken)
 	}
-	obstacle := a.obstacleToSandbox(filepath.Dir(path), client)
 	servers, _ := client.Servers(filepath.Dir(path)) // wrapping them will warn of a file that cannot be read
-	options := starter.Options{Sandbox: obstacle == nil, Browser: slices.ContainsFunc(servers, install.Server.IsBrowser)}
+	options := starter.Options{Browser: slices.ContainsFunc(servers, install.Server.IsBrowser)}
 	content, err := starter.Policy(filepath.Dir(path), agent, options)
 	if err != nil {
 		return "", err
@@ -112,9 +110,6 @@ func (a *app) createPolicy(path, agent string, client *install.Client) (string, 
 		return "", err
 	}
 	a.say("Wrote and synced %s", path)
-	if obstacle != nil {
-		a.hint("Shell commands will be judged, but not confined: %v", obstacle)
-	}
 	if options.Browser {
 		a.hint("The grant `browser` opens this machine's local servers to the browser, and to shell commands too. Add your other sites to it.")
 	}
@@ -137,23 +132,18 @@ func (a *app) writeAndSync(path string, content []byte) error {
 	return nil
 }
 
-// obstacleToSandbox returns why the starter should leave the sandbox off, if it should.
-func (a *app) obstacleToSandbox(dir string, client *install.Client) error {
-	if repo, found := git.Find(dir); found && repo.Top != dir {
-		return fmt.Errorf("in the sandbox git could not see its repository, which starts at %s", repo.Top)
-	}
-	if client.SandboxObstacle != "" {
-		return errors.New(client.SandboxObstacle)
-	}
-	return sandbox.Probe(a.governor.Home())
-}
-
-// warnOfMissingSandbox is for a policy that was written on another machine.
-func (a *app) warnOfMissingSandbox(agent string) {
-	if p, err := a.governor.Policy(agent); err != nil || !p.WantsSandbox() {
+// warnOfMissingSandbox says so where Remit's own will not hold the client's shell commands.
+func (a *app) warnOfMissingSandbox(agent string, client *install.Client, dir string) {
+	p, err := a.governor.Policy(agent)
+	if err != nil || p.SandboxMode() == policy.NoSandbox {
 		return
 	}
-	if obstacle := sandbox.Probe(a.governor.Home()); obstacle != nil {
+	isAuto := p.SandboxMode() == policy.AutoSandbox
+	if isAuto && client.Sandbox != nil && client.Sandbox.Inspect(dir, nil).Position != sandboxing.Off {
+		a.hint("Shell commands will run in %s's own sandbox. `remit doctor` says what that holds, and what it keeps from working.", client.Title)
+	} else if obstacle := sandbox.Probe(a.governor.Home()); obstacle != nil && isAuto {
+		a.hint("Shell commands will be judged, but not confined: %v", obstacle)
+	} else if obstacle != nil {
 		a.hint("Every shell command will be refused while the policy says `sandbox: true`: %v", obstacle)
 	}
 }

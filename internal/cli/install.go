@@ -51,6 +51,7 @@ func (a *app) install(client *install.Client, root string, hook install.Hook) (i
 		return installation{}, err
 	}
 	outcome, err := client.Install(root, dir, hook)
+	outcome.Warnings = append(outcome.Warnings, install.RenewSandboxes(a.governor)...)
 	if _, err := a.governor.Policy(hook.Agent); err != nil {
 		outcome.Warnings = append(outcome.Warnings, "every call is blocked for now: "+err.Error())
 	}

@@ -35,7 +35,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run --agent ID -- COMMAND",
 		Short: "Run a program in the kernel sandbox, and return its exit code",
 		Long: "Run a program so that it, and all it starts, can reach only the files and hosts that the agent's\n" +
-			"policy grants. The hook uses the other flags when the policy says `sandbox: true`.",
+			"policy grants. The hook uses the other flags when the policy asks for the sandbox.",
 		Example:               "  remit run --agent dev -- make test",
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/tune/diff"
@@ -38,6 +39,9 @@ func (a *app) sync(files []string) error {
 		report.Relations, report.Grants, len(report.Agents), len(report.Files))
 	if report.Tests > 0 {
 		a.say("%s passed", count(report.Tests, "test"))
+	}
+	for _, warning := range install.RenewSandboxes(a.governor) {
+		a.hint("Warning: %s", warning)
 	}
 	changes, err := diff.Outlooks(report.Before, report.After)
 	if err != nil {

@@ -23,6 +23,12 @@ type Repo struct {
 func Find(dir string) (Repo, bool) {
 	for {
 		if repo, ok := At(dir); ok {
+			// A sandbox takes the name with an empty folder, which git passes over.
+			if dir != "/" && isEmptyFolder(repo.GitDir) {
+				if outer, found := Find(path.Dir(dir)); found {
+					return outer, true
+				}
+			}
 			return repo, true
 		}
 		parent := path.Dir(dir)
@@ -31,6 +37,14 @@ func Find(dir string) (Repo, bool) {
 		}
 		dir = parent
 	}
+}
+
+func isEmptyFolder(gitDir string) bool {
+	if _, err := os.Lstat(gitDir + "/HEAD"); err == nil {
+		return false
+	}
+	entries, err := os.ReadDir(gitDir)
+	return err == nil && len(entries) == 0
 }
 
 // At returns the repository whose work tree starts at top.

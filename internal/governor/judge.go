@@ -110,6 +110,9 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		if err != nil {
 			return Ruling{}, nil, err
 		}
+		if request.ClientHolds != nil && p.SandboxMode() == policy.AutoSandbox {
+			request.Offer.ClientHolds = request.ClientHolds(p)
+		}
 		return narrow(p, request, Decide(p, request)), record, nil
 	}
 	outline, record, err := g.loadOutline(request)

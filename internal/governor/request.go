@@ -36,6 +36,10 @@ type Request struct {
 	CanRewrite bool
 	// CanConfine is set when the enforcement point can have the call run in the sandbox.
 	CanConfine bool
+	// Offer says what stands in the way of that, and what else could hold the call.
+	Offer policy.Offer
+	// ClientHolds, if set, works out [policy.Offer.ClientHolds], which takes the policy's paths.
+	ClientHolds func(*policy.Policy) bool
 	// Confined is set when the call is in the sandbox whatever the policy says.
 	Confined bool
 	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
@@ -60,6 +64,9 @@ func RequestOf(call *audit.Entry) Request {
 		Point: call.Point, Agent: call.Agent, Subagent: call.Subagent, Session: call.Session, Getenv: os.Getenv,
 		CanConfine: call.Sandbox != "" || call.Point == audit.Hook && call.Tool == "Bash", Confined: call.Point == audit.Sandbox,
 	}
+	if call.Sandbox == policy.ByClient || call.Sandbox == policy.Unsandboxed {
+		request.Offer = policy.Offer{Unsupported: true, ClientHolds: call.Sandbox == policy.ByClient}
+	}
 	request.CanPrompt, request.AsIfEnforcing = request.isFromClient(), !request.isFromClient()
 	return request
 }
@@ -80,7 +87,7 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 
 // Circumstances returns what the policy is to know of the request, besides its needs.
 func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
-	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved}
+	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer}
 	if r.Confined {
 		circumstances.Confinement = policy.InSandbox()
 	} else if r.CanConfine {

@@ -11,6 +11,8 @@ import (
 type Circumstances struct {
 	// Confinement is what [Outline.Confine] answered, or [InSandbox], or zero for a call that no sandbox holds.
 	Confinement Confinement
+	// Offer is what [Outline.Confine] may choose from.
+	Offer Offer
 	// CanPrompt is set when there is a way to ask the person.
 	CanPrompt bool
 	// AsIfEnforcing sets the agent's mode aside.
@@ -110,6 +112,9 @@ func (q *inquiry) examine(needs []Need) {
 	if q.void() != "" && len(needs) > 0 {
 		q.object(Objection{Ground: Refused, Denied: "fleet", Reason: q.void()}, "may do nothing on this machine")
 		return
+	}
+	if barred := q.circumstances.Confinement.barred; barred != "" && q.isCallers {
+		q.object(Objection{Ground: Refused, Denied: "sandbox", Reason: barred}, "may run a shell command only in Remit's sandbox")
 	}
 	if q.Held.IsSuperadmin() {
 		q.decision.Relations = []rebac.Permission{rebac.Superadmin()}

@@ -247,7 +247,7 @@ func TestAnOutlineRefusesEveryPath(t *testing.T) {
 
 func TestACheckoutLeavesTheSandboxOnlyIfEveryLayerListsIt(t *testing.T) {
 	parent, subagent := sample(Enforce), Definition{Agent: "dev/sub"}
-	parent.Sandbox, parent.Unconfined = true, []string{"git merge", "git push"}
+	parent.Sandbox, parent.Unconfined = OwnSandbox, []string{"git merge", "git push"}
 	place := func(subagent *Definition, subcommand string) Place {
 		p := New(Sources{Agent: parent, Subagent: subagent}, sampleProtection)
 		return p.Confine([]Need{Run(Command{Program: "git", Subcommand: []string{subcommand}})}, Circumstances{}).Sandbox

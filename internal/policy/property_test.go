@@ -46,7 +46,7 @@ func (d dice) definition(agent string) Definition {
 		}}
 	}
 	return Definition{Agent: agent, Held: rebac.NewSet(held...), Rules: Rules{
-		Mode: pick(d, "", Enforce, Ask, Ask, Observe), Sandbox: d.IntN(2) == 0, Grants: some(d, 3, grant),
+		Mode: pick(d, "", Enforce, Ask, Ask, Observe), Sandbox: pick(d, NoSandbox, NoSandbox, AutoSandbox, OwnSandbox), Grants: some(d, 3, grant),
 		Never:      Never{Paths: some(d, d.IntN(2), d.pattern), Except: some(d, 1, d.pattern), Commands: some(d, d.IntN(2), d.rule)},
 		Confirm:    Confirm{Commands: some(d, 1, d.rule), Writes: some(d, 1, d.pattern)},
 		Unconfined: some(d, 3, d.rule), Env: some(d, 2, func() string { return pick(d, "A_TOKEN", "B_TOKEN", "*") }),
@@ -106,6 +106,7 @@ func TestACeilingOrASubagentNeverWidensAnything(t *testing.T) {
 		for range 10 {
 			needs, canConfine := d.needs(), d.IntN(3) > 0
 			given := Circumstances{CanPrompt: d.IntN(2) == 0, AsIfEnforcing: d.IntN(4) == 0, Approved: some(d, 1, func() Need { return needs[0] })}
+			given.Offer = pick(d, Offer{}, Offer{}, Offer{Unsupported: true}, Offer{Obstacle: "x", ClientHolds: true}, Offer{Obstacle: "x", MayLeave: true})
 			decide := func(p *Policy) (Decision, Place) {
 				circumstances := given
 				if canConfine {
@@ -118,7 +119,8 @@ func TestACeilingOrASubagentNeverWidensAnything(t *testing.T) {
 			switch {
 			case before.Verdict.IsStricterThan(after.Verdict):
 				fail("the verdict", needs)
-			case placeBefore == Confined && placeAfter != Confined, placeBefore == Unconfined && placeAfter == "":
+			case placeBefore == Confined && placeAfter != Confined, placeBefore == Unconfined && placeAfter == "",
+				placeBefore == ByClient && !placeAfter.IsSandboxed() && after.Verdict != Deny:
 				fail("the confinement", needs)
 			case after.Verdict.IsStricterThan(before.Verdict):
 				narrowings++

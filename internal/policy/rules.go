@@ -22,11 +22,11 @@ const (
 // Rules is all of an agent's policy but its relations. As stored, a path
 // pattern is absolute or starts with "./", "../" or "~/".
 type Rules struct {
-	Mode    Mode    `json:"mode,omitempty"`
-	Sandbox bool    `json:"sandbox,omitempty"`
-	Grants  []Grant `json:"grants,omitempty"`
-	Never   Never   `json:"never,omitzero"`
-	Confirm Confirm `json:"confirm,omitzero"`
+	Mode    Mode        `json:"mode,omitempty"`
+	Sandbox SandboxMode `json:"sandbox,omitempty"`
+	Grants  []Grant     `json:"grants,omitempty"`
+	Never   Never       `json:"never,omitzero"`
+	Confirm Confirm     `json:"confirm,omitzero"`
 	// Unconfined are the commands that run outside the sandbox.
 	Unconfined []string `json:"unconfined,omitempty"`
 	// Env names the variables that reach the sandbox though they hold credentials.

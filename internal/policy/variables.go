@@ -16,7 +16,7 @@ func (o *Outline) PassesVariable(name, value string) bool {
 func (o *Outline) NamesVariable(name string) bool {
 	matches := func(pattern string) bool { return wordMatches(pattern, name) }
 	for i := range o.layers {
-		if l := &o.layers[i]; (i == 0 || i == o.own || l.Sandbox) && !slices.ContainsFunc(l.Env, matches) {
+		if l := &o.layers[i]; (i == 0 || i == o.own || l.Sandbox != NoSandbox) && !slices.ContainsFunc(l.Env, matches) {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/client/settings"
 )
 
@@ -18,8 +19,17 @@ type Client struct {
 	Paths       Paths
 	// Transcripts is nil if Remit cannot read them.
 	Transcripts *Transcripts
-	// SandboxObstacle says why Remit's sandbox cannot run under this client, if it cannot.
-	SandboxObstacle string
+	// Sandbox is nil if Remit cannot use the client's own.
+	Sandbox *sandboxing.Sandbox
+	// StartRule is set for a client that would otherwise ask about each rewritten command.
+	StartRule *StartRule
+}
+
+// StartRule is a file of Remit's own among the user's rules. It allows the start of a call that the hook has prepared.
+type StartRule struct {
+	File settings.UserFile
+	// Content takes the start of such a command.
+	Content func(start string) string
 }
 
 // Paths are a client's own files. The lists hold path patterns as a policy writes them.

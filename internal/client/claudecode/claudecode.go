@@ -56,5 +56,6 @@ var Client = adapter.Client{
 		Skills:      []string{"~/.claude/{skills,plugins}/**"},
 		Credentials: []string{"~/.claude/.credentials.json"},
 	},
+	Sandbox:     &ownSandbox,
 	Transcripts: &adapter.Transcripts{Folder: "~/.claude/projects", Extension: transcriptExtension, Read: readTranscript},
 }

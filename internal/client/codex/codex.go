@@ -43,5 +43,5 @@ var Client = adapter.Client{
 		Skills:      []string{"~/.codex/{skills,plugins}/**"},
 		Credentials: []string{"~/.codex/auth.json"},
 	},
-	SandboxObstacle: "the sandbox cannot start inside Codex's own (see docs/sandbox.md)",
+	Sandbox: &ownSandbox,
 }

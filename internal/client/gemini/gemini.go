@@ -40,6 +40,7 @@ var Client = adapter.Client{
 		ServerFiles:  serverFiles,
 		Obstacles:    findObstacles,
 	},
+	StartRule: &startRule,
 	Paths: adapter.Paths{
 		Folder: ".gemini",
 		Protected: []string{

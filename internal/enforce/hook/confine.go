@@ -28,18 +28,24 @@ func (o options) confine(e *protocol.Event, home string, ruling governor.Ruling,
 		run = text.ShellLine([]string{"echo", heldBackNotice(ruling)}) + "; " + run
 	}
 	if !o.protocol.KeepsDir {
-		return &analysis.Input{Command: run}, nil
+		run, err = o.inPlaceOf(e.Calls[0].Input.Command, run, home)
+		return &analysis.Input{Command: run}, err
 	}
 	// The directory comes back as data on descriptor 3, while the command's own output goes by on 4.
-	run = `{ remit_dir=$(` + run + ` 3>&1 >&4 4>&-); remit_code=$?; } 4>&1; cd -- "${remit_dir:-.}" 2>/dev/null; (exit $remit_code)`
+	run = `{ remit_dir=$(` + run + ` 3>&1 >&4 4>&-); remit_code=$?; } 4>&1; cd -- "${remit_dir:-.}" 2>/dev/null; ` +
+		unreachable(e.Calls[0].Input.Command) + `(exit $remit_code)`
 	return &analysis.Input{Command: run}, nil
 }
 
 // throughShims returns the input that starts each program of an unconfined call through package unconfined.
 // The command itself stays as it is, after a prefix that sets PATH.
-func throughShims(e *protocol.Event, home string, ruling governor.Ruling, call record.Record) (*analysis.Input, error) {
+func (o options) throughShims(e *protocol.Event, home string, ruling governor.Ruling, call record.Record) (*analysis.Input, error) {
 	setPath, err := launcher.ShimsOnPath(home, call)
-	return &analysis.Input{Command: setPath + "; " + shellCommand(e, ruling)}, err
+	run := setPath + "; " + shellCommand(e, ruling)
+	if err == nil && !o.protocol.KeepsDir {
+		run, err = o.inPlaceOf(e.Calls[0].Input.Command, run, home)
+	}
+	return &analysis.Input{Command: run}, err
 }
 
 func shellCommand(e *protocol.Event, ruling governor.Ruling) string {

@@ -18,6 +18,7 @@ import (
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/client/adapter"
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/enforce/launcher"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -180,9 +181,12 @@ func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event)
 			return nil, err
 		}
 	}
-	if request.LogsAtStart = isLaunched; e.IsShellCall() {
-		launcher.OfferSandbox(&request, o.client, o.project)
+	position := sandboxing.Off
+	if e.IsShellCall() {
+		position = launcher.Site{Client: o.client, Home: a.home, Project: o.project}.OfferSandbox(&request, e, isLaunched)
 	}
+	// A launcher inside the client's own sandbox cannot write the log.
+	request.LogsAtStart = isLaunched && position == sandboxing.Off
 	ruling, err := o.decide(g, request)
 	if err != nil {
 		return nil, err
@@ -196,11 +200,11 @@ func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event)
 	call := launcher.RecordOf(request, ruling, o.policyFile)
 	switch {
 	case o.hasLauncher(a.home):
-		err = o.announce(a.home, e, ruling, call)
+		err = o.announce(a.home, e, ruling, call, needsRecord(position, request.Offer, call))
 	case ruling.Sandbox == policy.Confined:
 		decision.Rewritten, err = o.confine(e, a.home, ruling, call)
 	case ruling.Sandbox == policy.Unconfined:
-		decision.Rewritten, err = throughShims(e, a.home, ruling, call)
+		decision.Rewritten, err = o.throughShims(e, a.home, ruling, call)
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -145,11 +146,17 @@ func TestAskModeNarrowsASearch(t *testing.T) {
 	}
 }
 
+// withPrepared adds to a reply the script that it starts, if it starts one.
+func withPrepared(reply string) string {
+	script, _ := os.ReadFile(regexp.MustCompile(`/\S+/calls/\w+`).FindString(reply))
+	return reply + string(script)
+}
+
 func TestAnObservedDenialStillRunsConfined(t *testing.T) {
 	project, _ := newHome(t)
 	for client, tool := range map[string]string{"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"} {
 		_, stdout, stderr := run(client, "boxed", strings.NewReader(eventJSON(project, tool, `{"command":"ls"},"agent_type":"watched"`)))
-		if !strings.Contains(stdout, " run --agent boxed ") || client == "claude-code" && strings.Contains(stdout, "permissionDecision") {
+		if !strings.Contains(withPrepared(stdout), " run --agent boxed ") || client == "claude-code" && strings.Contains(stdout, "permissionDecision") {
 			t.Errorf("%s: got %s%s", client, stdout, stderr)
 		}
 	}
@@ -159,7 +166,7 @@ func TestEveryClientsModelIsToldWhatHeldACommandBack(t *testing.T) {
 	project, _ := newHome(t)
 	for client, tool := range map[string]string{"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"} {
 		_, stdout, stderr := run(client, "boxed", strings.NewReader(eventJSON(project, tool, `{"command":"git fetch . | tail"}`)))
-		if strings.Count(stdout, "because the call also runs `tail`") != 1 {
+		if strings.Count(withPrepared(stdout), "because the call also runs `tail`") != 1 {
 			t.Errorf("%s: got %s%s", client, stdout, stderr)
 		}
 	}

@@ -7,9 +7,11 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/enforce/launcher/prefix"
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 )
 
@@ -19,7 +21,7 @@ func (o options) hasLauncher(home string) bool {
 }
 
 // announce tells the launcher what it needs to know of a call that was not denied.
-func (o options) announce(home string, e *protocol.Event, ruling governor.Ruling, call record.Record) error {
+func (o options) announce(home string, e *protocol.Event, ruling governor.Ruling, call record.Record, leavesRecord bool) error {
 	session := record.OpenSession(home, o.client.Name, e.Session)
 	if call.Subagents != nil {
 		if err := session.AddSubagent(e.SubagentID, e.Subagent); err != nil {
@@ -35,7 +37,17 @@ func (o options) announce(home string, e *protocol.Event, ruling governor.Ruling
 	if _, err := os.Stat(prefix.Path(home, o.client.Name)); err != nil {
 		return fmt.Errorf("the launcher is gone (%w): run `remit install %s`", err, o.client.Name)
 	}
+	if !leavesRecord {
+		return nil
+	}
 	return session.Leave(e.Dir, shellCommand(e, ruling), call)
+}
+
+// needsRecord is false for a call that is expected to stay in the client's own sandbox.
+// Should it start outside after all, the launcher then judges it again, and can put it in Remit's.
+func needsRecord(position sandboxing.Position, offer policy.Offer, call record.Record) bool {
+	mayUseOwn := call.Place == policy.Unsandboxed && !offer.Unsupported && call.Approved == nil
+	return position != sandboxing.Inside && (position != sandboxing.Unsure || !mayUseOwn)
 }
 
 // noteEvent answers an event that is about the session. There is no call to block, so a failure is only told.

@@ -22,6 +22,12 @@ import (
 
 // planCall starts a shell call of the agent's.
 func (l *launch) planCall() (start, error) {
+	if l.isInClientSandbox() {
+		if l.session.AwaitsLauncher(l.dir, l.Command) {
+			return start{}, fmt.Errorf("it is in %s's own sandbox, which no settings file switches on: switch it on there, and run `remit permissions sync`", l.client.Title)
+		}
+		return l.asBefore(), nil
+	}
 	call, found, err := l.session.Claim(l.dir, l.Command)
 	if err != nil {
 		return start{}, err
@@ -88,7 +94,7 @@ func (l *launch) judge(g *governor.Governor, bound binding.Binding) (record.Reco
 	}
 	request := l.request(bound.Agent, cmp.Or(subagents...))
 	request.LogsAtStart = true
-	OfferSandbox(&request, l.client, bound.Project)
+	request.CanConfine, request.Offer = true, ownOffer(l.home)
 	ruling, err := g.Enforce(request)
 	if err == nil && !ruling.Verdict.Passes() {
 		err = refusal(ruling.Explain())
@@ -106,7 +112,7 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
 		r.Approved = audit.EncodeNeeds(ruling.Approved()...)
 	}
-	if r.Place != "" {
+	if r.Place == policy.Confined || r.Place == policy.Unconfined {
 		r.Analysis, r.Path = record.NewAnalysis(ruling.Needs), request.Getenv("PATH")
 	}
 	return r

@@ -30,6 +30,10 @@ func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.A
 	for _, name := range []string{"http_proxy", "https_proxy", "all_proxy"} {
 		set = append(set, name+"=http://"+proxy.String(), strings.ToUpper(name)+"=http://"+proxy.String())
 	}
+	if len(p.WorkTrees()) > len(p.Projects()) {
+		// The project is a mount of its own, and its repository starts above it.
+		set = append(set, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1")
+	}
 	// A temporary folder that the policy grants is kept: the client's file tools can see into that one.
 	temp := lookUp(env, "TMPDIR")
 	if !path.IsAbs(temp) {

@@ -52,7 +52,7 @@ func mayRunRepositoryCode(p *policy.Policy, needs []policy.Need) bool {
 		}
 	}
 	for repo := range repos {
-		if !slices.Contains(p.Projects(), repo.Top) && !repo.IsInert() || !repo.HasInertSubmodules() {
+		if !slices.Contains(p.WorkTrees(), repo.Top) && !repo.IsInert() || !repo.HasInertSubmodules() {
 			return true
 		}
 	}
@@ -68,7 +68,7 @@ func (call Call) mayTamperWithGitConfig(p *policy.Policy, needs []policy.Need) b
 			return false
 		}
 		repo, found := git.Find(need.Resource.Name)
-		if need.Fills && addsFiles || found && !slices.Contains(p.Projects(), repo.Top) {
+		if need.Fills && addsFiles || found && !slices.Contains(p.WorkTrees(), repo.Top) {
 			return true
 		}
 		if !found {

@@ -59,10 +59,11 @@ func (r reach) mayInstallIn(folder string) bool {
 
 // isProject reports whether a repository is that of the policy file, which every sandbox protects.
 func (r reach) isProject(repo git.Repo) bool {
-	if len(r.policy.Projects()) == 0 || repo.Top != "" && !slices.Contains(r.policy.Projects(), repo.Top) {
+	if len(r.policy.Projects()) == 0 || repo.Top != "" && !slices.Contains(r.policy.WorkTrees(), repo.Top) {
 		return false
 	}
-	project, found := git.At(r.policy.Projects()[0])
+	project, found := git.Find(r.policy.Projects()[0])
+	found = found && slices.Contains(r.policy.WorkTrees(), project.Top)
 	commonDir, err := filepath.EvalSymlinks(project.CommonDir)
 	return found && err == nil && commonDir == repo.CommonDir && fspath.Within(commonDir, repo.GitDir) && !fspath.Within(commonDir, repo.Top)
 }

@@ -35,12 +35,12 @@ func (c *console) agents(*http.Request) ([]agentName, error) {
 
 // matrix is an agent's effective policy.
 type matrix struct {
-	Mode         policy.Mode `json:"mode"`
-	Sandbox      bool        `json:"sandbox"`
-	IsSuperadmin bool        `json:"superadmin"`
-	Project      string      `json:"project"`
-	HasCeiling   bool        `json:"hasCeiling"`
-	Rows         []matrixRow `json:"rows"`
+	Mode         policy.Mode        `json:"mode"`
+	Sandbox      policy.SandboxMode `json:"sandbox"`
+	IsSuperadmin bool               `json:"superadmin"`
+	Project      string             `json:"project"`
+	HasCeiling   bool               `json:"hasCeiling"`
+	Rows         []matrixRow        `json:"rows"`
 	// Relations are the names of what it holds, by type of object.
 	Relations map[string][]string `json:"relations"`
 	Never     []string            `json:"never"`
@@ -78,7 +78,7 @@ func (c *console) matrix(r *http.Request) (matrix, error) {
 	}
 	own, short := p.Definition(), c.shortenerFor(p.Agent())
 	m := matrix{
-		Mode: own.Mode, Sandbox: p.WantsSandbox(), IsSuperadmin: own.Held.IsSuperadmin(), HasCeiling: p.HasCeiling(),
+		Mode: own.Mode, Sandbox: p.SandboxMode(), IsSuperadmin: own.Held.IsSuperadmin(), HasCeiling: p.HasCeiling(),
 		Rows: []matrixRow{}, Relations: map[string][]string{}, Never: []string{}, Confirm: []string{},
 	}
 	if len(p.Projects()) > 0 {

@@ -33,7 +33,7 @@ func TestNoProgramOfTheProjectsChoiceIsTakenForRemit(t *testing.T) {
 }
 
 func TestASandboxThatTheFleetAsksForIsNotCalledOff(t *testing.T) {
-	fleet := &policy.Fleet{Version: 1, Definition: policy.Definition{Rules: policy.Rules{Sandbox: true}}}
+	fleet := &policy.Fleet{Version: 1, Definition: policy.Definition{Rules: policy.Rules{Sandbox: policy.OwnSandbox}}}
 	r := &Report{Project: t.TempDir()}
 	r.examineSandbox(policy.New(policy.Sources{Agent: policy.Definition{Agent: "dev"}, Fleet: fleet}, policy.Protection{}), t.TempDir())
 	if len(r.Findings) == 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return strings.HasPrefix(f.Message, "off") }) {

@@ -79,6 +79,9 @@ func (c *Client) Install(project, dir string, hook Hook) (o Outcome, err error) 
 	if err := c.saveEdited(hook.Home, file, found); err != nil {
 		return o, err
 	}
+	if err := c.setStartRule(hook.Home, true); err != nil {
+		o.warn("%s will ask about each command that runs in the sandbox: %v", c.Title, err)
+	}
 	if isTracked(file.Path) {
 		o.warn("git tracks %s, and Remit's entries there hold paths of this machine", file.Path)
 	}
@@ -116,7 +119,7 @@ func (c *Client) Uninstall(project, home string) (o Outcome, err error) {
 // leaveProject takes out all that Remit has put in the files of a project and its worktrees.
 func (c *Client) leaveProject(project, home string, o *Outcome) error {
 	for _, dir := range checkouts(project) {
-		if err := c.unpin(dir, home); err != nil {
+		if err := errors.Join(c.removeSandbox(dir, home), c.unpin(dir, home)); err != nil {
 			return err
 		}
 		restored, err := c.Unwrap(dir)

@@ -51,7 +51,7 @@ func (c *Client) Purge(home string, folders []string) (o Outcome, err error) {
 
 // stateName matches what Remit makes in its home, which the person may have pointed at a folder with other things in it.
 var stateName = regexp.MustCompile(`^(remit\.db(-\w+)?|audit(\.\d+)?\.jsonl|projects\.json(\.lock|\.damaged)?|` +
-	`fleet\.(cursor|contact)|fleet-admin\.json|compiled|daemon|gateways|launchers|originals|passes|sandbox|sessions)$`)
+	`fleet\.(cursor|contact)|fleet-admin\.json|calls|client-sandboxes|compiled|daemon|gateways|launchers|originals|passes|sandbox(-unsupported)?|sessions)$`)
 
 // RemoveState deletes Remit's files in a home, and the home if that empties it. It returns the names that it left.
 func RemoveState(home string) (left []string, err error) {

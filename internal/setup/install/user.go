@@ -92,6 +92,9 @@ func (c *Client) writeLauncher(hook Hook, found original) error {
 
 // removeUserEntries restores the user's settings, also those that were installed in while a variable moved them.
 func (c *Client) removeUserEntries(home string, o *Outcome) error {
+	if err := c.setStartRule(home, false); err != nil {
+		return err
+	}
 	paths := []string{o.Settings}
 	for _, found := range c.originals(home) {
 		if found.Dir == "" && found.Path != o.Settings {

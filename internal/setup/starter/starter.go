@@ -32,14 +32,13 @@ type facts struct {
 	// Notes, Skills and Credentials are the clients' own files.
 	Notes, Skills, Credentials []string
 	toolchain
-	// Sandbox is nil if shell commands are to run unconfined.
 	Sandbox *confinement
+	// Repository is nil unless the project lies below the top of one.
+	Repository *repository
 }
 
 // Options are what the project's files do not tell.
 type Options struct {
-	// Sandbox is set if shell commands are to run confined.
-	Sandbox bool
 	// Browser is set if one of the project's MCP servers drives a browser.
 	Browser bool
 }
@@ -48,9 +47,7 @@ type Options struct {
 func Policy(dir, agent string, options Options) ([]byte, error) {
 	f := facts{Agent: agent, HasBrowser: options.Browser, Temporary: temporaryFolders(), toolchain: toolchainOf(dir)}
 	f.Notes, f.Skills, f.Credentials = client.Notes(), client.Skills(), client.Credentials()
-	if options.Sandbox {
-		f.Sandbox = confinementOf(dir)
-	}
+	f.Sandbox, f.Repository = confinementOf(dir), repositoryAround(dir)
 	if remote, err := git.OriginURL(dir); err == nil {
 		f.Origin = remoteHost(remote)
 	}

@@ -86,7 +86,7 @@ func TestAgentNames(t *testing.T) {
 		"My Shop (old)": "my-shop-old", "Café": "café", "main": "dev", "...": "dev", "api": "api-3", "2048": "2048", "null": "null",
 	} {
 		got := AgentName("/src/"+folder, []string{"api", "api-2"})
-		content, err := Policy(t.TempDir(), got, Options{Sandbox: true, Browser: true})
+		content, err := Policy(t.TempDir(), got, Options{Browser: true})
 		if err != nil {
 			t.Fatal(err)
 		}

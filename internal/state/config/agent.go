@@ -36,7 +36,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 	rules := &agent.Rules
 	r.object(body, keys{
 		"mode":            choice(r, "mode", &rules.Mode, policy.Enforce, policy.Ask, policy.Observe),
-		"sandbox":         r.flag(&rules.Sandbox),
+		"sandbox":         r.sandboxMode(&rules.Sandbox),
 		"unconfined":      r.collect(&rules.Unconfined, commandPattern),
 		"env":             r.collect(&rules.Env, variablePattern),
 		"templates":       r.texts(permit(template)),
@@ -115,5 +115,20 @@ func (r *reader) scope(scope *rawx.Scope, parse func(string) (string, error)) fu
 			return
 		}
 		r.object(n, keys{"allow": r.patterns(&scope.Allow, parse), "deny": r.patterns(&scope.Deny, parse)})
+	}
+}
+
+// sandboxMode returns the reader of the `sandbox` key.
+func (r *reader) sandboxMode(target *policy.SandboxMode) func(*yaml.Node) {
+	return func(n *yaml.Node) {
+		var isOn bool
+		switch {
+		case n.Kind == yaml.ScalarNode && n.Value == policy.AutoSandbox.String():
+			*target = policy.AutoSandbox
+		case n.Kind != yaml.ScalarNode || n.Decode(&isOn) != nil:
+			r.fail(n, "expected true or false, without quotes, or auto")
+		case isOn:
+			*target = policy.OwnSandbox
+		}
 	}
 }

@@ -82,7 +82,7 @@ func TestEveryKey(t *testing.T) {
 		},
 		Rules: policy.Rules{
 			Mode:    policy.Ask,
-			Sandbox: true,
+			Sandbox: policy.OwnSandbox,
 			Grants: []policy.Grant{
 				{Grant: rawx.Grant{
 					ID:      "project",

@@ -213,14 +213,6 @@ func addParsed(target *[]string, parse func(string) (string, error)) func(text s
 	}
 }
 
-func (r *reader) flag(target *bool) func(*yaml.Node) {
-	return func(n *yaml.Node) {
-		if n.Kind != yaml.ScalarNode || n.Decode(target) != nil {
-			r.fail(n, "expected true or false, without quotes")
-		}
-	}
-}
-
 // capabilities returns the reader of a list of capabilities.
 func (r *reader) capabilities(target *rawx.Capabilities) func(*yaml.Node) {
 	return r.texts(func(name string) error {

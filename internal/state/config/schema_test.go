@@ -75,13 +75,14 @@ func TestSchemaJudgesFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	example, exampleErr := os.ReadFile("../../../examples/remit.yaml")
-	first, starterErr := starter.Policy(t.TempDir(), "dev", starter.Options{Sandbox: true, Browser: true})
+	first, starterErr := starter.Policy(t.TempDir(), "dev", starter.Options{Browser: true})
 	if exampleErr != nil || starterErr != nil {
 		t.Fatal(exampleErr, starterErr)
 	}
 	for content, isSound := range map[string]bool{
 		string(example): true, string(first): true,
 		"agents: {main: , dev: {executables: [true]}}\ntests: [{agent: dev, command: ls, verdict: deny}]": true,
+		"agents: {dev: {sandbox: true}}": true, "agents: {dev: {sandbox: always}}": false,
 		"agents: {dev: {tool: [Bash]}}": false, "agents: {dev: {grants: [{allowed: [read]}]}}": false, "tests: [{command: ls}]": false,
 	} {
 		var document any

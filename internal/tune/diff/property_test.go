@@ -97,7 +97,7 @@ func (d dice) edit(p version, part int) version {
 	case 6:
 		p.Confirm = policy.Confirm{Commands: some(d, 3, d.rule), Writes: some(d, 1, d.pathPattern)}
 	case 7:
-		p.Mode, p.Sandbox = pick(d, policy.Enforce, policy.Ask, policy.Observe), d.IntN(3) == 0
+		p.Mode, p.Sandbox = pick(d, policy.Enforce, policy.Ask, policy.Observe), pick(d, policy.NoSandbox, policy.NoSandbox, policy.NoSandbox, policy.AutoSandbox, policy.OwnSandbox)
 	case 8:
 		p.Grants[0].Paths.Deny = some(d, 2, d.pathPattern)
 	case 9:

@@ -38,6 +38,18 @@ func (c *comparison) compareSettings() {
 		c.note(Change{Direction: directionOf(was), What: "the sandbox", From: yesOrNo(was), To: yesOrNo(is),
 			Example: "run `make`, whose recipes only the sandbox holds to the policy"})
 	}
+	// Only `auto` lets a call go on where Remit's sandbox cannot run.
+	isAuto := func(p *policy.Policy) bool {
+		return p.Confine(nil, policy.Circumstances{AsIfEnforcing: true, Offer: policy.Offer{Unsupported: true}}).Sandbox == policy.Unsandboxed
+	}
+	if was && is && isAuto(c.Before) != isAuto(c.After) {
+		from, to := policy.OwnSandbox, policy.AutoSandbox
+		if isAuto(c.Before) {
+			from, to = to, from
+		}
+		c.note(Change{Direction: directionOf(isAuto(c.After)), What: "the sandbox", From: from.String(), To: to.String(),
+			Example: "run `make` where Remit's own sandbox cannot start"})
+	}
 	for _, change := range c.Modes {
 		c.compareModes(change.From, change.To)
 	}

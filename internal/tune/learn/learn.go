@@ -121,7 +121,7 @@ func (l *Learner) Add(entry *audit.Entry) bool {
 			worst = max(worst, l.addRelation(policy.NarrowestRelation(need.AnyOf), by))
 		case policy.AccessNeed:
 			if !need.Suspected && !need.Incidental && need.Resource.Kind != rawx.Blank {
-				worst = max(worst, l.addAccess(need, ruling.Sandbox == policy.Confined, by))
+				worst = max(worst, l.addAccess(need, ruling.Sandbox.IsSandboxed(), by))
 			}
 		}
 	}

@@ -46,7 +46,7 @@ type Question struct {
 // Proposal returns what has been learnt so far.
 func (l *Learner) Proposal() Proposal {
 	p := Proposal{
-		Agent: l.current.Agent, Mode: policy.Enforce, Counts: l.counts, isSandboxed: l.current.Sandbox,
+		Agent: l.current.Agent, Mode: policy.Enforce, Counts: l.counts, isSandboxed: l.current.Sandbox != policy.NoSandbox,
 		Relations: map[string][]Rule{}, Grants: []Grant{}, Questions: []Question{}, UnusedGrants: []string{},
 	}
 	if l.current.Mode == policy.Ask {

@@ -159,7 +159,7 @@ func (l *linter) report(kind Kind, where place, format string, args ...any) *Fin
 
 func (l *linter) findUnsandboxed() {
 	// A fleet's policy only sets a limit: what an agent holds is up to each machine's own.
-	if l.file.IsFleet || l.policy.WantsSandbox() || l.own.Sandbox {
+	if l.file.IsFleet || max(l.policy.SandboxMode(), l.own.Sandbox) != policy.NoSandbox {
 		return
 	}
 	holding := func(capability rawx.Capabilities) int {
@@ -170,7 +170,7 @@ func (l *linter) findUnsandboxed() {
 	if writes, acts := holding(rawx.Write), holding(rawx.Action); writes >= 0 && acts >= 0 {
 		ids := slices.Compact([]string{l.own.Grants[writes].ID, l.own.Grants[acts].ID})
 		finding := l.report(Unsandboxed, place{"grants"}.at(acts),
-			"with write and action (grant %s) the agent can save any code and run it, and no rule binds that code: set sandbox: true",
+			"with write and action (grant %s) the agent can save any code and run it, and no rule binds that code: set sandbox: auto",
 			strings.Join(ids, ", "))
 		// In ask mode the client's own rules still stand between the agent and running code.
 		finding.IsNote = l.own.Mode == policy.Ask

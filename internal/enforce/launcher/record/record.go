@@ -85,7 +85,7 @@ func (r *Record) narrowTo(other Record) error {
 		return fmt.Errorf("two hooks judge this session, for agent:%s and agent:%s: keep one (see `remit doctor`)", r.Agent, other.Agent)
 	}
 	r.Subagents = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Subagents, other.Subagents))))
-	if r.Place == "" || other.Place == policy.Confined {
+	if r.Place == "" || r.Place == policy.Unsandboxed && other.Place != "" || other.Place == policy.Confined {
 		r.Place = other.Place
 	}
 	theirs := policy.Approval(other.Approved.Decode())
@@ -151,6 +151,21 @@ func (s Session) Claim(dir, command string) (claimed Record, found bool, err err
 		return os.Remove(filepath.Join(s.folder, waiting[0].name))
 	})
 	return claimed, found && err == nil, err
+}
+
+// AwaitsLauncher reports whether the hook has left it to the launcher to log or to confine a command. It writes nothing.
+func (s Session) AwaitsLauncher(dir, command string) bool {
+	entries, _ := os.ReadDir(s.folder) // A folder that is hidden holds no record.
+	key := keyOf(dir, command)
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		info, err := entry.Info()
+		if err != nil || !strings.HasPrefix(entry.Name(), key) {
+			return false
+		}
+		var r Record
+		content, _ := os.ReadFile(filepath.Join(s.folder, entry.Name()))
+		return json.Unmarshal(content, &r) == nil && (r.Pending != nil || r.Place == policy.Confined) && (r.Approved != nil || time.Since(info.ModTime()) < lifetime)
+	})
 }
 
 type waitingRecord struct {

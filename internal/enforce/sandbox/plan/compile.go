@@ -34,7 +34,7 @@ type Options struct {
 // Compile returns the file system for a call under a policy.
 func Compile(p *policy.Policy, options Options) (*Plan, error) {
 	if options.AllowGitConfig {
-		options.Call.MayEditConfig = func(name string) bool { return isGitMetadata(p.Projects(), name) }
+		options.Call.MayEditConfig = func(name string) bool { return isGitMetadata(p.WorkTrees(), name) }
 	}
 	w := walker{files: FileAccess(p, options.Call), clientFolders: p.Protection().ClientFolders}
 	patterns := w.files.Patterns()
@@ -56,7 +56,7 @@ func Compile(p *policy.Policy, options Options) (*Plan, error) {
 	plan.addWorkingFolder(options.Dir)
 	plan.settle()
 	plan.addPins()
-	for _, project := range p.Projects() {
+	for _, project := range p.WorkTrees() {
 		plan.accommodateGit(project)
 	}
 	return plan, nil
@@ -65,7 +65,7 @@ func Compile(p *policy.Policy, options Options) (*Plan, error) {
 // FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
 func FileAccess(p *policy.Policy, call policy.ConfinedCall) policy.FileAccess {
 	call.System = governor.SettlePatterns(append(Baseline(), call.System...))
-	for _, project := range p.Projects() {
+	for _, project := range p.WorkTrees() {
 		config := protectedConfigIn(p, text.EscapeGlob(project))
 		call.LinkedConfig = append(call.LinkedConfig, governor.SettlePatterns(config)[len(config):]...)
 	}
@@ -117,6 +117,10 @@ func cursorsOf(p *policy.Policy, patterns []policy.Pattern, options Options) []c
 		for _, name := range append(client.Folders(), ".mcp.json", ".git", ".git/hooks", ".git/commondir") {
 			reserved = append(reserved, path.Join(project, name))
 		}
+	}
+	for _, top := range p.WorkTrees()[len(p.Projects()):] {
+		top = text.EscapeGlob(top)
+		folders, reserved = append(folders, top), append(reserved, top+"/.git/hooks", top+"/.git/commondir")
 	}
 	slices.Sort(folders)
 	configFiles := newCursors(protectedConfig, false, protectedConfigIn(p, "/")...)

@@ -29,7 +29,7 @@ function policyOf(agent, policy) {
   return [
     el("header", {},
       el("div", { class: "line" }, el("h1", {}, agent.label),
-        policy.superadmin ? badge("deny", "superadmin") : badge("accent", policy.mode), policy.sandbox && badge("allow", "sandbox")),
+        policy.superadmin ? badge("deny", "superadmin") : badge("accent", policy.mode), policy.sandbox && badge("allow", policy.sandbox === "auto" ? "sandbox: auto" : "sandbox")),
       el("p", { class: "soft" },
         policy.superadmin ? "A superadmin passes every check of its own." : modes[policy.mode],
         policy.hasCeiling && " Calls must also pass a parent's or fleet's policy, which the table takes into account.",

@@ -1,0 +1,44 @@
+package starter
+
+import (
+	"path/filepath"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/git"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/text"
+)
+
+// repository is what git must be granted to work in the sandbox, for a project below the top of a repository. All are patterns.
+type repository struct {
+	// Metadata is git's own folder, and Files the rest of the work tree.
+	Metadata string
+	Files    []string
+	// Secrets are those that Files would open, and Samples the exception to them.
+	Secrets []string
+	Samples string
+}
+
+func repositoryAround(dir string) *repository {
+	repo, found := git.Find(dir)
+	if !found || repo.Top == dir {
+		return nil
+	}
+	pattern := func(name string) string {
+		relative, _ := filepath.Rel(dir, name) // Both are absolute.
+		return text.EscapeGlob(relative)
+	}
+	r := &repository{Metadata: pattern(repo.CommonDir) + "/**"}
+	if top := pattern(repo.Top); !project.IsTooWide(repo.Top) {
+		r.Files, r.Samples = []string{top + "/**"}, top+"/**/.env.{example,sample,template,dist}"
+		r.Secrets = []string{top + "/**/.env", top + "/**/.env.*", top + "/**/*.{pem,key,p12,pfx,nk,creds}"}
+		return r
+	}
+	// Of a home, only what is tracked is opened. The repository holds that anyway.
+	for _, name := range git.Tracked(repo.Top) {
+		if name = filepath.Join(repo.Top, name); !fspath.Within(dir, name) {
+			r.Files = append(r.Files, pattern(name))
+		}
+	}
+	return r
+}
