@@ -51,7 +51,10 @@ func findObstacles(dir string, entry settings.Entry) ([]settings.Obstacle, error
 		})
 	}
 	event, what, judges := "pre_tool_use", "the hook", true
-	if entry.Event == "SessionStart" {
+	switch entry.Event {
+	case "UserPromptSubmit":
+		event, what, judges = "user_prompt_submit", "the hook that checks memory files", false
+	case "SessionStart":
 		event, what, judges = "session_start", "the hook for a session's start", false
 	}
 	state := user.stateOf(entry, event)
