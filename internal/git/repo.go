@@ -22,7 +22,7 @@ type Repo struct {
 // Find returns the repository that the absolute folder dir lies in.
 func Find(dir string) (Repo, bool) {
 	for {
-		if repo, ok := At(dir); ok {
+		if repo, ok := At(dir); ok && !HasStandIn(dir) {
 			// A sandbox takes the name with an empty folder, which git passes over.
 			if dir != "/" && isEmptyFolder(repo.GitDir) {
 				if outer, found := Find(path.Dir(dir)); found {
@@ -37,6 +37,11 @@ func Find(dir string) (Repo, bool) {
 		}
 		dir = parent
 	}
+}
+
+// HasStandIn reports whether dir is the temporary folder, with the empty .git that Codex's sandbox leaves there.
+func HasStandIn(dir string) bool {
+	return (dir == "/tmp" || dir == path.Clean(os.TempDir())) && isEmptyFolder(dir+"/.git")
 }
 
 func isEmptyFolder(gitDir string) bool {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"example.com/remit/internal/git"
 )
 
 // PolicyFile is the name of a project's policy.
@@ -19,7 +21,7 @@ func Root() (string, error) {
 		return "", err
 	}
 	for dir := start; !IsTooWide(dir); dir = filepath.Dir(dir) {
-		if Has(dir, PolicyFile) || Has(dir, ".git") {
+		if Has(dir, PolicyFile) || Has(dir, ".git") && !git.HasStandIn(dir) {
 			return dir, nil
 		}
 	}
