@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -19,6 +20,7 @@ const promptDeadline = deadline - time.Second
 // answerPrompt holds a prompt back if the memory files that go with it import a refused file. The clients
 // load those before any call, and no reply to a session's start can stop them.
 func (o options) answerPrompt(g *governor.Governor, e *protocol.Event) protocol.Reply {
+	_ = record.OpenSession(g.Home(), o.client.Name, e.Session).DropApprovals(e.SubagentID) // They also expire.
 	result, isDone := await(start(func() (protocol.Reply, error) { return o.judgeMemory(g, e) }), promptDeadline)
 	if !isDone {
 		result.err = errors.New("that took too long")

@@ -40,7 +40,7 @@ func (o options) announce(home string, e *protocol.Event, ruling governor.Ruling
 	if !leavesRecord {
 		return nil
 	}
-	return session.Leave(e.Dir, shellCommand(e, ruling), call)
+	return session.Leave(e.SubagentID, e.Dir, shellCommand(e, ruling), call)
 }
 
 // needsRecord is false for a call that is expected to stay in the client's own sandbox.

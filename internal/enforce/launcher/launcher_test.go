@@ -218,6 +218,39 @@ func TestWhatTheSettingsStartRunsConfinedOnlyIfTheAgentCanWriteIt(t *testing.T) 
 	}
 }
 
+func TestADeclinedPromptDoesNotOutlastItsTurn(t *testing.T) {
+	const command = "cat private/a"
+	m := newMachine(t)
+	ask := func(subagent string) {
+		t.Helper()
+		if reply := m.hook("s", shellCall(subagent, command)); !strings.Contains(reply, `"ask"`) {
+			t.Fatalf("the hook said %s", reply)
+		}
+	}
+	nextPrompt := event{"hook_event_name": "UserPromptSubmit"}
+
+	ask("")
+	m.hook("s", nextPrompt)
+	if argv, err := m.launch("s", m.script(command)); err == nil || !strings.Contains(err.Error(), "remit approve") {
+		t.Errorf("a launch that no hook announced starts %q: %v", argv, err)
+	}
+
+	for _, subagent := range []string{"reader", "writer"} {
+		ask(subagent)
+		m.hook("s", event{"hook_event_name": "SubagentStop", "agent_type": subagent, "agent_id": subagent})
+	}
+	ask("")
+	if argv, err := m.launch("s", m.script(command)); err != nil || valuesOf(argv, "--approved") == nil || valuesOf(argv, "--subagent") != nil {
+		t.Errorf("after its subagents have stopped, the agent's own call starts %q: %v", argv, err)
+	}
+
+	ask("writer")
+	m.hook("s", nextPrompt)
+	if argv, err := m.launch("s", m.script(command)); err != nil || valuesOf(argv, "--approved") == nil {
+		t.Errorf("the approved call of a subagent in the background starts %q: %v", argv, err)
+	}
+}
+
 // Calls of the same few commands are announced, declined and launched in any order, some at once.
 func TestNoCallGetsAnothersApprovalOrEscapesItsSubagent(t *testing.T) {
 	m := newMachine(t)

@@ -102,13 +102,32 @@ func keyOf(dir, command string) string {
 	return callPrefix + digest(dir+"\x00"+command) + "-"
 }
 
-// Leave saves the record of a command that is about to start in a folder.
-func (s Session) Leave(dir, command string, r Record) error {
+// Leave saves the record of a command that a subagent, or with no id the agent itself, is about to start in a folder.
+func (s Session) Leave(id, dir, command string, r Record) error {
 	name := keyOf(dir, command) + rand.Text()
 	if r.Approved != nil {
-		name += approvedSuffix
+		name += approvedBy(id)
 	}
 	return s.locked(func() error { return s.save(name, r) })
+}
+
+func approvedBy(id string) string { return "-" + digest(id) + approvedSuffix }
+
+// DropApprovals removes the approvals that still wait for a caller whose turn is over. No event tells of a prompt
+// that the person declined, and its record would otherwise serve, or narrow, a later launch of the same command.
+func (s Session) DropApprovals(id string) error {
+	if _, err := os.Stat(s.folder); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return s.locked(func() error {
+		entries, err := os.ReadDir(s.folder)
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), approvedBy(id)) {
+				err = errors.Join(err, s.remove(entry.Name()))
+			}
+		}
+		return err
+	})
 }
 
 func (s Session) save(name string, r Record) error {

@@ -69,7 +69,7 @@ func (s Session) AddSubagent(id, kind string) error { return s.write(subagentPre
 
 // RemoveSubagent notes that it has stopped.
 func (s Session) RemoveSubagent(id string) error {
-	return errors.Join(s.remove(subagentPrefix+digest(id)), s.EndSkill(id))
+	return errors.Join(s.remove(subagentPrefix+digest(id)), s.EndSkill(id), s.DropApprovals(id))
 }
 
 // BeginSkill notes that a subagent, or with no id the agent itself, is loading a skill.
