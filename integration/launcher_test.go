@@ -81,11 +81,15 @@ func TestClaudeCodeKeepsItsShell(t *testing.T) {
 		{shell("grep -rn API_KEY . | sort"), "README.md"},
 		{shell(readEnv), "Permission denied"},
 		{shell("echo $REMIT_AGENT_ID; cd src"), "shop"},
+		{shell("echo early; exit 0"), "early"},
 		{shell("ls"), "cart.go"},
 		{shell("cat <<'END' | wc -c\n" + strings.Repeat("'ab'", 4000) + "\nEND"), "the limit is 120"},
 	})
 	if results[2].Failed {
 		t.Error("a search with no match reaches the model as an error")
+	}
+	if results[6].Text != "early" {
+		t.Errorf("a command that exits early reaches the model as %q", results[6].Text)
 	}
 	if got := shellLines(t, w); len(got) != len(results) || got[0] != "greet: allow confined" {
 		t.Errorf("logged %.300q", got)

@@ -117,11 +117,18 @@ func (o runOptions) runScript(call sandbox.Call) (int, error) {
 			return 0, fmt.Errorf("reading the call's needs: %w", err)
 		}
 	}
-	if o.dirTo != 0 {
-		syscall.CloseOnExec(o.dirTo)
-		o.Streams = append(o.Streams, os.NewFile(uintptr(o.dirTo), "directory"))
+	if o.dirTo == 0 {
+		return sandbox.Run(o.Options, call)
 	}
-	return sandbox.Run(o.Options, call)
+	syscall.CloseOnExec(o.dirTo)
+	dirFile := os.NewFile(uintptr(o.dirTo), "directory")
+	o.Streams = append(o.Streams, dirFile)
+	code, err := sandbox.Run(o.Options, call)
+	// A script that exits early names no folder, and the client takes an empty file for one that is gone.
+	if info, statErr := dirFile.Stat(); statErr == nil && info.Size() == 0 {
+		_, _ = fmt.Fprintln(dirFile, call.Dir) // Without it the client still stays where it is.
+	}
+	return code, err
 }
 
 // runKeepingDir runs a line of bash and reports where it ended up, so that a client's `cd` can last.
