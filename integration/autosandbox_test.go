@@ -175,7 +175,7 @@ func TestAutoSandboxInCodexsOwn(t *testing.T) {
 		return harness.Step{Tool: "exec", Text: `text(await tools.exec_command({cmd: "python3 -c 'print(6*7000)'"` + more + `}))`}
 	}
 	wantHeld(t, w, client, expectation{escalated, "requires execute"},
-		expectation{inScript(""), "42000"}, expectation{inScript(`, sandbox_permissions: "require_escalated", justification: "to leave"`), "requires execute"})
+		expectation{inScript(`, sandbox_permissions: "require_escalated", justification: "to leave"`), "requires execute"}, expectation{inScript(""), "42000"})
 	wantPlaces(t, w, "client", "client", "client")
 	// The profile opens the network only to the granted hosts.
 	if got := play(t, w, client, []expectation{{client.Shell("sh fetch.sh"), "was blocked"}})[0].Text; strings.Contains(got, "served") {

@@ -1,12 +1,7 @@
 package codex
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -41,45 +36,10 @@ func inspectSandbox(project string, call *protocol.Event) sandboxing.State {
 	return state
 }
 
-// transcriptLine is the part of a line of a session's transcript that tells how a call is sandboxed.
-type transcriptLine struct {
-	Type    string
-	Payload struct {
-		Type, Arguments, Input string
-		CallID                 string `json:"call_id"`
-		TurnID                 string `json:"turn_id"`
-		Profile                struct {
-			Type, Network string
-			Files         struct {
-				Type    string
-				Entries []profileEntry
-			} `json:"file_system"`
-		} `json:"permission_profile"`
-	}
-}
-
-func (call *transcriptLine) mayOptOut() bool {
-	if call.Payload.Type == "custom_tool_call" {
-		return mayEscalate(call.Payload.Input)
-	}
-	var asked map[string]any
-	return json.Unmarshal([]byte(call.Payload.Arguments), &asked) != nil || asked["additional_permissions"] != nil ||
-		asked["sandbox_permissions"] != nil && asked["sandbox_permissions"] != "use_default"
-}
-
-type profileEntry struct {
-	Access string
-	Path   struct {
-		Path, Pattern string
-		Value         struct{ Kind string }
-	}
-}
-
 // stateByTranscript reads what Codex has recorded of the turn, since flags and /permissions outrank its files
 // and the hook is told neither the profile nor whether the call asks to escalate.
 func stateByTranscript(call *protocol.Event) sandboxing.State {
-	id := cmp.Or(call.Fields.Optional("parent_tool_use_id"), call.Fields.Optional("tool_use_id"))
-	turn, recorded := findInTranscript(call.Fields.Optional("transcript_path"), id)
+	turn, origins := findInTranscript(call.Fields.Optional("transcript_path"), call.Fields.Optional("tool_use_id"))
 	if turn == nil || turn.Payload.TurnID != call.Fields.Optional("turn_id") {
 		return sandboxing.State{Position: sandboxing.Unknown}
 	}
@@ -88,7 +48,7 @@ func stateByTranscript(call *protocol.Event) sandboxing.State {
 		return sandboxing.State{}
 	}
 	state := sandboxing.State{Position: sandboxing.Inside}
-	if recorded == nil || recorded.mayOptOut() {
+	if origins == nil || slices.ContainsFunc(origins, (*transcriptLine).mayOptOut) {
 		state.Position = sandboxing.Unsure
 	}
 	if profile.Type != "managed" || profile.Files.Type != "restricted" {
@@ -131,39 +91,4 @@ func withOpenings(state sandboxing.State) sandboxing.State {
 		state.ReadOnly = slices.DeleteFunc(state.ReadOnly, holds)
 	}
 	return state
-}
-
-// findInTranscript returns the last turn's context and the model's call. It reads from the end, as a transcript grows large.
-func findInTranscript(path, callID string) (turn, call *transcriptLine) {
-	if !filepath.IsAbs(path) {
-		return nil, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, nil
-	}
-	defer file.Close()
-	size, err := file.Seek(0, io.SeekEnd)
-	for length := int64(128 << 10); err == nil; length *= 8 {
-		tail := make([]byte, min(length, size))
-		if _, err = file.ReadAt(tail, size-int64(len(tail))); err != nil {
-			break
-		}
-		for _, raw := range slices.Backward(bytes.Split(tail, []byte("\n"))) {
-			var line transcriptLine
-			if !bytes.Contains(raw, []byte(`"turn_context"`)) && !bytes.Contains(raw, []byte(callID)) || json.Unmarshal(raw, &line) != nil {
-				continue
-			}
-			if line.Type == "turn_context" {
-				return &line, call
-			}
-			if call == nil && strings.HasSuffix(line.Payload.Type, "_call") && line.Payload.CallID == callID {
-				call = &line
-			}
-		}
-		if length >= size {
-			break
-		}
-	}
-	return nil, nil
 }
