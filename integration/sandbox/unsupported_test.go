@@ -62,7 +62,7 @@ func TestWhereThereIsNoSandbox(t *testing.T) {
 	// Under a colleague's policy that has it on, nothing runs unconfined.
 	w.Write("remit.yaml", devPolicy)
 	expect(t, w.RemitCommand("init"), 0, "Every shell command will be refused", linuxOnly)
-	expect(t, w.RemitCommand("doctor"), 1, "fail  sandbox: every shell command will be refused: "+"set sandbox: auto")
+	expect(t, w.RemitCommand("doctor"), 1, "fail  sandbox: every shell command will be refused: "+linuxOnly, "set sandbox: auto")
 	_, toRun := hook("touch ran")
 	expect(t, w.Command("bash", "-c", toRun), 1, linuxOnly, turnItOff)
 	if _, err := os.Stat(w.Path("ran")); err == nil {

@@ -130,23 +130,23 @@ func isPlainName(name string) bool {
 
 // allBut returns the globs that match what stem* does, but for stem and one of some names.
 func allBut(stem string, names []string) (globs []string) {
-	var initials string
+	var initials []rune
 	rests := map[rune][]string{}
 	for _, name := range names {
 		if name != "" {
 			if rests[rune(name[0])] == nil {
-				initials += name[:1]
+				initials = append(initials, rune(name[0]))
 			}
 			rests[rune(name[0])] = append(rests[rune(name[0])], name[1:])
 		}
 	}
-	if initials == "" {
+	if initials == nil {
 		return []string{stem + "?*"}
 	}
 	if !slices.Contains(names, "") && !strings.HasSuffix(stem, "/") {
 		globs = append(globs, stem)
 	}
-	globs = append(globs, stem+"[!"+initials+"]*")
+	globs = append(globs, stem+"[!"+string(initials)+"]*")
 	for _, initial := range initials {
 		globs = append(globs, allBut(stem+string(initial), rests[initial])...)
 	}
