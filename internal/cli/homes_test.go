@@ -9,13 +9,11 @@ import (
 
 // TestHomeOfTheFirstRelease opens a home whose policy file, in /srv/shop, is gone. The fixture is never to be rewritten.
 func TestHomeOfTheFirstRelease(t *testing.T) {
-	home := t.TempDir()
-	must(0, os.CopyFS(home, os.DirFS("testdata/homes/1")))
 	hook := func(extra, tool, input string) string {
 		return `echo '{` + extra + `"cwd":"/srv/shop","tool_name":"` + tool + `","tool_input":` + input + `}' | remit hook claude-code --agent dev`
 	}
 	shell := func(command string) string { return hook("", "Bash", `{"command":"`+command+`"}`) }
-	for _, step := range []struct{ line, want string }{
+	useHome(t, "1", []homeStep{
 		{"remit audit verify --head 9:c29574b19717ada73640163e749d03c02e66391997785b967009449ea2c43761", "Entries: 9"},
 		{"remit audit list --verdict deny", "requires read on path:/srv/shop/.env"},
 		{"remit permissions check agent:dev read_tagged_contacts system:leads", "ALLOWED"},
@@ -39,7 +37,33 @@ func TestHomeOfTheFirstRelease(t *testing.T) {
 		// A daemon's start parses the stored copy of the policy file again.
 		{"remit daemon start --http 127.0.0.1:0 --nats 127.0.0.1:0 && remit daemon logs; remit daemon stop", "msg=started"},
 		{shell("git push -f"), "may never run"},
-	} {
+	})
+}
+
+// The second format adds the list of governed projects, `sandbox: auto`, and the log's names of unknown arguments.
+func TestHomeOfTheSecondFormat(t *testing.T) {
+	read := func(dir string) string {
+		return `echo '{"cwd":"` + dir + `","tool_name":"Read","tool_input":{"file_path":"/srv/shop/.env"}}' | remit hook claude-code; echo status $?`
+	}
+	useHome(t, "2", []homeStep{
+		{"remit audit verify", "Entries: 3"},
+		{"remit audit list --json", `"unknown"`},
+		{"remit agents show dev --json", `"auto"`},
+		{read("/srv/shop/src"), "under never"},
+		{read("/srv/other"), "status 0"},
+		{"remit audit verify", "Entries: 4"},
+	})
+}
+
+// homeStep is a line of sh, and what it must print.
+type homeStep struct{ line, want string }
+
+// useHome runs steps on a copy of the home that was written in a format.
+func useHome(t *testing.T, format string, steps []homeStep) {
+	t.Helper()
+	home := t.TempDir()
+	must(0, os.CopyFS(home, os.DirFS("testdata/homes/"+format)))
+	for _, step := range steps {
 		command := exec.Command("sh", "-c", step.line)
 		command.Dir, command.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "REMIT_HOME=" + home, "GORACE=atexit_sleep_ms=0"}
 		if output, _ := command.CombinedOutput(); !strings.Contains(string(output), step.want) {

@@ -67,7 +67,7 @@ func TestFilesAndHosts(t *testing.T) {
 		"src/a.go": {"allow", "allow"}, ".env.example": {"allow", "allow"}, "/tmp/scratch": {"allow", "allow"},
 		"node_modules/x/.env": {"allow", "allow"}, "tls/testdata/server.key": {"allow", "allow"},
 		"~/.claude/plans/a.md": {"allow", "allow"}, "~/.claude/projects/-src-shop/memory/MEMORY.md": {"ask", "ask"},
-		"~/.claude/skills/x/SKILL.md": {"allow", "ask"}, "~/.cargo/registry/src/x/lib.rs": {"allow", "ask"},
+		"~/.claude/skills/x/SKILL.md": {"allow", "deny"}, "~/.cargo/registry/src/x/lib.rs": {"allow", "ask"},
 		".envrc": {"allow", "ask"}, ".github/workflows/ci.yml": {"allow", "ask"}, ".husky/pre-commit": {"allow", "ask"},
 		"~/notes.txt": {"ask", "ask"}, "~/.gemini/tmp/bin/rg": {"ask", "ask"},
 		"remit.yaml": {"allow", "deny"},

@@ -10,7 +10,7 @@ import (
 
 // everyKey is an entry with each key that the log has. Stored logs hold these, so none may change.
 const everyKey = `"agent":"dev","subagent":"reviewer","session":"s","point":"hook","trigger":"t","tool":"Bash","dir":"/app",` +
-	`"input":{"command":"a","file_path":"b","notebook_path":"c","path":"d","pattern":"e","glob":"f","type":"g","url":"h","query":"i"},` +
+	`"input":{"command":"a","file_path":"b","notebook_path":"c","path":"d","pattern":"e","glob":"f","type":"g","url":"h","query":"i","unknown":"j"},` +
 	`"needs":[{"relation":["use tool:Bash"],"word":"w"},` +
 	`{"capabilities":["read","write"],"resource":{"kind":"path","name":"/app/a","aliases":["/app/b"],"foldCase":true},` +
 	`"tree":{"source":"/s","flatten":true,"start":".","maxDepth":2,"followLinks":true,"openLinks":true,"names":[{"glob":"*","skip":true}],` +
