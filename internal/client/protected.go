@@ -37,11 +37,13 @@ type Relocation struct {
 	To string
 }
 
-// Relocations returns what an environment has moved.
+// Relocations returns what an environment has moved. A relative place counts from the working directory, which a
+// hook has from its client.
 func Relocations(getenv func(name string) string) (moved []Relocation) {
 	for _, c := range All() {
 		for _, override := range c.Paths.Overrides {
-			if to := getenv(override.Variable); filepath.IsAbs(to) {
+			value := getenv(override.Variable)
+			if to, err := filepath.Abs(value); value != "" && err == nil {
 				moved = append(moved, Relocation{override.From, filepath.Join(to, override.Below)})
 			}
 		}
