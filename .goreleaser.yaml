@@ -25,6 +25,7 @@ builds:
 
 archives:
   - files:
+      - CHANGELOG.md
       - LICENSE
       - NOTICE
       - README.md

@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,9 +27,7 @@ func onNote(t *testing.T, w *harness.World, glob, rest string, build func(path s
 		if err != nil || len(found) != 1 {
 			t.Fatalf("%s: found %q (%v)", glob, found, err)
 		}
-		for name, value := range build(filepath.Join(found[0], rest)).Args {
-			step.Args[name] = value
-		}
+		maps.Copy(step.Args, build(filepath.Join(found[0], rest)).Args)
 	}, step)
 }
 

@@ -16,7 +16,7 @@ import (
 	"example.com/remit/internal/text"
 )
 
-// Flag, as a binary's first argument, starts the launcher. The client's name, the home and the client's text follow it.
+// Flag starts the launcher when it is a binary's first argument. The client's name, the home and the client's text follow it.
 const Flag = "--launch"
 
 // Path returns where a client's script lies.
