@@ -129,3 +129,16 @@ func TestOnlyRemitsStateIsRemoved(t *testing.T) {
 		}
 	}
 }
+
+func TestARepositoryInsideAWorktreeIsGoverned(t *testing.T) {
+	m := newMachine(t, nil)
+	m.commit()
+	m.install(codexClient, m.project)
+	m.git("worktree", "add", "-q", "../side")
+	for dir, want := range map[string]string{"side/lib": "dev", "side/lib/deep": "dev", "other/lib": ""} {
+		m.git("init", "-q", m.path(dir))
+		if got := m.agentAt(codexClient, m.path(dir)); got != want {
+			t.Errorf("the agent in %s is %q, want %q", dir, got, want)
+		}
+	}
+}

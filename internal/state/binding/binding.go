@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -28,6 +29,10 @@ type Binding struct {
 	Agent   string `json:"agent"`
 }
 
+func (b Binding) isIncomplete() bool {
+	return b.Client == "" || b.Agent == "" || !filepath.IsAbs(b.Project)
+}
+
 // Bindings are all those of one home.
 type Bindings []Binding
 
@@ -42,6 +47,10 @@ func Load(home string) (bindings Bindings, err error) {
 	}
 	if err := json.Unmarshal(content, &bindings); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", Path(home), err)
+	}
+	// Taken as it is, such a list would leave a project ungoverned in silence.
+	if bindings == nil || slices.ContainsFunc(bindings, Binding.isIncomplete) {
+		return nil, fmt.Errorf("%s is damaged: it must list a client, an absolute folder and an agent for each project", Path(home))
 	}
 	return bindings, nil
 }
@@ -78,13 +87,15 @@ func (bindings Bindings) Find(client, dir string) (Binding, bool) {
 	if found, ok := bindings.nearest(client, dir); ok {
 		return found, true
 	}
-	repo, inRepo := git.Find(dir)
-	if !inRepo {
-		return Binding{}, false
-	}
-	for _, top := range repo.Siblings() {
-		if found, ok := bindings.nearest(client, filepath.Join(top, strings.TrimPrefix(dir, repo.Top))); ok && fspath.Within(top, found.Project) {
-			return found, true
+	// The innermost repository may be a submodule of the worktree.
+	for repo, inRepo := git.Find(dir); inRepo; repo, inRepo = git.Find(filepath.Dir(repo.Top)) {
+		for _, top := range repo.Siblings() {
+			if found, ok := bindings.nearest(client, filepath.Join(top, strings.TrimPrefix(dir, repo.Top))); ok && fspath.Within(top, found.Project) {
+				return found, true
+			}
+		}
+		if repo.Top == "/" {
+			break
 		}
 	}
 	return Binding{}, false
