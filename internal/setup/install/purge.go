@@ -25,7 +25,7 @@ func (c *Client) Purge(home string, folders []string) (o Outcome, err error) {
 		}
 	}
 	for _, dir := range folders {
-		if entries, _ := c.ProjectEntries(dir); len(entries) > 0 && entries[0].Hook.Home == home {
+		if c.refersTo(home, dir) {
 			projects = append(projects, dir)
 		}
 	}
@@ -47,6 +47,14 @@ func (c *Client) Purge(home string, folders []string) (o Outcome, err error) {
 		return o, nil
 	}
 	return o, c.removeUserEntries(home, &o)
+}
+
+// refersTo reports whether a project's settings hold a hook or a gateway of a home. Those that cannot be read hold none.
+func (c *Client) refersTo(home, dir string) bool {
+	entries, _ := c.ProjectEntries(dir)
+	servers, _ := c.Servers(dir)
+	return len(entries) > 0 && entries[0].Hook.Home == home ||
+		slices.ContainsFunc(servers, func(s Server) bool { return s.Gateway != nil && s.Gateway.Home == home })
 }
 
 // stateName matches what Remit makes in its home, which the person may have pointed at a folder with other things in it.

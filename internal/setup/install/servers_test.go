@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/remit/internal/client/settings"
+	"example.com/remit/internal/state/binding"
 )
 
 var serverSettings = []struct{ client, file, content string }{
@@ -107,4 +108,14 @@ func TestServersOfTheLauncherOrInATrackedFileAreNotWrapped(t *testing.T) {
 	for name, content := range files {
 		m.expect(name, content)
 	}
+}
+
+func TestPurgeRestoresServersWhenTheBindingsAreLost(t *testing.T) {
+	const file, before = "shop/.gemini/settings.json", `{"mcpServers": {"a": {"command": "a"}}}`
+	m := newMachine(t, map[string]string{file: before})
+	m.install(geminiClient, m.project)
+	must(t, os.Remove(binding.Path(m.hook.Home)))
+	_, err := geminiClient.Purge(m.hook.Home, []string{m.project})
+	must(t, err)
+	m.expect(file, before)
 }
