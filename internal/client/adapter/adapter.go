@@ -28,7 +28,7 @@ type Client struct {
 // StartRule is a file of Remit's own among the user's rules. It allows the start of a call that the hook has prepared.
 type StartRule struct {
 	File settings.UserFile
-	// Content takes the start of such a command.
+	// Content takes the start of such a command. It begins with [settings.Marker], which tells the file from one of the person's.
 	Content func(start string) string
 }
 

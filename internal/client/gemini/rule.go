@@ -20,6 +20,6 @@ func allowStart(start string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(start) // a string always encodes
 	pattern := regexp.QuoteMeta(quoted.String()[1:quoted.Len()-2]) + `[A-Z2-7]{26}[;"]`
-	return "# Added by remit install. It starts a call that Remit's hook has prepared, and your own rules still decide that call.\n" +
+	return settings.Marker + ". It starts a call that Remit's hook has prepared, and your own rules still decide that call.\n" +
 		"[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = " + strconv.Quote(pattern) + "\ndecision = \"allow\"\npriority = 0\n"
 }

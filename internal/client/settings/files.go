@@ -62,15 +62,15 @@ func NewlineOf(content string) string {
 	return "\n"
 }
 
-// lineMarker is the comment above each line that Remit adds to a text file.
-const lineMarker = "# Added by remit install"
+// Marker is the comment above what Remit adds to a text file.
+const Marker = "# Added by remit install"
 
 // WithLine adds a marked line at an offset that starts a line.
 func WithLine(content string, offset int, line string) string {
 	newline := NewlineOf(content)
 	mark, _ := CutBOM(content)
 	offset = max(offset, len(mark))
-	return content[:offset] + lineMarker + newline + line + newline + content[offset:]
+	return content[:offset] + Marker + newline + line + newline + content[offset:]
 }
 
 // WithoutLines removes the marked lines that match.
@@ -78,7 +78,7 @@ func WithoutLines(content string, matches func(line string) bool) string {
 	mark, body := CutBOM(content)
 	lines := slices.Collect(strings.Lines(body))
 	for i := len(lines) - 2; i >= 0; i-- {
-		if i+1 < len(lines) && strings.TrimSpace(lines[i]) == lineMarker && matches(strings.TrimSpace(lines[i+1])) {
+		if i+1 < len(lines) && strings.TrimSpace(lines[i]) == Marker && matches(strings.TrimSpace(lines[i+1])) {
 			lines = slices.Delete(lines, i, i+2)
 		}
 	}

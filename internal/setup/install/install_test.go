@@ -390,3 +390,27 @@ func TestHookProgram(t *testing.T) {
 		t.Errorf("a temporary binary: got %v", err)
 	}
 }
+
+func TestABrokenLinkIsNotReplaced(t *testing.T) {
+	m := newMachine(t, map[string]string{"home/.claude/other": "x"})
+	link := m.path(userFile(claudeClient))
+	must(t, os.Symlink(m.path("dotfiles/claude.json"), link))
+	if _, err := claudeClient.Install(m.project, m.project, m.hook); err == nil || !settings.IsLink(link) {
+		t.Errorf("got %v, want an error and the link", err)
+	}
+}
+
+func TestThePersonsRulesUnderRemitsNameAreKept(t *testing.T) {
+	const file, own = "home/.gemini/policies/remit.toml", "# mine\n"
+	m := newMachine(t, nil)
+	m.install(geminiClient, m.project)
+	if m.uninstall(geminiClient, m.project); !isAbsent(m.path(file)) {
+		t.Error("Remit's own rule outlasts it")
+	}
+	m.write(file, own)
+	if _, warnings := m.install(geminiClient, m.project); !strings.Contains(warnings, "rename it") {
+		t.Errorf("Install warned %q", warnings)
+	}
+	m.uninstall(geminiClient, m.project)
+	m.expect(file, own)
+}

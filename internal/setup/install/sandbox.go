@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/client/settings"
@@ -125,6 +126,16 @@ func (c *Client) setStartRule(home string, isWanted bool) error {
 	path, err := c.StartRule.File.Path()
 	if err != nil {
 		return err
+	}
+	content, err := settings.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if content != "" && !strings.HasPrefix(content, settings.Marker) {
+		if isWanted {
+			return fmt.Errorf("%s is not Remit's: rename it, and install again", path)
+		}
+		return nil
 	}
 	if isWanted {
 		return settings.WriteFile(path, c.StartRule.Content(prepared.Start(home)))

@@ -27,6 +27,9 @@ func (c *Client) prepareUserFile(hook Hook) (file *settings.Document, found orig
 	if file, err = c.loadUserFile(); err != nil {
 		return nil, found, err
 	}
+	if _, err := os.Stat(file.Path); err != nil && settings.IsLink(file.Path) {
+		return nil, found, fmt.Errorf("%s is a broken link, which saving would replace: create its target, or remove it", file.Path)
+	}
 	if err := c.checkHome(file, hook.Home); err != nil {
 		return nil, found, err
 	}
