@@ -111,14 +111,19 @@ func Governing(home, client string, folders ...string) (found binding.Binding, i
 	if err != nil {
 		return found, false, fmt.Errorf("the list of governed projects cannot be read (%w): run `remit install %s` in each, or `remit uninstall %[2]s`", err, client)
 	}
-	for _, folder := range slices.Compact(folders) {
-		if filepath.IsAbs(folder) {
-			if found, isGoverned = bindings.Find(client, folder); isGoverned {
-				break
-			}
+	folders = slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return !filepath.IsAbs(folder) })
+	for _, folder := range folders {
+		if found, isGoverned = bindings.Find(client, folder); isGoverned {
+			return found, true, nil
 		}
 	}
-	return found, isGoverned, nil
+	for _, folder := range folders {
+		if stale, movedTo, ok := bindings.Moved(client, folder); ok {
+			return found, false, fmt.Errorf("the governed project %s seems to have moved to %s: there, run `remit permissions sync --forget %s` and `remit init --client %s`, or `remit uninstall %[4]s`",
+				stale.Project, movedTo, text.ShellWord(filepath.Join(stale.Project, "remit.yaml")), client)
+		}
+	}
+	return found, false, nil
 }
 
 func (l *launch) governing() (binding.Binding, bool, error) {

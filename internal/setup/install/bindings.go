@@ -18,7 +18,8 @@ func (c *Client) bind(home, dir, agent string, o *Outcome) error {
 		return err
 	}
 	return binding.Edit(home, func(bindings binding.Bindings) binding.Bindings {
-		bindings = slices.DeleteFunc(bindings, func(b binding.Binding) bool { return b.Client == c.Name && b.Project == dir })
+		stale, _, _ := bindings.Moved(c.Name, dir)
+		bindings = slices.DeleteFunc(bindings, func(b binding.Binding) bool { return b == stale || b.Client == c.Name && b.Project == dir })
 		added := binding.Binding{Client: c.Name, Project: dir, Agent: agent}
 		if main := inMainCheckout(dir); slices.Contains(checkouts(dir), main) && !isAbsent(main) &&
 			!slices.ContainsFunc(bindings, func(b binding.Binding) bool { return b.Client == c.Name && b.Project == main }) {
@@ -62,8 +63,9 @@ func (c *Client) release(home, dir string, o *Outcome) error {
 	}
 	own := checkouts(dir)
 	return binding.Edit(home, func(bindings binding.Bindings) binding.Bindings {
+		stale, _, _ := bindings.Moved(c.Name, dir)
 		return slices.DeleteFunc(bindings, func(b binding.Binding) bool {
-			isOwn := b.Client == c.Name && slices.Contains(own, b.Project)
+			isOwn := b == stale || b.Client == c.Name && slices.Contains(own, b.Project)
 			o.Released = o.Released || isOwn
 			return isOwn || b.Client == c.Name && o.Removed
 		})

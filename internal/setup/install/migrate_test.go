@@ -142,3 +142,16 @@ func TestARepositoryInsideAWorktreeIsGoverned(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorktreeThatWasMovedByHandIsGoverned(t *testing.T) {
+	m := newMachine(t, nil)
+	m.commit()
+	m.install(codexClient, m.project)
+	m.git("worktree", "add", "-q", "../side")
+	if err := os.Rename(m.path("side"), m.path("aside")); err != nil {
+		t.Fatal(err)
+	}
+	if got := m.agentAt(codexClient, m.path("aside")); got != "dev" {
+		t.Errorf("the agent is %q, want dev", got)
+	}
+}

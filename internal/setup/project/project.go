@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"example.com/remit/internal/git"
 )
@@ -30,10 +31,8 @@ func Root() (string, error) {
 
 // WorkingDir returns the working directory, with its links resolved.
 func WorkingDir() (string, error) {
-	dir, err := os.Getwd()
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	// Unlike $PWD, the kernel's answer has its links resolved and, where letter case is ignored, the folder's own spelling.
+	dir, err := syscall.Getwd()
 	if err != nil {
 		return "", fmt.Errorf("finding the project: %w", err)
 	}

@@ -89,7 +89,9 @@ func (bindings Bindings) Find(client, dir string) (Binding, bool) {
 	}
 	// The innermost repository may be a submodule of the worktree.
 	for repo, inRepo := git.Find(dir); inRepo; repo, inRepo = git.Find(filepath.Dir(repo.Top)) {
-		for _, top := range repo.Siblings() {
+		// A worktree that was moved by hand has no siblings, but still names its main checkout.
+		main, _ := git.MainCheckout(repo.Top)
+		for _, top := range append(repo.Siblings(), main) {
 			if found, ok := bindings.nearest(client, filepath.Join(top, strings.TrimPrefix(dir, repo.Top))); ok && fspath.Within(top, found.Project) {
 				return found, true
 			}
