@@ -187,6 +187,9 @@ func TestFilesThatAClientRunsAreProtected(t *testing.T) {
 		w := harness.NewWorld(t, nil)
 		if isGoverned {
 			w.Remit("init", "--client", "codex")
+			// The hook alone is on trial: Codex's own sandbox would hold each client's folder whole.
+			w.Write("remit.yaml", strings.Replace(w.Read("remit.yaml"), "sandbox: auto", "sandbox: false", 1))
+			w.Remit("permissions", "sync")
 		}
 		var steps []harness.Step
 		for _, file := range append(files, ".claude/rules/style.md") {

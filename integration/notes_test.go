@@ -113,7 +113,8 @@ func TestGeminiKeepsItsOwnNotes(t *testing.T) {
 		{onNote(t, w, ".gemini/tmp/shop-*", "memory/MEMORY.md", func(path string) harness.Step { return gemini.Create(path, "uses tabs") }), "Successfully"},
 		{gemini.Shell("seq 100000"), "tool-outputs"},
 		{onNote(t, w, ".gemini/tmp/shop-*/tool-outputs/*/*", "", func(path string) harness.Step {
-			return gemini.Shell("grep -c 99999 " + path)
+			// Gemini CLI itself refuses a word of an earlier output after -c.
+			return gemini.Shell("grep -c '9999[9]' " + path)
 		}), "Output: 1"},
 		{theirs, "Permission denied"},
 	})
