@@ -62,7 +62,7 @@ func TestCopilotIsRefusedByClaudeCodesEntry(t *testing.T) {
 	play(t, w, harness.Copilot, []expectation{{grep, "the call comes from Copilot"}})
 }
 
-// Claude Code offers these tools only with an account, an editor, a plugin or Windows, so the test sends their events itself.
+// Claude Code offers some of these tools only with an account, so the test sends the events itself.
 func TestToolsThatNeedMoreThanTheClient(t *testing.T) {
 	w := harness.NewWorld(t, shop())
 	w.Remit("init")
