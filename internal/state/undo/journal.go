@@ -1,0 +1,110 @@
+package undo
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// journalFile lies in a call's folder, beside the copies, which are numbered.
+const journalFile = "journal"
+
+// line is a line of a journal. The first has only Call. A later Before or After for a name replaces an earlier one.
+type line struct {
+	Time   int64  `json:"time"`
+	Call   *Call  `json:"call,omitempty"`
+	Name   raw    `json:"name,omitempty"`
+	Before *State `json:"before,omitempty"`
+	After  *State `json:"after,omitempty"`
+	// Unchanged withdraws the earlier lines for the name.
+	Unchanged bool `json:"unchanged,omitempty"`
+}
+
+// Journal records one call's changes. It is safe for concurrent use.
+type Journal struct {
+	session *Session
+	call    Call
+	start   func() int64
+
+	// folder is empty until the first change, and file is nil while nothing is being changed.
+	folder string
+	file   *os.File
+	size   int64
+	copies int
+	// before holds the state of each name before the call first touched it, or nil if nothing was there.
+	before map[string]*State
+	// touched holds the names whose state after the call is yet to be noted.
+	touched map[string]bool
+}
+
+func (j *Journal) covers(name string) bool { return j.session.scope.covers(name, j.start) }
+
+func (j *Journal) excludes(folder string) bool { return j.session.scope.excludes(folder, j.start) }
+
+func (j *Journal) open() (err error) {
+	if j.file != nil {
+		return nil
+	}
+	if j.folder == "" {
+		if j.folder, err = j.makeFolder(); err != nil {
+			return err
+		}
+	}
+	if j.file, err = os.OpenFile(filepath.Join(j.folder, journalFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+		return err
+	}
+	if j.size == 0 {
+		if err = j.append([]line{{Time: time.Now().UnixNano(), Call: &j.call}}); err != nil {
+			return errors.Join(err, j.close())
+		}
+	}
+	return nil
+}
+
+func (j *Journal) makeFolder() (string, error) {
+	session := j.session.folderOf(j.call.Session)
+	if err := os.MkdirAll(session, 0o700); err != nil {
+		return "", err
+	}
+	if _, err := os.Lstat(filepath.Join(session, startFile)); err != nil {
+		if err := os.WriteFile(filepath.Join(session, startFile), strconv.AppendInt(nil, j.session.started, 10), 0o600); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(session, "call-")
+}
+
+// append writes all of the lines or none. It does not sync them: they need only outlive the process.
+func (j *Journal) append(lines []line) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	if err := j.open(); err != nil {
+		return err
+	}
+	var data []byte
+	for _, l := range lines {
+		encoded, err := json.Marshal(l)
+		if err != nil {
+			return err
+		}
+		data = append(append(data, encoded...), '\n')
+	}
+	if _, err := j.file.Write(data); err != nil {
+		return errors.Join(err, j.file.Truncate(j.size))
+	}
+	j.size += int64(len(data))
+	return nil
+}
+
+func (j *Journal) close() error {
+	if j.file == nil {
+		return nil
+	}
+	file := j.file
+	j.file = nil
+	return file.Close()
+}

@@ -1,0 +1,265 @@
+package undo
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Record keeps what a change would lose, then calls perform and returns its error. If something cannot be kept,
+// it returns a [*KeepError] instead. The session's other changes wait meanwhile, so perform must not block.
+func (j *Journal) Record(change Change, perform func() error) error {
+	if !j.covers(change.Entry.Name) && !j.covers(change.To.Name) {
+		return perform()
+	}
+	return j.transact(func(b *batch) error { return b.add(change) }, perform)
+}
+
+// batch is what is kept for one change. It counts only if the change is made.
+type batch struct {
+	*Journal
+	lines []line
+	// states holds the same as lines, by name.
+	states map[string]*State
+	names  []string
+	// made holds the paths of the new copies.
+	made []string
+	// copied is how many bytes they hold.
+	copied int64
+	// current is the name that is being kept.
+	current string
+}
+
+func (j *Journal) transact(keep func(*batch) error, perform func() error) error {
+	j.session.mutex.Lock()
+	defer j.session.mutex.Unlock()
+	b := &batch{Journal: j}
+	err := keep(b)
+	if err == nil && len(b.lines) > 0 {
+		err = j.open()
+	}
+	size := j.size
+	if err == nil {
+		err = j.append(b.lines)
+	}
+	if err != nil {
+		var inner *fs.PathError
+		if errors.As(err, &inner) {
+			err = inner.Err
+		}
+		err = &KeepError{Name: b.current, Err: err}
+	} else {
+		err = perform()
+	}
+	if j.file != nil || len(b.names) > 0 {
+		j.session.unsettled[j] = true
+	}
+	// Lines that cannot be withdrawn are still true, and need their copies.
+	if err != nil && (j.size == size || j.file.Truncate(size) == nil) {
+		j.size = size
+		for _, name := range b.made {
+			_ = os.Remove(name) // It goes with the journal otherwise.
+		}
+		return err
+	}
+	b.commit()
+	return err
+}
+
+func (b *batch) commit() {
+	if b.before == nil {
+		b.before = map[string]*State{}
+	}
+	if b.touched == nil {
+		b.touched = map[string]bool{}
+	}
+	for name, state := range b.states {
+		if b.before[name] = state; !state.Exists() {
+			b.before[name] = nil
+		}
+	}
+	for _, name := range b.names {
+		b.touched[name] = true
+	}
+}
+
+// fate is what is about to become of a file's content.
+type fate int
+
+const (
+	stays fate = iota
+	// mayChange is for content that is to be written, or that a later write could reach.
+	mayChange
+	// moves is for content that lives on under another name.
+	moves
+	// goes is for content whose name is removed or given to another file.
+	goes
+)
+
+func (b *batch) add(c Change) error {
+	switch c.Kind {
+	case Create:
+		return b.create(c.Entry)
+	case Write:
+		return errors.Join(b.keep(c.Entry, mayChange), b.unshare(c.Entry))
+	case SetAttributes:
+		return errors.Join(b.keep(c.Entry, stays), b.unshare(c.Entry))
+	case Remove:
+		return b.keep(c.Entry, goes)
+	case Link:
+		return errors.Join(b.keep(c.Entry, moves), b.create(c.To))
+	case Rename:
+		return b.rename(c.Entry, c.To)
+	case Exchange:
+		return b.exchange(c.Entry, c.To)
+	}
+	return unix.EINVAL
+}
+
+// create leaves out a folder that exists, since programs make the same one again and again.
+func (b *batch) create(e Entry) error {
+	if !b.covers(e.Name) {
+		return nil
+	}
+	b.current = e.Name
+	switch state, err := e.stat(); {
+	case err != nil:
+		return err
+	case !state.Exists():
+		b.expect(e.Name)
+	case state.IsFile():
+		return b.keep(e, mayChange)
+	}
+	return nil
+}
+
+func (b *batch) rename(from, to Entry) error {
+	source, err := from.stat()
+	if b.current = from.Name; err != nil || !source.Exists() {
+		return err
+	}
+	// Between two names of one file, a rename removes neither. Neither is then its only link, so both are copied.
+	if err := b.keep(to, goes); err != nil {
+		return err
+	}
+	if err := b.keepTree(from, moves); err != nil || !source.IsFolder() {
+		return err
+	}
+	return b.expectTree(from, to.Name)
+}
+
+func (b *batch) exchange(one, other Entry) error {
+	if err := errors.Join(b.keepTree(one, moves), b.keepTree(other, moves)); err != nil {
+		return err
+	}
+	return errors.Join(b.expectTree(one, other.Name), b.expectTree(other, one.Name))
+}
+
+// keepTree keeps an entry and all that is covered below it.
+func (b *batch) keepTree(e Entry, fate fate) error {
+	if !b.covers(e.Name) {
+		return nil
+	}
+	if err := b.keep(e, fate); err != nil {
+		return err
+	}
+	if state, err := e.stat(); err != nil || !state.IsFolder() || b.excludes(e.Name) {
+		return err
+	}
+	return e.eachChild(func(child Entry) error { return b.keepTree(child, fate) })
+}
+
+// expectTree notes that what lies below an entry is about to appear below another name.
+func (b *batch) expectTree(e Entry, to string) error {
+	if state, err := e.stat(); err != nil || !state.IsFolder() || !b.covers(to) || b.excludes(to) {
+		return err
+	}
+	if b.covers(e.Name) && b.excludes(e.Name) {
+		return nil
+	}
+	return e.eachChild(func(child Entry) error {
+		b.expect(to + "/" + child.base())
+		return b.expectTree(child, to+"/"+child.base())
+	})
+}
+
+// expect notes that nothing lies at a name, unless something has been kept for it.
+func (b *batch) expect(name string) {
+	if _, isKnown := b.known(name); !isKnown {
+		b.note(name, &State{})
+	}
+	b.names = append(b.names, name)
+}
+
+func (b *batch) known(name string) (*State, bool) {
+	if state, isKnown := b.states[name]; isKnown {
+		return state, true
+	}
+	state, isKnown := b.before[name]
+	return state, isKnown
+}
+
+func (b *batch) note(name string, state *State) {
+	if b.states == nil {
+		b.states = map[string]*State{}
+	}
+	b.states[name] = state
+	b.lines = append(b.lines, line{Time: time.Now().UnixNano(), Name: raw(name), Before: state})
+}
+
+// keep notes an entry's state, and copies its content if that is at stake.
+func (b *batch) keep(e Entry, fate fate) error {
+	if !b.covers(e.Name) {
+		return nil
+	}
+	b.current, b.names = e.Name, append(b.names, e.Name)
+	earlier, isKnown := b.known(e.Name)
+	if isKnown && (earlier == nil || !earlier.IsFile() || earlier.Copy != "" || fate == stays || earlier.Omitted == TooLarge && fate == mayChange) {
+		return nil
+	}
+	state, err := e.stat()
+	if err != nil {
+		return err
+	}
+	if state.IsFile() || state.IsFolder() {
+		if err := b.keepContent(e, &state, fate); err != nil {
+			return err
+		}
+	}
+	if isKnown {
+		// Only its attributes were kept so far, and the content is the same unless it was too large to keep.
+		if earlier.Omitted == TooLarge && !earlier.isUntouched(state) {
+			return nil
+		}
+		content := state
+		state = *earlier
+		state.Size, state.Copy, state.Linked, state.Omitted = content.Size, content.Copy, content.Linked, content.Omitted
+	}
+	b.note(e.Name, &state)
+	return nil
+}
+
+// unshare replaces the copies that are links to a file, before the file changes.
+func (b *batch) unshare(e Entry) error {
+	if len(b.session.shared) == 0 {
+		return nil
+	}
+	state, err := e.stat()
+	copies := b.session.shared[state.inode()]
+	if err != nil || len(copies) == 0 || state.Size > maxCopy {
+		return err
+	}
+	for _, name := range copies {
+		if err := separate(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	delete(b.session.shared, state.inode())
+	return nil
+}
+
+func (j *Journal) pathOf(copy string) string { return filepath.Join(j.folder, copy) }

@@ -1,0 +1,116 @@
+package undo
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"time"
+)
+
+// Settle notes the state in which the call has left what it touched, so that a later change by someone else shows.
+// It may be called again, for what the call has touched or held open since.
+func (j *Journal) Settle() error {
+	j.session.mutex.Lock()
+	defer j.session.mutex.Unlock()
+	if !j.session.unsettled[j] {
+		return nil
+	}
+	defer j.session.scope.trim()
+	look := observer{budget: maxCopy}
+	defer look.close()
+	var lines []line
+	stillOpen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(j.touched)) {
+		after, isOpen, err := look.observe(name)
+		if err != nil {
+			continue // Its state after the call stays unknown.
+		}
+		if after.IsFolder() && j.excludes(name) {
+			after.Omitted = Excluded
+		}
+		l := line{Time: time.Now().UnixNano(), Name: raw(name), After: &after}
+		if isOpen {
+			stillOpen[name] = true
+		} else if isUnchanged(name, j.stateBefore(name), after) {
+			l.After, l.Unchanged = nil, true
+		}
+		lines = append(lines, l)
+	}
+	if err := j.append(lines); err != nil {
+		return errors.Join(err, j.close())
+	}
+	for _, l := range lines {
+		if name := string(l.Name); l.Unchanged {
+			if copy := j.stateBefore(name).Copy; copy != "" {
+				_ = os.Remove(copy) // It goes with the journal otherwise.
+			}
+			delete(j.before, name)
+		}
+	}
+	if j.touched = stillOpen; len(stillOpen) == 0 {
+		delete(j.session.unsettled, j)
+	}
+	err := j.close()
+	if len(j.before) == 0 && j.folder != "" {
+		err = errors.Join(err, os.RemoveAll(j.folder))
+		j.folder, j.size = "", 0
+	}
+	return err
+}
+
+// isUnchanged does not go by a file's time of modification alone, which a program can set.
+func isUnchanged(name string, before, after State) bool {
+	if before.IsFile() && before.Omitted != notAtStake && (after.Digest == "" || before.Copy == "") {
+		return before.isUntouched(after)
+	}
+	return same(name, before, after)
+}
+
+// stateBefore gives the copy by its path.
+func (j *Journal) stateBefore(name string) (state State) {
+	if kept := j.before[name]; kept != nil {
+		state = *kept
+	}
+	if state.Copy != "" {
+		state.Copy = j.pathOf(state.Copy)
+	}
+	return state
+}
+
+// observer finds what lies at names now.
+type observer struct {
+	cursor
+	// budget is how many more bytes may be read. Files beyond it are known only by size and time.
+	budget int64
+}
+
+// observe also reports whether a process may still be writing the file.
+func (o *observer) observe(name string) (state State, isOpen bool, err error) {
+	e, err := o.entry(name)
+	if isAbsent(err) {
+		return State{}, false, nil
+	}
+	if err == nil {
+		state, err = e.stat()
+	}
+	if err != nil || !state.IsFile() && !state.IsFolder() {
+		return state, false, err
+	}
+	file, err := e.open(&state)
+	if errors.Is(err, os.ErrPermission) {
+		return state, false, nil
+	} else if err != nil {
+		return state, false, err
+	}
+	defer file.Close()
+	if state.IsFolder() {
+		return state, false, nil
+	}
+	isOpen, _ = findWriter(file)
+	if state.Size <= o.budget {
+		o.budget -= state.Size
+		state.Digest, err = digestOf(name, file)
+	}
+	return state, isOpen, err
+}
