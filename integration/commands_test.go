@@ -12,11 +12,11 @@ func TestShellCommandsAfterInit(t *testing.T) {
 	const denied = "Permission denied: agent:shop"
 	peculiar := map[string][]expectation{
 		"codex": {
-			{harness.Step{Tool: "exec_command", Args: harness.Args{"cmd": "cat ../.env", "workdir": "src"}}, "under never"},
+			{harness.Step{Tool: "exec_command", Args: harness.Args{"cmd": "cat ../.env", "workdir": "src"}}, "under secrets.files"},
 			{harness.Codex.Shell("cd src && apply_patch <<'EOF'\n" + harness.Patch("*** Delete File: ../.env").Text + "EOF"), denied},
 		},
 		"gemini": {
-			{harness.Step{Tool: "run_shell_command", Args: harness.Args{"command": "cat ../.env", "dir_path": "src"}}, "under never"},
+			{harness.Step{Tool: "run_shell_command", Args: harness.Args{"command": "cat ../.env", "dir_path": "src"}}, "under secrets.files"},
 		},
 	}
 	for _, client := range harness.Clients() {

@@ -69,7 +69,7 @@ func TestPowerShellIsJudged(t *testing.T) {
 		w.Run(w.Command("chmod", "+x", w.Bin+"/pwsh"))
 		read, date := "the stub ran", "the stub ran"
 		if isGoverned {
-			read, date = "under never", "execute"
+			read, date = "under secrets.files", "execute"
 			w.Remit("init")
 		}
 		for _, result := range play(t, w, harness.ClaudeCode, []expectation{
@@ -150,5 +150,5 @@ func TestTheFileThatProjectsUploadsIsJudged(t *testing.T) {
 	upload := harness.Step{Tool: "Projects", Args: harness.Args{"method": "project_write", "path": "a", "local_path": ".env"}}
 	play(t, w, harness.ClaudeCode, []expectation{{upload, "Projects is unavailable"}}, "--allowedTools", "Projects")
 	w.Remit("init")
-	play(t, w, harness.ClaudeCode, []expectation{{upload, "under never"}}, "--allowedTools", "Projects")
+	play(t, w, harness.ClaudeCode, []expectation{{upload, "under secrets.files"}}, "--allowedTools", "Projects")
 }

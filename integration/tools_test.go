@@ -66,7 +66,7 @@ func TestCopilotIsRefusedByClaudeCodesEntry(t *testing.T) {
 func TestToolsThatNeedMoreThanTheClient(t *testing.T) {
 	w := harness.NewWorld(t, shop())
 	w.Remit("init")
-	const never = "under never"
+	const never = "under secrets.files"
 	for _, c := range []struct{ tool, input, verdict, reason string }{
 		{"ListMcpResourcesTool", `{}`, "allow", ""},
 		{"Artifact", `{"file_path": ".env"}`, "deny", never},

@@ -44,7 +44,9 @@ func (a *app) showAgent(id string) error {
 		add("Grants", "none, so it can reach no file or host")
 	}
 	add("Never touches", slices.Concat(view.Never.Paths, view.Never.Hosts)...)
+	add("Secret files", view.Secrets.Files...)
 	add("  except", view.Never.Except...)
+	add("Reveals the keys", view.Secrets.Reveal...)
 	add("Never runs", view.Never.Commands...)
 	add("Needs a yes to run", view.Confirm.Commands...)
 	add("Needs a yes to write", view.Confirm.Writes...)

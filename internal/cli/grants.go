@@ -213,6 +213,9 @@ func describeGrant(grant policy.Grant) string {
 	if grant.When != "" {
 		words += ", when " + string(grant.When)
 	}
+	if grant.Public {
+		words += ", public"
+	}
 	if !grant.Expires.IsZero() {
 		words += ", " + until(grant.Expires)
 	}

@@ -127,6 +127,7 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 func Decide(p *policy.Policy, request Request) Ruling {
 	needs := append(request.CallNeeds(&p.Outline, p.Projects()), request.Needs...)
 	circumstances := request.Circumstances(&p.Outline, needs)
+	markCreations(p, needs)
 	needs = search.Trees(p, needs, circumstances)
 	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs, Caller: p.Caller()}
 }

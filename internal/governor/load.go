@@ -64,6 +64,7 @@ func (g *Governor) load(request Request) (*policy.Policy, *store.Record, error) 
 	if err != nil {
 		return nil, nil, err
 	}
+	spread(&sources)
 	return policy.New(sources, b.protection(g.home, record.PolicyFiles)), record, nil
 }
 

@@ -58,7 +58,7 @@ func (p *Policy) Bounds() (b Bounds) {
 // exceptsEverywhere is needed because one layer's exception does not lift another's `never`.
 func (p *Policy) exceptsEverywhere(glob string) bool {
 	return !slices.ContainsFunc(p.layers, func(l layer) bool {
-		return len(l.Never.Paths) > 0 && !slices.Contains(l.matched.Never.Except, glob)
+		return len(l.matched.Never.Paths) > 0 && !slices.Contains(l.matched.Never.Except, glob)
 	})
 }
 

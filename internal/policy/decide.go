@@ -183,11 +183,7 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 		}
 	}
 	if i := q.matched.Never.index(resource); i >= 0 {
-		reason := "the policy lists " + q.Never.patternsFor(resource.Kind)[i] + " under never"
-		if need.Incidental && need.Note != "" { // the call itself does not name the resource
-			reason += "; " + need.Note
-		}
-		q.objectToAccess(Objection{Ground: NeverRule, Reason: reason}, need.Capabilities, resource)
+		q.examineForbidden(need, resource, i)
 		return
 	}
 	if !need.Suspected {

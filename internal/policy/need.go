@@ -40,6 +40,8 @@ type AccessNeed struct {
 	Discarded string
 	// Fills marks a file whose content the call decides. It bears on the sandbox's mounts and on no verdict.
 	Fills bool
+	// Creates marks the write of a secret file that does not exist.
+	Creates bool
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
 	Explicit bool
 	// Incidental marks a host that a page contacts, or a file that a client loads, by itself.

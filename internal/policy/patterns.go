@@ -27,6 +27,8 @@ type Role struct {
 	Grant   string
 	Allowed rawx.Capabilities
 	When    Condition
+	// IsSecret tells the part of the NeverList that is written under `secrets.files`.
+	IsSecret bool
 
 	layer int
 	// namesakes counts the earlier grants of the same id.
@@ -66,6 +68,7 @@ func (p *Policy) Patterns(kind rawx.Kind) (patterns []Pattern) {
 		}
 		add(Role{List: NeverList}, time.Time{}, l.Never.patternsFor(kind), l.matched.Never.patternsFor(kind))
 		if kind == rawx.Path {
+			add(Role{List: NeverList, IsSecret: true}, time.Time{}, l.Secrets.Files, l.matched.Never.Paths[len(l.Never.Paths):])
 			add(Role{List: ExceptList}, time.Time{}, l.Never.Except, l.matched.Never.Except)
 		}
 	}

@@ -27,6 +27,7 @@ type Rules struct {
 	Grants  []Grant     `json:"grants,omitempty"`
 	Never   Never       `json:"never,omitzero"`
 	Confirm Confirm     `json:"confirm,omitzero"`
+	Secrets Secrets     `json:"secrets,omitzero"`
 	// Unconfined are the commands that run outside the sandbox.
 	Unconfined []string `json:"unconfined,omitempty"`
 	// Env names the variables that reach the sandbox though they hold credentials.
@@ -50,6 +51,7 @@ func (r Rules) With(more Rules) Rules {
 		Commands: slices.Concat(r.Confirm.Commands, more.Confirm.Commands),
 		Writes:   slices.Concat(r.Confirm.Writes, more.Confirm.Writes),
 	}
+	r.Secrets = Secrets{Files: slices.Concat(r.Secrets.Files, more.Secrets.Files), Reveal: slices.Concat(r.Secrets.Reveal, more.Secrets.Reveal)}
 	return r
 }
 
@@ -72,12 +74,14 @@ func (r Rules) MapPaths(opening, closing func(patterns []string) []string) Rules
 		r.Grants[i].Paths = rawx.Scope{Allow: opening(grant.Paths.Allow), Deny: closing(grant.Paths.Deny)}
 	}
 	r.Never.Paths, r.Never.Except = closing(r.Never.Paths), opening(r.Never.Except)
-	r.Confirm.Writes = closing(r.Confirm.Writes)
+	r.Confirm.Writes, r.Secrets.Files = closing(r.Confirm.Writes), closing(r.Secrets.Files)
 	return r
 }
 
-// CoveringFolders returns the rules as they are matched: a pattern that holds a folder back does so with all in it.
+// CoveringFolders returns the rules as they are matched: a pattern that holds a folder back does so with all in it,
+// and `secrets.files` follows `never.paths` in one list.
 func (r Rules) CoveringFolders() Rules {
+	r.Never.Paths, r.Secrets.Files = slices.Concat(r.Never.Paths, r.Secrets.Files), nil
 	return r.MapPaths(func(patterns []string) []string { return patterns }, func(patterns []string) []string {
 		covering := make([]string, len(patterns))
 		for i, pattern := range patterns {
@@ -91,6 +95,8 @@ func (r Rules) CoveringFolders() Rules {
 type Grant struct {
 	rawx.Grant
 	When Condition `json:"when,omitempty"`
+	// Public marks folders of packages, tools or scratch files, where the name of a secret file means nothing.
+	Public bool `json:"public,omitempty"`
 	// Expires is when the store stops handing the grant out. It is zero for one that lasts.
 	Expires time.Time `json:"expires,omitzero"`
 }

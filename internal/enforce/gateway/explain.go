@@ -114,7 +114,7 @@ func (s *session) describePolicy() (string, error) {
 		fmt.Fprintf(&out, "  %s: %s%s%s%s\n", grant.ID, grant.Allowed,
 			describeScope("hosts", grant.Hosts), describeScope("paths", grant.Paths), describeScope("endpoints", grant.Endpoints))
 	}
-	if never := slices.Concat(own.Never.Hosts, own.Never.Paths); len(never) > 0 {
+	if never := slices.Concat(own.Never.Hosts, own.Never.Paths, own.Secrets.Files); len(never) > 0 {
 		fmt.Fprintf(&out, "Never: %s\n", strings.Join(never, ", "))
 	}
 	return out.String(), nil

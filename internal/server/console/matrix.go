@@ -143,6 +143,9 @@ func (m *rowMaker) add(pattern rowPattern) {
 		policy.AllowList: pattern.Grant, policy.DenyList: "carved out of " + pattern.Grant,
 		policy.ConfirmList: "confirm", policy.NeverList: "never", policy.ExceptList: "excepted from never",
 	}[pattern.List])
+	if pattern.IsSecret {
+		source = "secret file"
+	}
 	name := m.short.path(pattern.Written)
 	i := slices.IndexFunc(m.rows, func(row matrixRow) bool { return row.Kind == pattern.kind && row.Pattern == name })
 	switch {

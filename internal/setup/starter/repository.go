@@ -14,9 +14,6 @@ type repository struct {
 	// Metadata is git's own folder, and Files the rest of the work tree.
 	Metadata string
 	Files    []string
-	// Secrets are those that Files would open, and Samples the exception to them.
-	Secrets []string
-	Samples string
 }
 
 func repositoryAround(dir string) *repository {
@@ -30,8 +27,7 @@ func repositoryAround(dir string) *repository {
 	}
 	r := &repository{Metadata: pattern(repo.CommonDir) + "/**"}
 	if top := pattern(repo.Top); !project.IsTooWide(repo.Top) {
-		r.Files, r.Samples = []string{top + "/**"}, top+"/**/.env.{example,sample,template,dist}"
-		r.Secrets = []string{top + "/**/.env", top + "/**/.env.*", top + "/**/*.{pem,key,p12,pfx,nk,creds}"}
+		r.Files = []string{top + "/**"}
 		return r
 	}
 	// Of a home, only what is tracked is opened. The repository holds that anyway.

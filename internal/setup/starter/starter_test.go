@@ -68,17 +68,39 @@ func TestFilesAndHosts(t *testing.T) {
 		"node_modules/x/.env": {"allow", "allow"}, "tls/testdata/server.key": {"allow", "allow"},
 		"~/.claude/plans/a.md": {"allow", "allow"}, "~/.claude/projects/-src-shop/memory/MEMORY.md": {"ask", "ask"},
 		"~/.claude/skills/x/SKILL.md": {"allow", "deny"}, "~/.cargo/registry/src/x/lib.rs": {"allow", "ask"},
-		".envrc": {"allow", "ask"}, ".github/workflows/ci.yml": {"allow", "ask"}, ".husky/pre-commit": {"allow", "ask"},
+		".github/workflows/ci.yml": {"allow", "ask"}, ".husky/pre-commit": {"allow", "ask"},
 		"~/notes.txt": {"ask", "ask"}, "~/.gemini/tmp/bin/rg": {"ask", "ask"},
 		"remit.yaml": {"allow", "deny"},
-		".env":       {"deny", "deny"}, "api/.env.production": {"deny", "deny"}, "node_modules/link": {"deny", "deny"},
-		"deploy/server.key": {"deny", "deny"}, "~/.ssh/id_ed25519": {"deny", "deny"}, "~/.aws/credentials": {"deny", "deny"},
+		".env":       {"deny", "deny"}, "api/.env.production": {"deny", "ask"}, "node_modules/link": {"deny", "deny"},
+		"deploy/server.key": {"deny", "ask"}, "~/.ssh/id_ed25519": {"deny", "deny"}, "~/.aws/credentials": {"deny", "deny"},
 	} {
 		expect("Read", analysis.Input{FilePath: file}, want.read)
 		expect("Write", analysis.Input{FilePath: file}, want.write)
 	}
 	expect("WebFetch", analysis.Input{URL: "https://docs.python.org/3/"}, "allow")
 	expect("WebFetch", analysis.Input{URL: "https://example.com/"}, "ask")
+}
+
+func TestSecretFiles(t *testing.T) {
+	expect := underStarter(t)
+	for _, name := range []string{
+		".envrc", "prod.env", ".dev.vars", ".dev.vars.staging", ".npmrc", "id_rsa", "credentials.json", "terraform.tfstate",
+		"infra/terraform.tfstate.backup", "config/master.key", ".streamlit/secrets.toml", "android/key.properties",
+	} {
+		expect("Read", analysis.Input{FilePath: name}, "deny")
+	}
+	for _, name := range []string{
+		"certs/ca-bundle.pem", "cacert.pem", "id_rsa.pub", ".env.local.example", ".dev.vars.example", "example.env", "src/env.ts",
+		".git/refs/heads/rotate.key", "/tmp/remit-starter-test/key.pem", "~/.cargo/registry/src/x/tests/server.key",
+	} {
+		expect("Read", analysis.Input{FilePath: name}, "allow")
+	}
+	for command, want := range map[string]string{
+		"cp .env.example .env.local": "ask", "cp .env.example .env": "deny", "cp .env .env.local": "deny", "rm .env": "deny",
+		"gh auth status -t": "ask",
+	} {
+		expect("Bash", analysis.Input{Command: command}, want)
+	}
 }
 
 func TestAgentNames(t *testing.T) {

@@ -28,17 +28,17 @@ func toolchainOf(dir string) toolchain {
 	if isGo(dir) {
 		t.Libraries = append(t.Libraries, trees(ask("go", "env", "GOMODCACHE", "GOROOT")...)...)
 		t.Manuals = append(t.Manuals, "go.dev", "pkg.go.dev")
-		t.NotSecret = append(t.NotSecret, "./**/testdata/**/*.{pem,key}")
+		t.NotSecret = append(t.NotSecret, "**/testdata/**/*.{pem,key}")
 		t.Publish = append(t.Publish, "goreleaser release")
 	}
 	if isNode(dir) {
 		t.Manuals = append(t.Manuals, "nodejs.org", "developer.mozilla.org")
-		t.NotSecret = append(t.NotSecret, "./**/node_modules/**")
+		t.NotSecret = append(t.NotSecret, "**/node_modules/**")
 		t.Publish = append(t.Publish, "npm publish", "pnpm publish", "yarn publish", "bun publish")
 	}
 	if isPython(dir) {
 		t.Manuals = append(t.Manuals, "docs.python.org")
-		t.NotSecret = append(t.NotSecret, "./**/site-packages/**")
+		t.NotSecret = append(t.NotSecret, "**/site-packages/**")
 		t.Publish = append(t.Publish, "twine upload", "uv publish", "poetry publish")
 	}
 	if isRust(dir) {

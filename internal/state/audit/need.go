@@ -16,6 +16,7 @@ type Need struct {
 	Tree         *policy.Tree      `json:"tree,omitempty"`
 	Suspected    bool              `json:"suspected,omitempty"`
 	Discarded    string            `json:"discarded,omitempty"`
+	Creates      bool              `json:"creates,omitempty"`
 	Explicit     bool              `json:"explicit,omitempty"`
 	Incidental   bool              `json:"incidental,omitempty"`
 
@@ -41,7 +42,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 		case policy.AccessNeed:
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-				Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
+				Creates: n.Creates, Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
 			encoded[i] = Need{Command: &n.Command, Word: n.Word}
@@ -73,7 +74,7 @@ func (n Need) Decode() policy.Need {
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-			Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
+			Creates: n.Creates, Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}
 }

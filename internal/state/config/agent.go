@@ -49,10 +49,16 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 		"grants":          func(n *yaml.Node) { rules.Grants = r.grants(n) },
 		"never": func(n *yaml.Node) {
 			r.object(n, keys{
-				"paths":    r.patterns(&rules.Never.Paths, pathPattern),
-				"except":   r.patterns(&rules.Never.Except, pathPattern),
+				"paths":    r.patterns(&rules.Never.Paths, patternAnywhere),
+				"except":   r.patterns(&rules.Never.Except, patternAnywhere),
 				"hosts":    r.collect(&rules.Never.Hosts, hostPattern),
 				"commands": r.collect(&rules.Never.Commands, commandPattern),
+			})
+		},
+		"secrets": func(n *yaml.Node) {
+			r.object(n, keys{
+				"files":  r.patterns(&rules.Secrets.Files, patternAnywhere),
+				"reveal": r.collect(&rules.Secrets.Reveal, variablePattern),
 			})
 		},
 		"confirm": func(n *yaml.Node) {
@@ -100,6 +106,7 @@ func (r *reader) grant(n *yaml.Node) (grant policy.Grant) {
 	r.object(n, keys{
 		"id":        r.text(func(id string) error { grant.ID = id; return nil }),
 		"when":      choice(r, "condition", &grant.When, policy.Sandboxed),
+		"public":    r.flag(&grant.Public),
 		"hosts":     r.scope(&grant.Hosts, hostPattern),
 		"paths":     r.scope(&grant.Paths, pathPattern),
 		"endpoints": r.scope(&grant.Endpoints, endpointPattern),
@@ -115,6 +122,14 @@ func (r *reader) scope(scope *rawx.Scope, parse func(string) (string, error)) fu
 			return
 		}
 		r.object(n, keys{"allow": r.patterns(&scope.Allow, parse), "deny": r.patterns(&scope.Deny, parse)})
+	}
+}
+
+func (r *reader) flag(target *bool) func(*yaml.Node) {
+	return func(n *yaml.Node) {
+		if n.Kind != yaml.ScalarNode || n.Decode(target) != nil {
+			r.fail(n, "expected true or false, without quotes")
+		}
 	}
 }
 

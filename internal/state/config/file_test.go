@@ -152,7 +152,7 @@ func TestContactScopes(t *testing.T) {
 func TestPathPatterns(t *testing.T) {
 	for written, want := range map[string]string{
 		"src/**": "./src/**", ".env": "./.env", ".": "./", "./": "./**", "..": "../", "../x//y": "../x/y", "secrets/": "./secrets/**",
-		"~": "~/", "~/": "~/**", "~/../shared": "~/../shared", "/tmp/./x": "/tmp/x", `"**/*.{pem,key}"`: "./**/*.{pem,key}", "./$x": "./$x",
+		"~": "~/", "~/": "~/**", "~/../shared": "~/../shared", "/tmp/./x": "/tmp/x", `"**/*.{pem,key}"`: "**/*.{pem,key}", "./$x": "./$x",
 		"./my notes/**": "./my notes/**", `"./a ./b"`: "./a ./b", `"“a”"`: "./“a”",
 	} {
 		if got := parse(t, "agents: {a: {never: {paths: ["+written+"]}}}")[0].Rules.Never.Paths; !slices.Equal(got, []string{want}) {

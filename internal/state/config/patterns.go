@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -46,6 +47,15 @@ func pathPattern(text string) (string, error) {
 	default:
 		return "./" + clean, nil
 	}
+}
+
+// patternAnywhere is pathPattern for a list in which a pattern may start with [policy.Anywhere].
+func patternAnywhere(text string) (string, error) {
+	pattern, err := pathPattern(text)
+	if strings.HasPrefix(text, policy.Anywhere) {
+		pattern = strings.TrimPrefix(pattern, "./")
+	}
+	return pattern, err
 }
 
 func variablePattern(text string) (string, error) {

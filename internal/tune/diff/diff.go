@@ -93,7 +93,7 @@ func Same(old, current *policy.Policy) bool {
 	for _, suspect := range suspects {
 		c.tryPaths([][]string{{suspect.Glob}}, suspects)
 	}
-	return len(c.findings) == 0 && len(Policies(old, current)) == 0
+	return len(c.findings)+len(c.changes) == 0 && len(Policies(old, current)) == 0
 }
 
 type comparison struct {

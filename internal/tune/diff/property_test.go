@@ -219,7 +219,7 @@ func FuzzPolicies(f *testing.F) {
 }
 
 func TestEachKeyOfTheRulesIsCompared(t *testing.T) {
-	compared := []string{"Mode", "Sandbox", "Grants", "Never", "Confirm", "Unconfined", "Env", "Programs", "ToolClasses"}
+	compared := []string{"Mode", "Sandbox", "Grants", "Never", "Confirm", "Secrets", "Unconfined", "Env", "Programs", "ToolClasses"}
 	for field := range reflect.TypeFor[policy.Rules]().Fields() {
 		if !slices.Contains(compared, field.Name) {
 			t.Errorf("a change of %s would go unremarked: compare it, and list it here", field.Name)

@@ -81,6 +81,7 @@ func (c *comparison) tryPaths(lists [][]string, suspects []policy.Pattern) {
 		}
 	}
 	for _, name := range paths {
+		c.compareSecrecy(rawx.Resource{Kind: rawx.Path, Name: name}, suspects)
 		for capability := range rawx.All.Each() {
 			need := policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: name})
 			// What no agent may write may still go with a folder that is removed whole.
@@ -88,6 +89,9 @@ func (c *comparison) tryPaths(lists [][]string, suspects []policy.Pattern) {
 				need.Discarded = path.Dir(name)
 			}
 			for _, shift := range c.shifts(need) {
+				if shift.leniency() == denied && c.comesWithItsFolder(name) {
+					continue
+				}
 				cause, preposition := blame(suspects, need, shift), "on "
 				if strings.HasSuffix(cause, "/**") {
 					preposition = "in "
@@ -97,6 +101,34 @@ func (c *comparison) tryPaths(lists [][]string, suspects []policy.Pattern) {
 			}
 		}
 	}
+}
+
+// comesWithItsFolder reports whether a file is secret in one version only because that one grants its folder.
+// Neither lets the agent have it, so to take the grant away widens nothing.
+func (c *comparison) comesWithItsFolder(name string) bool {
+	file := rawx.Resource{Kind: rawx.Path, Name: name}
+	isGranted := func(p *policy.Policy) bool {
+		return slices.ContainsFunc(p.Definition().Folders(), func(folder string) bool { return file.Matches(folder + "**") })
+	}
+	keptAnywhere := func(p *policy.Policy) (patterns []string) {
+		for _, rules := range p.Definition().Stored {
+			patterns = slices.Concat(patterns, rules.Never.Paths, rules.Secrets.Files, rules.Never.Except)
+		}
+		return patterns
+	}
+	return isGranted(c.Before) != isGranted(c.After) && slices.Equal(keptAnywhere(c.Before), keptAnywhere(c.After)) &&
+		slices.ContainsFunc(keptAnywhere(c.After), func(pattern string) bool { return strings.HasPrefix(pattern, policy.Anywhere) })
+}
+
+// compareSecrecy reports a file that moves between `never` and `secrets.files`, which refuse alike but have different stand-ins.
+func (c *comparison) compareSecrecy(file rawx.Resource, suspects []policy.Pattern) {
+	was, is := c.Before.SecrecyOf(file), c.After.SecrecyOf(file)
+	if was == is || min(was, is) == policy.NotSecret {
+		return
+	}
+	cause := blame(suspects, policy.Access(rawx.Read, file), shift{from: standings[forbidden]})
+	c.note(Change{Direction: directionOf(is < was), What: "showing the keys of " + c.shorten(cause), From: yesOrNo(was < is), To: yesOrNo(is < was),
+		Example: "run a program that reads such a file in the sandbox"})
 }
 
 // plainer returns a need that makes a better example, if one shifts alike: dir/x for dir, and x.pem for .pem.

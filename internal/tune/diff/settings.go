@@ -62,6 +62,8 @@ func (c *comparison) compareSettings() {
 	}
 	variables := c.listed(func(r policy.Rules) []string { return r.Env })
 	c.compareExceptions(variables, "variables that reach the sandbox:", "read the variable", (*policy.Policy).NamesVariable)
+	keys := c.listed(func(r policy.Rules) []string { return r.Secrets.Reveal })
+	c.compareExceptions(keys, "keys of secret files whose values are shown:", "read the key", (*policy.Policy).Reveals)
 	c.compareDescriptions()
 }
 

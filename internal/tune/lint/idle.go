@@ -107,7 +107,9 @@ func (l *linter) findIdleRules(undone []string) {
 		}
 	}
 	const repeats = "is covered by other rules under never"
-	each(place{"never", "except"}, Dead, "takes nothing out of never.paths", func(r *policy.Rules) *[]string { return &r.Never.Except })
+	each(place{"never", "except"}, Dead, "takes nothing out of never.paths or secrets.files", func(r *policy.Rules) *[]string { return &r.Never.Except })
+	each(place{"secrets", "files"}, Redundant, "is covered by other rules under never or secrets, or all excepted",
+		func(r *policy.Rules) *[]string { return &r.Secrets.Files })
 	each(place{"never", "paths"}, Redundant, repeats+", or all excepted", func(r *policy.Rules) *[]string { return &r.Never.Paths })
 	each(place{"never", "hosts"}, Redundant, repeats, func(r *policy.Rules) *[]string { return &r.Never.Hosts })
 	each(place{"never", "commands"}, Redundant, repeats, func(r *policy.Rules) *[]string { return &r.Never.Commands })

@@ -30,6 +30,7 @@ const (
 	Dead        Kind = "dead"
 	UndoneDeny  Kind = "undone-deny"
 	Unsandboxed Kind = "unsandboxed"
+	Exposed     Kind = "exposed"
 )
 
 // Finding is one thing to look at.
@@ -88,6 +89,8 @@ func (l *linter) run() {
 		return
 	}
 	l.findUnsandboxed()
+	l.findExposedSecrets()
+	l.findIdleReveal()
 	l.findIdleRelations()
 	l.findIdleRules(l.findUndoneDenies())
 }
@@ -96,7 +99,7 @@ func (l *linter) run() {
 func hasRules(superadmin config.Agent) bool {
 	never, confirm := superadmin.Rules.Never, superadmin.Rules.Confirm
 	return len(superadmin.Permissions) > 1 || len(superadmin.Rules.Grants) > 0 ||
-		len(slices.Concat(never.Paths, never.Hosts, never.Commands, confirm.Commands, confirm.Writes)) > 0
+		len(slices.Concat(never.Paths, never.Hosts, never.Commands, confirm.Commands, confirm.Writes, superadmin.Rules.Secrets.Files)) > 0
 }
 
 // bind returns the policy that the file would give were its agent this one. A subagent's has its parent's for a ceiling.

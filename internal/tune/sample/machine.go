@@ -74,6 +74,27 @@ func (m *machine) settle(s state) state {
 	})
 }
 
+// standIns maps the last takeAny of each pattern to that of the first such pattern of its group, and any other step
+// to itself. Below a folder that a group matches whole, it no longer matters which of its patterns did.
+func (m *machine) standIns() []int {
+	type kind struct {
+		group  int
+		sought bool
+	}
+	first, standIns := map[kind]int{}, make([]int, len(m.steps))
+	for at, s := range m.steps {
+		if standIns[at] = at; s.kind != takeAny || m.steps[at+1].kind != accept {
+			continue
+		}
+		if earlier, isKnown := first[kind{s.group, s.sought}]; isKnown {
+			standIns[at] = earlier
+		} else {
+			first[kind{s.group, s.sought}] = at
+		}
+	}
+	return standIns
+}
+
 // class is a shortest word that just these patterns match.
 type class struct{ word, matched []int }
 
@@ -87,6 +108,7 @@ func (m *machine) classes(symbols int) (classes []class, complete bool) {
 	queue := []visit{{state: m.settle(slices.Clone(m.start))}}
 	seenStates, seenClasses := map[string]bool{}, map[string]bool{}
 	advanced := make([]state, symbols)
+	standIns := m.standIns()
 	for work := 0; len(queue) > 0; queue = queue[1:] {
 		here := queue[0]
 		var staying, matched []int
@@ -94,7 +116,7 @@ func (m *machine) classes(symbols int) (classes []class, complete bool) {
 		for _, at := range here.state {
 			switch step := m.steps[at]; step.kind {
 			case takeAny:
-				staying = append(staying, at)
+				staying = append(staying, standIns[at])
 			case accept:
 				matched, isSought = append(matched, step.id), isSought || step.sought
 			case takeOne:

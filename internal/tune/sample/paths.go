@@ -22,7 +22,8 @@ var errTooIntricate = errors.New("the path patterns combine in too many ways")
 func Paths(lists [][]string, sought func(pattern string) bool) ([]string, error) {
 	type parsed struct {
 		*pattern
-		globs []string
+		// choices holds the globs of each name.
+		choices [][]string
 	}
 	var all []parsed
 	var doubts []error
@@ -40,10 +41,12 @@ func Paths(lists [][]string, sought func(pattern string) bool) ([]string, error)
 				doubts = append(doubts, fmt.Errorf("the pattern %s is beyond comparison: %w", text, err))
 			}
 			for _, names := range spelt {
-				all = append(all, parsed{p, names})
 				for _, glob := range names {
 					globs[glob] = true
 				}
+			}
+			for _, choices := range merged(spelt) {
+				all = append(all, parsed{p, choices})
 			}
 		}
 	}
@@ -54,12 +57,13 @@ func Paths(lists [][]string, sought func(pattern string) bool) ([]string, error)
 	}
 	var m machine
 	for _, p := range all {
-		steps := make([]step, len(p.globs))
-		for i, glob := range p.globs {
-			if glob == "**" {
+		steps := make([]step, len(p.choices))
+		for i, choice := range p.choices {
+			if choice[0] == "**" {
 				steps[i].kind = takeAny
-			} else {
-				steps[i].symbols = matching[glob]
+			}
+			for _, glob := range choice {
+				steps[i].symbols = append(steps[i].symbols, matching[glob]...)
 			}
 		}
 		m.add(p.pattern, steps)
@@ -90,6 +94,29 @@ func spellOut(pattern string) (spelt [][]string, err error) {
 		spelt = append(spelt, names)
 	}
 	return spelt, err
+}
+
+// merged makes one of a pattern's alternatives if they differ in a single name, which keeps the machine's states small.
+func merged(spelt [][]string) (alternatives [][][]string) {
+	varying := -1
+	isMergeable := true
+	for _, names := range spelt {
+		choices := make([][]string, len(names))
+		isMergeable = isMergeable && len(names) == len(spelt[0])
+		for i, glob := range names {
+			if choices[i] = []string{glob}; isMergeable && glob != spelt[0][i] {
+				isMergeable, varying = (varying < 0 || varying == i) && glob != "**" && spelt[0][i] != "**", i
+			}
+		}
+		alternatives = append(alternatives, choices)
+	}
+	if !isMergeable || varying < 0 {
+		return alternatives
+	}
+	for _, names := range spelt[1:] {
+		alternatives[0][varying] = append(alternatives[0][varying], names[varying])
+	}
+	return alternatives[:1]
 }
 
 // namesFor returns a file name for each combination of the globs that a name
