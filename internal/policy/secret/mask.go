@@ -1,4 +1,5 @@
-// Package secret recognises credentials in text.
+// Package secret recognises credentials in text, files and variables, masks known ones in a stream,
+// and makes stand-ins for secret files. It does no I/O of its own.
 package secret
 
 import "strings"

@@ -1,0 +1,91 @@
+package secret
+
+import (
+	"net/url"
+	"path"
+	"strings"
+)
+
+// standInWord is in the values of a stand-in, so that a program's error shows where one came from.
+const standInWord = "remit-stand-in"
+
+// StandIn returns a file with the keys and the shape of a secret one, and dummy values for all keys but the revealed ones.
+// A package manager's config keeps its settings too. It leaves out comments, and whatever it cannot parse.
+func StandIn(name, content string, reveals func(key string) bool) string {
+	var standIn strings.Builder
+	isSettings := isPackageConfig(name)
+	scan(name, content, func(p piece) {
+		switch {
+		case p.kind == structure, p.kind == value && reveals(p.key):
+			standIn.WriteString(p.text)
+		case p.kind == privateKey:
+			standIn.WriteString("\ncmVtaXQtc3RhbmQtaW4=\n")
+		case p.kind == value && isSettings:
+			standIn.WriteString(withoutCredentials(p))
+		case p.kind == value:
+			standIn.WriteString(dummy(p))
+		}
+	})
+	return standIn.String()
+}
+
+func isPackageConfig(name string) bool {
+	switch path.Base(name) {
+	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".bunfig.toml", ".pypirc", "pip.conf", "uv.toml", ".condarc", ".gemrc",
+		"settings.xml", "gradle.properties":
+		return true
+	}
+	return strings.HasSuffix(name, "/.cargo/config.toml") || strings.HasSuffix(name, "/.bundle/config")
+}
+
+func withoutCredentials(p piece) string {
+	// Bundler names a login after its host, and Maven holds a header's in an element named "value".
+	isSecret, _ := judgeKey(p.key, p.text)
+	isSecret = isSecret || p.key == "value" || strings.HasPrefix(p.key, "BUNDLE_") && strings.Contains(p.text, ":") && !strings.Contains(p.text, "://")
+	if isSecret {
+		return dummy(p)
+	}
+	kept := strings.ReplaceAll(Mask(p.text), Masked, standInWord)
+	for _, run := range randomRuns(kept) {
+		kept = strings.ReplaceAll(kept, run, standInWord)
+	}
+	return kept
+}
+
+// dummy returns a value that passes the checks which the real one is likely to meet at a program's start.
+func dummy(p piece) string {
+	text := p.text
+	isAll := func(set string) bool { return strings.Trim(text, set) == "" }
+	variable := strings.TrimSuffix(strings.TrimPrefix(text, "${"), "}")
+	switch lower := strings.ToLower(text); {
+	case text == "", lower == "true", lower == "false", lower == "null":
+		return text
+	case len(variable) == len(text)-len("${}") && skip(variable, 0, isWordByte) == len(variable):
+		return text
+	case isAll("0123456789"):
+		return strings.Repeat("1", len(text))
+	case isAll("0123456789.+-eE") && len(text) < 32:
+		return "1"
+	case p.isBare && (text[0] == '[' || text[0] == '{'):
+		return text[:1] + map[byte]string{'[': "]", '{': "}"}[text[0]]
+	case isAll("0123456789abcdefABCDEF") && len(text) >= 16:
+		return strings.Repeat("a", len(text))
+	case strings.HasPrefix(text, "{"):
+		return "{}"
+	}
+	if address, err := url.Parse(text); err == nil && address.Host != "" && address.Scheme != "" {
+		standIn := url.URL{Scheme: address.Scheme, Host: standInWord + ".invalid"}
+		if address.User != nil {
+			standIn.User = url.UserPassword(standInWord, standInWord)
+		}
+		if len(address.Path) > 1 {
+			standIn.Path = "/" + standInWord
+		}
+		return standIn.String()
+	}
+	if _, domain, isEmail := strings.Cut(text, "@"); isEmail && strings.Contains(domain, ".") && skip(domain, 0, isWordByte) == len(domain) {
+		return standInWord + "@example.com"
+	}
+	standIn := text[:tokenPrefix(text)] + standInWord
+	return standIn + strings.Repeat("x", max(0, min(len(text), 128)-len(standIn)))
+}
