@@ -43,6 +43,8 @@ func (i Index) IsSparse(name string) bool {
 type entry struct {
 	name string
 	kind uint32
+	// fixed is the part before the name: the file's status when it was added, its hash and the flags.
+	fixed []byte
 }
 
 // Index reads the work tree's index.
@@ -128,7 +130,7 @@ func parseEntry(data []byte, version uint32, hashSize int, previous string) (ent
 	if flags&extendedFlag != 0 {
 		start += 2
 	}
-	kept := ""
+	fixed, kept := data[:start], ""
 	if version == 4 {
 		dropped, size := offsetNumber(data[start:])
 		if dropped < 0 || dropped > len(previous) {
@@ -145,7 +147,7 @@ func parseEntry(data []byte, version uint32, hashSize int, previous string) (ent
 	if length < 0 || end > len(data) || int(flags&lengthMask) != min(len(kept)+length, lengthMask) {
 		return entry{}, 0
 	}
-	return entry{kept + string(data[start:start+length]), binary.BigEndian.Uint32(data[modeOffset:]) & typeMask}, end
+	return entry{kept + string(data[start:start+length]), binary.BigEndian.Uint32(data[modeOffset:]) & typeMask, fixed}, end
 }
 
 // offsetNumber reads git's variable-length number, and returns its size too.

@@ -38,7 +38,7 @@ func (r Repo) withSharedIndex(entries []entry, link []byte, hashSize int) ([]ent
 			if len(entries) == 0 {
 				return nil, errDamagedIndex
 			}
-			e.kind, entries = entries[0].kind, entries[1:]
+			e.kind, e.fixed, entries = entries[0].kind, entries[0].fixed, entries[1:]
 		}
 		if !deleted[i] {
 			merged = append(merged, e)

@@ -72,7 +72,7 @@ const (
 	// governed commands follow the scope rules of the relations spec.
 	governed standing = iota
 	open
-	// restricted commands change policy or enforcement, reveal the daemon's token or act as another agent.
+	// restricted commands change policy or enforcement, reveal the daemon's token or kept files, or act as another agent.
 	restricted
 )
 
@@ -86,7 +86,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 		return open
 	case "check":
 		return restrictedIf(namesAnother || choosesPolicy, open)
-	case "init", "install", "uninstall", "import", "approve", "hook", "console":
+	case "init", "install", "uninstall", "import", "approve", "hook", "console", "changes", "undo":
 		return restricted
 	case "run", "mcp":
 		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--name")) > 0, governed)

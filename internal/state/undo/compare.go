@@ -3,6 +3,8 @@ package undo
 import (
 	"maps"
 	"os"
+
+	"example.com/remit/internal/git"
 )
 
 // same reports whether two states of a name differ in nothing that undo puts back. Times alone are no difference.
@@ -17,7 +19,7 @@ func sameContent(name string, a, b State) bool {
 	if !a.IsFile() || a.Omitted == notAtStake || b.Omitted == notAtStake {
 		return true
 	}
-	if a.Size != b.Size {
+	if a.Size != b.Size && !git.IsIndex(name) {
 		return false
 	}
 	if a.hasContent() && b.hasContent() {
@@ -25,7 +27,7 @@ func sameContent(name string, a, b State) bool {
 			return one == other
 		}
 	}
-	return a.Modified == b.Modified
+	return a.Size == b.Size && a.Modified == b.Modified
 }
 
 func (s State) hasContent() bool { return s.Digest != "" || s.Copy != "" }

@@ -37,6 +37,7 @@ func (b *batch) keepContent(e Entry, state *State, fate fate) error {
 		return err
 	}
 	b.copies++
+	b.kept += state.Size
 	state.Copy = strconv.Itoa(b.copies)
 	name := b.pathOf(state.Copy)
 	b.made = append(b.made, name)
@@ -77,7 +78,7 @@ func link(e Entry, state *State, name string) bool {
 		_ = os.Remove(name)
 		return false
 	}
-	state.Linked = &linked.Modified
+	state.Linked, state.Changed = &linked.Modified, linked.Changed
 	return true
 }
 

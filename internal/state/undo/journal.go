@@ -12,10 +12,14 @@ import (
 // journalFile lies in a call's folder, beside the copies, which are numbered.
 const journalFile = "journal"
 
-// line is a line of a journal. The first has only Call. A later Before or After for a name replaces an earlier one.
+// line is a line of a journal. The first has Call, and no Name. A later Before or After for a name replaces an earlier one.
 type line struct {
-	Time   int64  `json:"time"`
-	Call   *Call  `json:"call,omitempty"`
+	Time int64 `json:"time"`
+	Call *Call `json:"call,omitempty"`
+	// Projects, beside Call, are the folders that the journal covers.
+	Projects []string `json:"projects,omitempty"`
+	// Named is set beside Call where the files were kept before the call started, which it may never have done.
+	Named  bool   `json:"named,omitempty"`
 	Name   raw    `json:"name,omitempty"`
 	Before *State `json:"before,omitempty"`
 	After  *State `json:"after,omitempty"`
@@ -28,12 +32,15 @@ type Journal struct {
 	session *Session
 	call    Call
 	start   func() int64
+	isNamed bool
 
 	// folder is empty until the first change, and file is nil while nothing is being changed.
 	folder string
 	file   *os.File
 	size   int64
 	copies int
+	// kept is how many bytes have been kept since the journals were last pruned.
+	kept int64
 	// before holds the state of each name before the call first touched it, or nil if nothing was there.
 	before map[string]*State
 	// touched holds the names whose state after the call is yet to be noted.
@@ -57,7 +64,7 @@ func (j *Journal) open() (err error) {
 		return err
 	}
 	if j.size == 0 {
-		if err = j.append([]line{{Time: time.Now().UnixNano(), Call: &j.call}}); err != nil {
+		if err = j.append([]line{{Time: time.Now().UnixNano(), Call: &j.call, Projects: j.session.scope.projects, Named: j.isNamed}}); err != nil {
 			return errors.Join(err, j.close())
 		}
 	}

@@ -1,45 +1,173 @@
 package undo
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
 	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
+// keepTime is how long the files of trees are kept for, since a client gives its hook only seconds.
+const keepTime = 3 * time.Second
+
+// IsChange reports whether a need names a file that the call may change.
+func IsChange(need policy.AccessNeed) bool {
+	return need.IsOnPath() && !need.Suspected && need.Capabilities.Contains(rawx.Write)
+}
+
 // KeepNamed keeps the files that a call's needs say it will change, for a call that no broker watches.
 // If one cannot be kept, it returns a [*KeepError], and the call should not run.
 func (j *Journal) KeepNamed(needs []policy.Need) error {
-	var folders cursor
-	defer folders.close()
+	changes := slices.DeleteFunc(policy.Only[policy.AccessNeed](needs), func(need policy.AccessNeed) bool { return !IsChange(need) })
 	return j.transact(func(b *batch) error {
-		for _, need := range policy.Only[policy.AccessNeed](needs) {
-			if !need.IsOnPath() || need.Capabilities&rawx.Write == 0 {
-				continue
+		j.isNamed = true
+		k := keeper{batch: b, deadline: time.Now().Add(keepTime)}
+		defer k.folders.close()
+		for _, need := range changes {
+			if k.keepName(need.Resource.Name, mayChange); k.err != nil {
+				return k.err
 			}
-			if err := b.keepNamed(&folders, need.Resource.Name, need.Tree != nil); err != nil {
-				return err
+		}
+		for _, need := range changes {
+			if k.keepBelow(need); k.err != nil {
+				return k.err
 			}
 		}
 		return nil
 	}, func() error { return nil })
 }
 
-func (b *batch) keepNamed(folders *cursor, name string, isTree bool) error {
-	if !b.covers(name) {
-		return nil
+// keeper keeps files by name.
+type keeper struct {
+	*batch
+	folders  cursor
+	deadline time.Time
+	isLate   bool
+	err      error
+}
+
+func (k *keeper) keepName(name string, fate fate) {
+	if k.err != nil || !k.covers(name) {
+		return
 	}
-	b.current = name
-	e, err := folders.entry(name)
-	switch {
+	k.current = name
+	switch e, err := k.folders.entry(name); {
 	case isAbsent(err):
 		// The call may make the folders on the way too.
-		b.expect(name)
-		return b.keepNamed(folders, path.Dir(name), false)
-	case err != nil:
-		return err
-	case isTree:
-		return b.keepTree(e, mayChange)
+		k.expect(name)
+		k.keepName(path.Dir(name), stays)
+	case err == nil:
+		k.err = k.keep(e, fate)
+	case !errors.Is(err, fs.ErrPermission):
+		k.err = err
 	}
-	return b.keep(e, mayChange)
+}
+
+func (k *keeper) keepBelow(need policy.AccessNeed) {
+	err := search.Reach(need, func(folder string) bool {
+		return k.err == nil && !k.isLate && k.session.scope.leadsIn(folder) && !k.excludes(folder)
+	}, func(name string) {
+		if k.isLate = k.isLate || time.Now().After(k.deadline); !k.isLate {
+			// As with a move, a large tree is worth less than the room that a second one would take.
+			k.keepName(name, moves)
+		}
+	})
+	if root, isKnown := k.known(need.Resource.Name); (k.isLate || err != nil) && need.Tree != nil && isKnown && root != nil && root.IsFolder() {
+		partial := *root
+		partial.Omitted = TooMany
+		k.note(need.Resource.Name, &partial)
+	}
+}
+
+// noteNewTrees notes all that is in the folders which the call has made, since its needs may name only their tops.
+func (j *Journal) noteNewTrees(folders *cursor) error {
+	b := &batch{Journal: j}
+	for _, name := range slices.Sorted(maps.Keys(j.touched)) {
+		if _, isDone := b.states[name]; j.before[name] == nil && !isDone {
+			if e, err := folders.entry(name); err == nil {
+				_ = b.expectTree(e, name) // What cannot be listed stays when the call is undone.
+			}
+		}
+	}
+	if err := j.append(b.lines); err != nil {
+		return err
+	}
+	b.commit()
+	return nil
+}
+
+// Suspend leaves it to another process to settle the journal, by [Resume] with the same key.
+func (j *Journal) Suspend(key string) error {
+	j.session.mutex.Lock()
+	defer j.session.mutex.Unlock()
+	if delete(j.session.unsettled, j); j.folder == "" {
+		return nil
+	}
+	list, err := os.OpenFile(j.session.suspended(j.call.Session, key), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = list.WriteString(filepath.Base(j.folder) + "\n")
+		err = errors.Join(err, list.Close())
+	}
+	return errors.Join(err, j.close(), pruneIfDue(j.session.root, j.kept))
+}
+
+func (s *Session) suspended(session, key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return filepath.Join(s.folderOf(session), "suspended-"+hex.EncodeToString(sum[:8]))
+}
+
+// Resume settles the journals of a client's session that were suspended with a key, if there are any.
+func Resume(home, session, key string) error {
+	s := NewSession(home, nil)
+	list, err := os.ReadFile(s.suspended(session, key))
+	if err != nil {
+		return ignoreAbsent(err)
+	}
+	err = os.Remove(s.suspended(session, key))
+	for name := range strings.FieldsSeq(string(list)) {
+		j := s.Begin(Call{Session: session})
+		err = errors.Join(err, j.reopen(filepath.Join(s.folderOf(session), name)), j.Settle())
+	}
+	return err
+}
+
+func (j *Journal) reopen(folder string) error {
+	written, err := statPath(filepath.Join(folder, journalFile))
+	if err != nil {
+		return ignoreAbsent(err)
+	}
+	j.folder, j.size, j.isNamed = folder, written.Size, true
+	b := &batch{Journal: j}
+	err = readJournal(folder, func(l line) bool {
+		if l.Call != nil {
+			j.session.scope.projects = l.Projects
+		} else if l.Before != nil {
+			b.note(string(l.Name), l.Before)
+			b.names = append(b.names, string(l.Name))
+		}
+		return true
+	})
+	if err == nil {
+		b.commit()
+		j.session.unsettled[j] = true
+	}
+	return err
+}
+
+func ignoreAbsent(err error) error {
+	if isAbsent(err) {
+		return nil
+	}
+	return err
 }

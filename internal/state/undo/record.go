@@ -142,7 +142,10 @@ func (b *batch) rename(from, to Entry) error {
 	if b.current = from.Name; err != nil || !source.Exists() {
 		return err
 	}
-	// Between two names of one file, a rename removes neither. Neither is then its only link, so both are copied.
+	// Between two names of one file, a rename does nothing.
+	if replaced, err := to.stat(); err != nil || replaced.inode() == source.inode() {
+		return err
+	}
 	if err := b.keep(to, goes); err != nil {
 		return err
 	}

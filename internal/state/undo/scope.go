@@ -41,6 +41,11 @@ func (s *scope) excludes(folder string, start func() int64) bool {
 	return project != "" && s.isInExcluded(project, folder, start)
 }
 
+// leadsIn reports whether a folder is in a project, or above one.
+func (s *scope) leadsIn(folder string) bool {
+	return folder == "/" || slices.ContainsFunc(s.projects, func(project string) bool { return within(folder, project) || within(project, folder) })
+}
+
 // projectOf returns the innermost project, so that one inside an excluded tree is covered.
 func (s *scope) projectOf(name string) (found string) {
 	for _, project := range s.projects {

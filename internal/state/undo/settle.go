@@ -6,19 +6,35 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/remit/internal/git"
 )
 
 // Settle notes the state in which the call has left what it touched, so that a later change by someone else shows.
 // It may be called again, for what the call has touched or held open since.
 func (j *Journal) Settle() error {
 	j.session.mutex.Lock()
-	defer j.session.mutex.Unlock()
 	if !j.session.unsettled[j] {
+		j.session.mutex.Unlock()
 		return nil
 	}
+	kept, err := j.kept, j.settle()
+	j.kept = 0
+	j.session.mutex.Unlock()
+	return errors.Join(err, pruneIfDue(j.session.root, kept))
+}
+
+func (j *Journal) settle() error {
 	defer j.session.scope.trim()
 	look := observer{budget: maxCopy}
 	defer look.close()
+	if j.isNamed {
+		if err := j.noteNewTrees(&look.cursor); err != nil {
+			return errors.Join(err, j.close())
+		}
+	}
 	var lines []line
 	stillOpen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(j.touched)) {
@@ -112,5 +128,17 @@ func (o *observer) observe(name string) (state State, isOpen bool, err error) {
 		o.budget -= state.Size
 		state.Digest, err = digestOf(name, file)
 	}
+	if _, _, isRef := git.RefOf(name); isRef {
+		content := make([]byte, min(state.Size, unix.PathMax))
+		n, _ := file.ReadAt(content, 0)
+		state.Ref = raw(content[:n])
+	}
 	return state, isOpen, err
+}
+
+// now observes one file with a budget of its own.
+func (o *observer) now(name string) (State, error) {
+	o.budget = maxCopy
+	state, _, err := o.observe(name)
+	return state, err
 }

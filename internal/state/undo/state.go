@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -8,8 +9,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/remit/internal/git"
 )
 
 // raw is a string that passes through JSON whole, though it may not be UTF-8.
@@ -33,6 +37,9 @@ type Omission string
 const (
 	TooLarge Omission = "it is over 256 MB"
 	Excluded Omission = "it holds caches or installed packages"
+	TooMany  Omission = "it holds more files than there was time to keep"
+	Dropped  Omission = "its copy was deleted to make room"
+	Spoilt   Omission = "it has since been changed under another name"
 	// notAtStake is for a file of which the call changed only attributes.
 	notAtStake Omission = "its content was not changed"
 )
@@ -55,6 +62,8 @@ type State struct {
 
 	// Digest stands for a file's content, where that has been read.
 	Digest string `json:"digest,omitempty"`
+	// Ref is the content of a file that holds one of git's refs.
+	Ref raw `json:"ref,omitempty"`
 	// Copy is the file that holds the content: in a journal its name there, and otherwise its path.
 	Copy string `json:"copy,omitempty"`
 	// Linked is set for a copy that is a hard link, to the time of modification that shows it to be intact.
@@ -83,9 +92,17 @@ type inode struct{ device, number uint64 }
 
 func (s State) inode() inode { return inode{s.Device, s.Inode} }
 
+// version tells one content of a file from another, without reading it.
+type version struct {
+	inode
+	size, modified int64
+}
+
+func (s State) version() version { return version{s.inode(), s.Size, s.Modified} }
+
 // isUntouched reports whether the kernel has seen no change to the file between two looks.
 func (s State) isUntouched(later State) bool {
-	return s.inode() == later.inode() && s.Changed == later.Changed && s.Modified == later.Modified && s.Size == later.Size
+	return s.version() == later.version() && s.Changed == later.Changed
 }
 
 //nolint:unconvert // The fields' types differ between systems.
@@ -166,10 +183,22 @@ func sized(call func([]byte) (int, error)) string {
 	return string(data[:n])
 }
 
-// digestOf reads the content of the file called name.
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// digestOf reads the content of the file called name. A mere refresh of git's index does not change its digest.
 func digestOf(name string, content io.Reader) (string, error) {
 	hash := sha256.New()
-	_, err := io.Copy(hash, content)
+	if git.IsIndex(name) {
+		data, err := io.ReadAll(content)
+		if err != nil {
+			return "", err
+		}
+		content = bytes.NewReader(git.WithoutStatus(data))
+	}
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	// Without its WriteTo, a file does not bring a buffer of its own.
+	_, err := io.CopyBuffer(hash, struct{ io.Reader }{content}, buffer[:])
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 

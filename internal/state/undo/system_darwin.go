@@ -17,3 +17,5 @@ func clone(source *os.File, name string) error {
 	}
 	return os.Chmod(name, 0o600)
 }
+
+func makePipe(e Entry) error { return unix.Mkfifo(e.Name, 0o600) }

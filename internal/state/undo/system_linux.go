@@ -30,3 +30,5 @@ func clone(source *os.File, name string) error {
 	defer file.Close()
 	return unix.IoctlFileClone(int(file.Fd()), int(source.Fd()))
 }
+
+func makePipe(e Entry) error { return unix.Mkfifoat(e.Folder, e.base(), 0o600) }

@@ -24,6 +24,8 @@ type Call struct {
 	Agent   string `json:"agent,omitempty"`
 	Session string `json:"session,omitempty"`
 	Project string `json:"project,omitempty"`
+	// Undoes is set for an undo, to the id of the call or the session that it undid.
+	Undoes string `json:"undoes,omitempty"`
 }
 
 // Entry is a name in a folder.

@@ -1,0 +1,125 @@
+package undo
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"example.com/remit/internal/text"
+)
+
+// The journals are kept for so long, and their copies up to this size.
+const (
+	retention = 14 * 24 * time.Hour
+	capacity  = 5 << 30
+)
+
+// Pruning reads every journal, so it waits until a time has passed or an amount has been kept.
+const (
+	pruneInterval = 6 * time.Hour
+	pruneAfter    = 256 << 20
+	// tallyFile was made at the last pruning, and has grown since by a byte for each tallyUnit kept.
+	tallyFile = "tally"
+	tallyUnit = 64 << 10
+)
+
+func pruneIfDue(root string, kept int64) error {
+	name := filepath.Join(root, tallyFile)
+	tally, err := statPath(name)
+	size := tally.Size + (kept+tallyUnit-1)/tallyUnit
+	if pruned := time.Unix(0, tally.Modified); err == nil && time.Since(pruned) < pruneInterval && size*tallyUnit < pruneAfter {
+		if size == tally.Size {
+			return nil
+		}
+		return errors.Join(os.Truncate(name, size), os.Chtimes(name, time.Time{}, pruned))
+	}
+	if err := os.WriteFile(name, nil, 0o600); isAbsent(err) {
+		return nil
+	}
+	return prune(root, time.Now().Add(-retention), capacity)
+}
+
+// prune deletes the journals that were last written before a time, and then copies until they fit.
+func prune(root string, before time.Time, room int64) error {
+	isOld := func(name string) bool {
+		state, err := statPath(name)
+		return err != nil || state.Modified < before.UnixNano()
+	}
+	sessions, err := filepath.Glob(filepath.Join(text.EscapeGlob(root), "*", startFile))
+	for _, start := range sessions {
+		session := filepath.Dir(start)
+		isIdle := isOld(session)
+		calls, _ := filepath.Glob(filepath.Join(text.EscapeGlob(session), "call-*"))
+		for _, folder := range calls {
+			if isOld(folder) && isOld(filepath.Join(folder, journalFile)) {
+				err = errors.Join(err, os.RemoveAll(folder))
+			} else {
+				isIdle = false
+			}
+		}
+		if isIdle {
+			err = errors.Join(err, os.RemoveAll(session))
+		}
+	}
+	return errors.Join(err, makeRoom(root, room))
+}
+
+// makeRoom deletes first the copies of what an agent wrote, so that it cannot push the person's work out, and then the oldest.
+func makeRoom(root string, room int64) error {
+	history, err := load(root)
+	if err != nil {
+		return err
+	}
+	var copies []keptCopy
+	byAgent := map[version]bool{}
+	for i := range history {
+		steps, err := history[i].steps()
+		if err != nil {
+			return err
+		}
+		found := map[version]bool{}
+		for _, s := range steps {
+			found[s.before.version()] = true
+		}
+		for _, s := range steps {
+			// A file that the call only moved, or of which it changed only attributes, is not its own work.
+			if s.after.IsFile() && !found[s.after.version()] && s.before.Omitted != notAtStake && s.call.Undoes == "" {
+				byAgent[s.after.version()] = true
+			}
+			if kept := s.before.checked(); kept.Copy != "" || kept.Omitted == Spoilt {
+				copies = append(copies, keptCopy{path: s.before.Copy, of: s.before.version(), call: i})
+				room -= kept.Size
+			}
+		}
+	}
+	rank := func(c keptCopy) int {
+		if byAgent[c.of] {
+			return 0
+		}
+		return 1
+	}
+	if room >= 0 {
+		return nil
+	}
+	slices.SortFunc(copies, func(a, b keptCopy) int {
+		return cmp.Or(rank(a)-rank(b), a.call-b.call, cmp.Compare(b.of.size, a.of.size))
+	})
+	for _, c := range copies {
+		if room >= 0 {
+			break
+		}
+		err = errors.Join(err, os.RemoveAll(c.path))
+		room += c.of.size
+	}
+	return err
+}
+
+type keptCopy struct {
+	path string
+	of   version
+	// call is the position in the history.
+	call int
+}
