@@ -30,6 +30,8 @@ type Ruling struct {
 	Approval string `json:"pass,omitempty"`
 	// Caller is the id of the subagent if it has rules of its own, and otherwise the agent's.
 	Caller string `json:"-"`
+	// Projects are the folders that "./" stands for in the caller's policy, for a request that has a call or a path.
+	Projects []string `json:"-"`
 	// Pending is the line that is still to be logged, for a call that [Request.LogsAtStart] and that needed no approval.
 	Pending *audit.Entry `json:"-"`
 }

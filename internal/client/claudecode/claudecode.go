@@ -27,7 +27,7 @@ var Client = adapter.Client{
 		},
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply,
-		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit",
+		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse", "PostToolUseFailure"},
 	},
 	Settings: settings.Layout{
 		UserFile:    userSettings,

@@ -19,7 +19,7 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart",
 		TakesNotices: true, Translate: translate, Reply: reply,
-		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit",
+		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse"},
 	},
 	Settings: settings.Layout{
 		UserFile:       settings.UserFile{Variable: folderVariable, Folder: ".codex", Name: "hooks.json"},

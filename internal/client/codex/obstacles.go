@@ -54,6 +54,8 @@ func findObstacles(dir string, entry settings.Entry) ([]settings.Obstacle, error
 	switch entry.Event {
 	case "UserPromptSubmit":
 		event, what, judges = "user_prompt_submit", "the hook that checks memory files", false
+	case "PostToolUse":
+		event, what, judges = "post_tool_use", "the hook that follows each call", false
 	case "SessionStart":
 		event, what, judges = "session_start", "the hook for a session's start", false
 	}

@@ -25,7 +25,7 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: hookEvent, ShellTool: "run_shell_command", SessionStart: "SessionStart", ProjectVariable: "GEMINI_PROJECT_DIR",
 		KeepsNames: true, Translate: translate, Reply: reply,
-		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "BeforeAgent",
+		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "BeforeAgent", After: []string{"AfterTool"},
 	},
 	Settings: settings.Layout{
 		UserFile:     settings.UserFile{Variable: homeVariable, Name: settingsFile},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/effects"
@@ -70,7 +71,9 @@ func (p *Protocol) Parse(stdin io.Reader) *Event {
 		e.Tool = e.Fields.Required("tool_name")
 	case p.SessionStart, p.SubagentStop, p.Prompt:
 	default:
-		e.Fail(fmt.Errorf("the hook was run for the event %q, and for this client it answers %s", e.Name, p.Event))
+		if !slices.Contains(p.After, e.Name) {
+			e.Fail(fmt.Errorf("the hook was run for the event %q, and for this client it answers %s", e.Name, p.Event))
+		}
 	}
 	e.Dir = e.Fields.Required("cwd")
 	if !filepath.IsAbs(e.Dir) {

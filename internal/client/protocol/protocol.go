@@ -21,6 +21,8 @@ type Protocol struct {
 	SessionStart, SubagentStop string
 	// Prompt is the name of the hook event that can keep a prompt from the model.
 	Prompt string
+	// After holds the names of the hook events that come when a tool has run.
+	After []string
 	// Prefix is nil if the client has no shell prefix.
 	Prefix *Prefix
 	// PrefixVariable, if set, names the program that the client starts each shell command through.

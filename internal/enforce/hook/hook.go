@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -128,6 +129,10 @@ func (o options) answerInTime(stdin io.Reader) (protocol.Reply, error) {
 
 func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	e := o.protocol.Parse(stdin)
+	if slices.Contains(o.protocol.After, e.Name) {
+		settle(a.home, e)
+		return nil, nil
+	}
 	isCall := e.Name == "" || e.Name != o.protocol.SessionStart && e.Name != o.protocol.SubagentStop
 	isGoverned, err := o.findAgent(a.home, e)
 	if err == nil && !isGoverned {
@@ -198,6 +203,13 @@ func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event)
 	// Should the call be blocked after all, the log must not end with its permission.
 	a.releaseLog()
 	call := launcher.RecordOf(request, ruling, o.policyFile)
+	// A launcher keeps a call's files when it starts, which is after any prompt.
+	if !request.LogsAtStart {
+		if err := launcher.Keep(a.home, e.Session, callKey(e), call); err != nil {
+			return nil, err
+		}
+		call.Projects = nil
+	}
 	switch {
 	case o.hasLauncher(a.home):
 		err = o.announce(a.home, e, ruling, call, needsRecord(position, request.Offer, call))

@@ -18,6 +18,7 @@ import (
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/binding"
+	"example.com/remit/internal/state/undo"
 )
 
 // planCall starts a shell call of the agent's.
@@ -50,14 +51,17 @@ func (l *launch) planCall() (start, error) {
 	if err != nil {
 		return start{}, g.LogFailure(l.request(call.Agent, ""), err)
 	}
-	if call.Pending == nil {
-		return s(call.LoggedAs), nil
+	if call.Pending != nil {
+		call.Pending.Sandbox = call.Place
+		if err := g.Log().Append(call.Pending); err != nil {
+			return start{}, fmt.Errorf("the call cannot be logged: %w", err)
+		}
+		call.LoggedAs = call.Pending.ID
 	}
-	call.Pending.Sandbox = call.Place
-	if err := g.Log().Append(call.Pending); err != nil {
-		return start{}, fmt.Errorf("the call cannot be logged: %w", err)
+	if err := Keep(l.home, l.Session, KeyOf(l.Command), call); err != nil {
+		return start{}, g.LogFailure(l.request(call.Agent, ""), err)
 	}
-	return s(call.Pending.ID), nil
+	return s(call.LoggedAs), nil
 }
 
 func errAmbiguous(subagents []string) error {
@@ -112,7 +116,10 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
 		r.Approved = audit.EncodeNeeds(ruling.Approved()...)
 	}
-	if r.Place == policy.Confined || r.Place == policy.Unconfined {
+	if r.Place != policy.Confined && len(request.Calls) > 0 && policy.Has(ruling.Needs, undo.IsChange) {
+		r.Projects, r.Project = ruling.Projects, undo.ProjectOf(ruling.Projects, request.Calls[0].Dir)
+	}
+	if r.Place == policy.Confined || r.Place == policy.Unconfined || r.Projects != nil {
 		r.Analysis, r.Path = record.NewAnalysis(ruling.Needs), request.Getenv("PATH")
 	}
 	return r

@@ -339,7 +339,7 @@ func TestAWeakenedEntryIsNotIntact(t *testing.T) {
 		m := newMachine(t, nil)
 		m.install(claudeClient, m.project)
 		m.write(file, strings.Replace(m.read(file), old, weaker, 1))
-		if entries, err := claudeClient.UserEntries(); err != nil || len(entries) != 4 || entries[0].Intact {
+		if entries, err := claudeClient.UserEntries(); err != nil || len(entries) != len(claudeClient.Events()) || entries[0].Intact {
 			t.Errorf("with %s: %+v, %v", weaker, entries, err)
 		}
 		m.install(claudeClient, m.project)

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -41,6 +42,14 @@ func NewSession(home string, projects []string) *Session {
 	}
 	s.scope.trim()
 	return s
+}
+
+// ProjectOf returns the innermost of the projects that holds a folder, or else the first.
+func ProjectOf(projects []string, dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return cmp.Or((&scope{projects: projects}).projectOf(dir), cmp.Or(projects...))
 }
 
 // Begin returns a call's journal, which does no I/O until the first change.

@@ -47,6 +47,10 @@ type Record struct {
 	// Analysis is what the call was found to need, with Path for its PATH.
 	Analysis *Analysis
 	Path     string
+
+	// Projects is set if no broker will see the call change files in them. Project is the one that it is made in.
+	Projects []string `json:",omitempty"`
+	Project  string   `json:",omitempty"`
 }
 
 // Analysis is a call's needs, whole.

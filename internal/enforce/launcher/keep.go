@@ -1,0 +1,22 @@
+package launcher
+
+import (
+	"errors"
+
+	"example.com/remit/internal/enforce/launcher/record"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/undo"
+)
+
+// KeyOf returns the key under which the launcher leaves a command's journal for the hook to settle.
+func KeyOf(command string) string { return "command " + command }
+
+// Keep keeps, for `remit undo`, the files that a call outside Remit's sandbox says it will change.
+// The call must have been logged. The hook settles its journal afterwards, by the key.
+func Keep(home, session, key string, call record.Record) error {
+	if call.Projects == nil || call.Place == policy.Confined {
+		return nil
+	}
+	journal := undo.NewSession(home, call.Projects).Begin(undo.Call{ID: call.LoggedAs, Agent: call.Agent, Session: session, Project: call.Project})
+	return errors.Join(journal.KeepNamed(call.Analysis.Decode()), journal.Suspend(key))
+}
