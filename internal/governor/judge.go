@@ -129,5 +129,8 @@ func Decide(p *policy.Policy, request Request) Ruling {
 	circumstances := request.Circumstances(&p.Outline, needs)
 	markCreations(p, needs)
 	needs = search.Trees(p, needs, circumstances)
+	if circumstances.Unbrokered {
+		search.Losses(p.Projects(), needs)
+	}
 	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs, Caller: p.Caller(), Projects: p.Projects()}
 }

@@ -13,6 +13,8 @@ type Circumstances struct {
 	Confinement Confinement
 	// Offer is what [Outline.Confine] may choose from.
 	Offer Offer
+	// Unbrokered is set for a call whose changes no broker sees, so that not all of them can be undone.
+	Unbrokered bool
 	// CanPrompt is set when there is a way to ask the person.
 	CanPrompt bool
 	// AsIfEnforcing sets the agent's mode aside.
@@ -128,7 +130,7 @@ func (q *inquiry) examine(needs []Need) {
 		case AccessNeed:
 			q.examineAccess(&need)
 		case CommandNeed:
-			q.examineCommand(need.Command)
+			q.examineCommand(need)
 		case Refusal:
 			q.refuse(need.Kind, need.Note)
 		default:
@@ -149,11 +151,14 @@ func (q *inquiry) examineRelation(anyOf rebac.Requirement) {
 	}
 }
 
-func (q *inquiry) examineCommand(command Command) {
+func (q *inquiry) examineCommand(need CommandNeed) {
+	command := need.Command
 	if i := slices.IndexFunc(q.Never.Commands, command.Matches); i >= 0 {
 		q.objectToCommand(NeverRule, command, q.Never.Commands[i])
 	} else if i := slices.IndexFunc(q.Confirm.Commands, command.Matches); i >= 0 {
 		q.objectToCommand(ConfirmRule, command, q.Confirm.Commands[i])
+	} else {
+		q.examineLoss(need)
 	}
 }
 
@@ -212,6 +217,8 @@ func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 	} else if resource.Kind == rawx.Path && need.Capabilities.Contains(rawx.Write) {
 		if i := slices.IndexFunc(q.matched.Confirm.Writes, resource.MatchesAnyName); i >= 0 && !q.circumstances.allowance.confirms(resource) {
 			q.objectToWrite(resource, q.Confirm.Writes[i])
+		} else {
+			q.examineGitFile(resource)
 		}
 	}
 }

@@ -58,7 +58,12 @@ type AccessNeed struct {
 // CommandNeed is a run of a program, for the rules on commands to match.
 type CommandNeed struct {
 	Command
-	Word string
+	// Discards are the files that it throws away. They are not logged, nor is Unsaved, which a search finds among them.
+	Discards []Discard
+	Unsaved  []string
+	// Loses says what work or history would be gone afterwards, if any.
+	Loses string
+	Word  string
 }
 
 // Refusal is a need that no policy meets.

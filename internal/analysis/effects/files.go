@@ -24,6 +24,8 @@ type Access struct {
 	Fills bool
 	// Removes is set when the file may be gone, or out of reach, afterwards.
 	Removes bool
+	// Loses is set when what the file holds is thrown away. With no capabilities, that is all that is recorded.
+	Loses bool
 	// Discards is set when a folder is deleted with all that it holds.
 	Discards bool
 	// Runs is set when the file's content is run as code.
@@ -38,7 +40,8 @@ var (
 	Write   = Access{Capabilities: rawx.Write, Fills: true}
 	Edit    = Access{Capabilities: rawx.Read | rawx.Write, Fills: true}
 	Change  = Access{Capabilities: rawx.Write}
-	Remove  = Access{Capabilities: rawx.Write, Entry: true, Removes: true}
+	Remove  = Access{Capabilities: rawx.Write, Entry: true, Removes: true, Loses: true}
+	Reset   = Access{Entry: true, Loses: true, Suspected: true}
 	Script  = Access{Capabilities: rawx.Read, Runs: true}
 	Suspect = Access{Capabilities: rawx.Read | rawx.Write, Suspected: true}
 )
@@ -102,6 +105,12 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		if access.Discards && tree.Find == nil && !r.startsIn(file.Name) {
 			need.Discarded = file.Name
 		}
+	}
+	if access.Loses {
+		r.discards = append(r.discards, policy.Discard{Name: file.Name, Tree: need.Tree, IsNamed: need.Tree == nil && !HasWildcard(word.Source)})
+	}
+	if access.Capabilities == 0 && access.Loses {
+		return
 	}
 	r.Add(need, word.Source)
 	r.noteChange(&use{dir, word, need, access})

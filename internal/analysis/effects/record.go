@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type Record struct {
 	refused  bool
 	listings []*Listing
 	changes  changes
+	// discards wait for the need of the program that makes them.
+	discards []policy.Discard
 
 	resolver fspath.Resolver
 	// modes remembers what stat said of each path.
@@ -92,6 +95,10 @@ func (r *Record) Add(need policy.Need, word string) {
 		if kept, isAccess := r.needs[earlier].(policy.AccessNeed); isAccess && access.Fills {
 			kept.Fills = true
 			r.needs[earlier] = kept
+		} else if kept, isCommand := r.needs[earlier].(policy.CommandNeed); isCommand {
+			again, _ := need.(policy.CommandNeed)
+			kept.Discards, kept.Loses = append(kept.Discards, again.Discards...), cmp.Or(kept.Loses, again.Loses)
+			r.needs[earlier] = kept
 		}
 		return
 	}
@@ -108,6 +115,12 @@ func (r *Record) Add(need policy.Need, word string) {
 	refusal, _ := need.(policy.Refusal)
 	r.refused = refusal.Kind == policy.Unreadable
 	r.needs = append(r.needs, need.From(Shorten(Display(word), maxWord)))
+}
+
+// TakeDiscards returns the files that have been recorded as thrown away since it was last called.
+func (r *Record) TakeDiscards() (discards []policy.Discard) {
+	discards, r.discards = r.discards, nil
+	return discards
 }
 
 // Refuse records that the call cannot be judged. Nothing more is recorded after that.

@@ -31,8 +31,11 @@ var gitPrograms = []Program{{
 	Names: "git",
 	Options: `-C=dir -c= -P,--no-pager -p,--paginate --no-optional-locks --literal-pathspecs --no-replace-objects -v,--version!info -h,--help!info
 		--git-dir=tree --work-tree=dir --exec-path=?code --config-env=code`,
-	first:       func(r *run) { r.gitStart = r.Dir },
-	each:        gitSettings,
+	first: func(r *run) { r.gitStart = r.Dir },
+	each: func(r *run) {
+		gitSettings(r)
+		gitLosses(r)
+	},
 	Subcommands: gitSubcommands,
 }}
 
@@ -168,6 +171,7 @@ var gitSubcommands = []Program{
 	{Names: "update-index", Options: "--add --refresh --assume-unchanged --skip-worktree --chmod= -q --stdin!execute", Needs: changes, then: gitAdd},
 	{Names: "gc prune repack pack-refs update-ref notes sparse-checkout write-tree commit-tree read-tree rerere replace", Operands: "maybe...", Needs: hooked},
 	{Names: "filter-branch filter-repo difftool mergetool instaweb daemon credential credential-store send-email for-each-repo merge-index", Operands: "maybe...", Needs: rawx.Execute},
+	{Names: "checkout-index maintenance", Operands: "maybe...", Needs: rawx.Action},
 	{Names: "*", Operands: "maybe...", Needs: rawx.Action, then: gitAlias},
 }
 

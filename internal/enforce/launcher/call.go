@@ -116,7 +116,10 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
 		r.Approved = audit.EncodeNeeds(ruling.Approved()...)
 	}
-	if r.Place != policy.Confined && len(request.Calls) > 0 && policy.Has(ruling.Needs, undo.IsChange) {
+	for _, need := range policy.Only[policy.CommandNeed](ruling.Needs) {
+		r.Unsaved = append(r.Unsaved, need.Unsaved...)
+	}
+	if r.Place != policy.Confined && len(request.Calls) > 0 && (r.Unsaved != nil || policy.Has(ruling.Needs, undo.IsChange)) {
 		r.Projects, r.Project = ruling.Projects, undo.ProjectOf(ruling.Projects, request.Calls[0].Dir)
 	}
 	if r.Place == policy.Confined || r.Place == policy.Unconfined || r.Projects != nil {

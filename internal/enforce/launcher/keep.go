@@ -6,6 +6,7 @@ import (
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/undo"
+	"example.com/remit/rawx"
 )
 
 // KeyOf returns the key under which the launcher leaves a command's journal for the hook to settle.
@@ -18,5 +19,9 @@ func Keep(home, session, key string, call record.Record) error {
 		return nil
 	}
 	journal := undo.NewSession(home, call.Projects).Begin(undo.Call{ID: call.LoggedAs, Agent: call.Agent, Session: session, Project: call.Project})
-	return errors.Join(journal.KeepNamed(call.Analysis.Decode()), journal.Suspend(key))
+	needs := call.Analysis.Decode()
+	for _, name := range call.Unsaved {
+		needs = append(needs, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: name}))
+	}
+	return errors.Join(journal.KeepNamed(needs), journal.Suspend(key))
 }

@@ -21,6 +21,7 @@ type Need struct {
 	Incidental   bool              `json:"incidental,omitempty"`
 
 	Command *policy.Command `json:"command,omitempty"`
+	Loses   string          `json:"loses,omitempty"`
 
 	Refusal policy.RefusalKind `json:"refusal,omitempty"`
 
@@ -45,7 +46,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 				Creates: n.Creates, Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
-			encoded[i] = Need{Command: &n.Command, Word: n.Word}
+			encoded[i] = Need{Command: &n.Command, Loses: n.Loses, Word: n.Word}
 		case policy.Refusal:
 			encoded[i] = Need{Refusal: n.Kind, Word: n.Word, Note: n.Note}
 		}
@@ -70,7 +71,7 @@ func (n Need) Decode() policy.Need {
 	case n.AnyOf != nil:
 		return policy.RelationNeed{AnyOf: n.AnyOf, Word: n.Word}
 	case n.Command != nil:
-		return policy.CommandNeed{Command: *n.Command, Word: n.Word}
+		return policy.CommandNeed{Command: *n.Command, Loses: n.Loses, Word: n.Word}
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,

@@ -17,7 +17,7 @@ const everyKey = `"agent":"dev","subagent":"reviewer","session":"s","point":"hoo
 	`"skipFolders":["a"],"globs":["b"],"types":["c"],"skipHidden":true,"ignore":"git","git":"tracked",` +
 	`"find":{"op":"not","pattern":"p","fold":true,"of":[{"op":"select"}]},"descend":true,"splitIn":"/i","found":[{"kind":"path","name":"/app/a/f"}]},` +
 	`"suspected":true,"discarded":"/app/a","creates":true,"explicit":true,"incidental":true,"cause":"inline code","word":"w","note":"n"},` +
-	`{"command":{"program":"git","subcommand":["push"],"options":["-f"],"operands":["o"],"open":true,"byPath":true,"variable":"V"},"word":"w"},` +
+	`{"command":{"program":"git","subcommand":["push"],"options":["-f"],"operands":["o"],"open":true,"byPath":true,"variable":"V"},"loses":"l","word":"w"},` +
 	`{"refusal":"spoofing","word":"w","note":"n"}],` +
 	`"verdict":"deny","deferred":true,"relations":["use tool:Bash"],"grants":["g"],` +
 	`"objections":[{"ground":"never","need":1,"denied":"d","message":"m","reason":"r","fix":"f","byFleet":true}],` +

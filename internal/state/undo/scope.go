@@ -7,13 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/git"
 )
-
-// These folders are excluded by name. Whatever is moved into one is kept as it goes.
-var cacheNames = []string{
-	"node_modules", "__pycache__", ".cache", ".mypy_cache", ".parcel-cache", ".pnpm-store", ".pytest_cache", ".ruff_cache",
-}
 
 // These files mark a folder as a cache or a virtual environment.
 var cacheMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
@@ -79,8 +75,9 @@ func (s *scope) isInExcluded(project, folder string, start func() int64) bool {
 	return false
 }
 
+// isCache needs no age of a folder that is a cache by its name: whatever is moved to that name is kept as it goes.
 func isCache(folder string, start func() int64) bool {
-	return slices.Contains(cacheNames, path.Base(folder)) || slices.ContainsFunc(cacheMarkers, func(marker string) bool {
+	return search.IsCacheName(path.Base(folder)) || slices.ContainsFunc(cacheMarkers, func(marker string) bool {
 		state, err := statPath(folder + "/" + marker)
 		return err == nil && state.IsFile() && state.Changed < start()
 	})

@@ -51,6 +51,8 @@ type Record struct {
 	// Projects is set if no broker will see the call change files in them. Project is the one that it is made in.
 	Projects []string `json:",omitempty"`
 	Project  string   `json:",omitempty"`
+	// Unsaved are the files with unsaved work that it would discard, which its needs may not name.
+	Unsaved []string `json:",omitempty"`
 }
 
 // Analysis is a call's needs, whole.
