@@ -26,6 +26,7 @@ var pages = map[string]func(*reader) notes{
 	"policy.md":    policyPage,
 	"sandbox.md":   sandboxPage,
 	"tuning.md":    tuningPage,
+	"undo.md":      undoPage,
 }
 
 // holdsNothing is a policy under which each call of the agent dev is denied.
@@ -210,5 +211,17 @@ func tuningPage(r *reader) notes {
 			r.Remit("permissions", "check", "agent:dev", "execute", "executable:psql")
 			r.Remit("check", "--url", "https://wiki.example.com", "--needs", "read")
 		}},
+	}
+}
+
+func undoPage(r *reader) notes {
+	r.sync("agents: {shop: {tools: [Bash], executables: [rm], grants: [{id: all, paths: {allow: [./**]}, allowed: [read, write]}]}}")
+	r.Write("src/cart.go", "package cart\n")
+	r.standIns["41-k7mq"] = r.call("shop", "rm -r src")
+	r.must(os.RemoveAll(r.Path("src")))
+	return notes{
+		"remit changes 41-k7mq": {prints: "-package cart"},
+		"remit undo --dry-run":  {prints: "restored:   src/cart.go"},
+		"remit undo 41-k7mq":    {prints: "Undid"},
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"example.com/remit/internal/server/bus"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 )
 
@@ -54,6 +55,11 @@ func (a *app) listAuditCommand() *cobra.Command {
 func (a *app) listAudit(records iter.Seq2[audit.Record, error], limit uint) error {
 	out := bufio.NewWriter(a.stdout)
 	listed, hasMore := uint(0), false
+	hasChanges := map[string]bool{}
+	history, _ := undo.Load(a.governor.Home()) // The log can be read without it.
+	for _, call := range history {
+		hasChanges[call.ID] = true
+	}
 	for record, err := range a.pastDamage(records) {
 		if err != nil {
 			return errors.Join(err, out.Flush())
@@ -68,6 +74,9 @@ func (a *app) listAudit(records iter.Seq2[audit.Record, error], limit uint) erro
 			fmt.Fprintf(out, "%-12s  %s", text.Printable(record.Member), describeEntry(&record.Entry))
 		case !a.asJSON:
 			fmt.Fprint(out, describeEntry(&record.Entry))
+			if hasChanges[record.ID] {
+				fmt.Fprintf(out, "%12schanged files: remit changes %s\n", "", text.Printable(record.ID))
+			}
 		case listed == 1:
 			fmt.Fprintf(out, "[\n%s", record.Line)
 		default:

@@ -12,6 +12,7 @@ import (
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 )
 
@@ -58,6 +59,7 @@ func (o options) noteEvent(g *governor.Governor, e *protocol.Event) protocol.Rep
 		return nil
 	}
 	record.Prune(g.Home())
+	_ = undo.Prune(g.Home()) // The next session tries again.
 	notice, err := "", e.Err
 	if err == nil && o.project != "" && o.hasLauncher(g.Home()) {
 		err = session.SetProject(o.project)

@@ -43,6 +43,19 @@ func (c *cursor) folder(name string) (int, error) {
 	return fd, err
 }
 
+// unmasked returns the same entry as this process sees it. In the sandbox, mounts hide the secret files below a folder.
+func (c *cursor) unmasked(e Entry) Entry {
+	own, err := c.entry(e.Name)
+	if err != nil {
+		return e
+	}
+	given, _ := e.stat()
+	if found, _ := own.stat(); found.inode() != given.inode() {
+		return e
+	}
+	return own
+}
+
 func (c *cursor) close() {
 	for _, folder := range c.open {
 		_ = unix.Close(folder.Folder)

@@ -119,7 +119,7 @@ func (j *Journal) Suspend(key string) error {
 		_, err = list.WriteString(filepath.Base(j.folder) + "\n")
 		err = errors.Join(err, list.Close())
 	}
-	return errors.Join(err, j.close(), pruneIfDue(j.session.root, j.kept))
+	return errors.Join(err, j.close())
 }
 
 func (s *Session) suspended(session, key string) string {
@@ -154,7 +154,7 @@ func (j *Journal) reopen(folder string) error {
 			j.session.scope.projects = l.Projects
 		} else if l.Before != nil {
 			b.note(string(l.Name), l.Before)
-			b.names = append(b.names, string(l.Name))
+			b.names, j.kept = append(b.names, string(l.Name)), j.kept+l.Before.Size
 		}
 		return true
 	})

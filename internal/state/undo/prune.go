@@ -26,6 +26,9 @@ const (
 	tallyUnit = 64 << 10
 )
 
+// Prune deletes what has outlived its time, if that is due. Settling a journal does so too.
+func Prune(home string) error { return pruneIfDue(filepath.Join(home, Folder), 0) }
+
 func pruneIfDue(root string, kept int64) error {
 	name := filepath.Join(root, tallyFile)
 	tally, err := statPath(name)
@@ -70,7 +73,7 @@ func prune(root string, before time.Time, room int64) error {
 // makeRoom deletes first the copies of what an agent wrote, so that it cannot push the person's work out, and then the oldest.
 func makeRoom(root string, room int64) error {
 	history, err := load(root)
-	if err != nil {
+	if err != nil || sizeOfCopies(history) <= room {
 		return err
 	}
 	var copies []keptCopy
@@ -101,9 +104,6 @@ func makeRoom(root string, room int64) error {
 		}
 		return 1
 	}
-	if room >= 0 {
-		return nil
-	}
 	slices.SortFunc(copies, func(a, b keptCopy) int {
 		return cmp.Or(rank(a)-rank(b), a.call-b.call, cmp.Compare(b.of.size, a.of.size))
 	})
@@ -115,6 +115,19 @@ func makeRoom(root string, room int64) error {
 		room += c.of.size
 	}
 	return err
+}
+
+// sizeOfCopies spares the reading of the journals.
+func sizeOfCopies(history History) (size int64) {
+	for _, call := range history {
+		entries, _ := os.ReadDir(call.folder) // What cannot be listed cannot be deleted either.
+		for _, entry := range entries {
+			if info, err := entry.Info(); err == nil && entry.Name() != journalFile {
+				size += info.Size()
+			}
+		}
+	}
+	return size
 }
 
 type keptCopy struct {

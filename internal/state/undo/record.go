@@ -149,13 +149,20 @@ func (b *batch) rename(from, to Entry) error {
 	if err := b.keep(to, goes); err != nil {
 		return err
 	}
-	if err := b.keepTree(from, moves); err != nil || !source.IsFolder() {
-		return err
+	if !source.IsFolder() {
+		return b.keep(from, moves)
 	}
-	return b.expectTree(from, to.Name)
+	var outside cursor
+	defer outside.close()
+	from = outside.unmasked(from)
+	return errors.Join(b.keepTree(from, moves), b.expectTree(from, to.Name))
 }
 
 func (b *batch) exchange(one, other Entry) error {
+	var first, second cursor
+	defer first.close()
+	defer second.close()
+	one, other = first.unmasked(one), second.unmasked(other)
 	if err := errors.Join(b.keepTree(one, moves), b.keepTree(other, moves)); err != nil {
 		return err
 	}
