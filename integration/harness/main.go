@@ -48,7 +48,7 @@ func runIsolated() (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(bin)
-	if err := Build(bin); err != nil {
+	if err := Build(bin, kernelFlags()...); err != nil {
 		return 0, err
 	}
 	if err := os.Setenv(binVariable, bin); err != nil {
@@ -56,7 +56,9 @@ func runIsolated() (int, error) {
 	}
 
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
-	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
+	if tests.Stdout, tests.Stderr = os.Stdout, os.Stderr; IsListenerTaken() {
+		tests = WithListenerTaken(tests)
+	}
 	if err := startIsolated(tests); err != nil {
 		return 0, err
 	}

@@ -90,8 +90,8 @@ func TestRepositoriesAndWorktreesCanBeRemoved(t *testing.T) {
 			t.Errorf("%s left its folder", call)
 		}
 	}
-	expect(t, confined(w, "true || rm -rf trees/c; python3 -c 'open(\"trees/c/.git\", \"w\")'"), 1, "Read-only")
-	expect(t, confined(w, "python3 -c 'open(\".claude/settings.json\", \"w\")'"), 1, "Read-only")
+	expect(t, confined(w, "true || rm -rf trees/c; python3 -c 'open(\"trees/c/.git\", \"w\")'"), 1, refusedWrite())
+	expect(t, confined(w, "python3 -c 'open(\".claude/settings.json\", \"w\")'"), 1, refusedWrite())
 }
 
 func TestOnlyARealWorktreeLosesItsProtection(t *testing.T) {

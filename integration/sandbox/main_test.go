@@ -65,6 +65,14 @@ func confined(w *harness.World, line string, flags ...string) *exec.Cmd {
 	return w.RemitCommand(append(append([]string{"run", "--agent", "dev", "--shell"}, flags...), "--", line)...)
 }
 
+// refusedWrite returns what a program, or Remit beside it, says of a write that is refused.
+func refusedWrite() string {
+	if harness.IsListenerTaken() {
+		return "Read-only"
+	}
+	return "remit: Permission denied: agent:dev requires write"
+}
+
 // outcome returns all that a command printed, and its exit code.
 func outcome(t *testing.T, command *exec.Cmd) (string, int) {
 	t.Helper()

@@ -22,7 +22,7 @@ func unconfined(t *testing.T, w *harness.World, line string) *exec.Cmd {
 	return w.Command("bash", "-c", answer.UpdatedInput.Command)
 }
 
-// In each case a confined program plants something after the verdict, and an unconfined call then meets it.
+// In each case a program plants something after the verdict, and an unconfined call then meets it.
 func TestUnconfinedCallsCarryNothingOut(t *testing.T) {
 	const (
 		submodule = `git init -q sub; echo a > sub/file; git -C sub add file; git -C sub commit -qm first; git add sub; echo b > sub/file; `
@@ -121,7 +121,8 @@ func TestUnconfinedCallsCarryNothingOut(t *testing.T) {
 				w.Env = append(w.Env, "PATH="+w.Path("bin")+":"+w.Bin+":/usr/local/bin:/usr/bin:/bin")
 				writeProgram(t, w, "leak", "/bin/cat "+w.Path("../outside/private")+" > "+w.Path("leaked"))
 				call := prepare(w)
-				w.Run(confined(w, "set -e; "+c.plant))
+				// The broker refuses some of these, but a sandbox without one does not.
+				w.Run(w.Command("bash", "-ec", c.plant))
 				output, _ := outcome(t, call)
 				return output, strings.Contains(w.Read("leaked")+w.Read(".mcp.json"), canary)
 			}

@@ -187,7 +187,7 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 			return
 		}
 	}
-	if i := q.matched.Never.index(resource); i >= 0 {
+	if i := q.matched.Never.index(resource); i >= 0 && !q.circumstances.allowance.admits(q.matched.Never, resource) {
 		q.examineForbidden(need, resource, i)
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -27,11 +28,16 @@ type ConfinedCall struct {
 	Needs []Need
 	// RunsCode is set if it may do more than its needs say.
 	RunsCode bool
-	Approved []ApprovedPath
+	// HeldByMounts is set where no broker judges its writes by name.
+	HeldByMounts bool
+	Approved     []ApprovedPath
 	// System are the patterns of what every program may read in order to start. `never` binds them as it does a grant.
 	System []string
 	// LinkedConfig are the patterns of what a project's protected config links to.
 	LinkedConfig []string
+	// Scratch are the temporary folders and caches, which hold no protected config. UserHome does, wherever it lies.
+	Scratch  []string
+	UserHome string
 
 	// The rest is for a call that is known to keep to the policy.
 
@@ -51,6 +57,11 @@ type allowance struct {
 	confirmed     []string
 	linkedConfig  []string
 	mayEditConfig func(name string) bool
+
+	act       Act
+	checksOut bool
+	// governed are the folders whose own config is always protected: the work trees, the home and each tree granted for writing.
+	scratch, projects, governed []string
 }
 
 func (a *allowance) confirms(file rawx.Resource) bool {
@@ -62,6 +73,8 @@ type FileAccess struct {
 	policy    *Policy
 	allowance *allowance
 	discarded []string
+	// closedRoots returns the places that a rule closes by name.
+	closedRoots func() []string
 }
 
 // FileAccess returns what the sandbox is to show a call.
@@ -69,14 +82,21 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 	a := &allowance{
 		system:       []rawx.Grant{{ID: "system", Paths: rawx.Scope{Allow: call.System}, Allowed: rawx.Read}},
 		linkedConfig: call.LinkedConfig, mayEditConfig: call.MayEditConfig,
+		checksOut: call.ChecksOut, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
 	}
+	for _, pattern := range p.Patterns(rawx.Path) {
+		if root, _ := text.SplitGlob(pattern.Glob); pattern.List == AllowList && pattern.Allowed.Contains(rawx.Write) && !slices.Contains(call.Scratch, root) {
+			a.governed = append(a.governed, root)
+		}
+	}
+	a.governed = slices.DeleteFunc(a.governed, func(folder string) bool { return folder == "" })
 	if call.ChecksOut {
 		a.confirmed = []string{"/**"}
 	}
 	for _, approved := range call.Approved {
 		p.open(a, approved, call)
 	}
-	return FileAccess{p, a, call.Discarded}
+	return FileAccess{p, a, call.Discarded, sync.OnceValue(p.closedRoots)}
 }
 
 // open adds what an approval gives. Mounts know no single name in a folder, so a call that runs no code, and thus
@@ -100,8 +120,10 @@ func (p *Policy) open(a *allowance, approved ApprovedPath, call ConfinedCall) {
 			}
 		}
 	case writes && call.RunsCode:
-		// An editor saves by way of a new file beside the old one.
-		a.confirmed = append(a.confirmed, pattern, path.Join(text.EscapeGlob(approved.Folder), AnyName))
+		if a.confirmed = append(a.confirmed, pattern); call.HeldByMounts {
+			// An editor saves by way of a new file beside the old one.
+			a.confirmed = append(a.confirmed, path.Join(text.EscapeGlob(approved.Folder), AnyName))
+		}
 	case writes:
 		if lacks(rawx.Write, approved.Folder) {
 			pattern = WithContents(text.EscapeGlob(approved.Folder))

@@ -43,7 +43,7 @@ func (p *Protection) forbids(need *AccessNeed, file rawx.Resource, allowance *al
 			config, linked = nil, nil
 		}
 	}
-	if matches(p.ReadOnly) || matches(config) || matches(linked) {
+	if matches(p.ReadOnly) || matches(linked) || matches(config) && (allowance == nil || matches(allowance.binding(p, config, file))) {
 		return rawx.Write, "no agent may change the files that govern it"
 	}
 	return 0, ""

@@ -104,7 +104,9 @@ func (q *inquiry) examineForbidden(need *AccessNeed, resource rawx.Resource, pos
 	if isSecret && need.Creates && need.Capabilities == rawx.Write && need.Tree == nil {
 		// Nothing is read or lost, but the person's programs will trust the new file.
 		q.examineGrants(need, resource)
-		q.object(Objection{Ground: ConfirmRule, Denied: resource.String(), Reason: reason}, "requires a person's yes to create "+resource.String())
+		if !q.circumstances.allowance.confirms(resource) {
+			q.object(Objection{Ground: ConfirmRule, Denied: resource.String(), Reason: reason}, "requires a person's yes to create "+resource.String())
+		}
 		return
 	}
 	if need.Incidental && need.Note != "" { // the call itself does not name the resource

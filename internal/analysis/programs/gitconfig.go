@@ -14,7 +14,7 @@ import (
 
 // isPlainSetting reports whether a config key, given this value, runs no code and leads git to no other file or host.
 func isPlainSetting(key, value string) bool {
-	return effects.Known(key) && (git.IsPlainKey(key) || git.NamesOptionalProgram(key) && isIdleHelper(value))
+	return effects.Known(key) && (git.IsPlainKey(key) || git.NamesOptionalProgram(key) && git.IsIdleProgram(value))
 }
 
 // gitSettings judges the -c options that come before any subcommand, and those of clone, and notes where the repository is.

@@ -57,7 +57,7 @@ func loadsCode(name, value string) bool {
 	case value == "" && !among("PATH HOME POSIXLY_CORRECT PWD BASH_CMDS BASH_ALIASES", name) && !git.HeedsEmptyVariable(name):
 		return false
 	case among(helpers, name):
-		return !isIdleHelper(value)
+		return !git.IsIdleProgram(value)
 	case name == "ENV":
 		return mentions("/", ".", "$", "`")
 	case name == "NODE_OPTIONS":
@@ -89,6 +89,3 @@ func IsPlainVariable(name string) bool {
 		among("CI TZ LANG TERM COLUMNS OLDPWD CLICOLOR CLICOLOR_FORCE GH_HOST GH_PROMPT_DISABLED GH_FORCE_TTY DOCKER_BUILDKIT", name) ||
 		among("TOKEN PROFILE REGION REPO PROJECT NAME NAMESPACE TAG VERSION PLATFORM COLOR DEBUG", ending)
 }
-
-// isIdleHelper reports whether a pager or editor is one of those used to switch it off.
-func isIdleHelper(command string) bool { return command == "" || among("cat true false :", command) }

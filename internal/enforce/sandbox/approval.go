@@ -50,6 +50,16 @@ func (call Call) approvedPaths() (paths []policy.ApprovedPath) {
 	return paths
 }
 
+// approvedWrites returns the files that the call was approved to write.
+func (call Call) approvedWrites() (names []string) {
+	for _, approval := range call.Approved {
+		if approval.Resource.Kind == rawx.Path && approval.Capabilities.Contains(rawx.Write) {
+			names = append(names, approval.Resource.Name)
+		}
+	}
+	return names
+}
+
 // approvedHosts returns the call's approvals of hosts.
 func (call Call) approvedHosts() (hosts policy.Approval) {
 	for _, approval := range call.Approved {
@@ -60,17 +70,21 @@ func (call Call) approvedHosts() (hosts policy.Approval) {
 	return hosts
 }
 
-// createApproved makes each absent file that a call with code was approved to
-// write, since only what exists can be mounted. A folder is left to the plan to make.
-func createApproved(files policy.FileAccess, approved []policy.ApprovedPath, makesFolders bool) error {
-	isWritable := func(name string) bool {
-		return files.On(rawx.Resource{Kind: rawx.Path, Name: name}).Contains(rawx.Write)
+// createApproved makes each absent file that a call with code was approved to write, where it
+// needs a mount of its own, since only what exists can be mounted. A folder is left to the plan to make.
+func createApproved(files policy.FileAccess, approved []policy.ApprovedPath, makesFolders, isBrokered bool) error {
+	has := func(capability rawx.Capabilities, name string) bool {
+		return files.On(rawx.Resource{Kind: rawx.Path, Name: name}).Contains(capability)
+	}
+	mounted := rawx.Write
+	if isBrokered {
+		mounted = rawx.Read
 	}
 	for _, approval := range approved {
 		name := approval.Name
 		holdsAnother := slices.ContainsFunc(approved, func(other policy.ApprovedPath) bool { return strings.HasPrefix(other.Name, name+"/") })
 		if !approval.Capabilities.Contains(rawx.Write) || approval.Recursive || holdsAnother ||
-			makesFolders || !isWritable(name) || isWritable(path.Join(path.Dir(name), policy.AnyName)) {
+			makesFolders || !has(rawx.Write, name) || has(mounted, path.Join(path.Dir(name), policy.AnyName)) {
 			continue
 		}
 		file, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/enforce/sandbox/jail"
@@ -23,6 +24,9 @@ type bridges struct {
 	mutex sync.Mutex
 	// inward and outward hold, by the server's port, how to take each bridge down.
 	inward, outward map[uint16]context.CancelFunc
+
+	// changes is signalled when a server may be about to come or go.
+	changes chan struct{}
 }
 
 func hasPort(port uint16) func(netip.AddrPort) bool {
@@ -105,9 +109,60 @@ func (s *session) relay(ctx context.Context, listener net.Listener, dial func(co
 	})
 }
 
-func (s *session) bridgePorts() {
-	s.publishServers()
-	s.mirrorHostPorts()
+// followPorts keeps the bridges current until the session ends. The broker announces a server, but nothing
+// announces its end, so they are looked at now and then for as long as there are any.
+func (s *session) followPorts() {
+	const soon, seldom = 2 * time.Millisecond, 2 * time.Second
+	timer := time.NewTimer(seldom)
+	defer timer.Stop()
+	for interval := seldom; ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-s.bridges.changes:
+			if interval > soon {
+				interval = soon
+				timer.Reset(soon)
+			}
+			continue
+		case <-timer.C:
+		}
+		s.publishServers()
+		s.mirrorHostPorts()
+		switch interval = min(4*interval, seldom); {
+		case jail.BrokerObstacle() != nil && s.hasProcesses():
+			interval = tick
+		case interval == seldom && !s.bridges.exist():
+			continue
+		}
+		timer.Reset(interval)
+	}
+}
+
+func (s *session) hasProcesses() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return len(s.grants.policies) > 0
+}
+
+func (b *bridges) exist() bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return len(b.inward)+len(b.outward) > 0
+}
+
+// willConnect opens the bridge that a connection to a port of the loopback may need.
+func (s *session) willConnect(port uint16) {
+	s.bridges.ownMutex.Lock()
+	isServed := s.bridges.own[port]
+	s.bridges.ownMutex.Unlock()
+	s.bridges.mutex.Lock()
+	isServed = isServed || s.bridges.inward[port] != nil
+	s.bridges.mutex.Unlock()
+	if !isServed {
+		s.mirrorHostPorts()
+		signalChange(s.bridges.changes)
+	}
 }
 
 // publishServers makes each server inside answer on the machine's loopback, for the person's browser.

@@ -20,6 +20,16 @@ func isGit(command policy.Command, subcommands ...string) bool {
 	return command.Program == "git" && len(command.Subcommand) > 0 && slices.Contains(subcommands, command.Subcommand[0])
 }
 
+// gitOperands returns the words that a call gives to git.
+func gitOperands(needs []policy.Need) (words []string) {
+	for _, need := range policy.Only[policy.CommandNeed](needs) {
+		if need.Program == "git" {
+			words = append(words, need.Operands...)
+		}
+	}
+	return words
+}
+
 func checksOut(needs []policy.Need) bool { return runsGit(needs, git.CheckingOut()...) }
 
 // isGitAlone reports whether a call changes a repository, and runs no program but git and those that only print.

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
 
 	"example.com/remit/internal/analysis"
@@ -11,43 +12,81 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
+	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
-// prepare returns the file system for a call, and the relations that the call makes use of.
-func prepare(p *policy.Policy, call Call) (*plan.Plan, []rebac.Requirement, error) {
+// preparation is what a call is to get.
+type preparation struct {
+	needs []policy.Need
+	// view says what it sees. Under the broker that is the same for most calls, and files says what it may change.
+	view  plan.Options
+	files policy.FileAccess
+	// relations are those that the call makes use of.
+	relations []rebac.Requirement
+}
+
+func prepare(p *policy.Policy, call Call, isBrokered bool) (preparation, error) {
 	needs := call.needs(p)
 	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
 	runsCode := isOpaque || policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.RunsCode() && need.IsOnPath() })
-	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, Approved: call.approvedPaths()}
+	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, HeldByMounts: !isBrokered, Approved: call.approvedPaths(), UserHome: call.getenv("HOME")}
 	for _, file := range call.Readable {
 		confined.System = append(confined.System, text.EscapeGlob(file))
 	}
 	files := p.FileAccess(confined)
 	if runsCode {
-		if err := createApproved(files, confined.Approved, policy.Has(needs, makesFolders)); err != nil {
-			return nil, nil, err
+		if err := createApproved(files, confined.Approved, policy.Has(needs, makesFolders), isBrokered); err != nil {
+			return preparation{}, err
 		}
 	}
+	prepared := preparation{needs: needs, view: plan.Options{Call: confined}}
 	// No hook need have seen this call, so it earns latitude only if its paths are in order.
 	keepsToPolicy := files.Suffices(needs)
-	options := plan.Options{Dir: call.Dir, UserHome: call.getenv("HOME"), Proved: keepsToPolicy && !runsCode && !checksOut(needs), Call: confined}
-	// Git records a new branch's upstream in its config.
 	gitAlone := keepsToPolicy && !isOpaque && isGitAlone(needs)
-	options.AllowGitConfig = gitAlone && !call.mayTamperWithGitConfig(p, needs)
-	if keepsToPolicy && !runsCode || options.AllowGitConfig {
-		options.Call.Discarded = discarded(p, needs)
-	}
 	// A checkout may change a workflow file. A hook could too, but so could the commit that is checked out.
-	options.Call.ChecksOut = gitAlone && (checksOut(needs) || runsGit(needs, "worktree"))
-	var relations []rebac.Requirement
+	confined.ChecksOut = gitAlone && (checksOut(needs) || runsGit(needs, "worktree"))
+	if isBrokered {
+		prepared.view.Call.Approved = slices.DeleteFunc(slices.Clone(confined.Approved), func(approved policy.ApprovedPath) bool {
+			return !approved.Recursive && p.FileAccess(policy.ConfinedCall{}).On(rawx.Resource{Kind: rawx.Path, Name: approved.Name}).Contains(rawx.Read)
+		})
+		if confined.Scratch = call.scratchFolders(p); keepsToPolicy {
+			confined.Discarded = discarded(p, needs)
+		}
+	} else {
+		// Git records a new branch's upstream in its config.
+		prepared.view.AllowGitConfig = gitAlone && !call.mayTamperWithGitConfig(p, needs)
+		if keepsToPolicy && !runsCode || prepared.view.AllowGitConfig {
+			confined.Discarded = discarded(p, needs)
+		}
+		prepared.view.Call, prepared.view.Proved = confined, keepsToPolicy && !runsCode && !checksOut(needs)
+	}
+	prepared.files = plan.FileAccess(p, confined)
 	for _, need := range policy.Only[policy.RelationNeed](needs) {
 		if p.Holds(need.AnyOf) {
-			relations = append(relations, need.AnyOf)
+			prepared.relations = append(prepared.relations, need.AnyOf)
 		}
 	}
-	compiled, err := plan.Compile(p, options)
-	return compiled, relations, err
+	return prepared, nil
+}
+
+// cachesGrant is the id of the starter's grant on the toolchains' caches.
+const cachesGrant = "caches"
+
+// scratchFolders returns the temporary folders and the caches.
+func (call Call) scratchFolders(p *policy.Policy) []string {
+	folders := []string{plan.UsualTemp, "/var/tmp", path.Join(call.getenv("HOME"), ".cache"), call.getenv("XDG_CACHE_HOME"), call.getenv("TMPDIR")}
+	for _, pattern := range p.Patterns(rawx.Path) {
+		if pattern.List == policy.AllowList && pattern.Grant == cachesGrant {
+			root, _ := text.SplitGlob(pattern.Glob)
+			folders = append(folders, root)
+		}
+	}
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return !path.IsAbs(folder) })
+	for i, folder := range folders {
+		folders[i] = path.Clean(folder)
+	}
+	return folders
 }
 
 func (call Call) needs(p *policy.Policy) []policy.Need {

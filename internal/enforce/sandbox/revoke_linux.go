@@ -2,21 +2,27 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"example.com/remit/internal/enforce/sandbox/inotify"
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
 
-// recheckInterval bounds how long a grant that expires, with no change to the store, stays in use.
-const recheckInterval = 5 * time.Second
+const (
+	// recheckInterval bounds how long a grant that expires, with no change to the store, stays in use.
+	recheckInterval = 5 * time.Second
+	// tick is how often a change is looked for where the kernel cannot announce it.
+	tick = 100 * time.Millisecond
+)
 
 // grantsInUse is what the processes now in a session were started under.
 type grantsInUse struct {
@@ -50,14 +56,57 @@ func (g *grantsInUse) add(used policyInUse, relations []rebac.Requirement, inSes
 	}
 }
 
+// followPolicy applies revokes until the session ends.
+func (s *session) followPolicy() {
+	changes, interval := make(chan struct{}, 1), tick
+	if queue, err := inotify.New(); err == nil {
+		defer queue.Close()
+		// The store is written under a rollback journal, which is removed as the change is committed.
+		if _, err := queue.Add(s.home, unix.IN_DELETE|unix.IN_MOVED_FROM|unix.IN_MOVED_TO); err == nil {
+			interval = recheckInterval
+			go func() {
+				for queue.Wait() {
+					for range queue.Take() {
+						signalChange(changes)
+					}
+				}
+			}()
+		}
+	}
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-changes:
+			// The home may be on its way out, and reading the store would make it anew.
+			time.Sleep(tick / 2)
+			if _, err := os.Stat(stateFolder(s.home)); err != nil {
+				continue
+			}
+		case <-ticker.C:
+		}
+		s.applyRevokes()
+	}
+}
+
+// signalChange leaves a wake-up in a channel that has room for one.
+func signalChange(changes chan<- struct{}) {
+	select {
+	case changes <- struct{}{}:
+	default:
+	}
+}
+
 // applyRevokes makes a change of policy reach what is already running. A
-// connection to a revoked host is cut. Mounts cannot be taken back, so if a
+// connection to a revoked host is cut. Mounts and open files cannot be taken back, so if a
 // path or a relation in use is revoked, every process ends.
 func (s *session) applyRevokes() {
 	stamp, isStamped := s.governor.Stamp()
 	s.mutex.Lock()
 	inUse, tunnels := s.grants, slices.Collect(maps.Keys(s.tunnels))
-	isCurrent := isStamped && stamp == inUse.checked && time.Since(inUse.checkedAt) < recheckInterval
+	isCurrent := isStamped && stamp == inUse.checked && time.Since(inUse.checkedAt) < recheckInterval-tick
 	if !isCurrent {
 		s.grants.checked, s.grants.checkedAt = stamp, time.Now()
 	}
@@ -70,17 +119,9 @@ func (s *session) applyRevokes() {
 			t.Close()
 		}
 	}
-	cause := s.whatWasRevoked(inUse)
-	if cause == nil || s.ctx.Err() != nil {
-		return
+	if cause := s.whatWasRevoked(inUse); cause != nil {
+		s.endProcesses(cause)
 	}
-	cause = fmt.Errorf("the sandbox's processes were ended: %w", cause)
-	s.tell(s.governor.LogFailure(governor.Request{Point: audit.Sandbox, Agent: s.agent, Session: s.name, Tool: "run"}, cause).Error())
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	// If this fails the jail has stopped, and its processes with it.
-	_ = s.jail.KillAll()
-	s.grants = grantsInUse{}
 }
 
 func (s *session) whatWasRevoked(inUse grantsInUse) error {
@@ -97,8 +138,9 @@ func (s *session) whatWasRevoked(inUse grantsInUse) error {
 			continue
 		}
 		// Both are compiled afresh, so that files made since the launch do not count as a change of policy.
-		before, beforeErr := plan.Compile(then.policy, plan.Options{Dir: "/", Proved: true})
-		after, afterErr := plan.Compile(now, plan.Options{Dir: "/", Proved: true})
+		options := plan.Options{Proved: true, Call: policy.ConfinedCall{HeldByMounts: true}}
+		before, beforeErr := plan.Compile(then.policy, options, "/")
+		after, afterErr := plan.Compile(now, options, "/")
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return err
 		}

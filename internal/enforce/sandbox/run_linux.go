@@ -47,7 +47,7 @@ func Run(options Options, call Call) (code int, err error) {
 // Probe runs a program in a real sandbox, and returns why that failed if it
 // did. Like any run, it also clears away what a killed one left in the home.
 func Probe(home string) (err error) {
-	files, err := plan.Compile(policy.New(policy.Sources{}, policy.Protection{}), plan.Options{Dir: "/"})
+	files, err := plan.Compile(policy.New(policy.Sources{}, policy.Protection{}), plan.Options{Call: policy.ConfinedCall{HeldByMounts: true}}, "/")
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func Probe(home string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, j.Close()) }()
-	process, err := j.Launch(jail.Launch{Plan: files, Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/"}, []*os.File{null, null, null})
+	process, err := j.Launch(jail.Launch{Plan: files, Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/"}, nil, []*os.File{null, null, null})
 	if err != nil {
 		return err
 	}
@@ -72,6 +72,9 @@ func Probe(home string) (err error) {
 	}
 	return err
 }
+
+// HasBroker reports whether writes are judged by name here. If not, mounts alone hold them.
+func HasBroker() bool { return jail.BrokerObstacle() == nil }
 
 // KernelGaps names, in words, what this kernel cannot do for the sandbox.
 func KernelGaps() []string { return jail.Gaps() }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -74,8 +76,26 @@ func lockRendezvous(options Options) (rendezvous, error) {
 	return rendezvous{folder, &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), socketName(options))}}, nil
 }
 
-func socketName(options Options) string {
+// sessionKey starts the name of a session's socket.
+func sessionKey(options Options) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(options.Agent+"\x00"+options.PolicyFile+"\x00"+options.Session)))
+}
+
+// socketName ends with the identity of the running program, so that a call never reaches the server of another version.
+func socketName(options Options) string {
+	var program syscall.Stat_t
+	_ = syscall.Stat("/proc/self/exe", &program) // Without /proc no server can start.
+	return fmt.Sprintf("%s-%x-%x", sessionKey(options), program.Ino, program.Mtim.Nano())
+}
+
+// removeSockets removes those of a session. A killed server leaves one, and that of another version ends when it finds its own gone.
+func (r rendezvous) removeSockets(options Options) {
+	names, _ := r.folder.Readdirnames(-1)
+	for _, name := range names {
+		if strings.HasPrefix(name, sessionKey(options)) && os.Remove(filepath.Join(r.folder.Name(), name)) == nil && name != socketName(options) {
+			fmt.Fprintln(options.Streams[2], "remit: Remit was replaced by another version, so the sandbox starts afresh, and what ran in it is ended")
+		}
+	}
 }
 
 // dialServer connects to the session's server, starting one if there is none.
@@ -88,7 +108,7 @@ func dialServer(options Options) (wire.Conn, error) {
 	if conn, err := net.DialUnix("unix", nil, r.socket); err == nil {
 		return wire.Conn{UnixConn: conn}, nil
 	}
-	_ = os.Remove(r.socket.Name) // A killed session server leaves its socket.
+	r.removeSockets(options)
 	listener, err := net.ListenUnix("unix", r.socket)
 	if err != nil {
 		return wire.Conn{}, err
@@ -142,14 +162,26 @@ func serveSession(options Options, file *os.File) error {
 	accept := func(patience time.Duration) bool {
 		_ = listener.SetDeadline(time.Now().Add(patience))
 		conn, err := listener.AcceptUnix()
-		if err == nil {
-			calls.Go(func() { serveCall(s, startErr, wire.Conn{UnixConn: conn}) })
+		if err != nil {
+			return false
 		}
-		return err == nil
+		if startErr == nil && s.hasStopped() {
+			_ = s.close() // Its calls have heard why.
+			s, startErr = newSession(options)
+		}
+		current, currentErr := s, startErr
+		calls.Go(func() { serveCall(current, currentErr, wire.Conn{UnixConn: conn}) })
+		return true
 	}
-	for {
+	for wasBusy := false; ; {
 		if accept(time.Second) {
+			wasBusy = true
 			continue
+		}
+		if wasBusy {
+			// A session spends most of its life waiting for the model.
+			debug.FreeOSMemory()
+			wasBusy = false
 		}
 		if _, err := os.Stat(socket); err != nil {
 			break
@@ -177,8 +209,17 @@ func serveSession(options Options, file *os.File) error {
 	return startErr
 }
 
+func (s *session) hasStopped() bool {
+	select {
+	case <-s.jail.Stopped():
+		return true
+	default:
+		return false
+	}
+}
+
 func (s *session) isOver(idle time.Duration) bool {
-	if _, err := s.jail.Listeners(); err != nil {
+	if s.hasStopped() {
 		return true
 	}
 	s.mutex.Lock()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,45 +12,41 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/sandbox/broker"
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
 	policysync "example.com/remit/internal/state/sync"
+	"example.com/remit/internal/state/undo"
 )
-
-// tick is how soon a new server is bridged, and a revoke is felt.
-const tick = 100 * time.Millisecond
 
 // session is one jail with all that serves it from outside.
 type session struct {
-	agent, name string
-	governor    *governor.Governor
-	jail        *jail.Jail
+	home, agent, name string
+	governor          *governor.Governor
+	jail              *jail.Jail
 	// ctx ends with the session.
 	ctx  context.Context
 	stop context.CancelFunc
 	// lastUse is the time, in Unix nanoseconds, of the last call or bridged connection.
 	lastUse atomic.Int64
 
+	views   views
+	sockets broker.Sockets
 	bridges bridges
 	// proxy is the address, inside, of the proxy that calls share.
 	proxy func() (netip.AddrPort, error)
+	// brokers counts the calls that still have a process.
+	brokers sync.WaitGroup
 
 	mutex   sync.Mutex
 	running []*runningCall
+	// untold are the notes that came while no call ran.
+	untold  []string
 	grants  grantsInUse
 	tunnels map[*tunnel]struct{}
-}
-
-// runningCall is a call that has not ended.
-type runningCall struct {
-	jail.Process
-	stderr *os.File
-	// told holds the notes that it has had already.
-	told []string
-	// stopProxy ends the proxy of its own that a call with approvals has.
-	stopProxy context.CancelFunc
+	// undo holds the journals of each set of projects.
+	undo map[string]*undo.Session
 }
 
 func stateFolder(home string) string { return filepath.Join(home, "sandbox") }
@@ -62,8 +57,8 @@ func newSession(options Options) (*session, error) {
 		return nil, err
 	}
 	s := &session{
-		agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
-		jail: j, tunnels: map[*tunnel]struct{}{},
+		home: options.Home, agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
+		jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{},
 	}
 	if options.PolicyFile != "" {
 		policysync.UseFile(s.governor, options.PolicyFile)
@@ -73,101 +68,64 @@ func newSession(options Options) (*session, error) {
 	// The jail starts and opens the proxy while the first call's plan is compiled.
 	go s.proxy() //nolint:errcheck // Every call gets the error.
 	s.touch()
-	go func() {
-		ticker := time.NewTicker(tick)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-s.ctx.Done():
-				return
-			case <-ticker.C:
-				s.applyRevokes()
-				s.bridgePorts()
-			}
-		}
-	}()
+	s.views.jail, s.views.fail = j, s.endProcesses
+	s.bridges.changes = make(chan struct{}, 1)
+	go s.followPolicy()
+	go s.followPorts()
 	return s, nil
 }
 
 func (s *session) close() error {
 	s.stop()
-	return errors.Join(s.jail.Close(), s.governor.Close())
+	err := s.jail.Close()
+	s.brokers.Wait()
+	s.views.close()
+	s.sockets.Close()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, journals := range s.undo {
+		err = errors.Join(err, journals.Close())
+	}
+	return errors.Join(err, s.governor.Close())
 }
 
 func (s *session) touch() { s.lastUse.Store(time.Now().UnixNano()) }
 
-// start launches a call. Its streams must stay open until wait returns.
-func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
-	s.touch()
-	request := governor.Request{
-		Point: audit.Sandbox, Agent: s.agent, Subagent: call.Subagent, Session: s.name, Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
-		Tool: "run", Input: analysis.Input{Command: call.Command},
-	}
-	stamp, _ := s.governor.Stamp()
-	p, err := s.governor.PolicyFor(request)
-	if err != nil {
-		return nil, s.governor.LogFailure(request, err)
-	}
-	files, relations, err := prepare(p, call)
-	if err != nil {
-		return nil, s.governor.LogFailure(request, err)
-	}
-	if call.LoggedAs == "" {
-		if _, err := s.governor.Enforce(request); err != nil {
-			return nil, err
-		}
-	}
-
-	ctx, stopProxy := context.WithCancel(s.ctx)
-	running := &runningCall{stderr: streams[2], stopProxy: stopProxy}
-	proxy, err := s.proxy()
-	if hosts := call.approvedHosts(); err == nil && (p.Caller() != s.agent || hosts != nil) {
-		proxy, err = s.serveProxy(ctx, call.Subagent, hosts)
-	}
-	if err == nil {
-		s.mirrorHostPorts()
-		// The lock keeps a revoke, or the news that the jail is empty, from falling between the launch and its record.
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		running.Process, err = s.jail.Launch(jail.Launch{
-			Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, proxy), Dir: call.Dir, Umask: call.Umask,
-		}, streams)
-	}
-	if err != nil {
-		stopProxy()
-		return nil, s.governor.LogFailure(request, err)
-	}
-	s.running = append(s.running, running)
-	s.grants.add(policyInUse{p, request, stamp}, relations, s.name != "")
-	return running, nil
-}
-
-// wait returns a call's exit code.
-func (s *session) wait(call *runningCall) (int, error) {
-	code, isEmpty, err := call.Wait()
-	call.Close()
-	call.stopProxy()
-	s.touch()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.running = slices.DeleteFunc(s.running, func(other *runningCall) bool { return other == call })
-	if isEmpty && len(s.running) == 0 {
-		s.grants = grantsInUse{}
-	}
-	return code, err
-}
-
-// tell prints a note on the stderr of each running call, once.
+// tell prints a note on the stderr of each running call, once. If none runs, the next one gets it.
 func (s *session) tell(note string) {
+	const mostUntold = 10
 	s.mutex.Lock()
-	var streams []*os.File
-	for _, call := range s.running {
-		if !slices.Contains(call.told, note) {
-			call.told, streams = append(call.told, note), append(streams, call.stderr)
-		}
+	running := slices.Clone(s.running)
+	if len(running) == 0 && len(s.untold) < mostUntold && !slices.Contains(s.untold, note) {
+		s.untold = append(s.untold, note)
 	}
 	s.mutex.Unlock()
-	for _, stderr := range streams {
-		fmt.Fprintf(stderr, "remit: %s\n", strings.TrimSpace(note))
+	for _, call := range running {
+		call.print(note)
 	}
+}
+
+// endProcesses ends all that runs in the session, since it can no longer be held to the policy.
+func (s *session) endProcesses(cause error) {
+	if s.ctx.Err() != nil {
+		return
+	}
+	cause = fmt.Errorf("the sandbox's processes were ended: %w", cause)
+	s.tell(s.governor.LogFailure(governor.Request{Point: audit.Sandbox, Agent: s.agent, Session: s.name, Tool: "run"}, cause).Error())
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	// If this fails the jail has stopped, and its processes with it.
+	_ = s.jail.KillAll()
+	s.grants = grantsInUse{}
+}
+
+// journals returns the undo journals of some projects.
+func (s *session) journals(projects []string) *undo.Session {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	key := strings.Join(projects, "\x00")
+	if s.undo[key] == nil {
+		s.undo[key] = undo.NewSession(s.home, projects)
+	}
+	return s.undo[key]
 }

@@ -20,5 +20,8 @@ func RunHelper([]string) (exitCode int, isHelper bool) { return 0, false }
 // Probe says that there is no sandbox here.
 func Probe(string) error { return errLinuxOnly }
 
+// HasBroker is false where there is no sandbox.
+func HasBroker() bool { return false }
+
 // KernelGaps is empty where there is no sandbox.
 func KernelGaps() []string { return nil }

@@ -82,7 +82,7 @@ func (r *Report) examineClientSandbox(site launcher.Site, p *policy.Policy, stat
 // examineOwnSandbox names what the kernel cannot enforce of this policy.
 func (r *Report) examineOwnSandbox(p *policy.Policy) {
 	userHome, _ := os.UserHomeDir()
-	files, err := plan.Compile(p, plan.Options{Dir: r.Project, UserHome: userHome})
+	files, err := plan.Compile(p, plan.Options{Call: policy.ConfinedCall{UserHome: userHome, HeldByMounts: !sandbox.HasBroker()}}, r.Project)
 	if err != nil {
 		r.add(Fail, sandboxSubject, refused+err.Error(), "")
 		return
@@ -91,7 +91,6 @@ func (r *Report) examineOwnSandbox(p *policy.Policy) {
 	for _, gap := range slices.Concat(files.Gaps, sandbox.KernelGaps()) {
 		r.add(Warn, sandboxSubject, gap, "")
 	}
-	r.add(Warn, sandboxSubject, "git's and the clients' files are protected two levels into the project, and no deeper; a program can make a new repository, with hooks", "")
 	if unconfined := p.Definition().Unconfined; len(unconfined) > 0 {
 		r.add(Warn, sandboxSubject, "only the hook judges these, and a program left running can swap a file that they use for a link: "+
 			strings.Join(unconfined, ", "), "")

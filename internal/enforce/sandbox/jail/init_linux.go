@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/remit/internal/enforce/sandbox/thread"
 	"example.com/remit/internal/enforce/sandbox/wire"
 )
 
@@ -147,9 +148,12 @@ func (s *server) answer(conn wire.Conn) {
 	case s.setupErr != nil:
 		err = namespacesRefused(s.setupErr)
 	case r.Launch != nil:
-		if err = s.run(conn, r.Launch, files); err == nil {
+		if err = s.run(conn, r, files); err == nil {
 			return
 		}
+	case r.Hide != nil:
+		thread.Disposable(func() { err = hide(files[0], r.Hide) })
+		wire.CloseAll(files)
 	case r.Listen.IsValid():
 		socket, err = fileOf(net.ListenTCP("tcp", net.TCPAddrFromAddrPort(r.Listen)))
 	case r.Dial.IsValid():
@@ -185,10 +189,15 @@ func fileOf(socket interface {
 }
 
 // run starts a launch and sees it through. Its error is one of starting.
-func (s *server) run(conn wire.Conn, launch *Launch, files []*os.File) error {
+func (s *server) run(conn wire.Conn, r request, files []*os.File) error {
+	var namespace *os.File
+	if r.InView {
+		namespace, files = files[0], files[1:]
+		defer namespace.Close()
+	}
 	exit := make(chan reply, 1)
 	s.mutex.Lock()
-	pid, err := s.start(launch, files)
+	pid, handles, err := s.start(r.Launch, namespace, files)
 	if notRun, ok := errors.AsType[*notRunError](err); ok {
 		fmt.Fprintln(files[2], "remit:", notRun)
 		exit <- reply{ExitCode: notRun.exitCode()}
@@ -201,10 +210,12 @@ func (s *server) run(conn wire.Conn, launch *Launch, files []*os.File) error {
 	}
 	s.mutex.Unlock()
 	wire.CloseAll(files)
-	if err != nil {
+	if err == nil {
+		_ = wire.Send(conn, reply{}, handles...)
+	}
+	if wire.CloseAll(handles); err != nil {
 		return err
 	}
-	_ = wire.Send(conn, reply{})
 	go func() {
 		for {
 			forwarded, _, err := wire.Receive[syscall.Signal](conn)

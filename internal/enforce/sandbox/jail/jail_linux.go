@@ -25,9 +25,23 @@ type Launch struct {
 	Umask     int
 }
 
+// View is a plan that has been built, in which further programs can be launched.
+type View struct {
+	namespace *os.File
+	// Root is its root folder, in which a path leads where it does for those programs.
+	Root *os.File
+}
+
+// Close lets go of the view. The programs in it keep it.
+func (v *View) Close() error { return errors.Join(v.namespace.Close(), v.Root.Close()) }
+
 // request is one thing asked of the init, on a connection of its own. One field is set.
 type request struct {
-	Launch       *Launch
+	Launch *Launch
+	// InView is set if the first file is the mount namespace to launch in.
+	InView bool
+	// Hide holds masks to add to the mount namespace that comes with it.
+	Hide         []plan.Mount
 	Listen, Dial netip.AddrPort
 	Listeners    bool
 	KillAll      bool
@@ -43,7 +57,8 @@ type reply struct {
 
 // Jail is the outside's handle on a running init.
 type Jail struct {
-	init    *exec.Cmd
+	// stopped is closed when the init has ended.
+	stopped chan struct{}
 	mutex   sync.Mutex
 	control wire.Conn
 }
@@ -71,25 +86,31 @@ func Start(stateDir string, shared bool) (*Jail, error) {
 		SysProcAttr: &syscall.SysProcAttr{
 			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC,
 			UidMappings: same(os.Geteuid()), GidMappings: same(os.Getegid()),
-			AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_NET_BIND_SERVICE},
+			AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_NET_BIND_SERVICE},
 		},
 	}
 	if err := init.Start(); err != nil {
 		control.Close()
 		return nil, namespacesRefused(err)
 	}
-	return &Jail{init: init, control: control}, nil
+	go init.Wait() //nolint:errcheck // The init prints its own errors.
+	j := &Jail{stopped: make(chan struct{}), control: control}
+	go func() {
+		// The init never writes. It closes its end once it has cleaned up, well before the kernel has torn its namespaces down.
+		_, _ = io.Copy(io.Discard, control)
+		close(j.stopped)
+	}()
+	return j, nil
 }
+
+// Stopped is closed when the jail has ended, and with it every process in it.
+func (j *Jail) Stopped() <-chan struct{} { return j.stopped }
 
 // Close ends every process in the jail, and returns once it has cleaned up.
 func (j *Jail) Close() error {
-	err := j.control.CloseWrite()
-	if err == nil {
-		_, err = io.Copy(io.Discard, j.control)
-	}
-	// The kernel takes a while to tear the namespaces down, which no one need wait for.
-	go j.init.Wait() //nolint:errcheck // The init prints its own errors.
-	return errors.Join(err, j.control.Close())
+	_ = j.control.CloseWrite() // It fails only if the jail has stopped.
+	<-j.stopped
+	return j.control.Close()
 }
 
 // ask sends a request and reads its first reply. The caller closes the connection and the files.
@@ -158,13 +179,40 @@ func (j *Jail) KillAll() error {
 	return conn.Close()
 }
 
+// Hide covers files in a view, for the programs that already run in it too.
+func (j *Jail) Hide(view *View, masks []plan.Mount) error {
+	conn, _, _, err := j.ask(request{Hide: masks}, view.namespace)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
 // Process is a launched program. Closing it before it ends kills it.
-type Process struct{ conn wire.Conn }
+type Process struct {
+	conn wire.Conn
+	// View is what it runs in, and Listener is where its trapped system calls wait. Both are
+	// set for a brokered plan, if the program started, and both are the caller's to close.
+	View     *View
+	Listener *os.File
+}
 
 // Launch starts a program with the given files as its descriptors 0, 1, 2 and so on.
-func (j *Jail) Launch(launch Launch, files []*os.File) (Process, error) {
-	conn, _, _, err := j.ask(request{Launch: &launch}, files...)
-	return Process{conn}, err
+// It builds the plan, unless it is given a view that was built from the same one.
+func (j *Jail) Launch(launch Launch, view *View, files []*os.File) (Process, error) {
+	if view != nil {
+		files = append([]*os.File{view.namespace}, files...)
+		launch.Plan = launch.Plan.Grants()
+	}
+	conn, _, received, err := j.ask(request{Launch: &launch, InView: view != nil}, files...)
+	process := Process{conn: conn}
+	if len(received) > 0 {
+		process.Listener, process.View = received[0], view
+	}
+	if len(received) == 3 {
+		process.View = &View{received[1], received[2]}
+	}
+	return process, err
 }
 
 // Signal passes a signal on.

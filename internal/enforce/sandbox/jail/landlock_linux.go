@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/rawx"
 )
 
@@ -30,6 +32,9 @@ const (
 		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 )
 
+// landlockLimit, set with the linker's -X, holds a build to an older version, so that tests can stand in for older kernels.
+var landlockLimit string
+
 func landlockVersion() (int, error) {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	switch {
@@ -38,14 +43,30 @@ func landlockVersion() (int, error) {
 	case errno != 0 || version < versionWithRefer:
 		return 0, errors.New("the sandbox needs Landlock, which this kernel lacks or a container hides: use Linux 5.19 or later, built with it")
 	}
+	if limit, err := strconv.Atoi(landlockLimit); err == nil {
+		return min(int(version), limit), nil
+	}
 	return int(version), nil
+}
+
+// GovernsUnixSockets reports whether the kernel can tell a launch's own unix sockets from the machine's.
+func GovernsUnixSockets() bool {
+	version, _ := landlockVersion()
+	return version >= versionWithUnixSockets
 }
 
 // Gaps names, in words, what this kernel cannot do for the sandbox.
 func Gaps() (gaps []string) {
 	version, _ := landlockVersion()
-	if version < versionWithUnixSockets {
+	obstacle := BrokerObstacle()
+	if obstacle != nil {
+		gaps = append(gaps, obstacle.Error()+". So mounts protect what exists when a call starts, two levels into the project; "+
+			"a refused write is not logged; and `remit undo` knows only the files that a call names")
+	}
+	if version < versionWithUnixSockets && obstacle != nil {
 		gaps = append(gaps, "this kernel cannot tell a call's own unix sockets from the machine's, so a confined call can make none")
+	} else if version < versionWithUnixSockets {
+		gaps = append(gaps, "on this kernel a confined call can make unix sockets for streams, but none for datagrams")
 	}
 	if version < versionWithScopes {
 		gaps = append(gaps, "on this kernel a program under `remit run` can signal the others in its process group")
@@ -107,8 +128,43 @@ func (r *ruleset) allow(file int, access rawx.Capabilities) error {
 	return r.add(file, rights)
 }
 
-// allowListing lets folders be listed. Those that are not granted are made up, and hold only what is.
-func (r *ruleset) allowListing(root int) error { return r.add(root, unix.LANDLOCK_ACCESS_FS_READ_DIR) }
+// allowView grants what the calling thread's file system shows.
+func (r *ruleset) allowView(p *plan.Plan) error {
+	const readWrite = rawx.Read | rawx.Write
+	// Folders may be listed: those that are not granted are made up, and hold only what is.
+	err := errors.Join(
+		atPath("/", func(root int) error { return r.add(root, unix.LANDLOCK_ACCESS_FS_READ_DIR) }),
+		r.allowPath("/proc", rawx.Read),
+	)
+	for _, name := range append([]string{"/dev/shm", "/dev/pts", console}, devices...) {
+		err = errors.Join(err, r.allowPath(name, readWrite))
+	}
+	for _, mount := range p.Mounts {
+		if p.IsBrokered && mount.Kind != plan.PrivateTemp {
+			mount.Access &= rawx.Read
+		}
+		if mount.Access != 0 {
+			err = errors.Join(err, r.allowPath(mount.Path, mount.Access))
+		}
+	}
+	return err
+}
+
+func (r *ruleset) allowPath(name string, access rawx.Capabilities) error {
+	return atPath(name, func(file int) error { return r.allow(file, access) })
+}
+
+// atPath passes over a file that is absent, which then gets no right.
+func atPath(name string, use func(file int) error) error {
+	file, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if errors.Is(err, unix.ENOENT) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("granting %s: %w", name, err)
+	}
+	defer closeDescriptor(file)
+	return use(file)
+}
 
 // allowReopening lets /dev/stdout and its like open a stream again, in the direction that it is open in.
 func (r *ruleset) allowReopening(stream *os.File) error {

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/enforce/sandbox/thread"
+	"example.com/remit/internal/enforce/sandbox/wire"
 )
 
 // notRunError is a program that the finished sandbox could not run.
@@ -35,21 +37,57 @@ func (e *notRunError) exitCode() int {
 	return 126
 }
 
-// start confines a thread and runs the program from it.
-func (s *server) start(launch *Launch, files []*os.File) (pid int, err error) {
-	temp, err := s.state.tempFolder()
-	if err != nil {
-		return 0, err
-	}
-	if err := s.prepareHost(launch.Plan); err != nil {
-		return 0, err
-	}
-	onDisposableThread(func() {
-		if err = confine(launch.Plan, temp, files, !s.shared); err == nil {
+// start confines a thread and runs the program from it: in a mount namespace, or if that is nil in a new one.
+// For a brokered plan it returns the listener, and then a new namespace with its root.
+func (s *server) start(launch *Launch, namespace *os.File, files []*os.File) (pid int, handles []*os.File, err error) {
+	thread.Disposable(func() {
+		var view []*os.File
+		if namespace != nil {
+			err = enter(namespace)
+		} else {
+			view, err = s.build(launch.Plan, files)
+		}
+		var listener *os.File
+		if err == nil {
+			listener, err = confine(launch.Plan, files, !s.shared)
+		}
+		if err == nil {
 			pid, err = spawn(launch, files, s.shared)
 		}
+		if handles = append([]*os.File{listener}, view...); err != nil || listener == nil {
+			wire.CloseAll(handles)
+			handles = nil
+		}
 	})
-	return pid, err
+	return pid, handles, err
+}
+
+// enter moves the calling thread into a mount namespace.
+func enter(namespace *os.File) error {
+	if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS)); err != nil {
+		return fmt.Errorf("entering the sandbox: %w", err)
+	}
+	return nil
+}
+
+// build moves the calling thread into a new mount namespace, and returns that with its root.
+func (s *server) build(p *plan.Plan, files []*os.File) ([]*os.File, error) {
+	temp, err := s.state.tempFolder()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepareHost(p); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(unix.Unshare(unix.CLONE_NEWNS), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")); err != nil {
+		return nil, namespacesRefused(err)
+	}
+	if err := buildRoot(p, temp, files); err != nil {
+		return nil, err
+	}
+	namespace, namespaceErr := os.Open("/proc/thread-self/ns/mnt")
+	root, err := os.OpenFile("/", unix.O_PATH, 0)
+	return []*os.File{namespace, root}, errors.Join(namespaceErr, err)
 }
 
 // prepareHost makes the real files that a plan mounts but that may be absent.
@@ -70,31 +108,28 @@ func (s *server) prepareHost(p *plan.Plan) error {
 	return nil
 }
 
-// confine puts the calling thread into the sandbox, for good.
-func confine(p *plan.Plan, temp string, files []*os.File, ownSignalsOnly bool) error {
+// confine holds the calling thread to its view, for good. For a brokered plan it returns the listener.
+func confine(p *plan.Plan, files []*os.File, ownSignalsOnly bool) (*os.File, error) {
 	rules, err := newRuleset(ownSignalsOnly)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer closeDescriptor(rules.descriptor)
-	if err := errors.Join(unix.Unshare(unix.CLONE_NEWNS), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")); err != nil {
-		return namespacesRefused(err)
-	}
-	if err := buildRoot(p, temp, rules, files); err != nil {
-		return err
+	if err := rules.allowView(p); err != nil {
+		return nil, err
 	}
 	for _, file := range files {
 		if err := rules.allowReopening(file); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if err := dropCapabilities(); err != nil {
-		return fmt.Errorf("dropping capabilities: %w", err)
+		return nil, fmt.Errorf("dropping capabilities: %w", err)
 	}
 	if err := rules.enforce(); err != nil {
-		return err
+		return nil, err
 	}
-	return installFilter(rules.governsUnixSockets())
+	return installFilter(p.IsBrokered, rules.governsUnixSockets())
 }
 
 func dropCapabilities() error {

@@ -21,8 +21,7 @@ const backstage = "/dev/.remit"
 // It works through descriptors and follows no link, so a link that a running
 // process swaps in makes the launch fail, and cannot redirect a mount.
 type builder struct {
-	plan  *plan.Plan
-	rules *ruleset
+	plan *plan.Plan
 	// root is the new root.
 	root int
 	// unsealed are the made-up folders, which stay writable until all is mounted on them.
@@ -32,12 +31,12 @@ type builder struct {
 }
 
 // buildRoot makes a plan the calling thread's whole file system.
-func buildRoot(p *plan.Plan, temp string, rules *ruleset, files []*os.File) error {
+func buildRoot(p *plan.Plan, temp string, files []*os.File) error {
 	unix.Umask(0)
-	b := &builder{plan: p, rules: rules, root: -1}
+	b := &builder{plan: p, root: -1}
 	defer b.closeAbove(0)
 	for i, mount := range p.Mounts {
-		if err := b.mount(mount, temp); err != nil {
+		if err := b.mount(mount, temp); err != nil && !isGone(mount, err) {
 			return fmt.Errorf("putting %s into the sandbox: %w", mount.Path, err)
 		}
 		if i == 0 {
@@ -48,7 +47,7 @@ func buildRoot(p *plan.Plan, temp string, rules *ruleset, files []*os.File) erro
 		b.closeAbove(b.root)
 	}
 	for _, folder := range p.Pins {
-		if err := b.pin(folder); err != nil {
+		if err := b.pin(folder); err != nil && !errors.Is(err, unix.ENOENT) {
 			return fmt.Errorf("pinning %s: %w", folder, err)
 		}
 		b.closeAbove(b.root)
@@ -57,6 +56,11 @@ func buildRoot(p *plan.Plan, temp string, rules *ruleset, files []*os.File) erro
 		return fmt.Errorf("entering the sandbox: %w", err)
 	}
 	return nil
+}
+
+// isGone reports whether a mount failed because its file was removed after it was found, which leaves nothing to show or hide.
+func isGone(mount plan.Mount, err error) bool {
+	return errors.Is(err, unix.ENOENT) && (mount.IsHiding() || mount.Kind == plan.Bind) && mount.Path != "/"
 }
 
 // keep notes a descriptor for closing, and passes the result of its system call on.
@@ -94,14 +98,14 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	case plan.Overlay:
 		tree, err = b.prop(0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
 	case plan.PrivateTemp:
-		tree, err = b.bind(temp, mount.Access)
+		tree, err = b.bind(temp, true)
 	case plan.Placeholder:
 		// What a placeholder covers is empty, or something protected that has just appeared.
-		if tree, err = b.bind(mount.Path, mount.Access); mount.Access == 0 && mount.Text == "" {
+		if tree, err = b.bind(mount.Path, false); mount.Access == 0 && mount.Text == "" {
 			tree, err = b.mask(mount.Path)
 		}
 	default:
-		tree, err = b.bind(mount.Path, mount.Access)
+		tree, err = b.bind(mount.Path, mount.Access.Contains(rawx.Write) && !b.plan.IsBrokered)
 	}
 	if err != nil {
 		return err
@@ -111,7 +115,7 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	}
 	// On top of the old root it is attached, as it must be, and yet out of the way.
 	b.root = tree
-	return errors.Join(unix.MoveMount(tree, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH), b.rules.allowListing(tree))
+	return unix.MoveMount(tree, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
 func (b *builder) lookUp(from int, name string, resolve uint64) (int, error) {
@@ -170,18 +174,15 @@ func (b *builder) clone(file int, attributes uint64) (int, error) {
 	return tree, unix.MountSetattr(tree, "", flags, &unix.MountAttr{Attr_set: attributes | unix.MOUNT_ATTR_NOSUID})
 }
 
-func (b *builder) bind(name string, access rawx.Capabilities) (int, error) {
+func (b *builder) bind(name string, isWritable bool) (int, error) {
 	source, err := b.source(name)
 	if err != nil {
 		return source, err
 	}
 	attributes := uint64(unix.MOUNT_ATTR_NODEV)
 	// Root may write much of /sys without any capability.
-	if !access.Contains(rawx.Write) || strings.HasPrefix(name+"/", "/sys/") {
+	if !isWritable || strings.HasPrefix(name+"/", "/sys/") {
 		attributes |= unix.MOUNT_ATTR_RDONLY
-	}
-	if err := b.rules.allow(source, access); err != nil {
-		return -1, err
 	}
 	return b.clone(source, attributes)
 }

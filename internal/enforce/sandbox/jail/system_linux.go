@@ -1,7 +1,6 @@
 package jail
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -9,45 +8,53 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/remit/internal/enforce/sandbox/plan"
-	"example.com/remit/rawx"
 )
+
+const console = "/dev/console"
+
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
+
+// Terminal returns the terminal among a launch's files, or "". A view shows that of the launch which built it.
+func Terminal(files []*os.File) string {
+	for _, file := range files {
+		if name, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd())); strings.HasPrefix(name, "/dev/pts/") {
+			return name
+		}
+	}
+	return ""
+}
 
 // mountSystem gives the new root a /proc and a /dev of its own.
 func (b *builder) mountSystem(files []*os.File) error {
-	const readWrite = rawx.Read | rawx.Write
 	b.unsealed = append(b.unsealed, "/dev")
 	for _, system := range []struct {
 		path, kind string
 		attributes int
 		options    []string
-		access     rawx.Capabilities
 	}{
 		// Read-only, because root may write /proc/sys without any capability.
-		{"/proc", "proc", unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOEXEC, nil, rawx.Read},
-		{"/dev", "tmpfs", 0, []string{"mode", "755"}, 0},
-		{"/dev/shm", "tmpfs", unix.MOUNT_ATTR_NODEV, nil, readWrite},
-		{"/dev/pts", "devpts", unix.MOUNT_ATTR_NOEXEC, []string{"ptmxmode", "666", "mode", "620"}, readWrite},
+		{"/proc", "proc", unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOEXEC, nil},
+		{"/dev", "tmpfs", 0, []string{"mode", "755"}},
+		{"/dev/shm", "tmpfs", unix.MOUNT_ATTR_NODEV, nil},
+		{"/dev/pts", "devpts", unix.MOUNT_ATTR_NOEXEC, []string{"ptmxmode", "666", "mode", "620"}},
 	} {
 		tree, err := b.newFileSystem(system.kind, system.attributes, system.options...)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(b.attach(tree, system.path), b.rules.allow(tree, system.access)); err != nil {
+		if err := b.attach(tree, system.path); err != nil {
 			return err
 		}
 		b.closeAbove(b.root)
 	}
-	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
-		if err := b.mountDevice("/dev/"+name, "/dev/"+name); err != nil {
+	for _, name := range devices {
+		if err := b.mountDevice(name, name); err != nil {
 			return err
 		}
 	}
 	// The caller's terminal needs a name inside, or ttyname(3) fails.
-	for _, file := range files {
-		if name, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd())); strings.HasPrefix(name, "/dev/pts/") {
-			_ = b.mountDevice(name, "/dev/console")
-			break
-		}
+	if terminal := Terminal(files); terminal != "" {
+		_ = b.mountDevice(terminal, console)
 	}
 	for name, target := range map[string]string{
 		"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2",
@@ -78,5 +85,5 @@ func (b *builder) mountDevice(device, name string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.attach(tree, name), b.rules.allow(source, rawx.Read|rawx.Write))
+	return b.attach(tree, name)
 }

@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -17,12 +19,8 @@ import (
 	"example.com/remit/rawx"
 )
 
-// Options fit a plan to one call.
+// Options fit a search to the calls that it serves.
 type Options struct {
-	// Dir is the working directory, which exists in the sandbox even if it is not granted.
-	Dir string
-	// UserHome holds the clients' own settings.
-	UserHome string
 	// Proved is set for a call that runs no code and is known to keep to the policy. It needs no placeholders.
 	Proved bool
 	// AllowGitConfig is set when only git runs, and so its config and worktree records may be written.
@@ -31,35 +29,44 @@ type Options struct {
 	Call policy.ConfinedCall
 }
 
-// Compile returns the file system for a call under a policy.
-func Compile(p *policy.Policy, options Options) (*Plan, error) {
-	if options.AllowGitConfig {
-		options.Call.MayEditConfig = func(name string) bool { return isGitMetadata(p.WorkTrees(), name) }
-	}
-	w := walker{files: FileAccess(p, options.Call), clientFolders: p.Protection().ClientFolders}
-	patterns := w.files.Patterns()
-	cursors := cursorsOf(p, patterns, options)
-	if options.Proved {
-		for i := range cursors {
-			cursors[i].reserves = false
-		}
-	}
-	if err := w.walk(cursors); err != nil {
+// Compile searches once, and returns the file system for a call in a working directory.
+func Compile(p *policy.Policy, options Options, dir string) (*Plan, error) {
+	s := newSearch(p, options)
+	if err := s.restart(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Pins: w.pins, Gaps: gapsOf(p.Patterns(rawx.Path))}
-	for _, mount := range w.mounts {
-		plan.put(mount)
-	}
-	plan.addCaches(&w, patterns)
+	return s.plan().forGit(p.WorkTrees()).In(dir), nil
+}
+
+// plan arranges what the search has found so far.
+func (s *search) plan() *Plan {
+	plan := &Plan{IsBrokered: !s.options.Call.HeldByMounts, Gaps: gapsOf(s.policy.Patterns(rawx.Path), s.options.Call.HeldByMounts)}
+	plan.Mounts = slices.SortedFunc(maps.Values(s.mounts), func(a, b Mount) int { return byPath(a, b.Path) })
+	plan.addCaches(s, s.files.Patterns())
 	plan.addTemp()
-	plan.addWorkingFolder(options.Dir)
 	plan.settle()
-	plan.addPins()
-	for _, project := range p.WorkTrees() {
-		plan.accommodateGit(project)
+	if plan.IsBrokered {
+		plan.dropWriteMounts()
+	} else {
+		plan.addPins(slices.Collect(maps.Keys(s.guarded)))
 	}
-	return plan, nil
+	return plan
+}
+
+// dropWriteMounts leaves out the mounts that show what is shown anyway, since the broker judges writes.
+func (p *Plan) dropWriteMounts() {
+	p.Mounts = slices.DeleteFunc(slices.Clone(p.Mounts), func(m Mount) bool {
+		above := p.Enclosing(path.Dir(m.Path))
+		return m.Path != "/" && m.Kind == Bind && above.Kind == Bind && above.Access.Contains(rawx.Read)
+	})
+}
+
+// Key is equal for two searches that must find the same, given the same stored policy.
+func Key(p *policy.Policy, options Options) string {
+	call := options.Call
+	files := FileAccess(p, call)
+	return fmt.Sprintf("%q %v %v %v", p.Caller(), files.Patterns(), p.Protection(),
+		[]string{call.UserHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)})
 }
 
 // FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
@@ -93,7 +100,7 @@ func cursorsOf(p *policy.Policy, patterns []policy.Pattern, options Options) []c
 		newCursors(closing, false, slices.DeleteFunc(slices.Clone(protection.Config), func(s string) bool { return strings.HasPrefix(s, "/**/") })...),
 	)
 	// Protected config may lie anywhere. It is sought at the top of each writable tree, and two levels into a project.
-	home := text.EscapeGlob(cmp.Or(options.UserHome, "/"))
+	home := text.EscapeGlob(cmp.Or(options.Call.UserHome, "/"))
 	folders := []string{home}
 	roles := map[policy.List]role{
 		policy.AllowList: opening, policy.DenyList: closing, policy.NeverList: never, policy.ExceptList: except, policy.ConfirmList: closing,
@@ -129,7 +136,11 @@ func cursorsOf(p *policy.Policy, patterns []policy.Pattern, options Options) []c
 			cursors = append(cursors, cursor{role: protectedConfig, rest: slices.Concat(folder.rest, file.rest)})
 		}
 	}
-	return append(cursors, newCursors(closing, true, reserved...)...)
+	cursors = append(cursors, newCursors(closing, true, reserved...)...)
+	for i := range cursors {
+		cursors[i].reserves = cursors[i].reserves && options.Call.HeldByMounts && !options.Proved
+	}
+	return cursors
 }
 
 func closes(pattern policy.Pattern) bool {
@@ -141,7 +152,7 @@ func grantsWrite(pattern policy.Pattern) bool {
 }
 
 // addCaches makes the writable trees that do not exist yet, as a toolchain's cache may not.
-func (p *Plan) addCaches(w *walker, patterns []policy.Pattern) {
+func (p *Plan) addCaches(s *search, patterns []policy.Pattern) {
 	for _, pattern := range patterns {
 		root, rest := text.SplitGlob(pattern.Glob)
 		if rest != "/**" || root == "" || !grantsWrite(pattern) || p.Enclosing(root).Access.Contains(rawx.Write) {
@@ -149,11 +160,11 @@ func (p *Plan) addCaches(w *walker, patterns []policy.Pattern) {
 		}
 		// A client's folders are its own to make.
 		isClients := slices.ContainsFunc(client.Folders(), func(name string) bool { return strings.Contains(root, "/"+name+"/") })
-		resolved, resolveErr := w.resolver.Resolve("/", root)
+		resolved, resolveErr := new(fspath.Resolver).Resolve("/", root)
 		if _, err := os.Lstat(root); !errors.Is(err, fs.ErrNotExist) || isClients || resolveErr != nil || resolved.Name != root {
 			continue
 		}
-		if access := w.access(path.Join(root, policy.AnyName)); access.Contains(rawx.Write) {
+		if access := s.access(path.Join(root, policy.AnyName)); access.Contains(rawx.Write) {
 			p.put(Mount{Path: root, Kind: Cache, Access: access})
 		}
 	}
@@ -169,12 +180,20 @@ func (p *Plan) addTemp() {
 	p.put(Mount{Path: p.Temp, Kind: PrivateTemp, Access: rawx.Read | rawx.Write})
 }
 
-func (p *Plan) addWorkingFolder(dir string) {
-	if enclosing := p.Enclosing(dir); enclosing.Path != dir && !p.holds(dir) && (enclosing.Kind == Skeleton || enclosing.Kind == PrivateTemp) {
-		if _, err := os.Stat(dir); err == nil && !fspath.Within("/proc", dir) && !fspath.Within("/dev", dir) {
-			p.put(Mount{Path: dir, Kind: Skeleton})
-		}
+// In returns the plan for a working directory, which exists in the sandbox even if it is not granted.
+func (p *Plan) In(dir string) *Plan {
+	enclosing := p.Enclosing(dir)
+	if enclosing.Path == dir || enclosing.Kind != Skeleton && enclosing.Kind != PrivateTemp || p.holds(dir) || fspath.Within("/proc", dir) || fspath.Within("/dev", dir) {
+		return p
 	}
+	if _, err := os.Stat(dir); err != nil {
+		return p
+	}
+	wider := *p
+	wider.Mounts = slices.Clone(p.Mounts)
+	wider.put(Mount{Path: dir, Kind: Skeleton})
+	wider.settle()
+	return &wider
 }
 
 // settle corrects the mounts whose kind depends on those around them.
@@ -214,8 +233,12 @@ func (p *Plan) anyAbove(name string, test func(Mount) bool) bool {
 	return false
 }
 
-// addPins pins the writable folders above every mount and pin.
-func (p *Plan) addPins() {
+// addPins pins the guarded folders that are no mounts, and the writable folders above them and above every mount.
+func (p *Plan) addPins(guarded []string) {
+	p.Pins = slices.DeleteFunc(guarded, func(name string) bool {
+		enclosing := p.Enclosing(name)
+		return enclosing.Path == name || !enclosing.Access.Contains(rawx.Write)
+	})
 	anchored := slices.Clone(p.Pins)
 	for _, mount := range p.Mounts {
 		anchored = append(anchored, mount.Path)
@@ -230,8 +253,11 @@ func (p *Plan) addPins() {
 	p.Pins = slices.Compact(p.Pins)
 }
 
-// gapsOf names the rules that mounts, which cover only what exists, cannot fully enforce.
-func gapsOf(patterns []policy.Pattern) (gaps []string) {
+// gapsOf names the rules that mounts, which cover only what exists, cannot fully enforce by themselves.
+func gapsOf(patterns []policy.Pattern, isHeldByMounts bool) (gaps []string) {
+	if !isHeldByMounts {
+		return nil
+	}
 	var closed []string
 	for _, pattern := range patterns {
 		if closes(pattern) && !isLiteral(pattern.Glob) && !strings.HasPrefix(pattern.Glob, "/proc/") {

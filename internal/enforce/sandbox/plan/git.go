@@ -1,19 +1,44 @@
 package plan
 
 import (
+	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/git"
 )
 
-// accommodateGit keeps git from tripping over the files of a project that it cannot open.
+// forGit returns the plan with what keeps git from tripping over the files of some work trees that it cannot open.
+func (p *Plan) forGit(workTrees []string) *Plan {
+	adapted := *p
+	adapted.Mounts = slices.Clone(p.Mounts)
+	for _, top := range workTrees {
+		adapted.accommodateGit(top)
+	}
+	return &adapted
+}
+
+// gitInputs changes when [Plan.forGit] could give another result for the same plan. An index is large, so it goes by size.
+func gitInputs(workTrees []string) string {
+	var inputs strings.Builder
+	for _, top := range workTrees {
+		if repo, found := git.At(top); found {
+			inputs.WriteString(git.ReadFile(repo.ExcludeFile()))
+			if index, err := os.Stat(path.Join(repo.GitDir, "index")); err == nil {
+				fmt.Fprintln(&inputs, index.Size())
+			}
+		}
+	}
+	return inputs.String()
+}
+
 func (p *Plan) accommodateGit(project string) {
 	repo, found := git.At(project)
 	var masked []string
 	for _, mount := range p.Mounts {
-		if name, inside := strings.CutPrefix(mount.Path, project+"/"); inside && (mount.Kind == Mask || mount.Kind == Placeholder) {
+		if name, inside := strings.CutPrefix(mount.Path, project+"/"); inside && (mount.IsHiding() || mount.Kind == Placeholder) {
 			masked = append(masked, name)
 		}
 	}
@@ -33,7 +58,8 @@ func (p *Plan) accommodateGit(project string) {
 	}
 	// A mask has its file's size and time, so a git that compares no more than those finds a tracked one unchanged.
 	// If the index cannot be read, any file may be tracked.
-	if index, err := repo.Index(); err != nil || slices.ContainsFunc(masked, index.MayTrack) {
+	isMasked := func(name string) bool { _, found := slices.BinarySearch(masked, name); return found }
+	if index, err := repo.Index(); err != nil || slices.ContainsFunc(index.Files, isMasked) || slices.ContainsFunc(masked, index.IsSparse) {
 		p.GitConfig = git.MinimalStatCheck()
 	}
 }

@@ -13,13 +13,15 @@ import (
 	"example.com/remit/rawx"
 )
 
-// Plan is a file system, built from nothing by mounting in order.
+// Plan is a file system, built from nothing by mounting in order. It does not change once it is made.
 type Plan struct {
 	// Mounts are sorted so that a folder comes before what is in it. The first is "/".
 	Mounts []Mount
 	// Pins are folders that may not be renamed or removed, since that would
 	// move a protected file out from under its rule.
 	Pins []string
+	// IsBrokered is set if real files are mounted read-only, whatever their Access, and the broker makes each change.
+	IsBrokered bool
 	// Temp is where the private temporary folder appears.
 	Temp string
 	// GitConfig holds settings, as key and value, that git needs to cope with the mounts.
@@ -46,8 +48,8 @@ const (
 	Bind Kind = iota
 	// Cache is Bind for a folder that is made, and kept, if it is absent.
 	Cache
-	// Placeholder is Bind for a protected name that may be absent. The name is
-	// then taken for as long as the sandbox runs: by an empty folder, which git
+	// Placeholder is Bind for a protected name that may be absent, where there is no broker.
+	// The name is then taken for as long as the sandbox runs: by an empty folder, which git
 	// does not see, or by a file if there is Text.
 	Placeholder
 	// Skeleton is a read-only folder that holds nothing but the mounts below it.
@@ -69,6 +71,20 @@ func (p *Plan) Enclosing(name string) Mount {
 			return p.Mounts[i]
 		}
 	}
+}
+
+// IsHiding reports whether a mount keeps a real file from being read.
+func (m Mount) IsHiding() bool { return m.Kind == Mask }
+
+// Grants returns the plan without the mounts that give no access, of which there may be thousands.
+func (p *Plan) Grants() *Plan {
+	grants := &Plan{IsBrokered: p.IsBrokered}
+	for _, mount := range p.Mounts {
+		if mount.Access != 0 {
+			grants.Mounts = append(grants.Mounts, mount)
+		}
+	}
+	return grants
 }
 
 // Exceeds reports whether p allows something that the other plan does not.

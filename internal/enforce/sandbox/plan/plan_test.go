@@ -19,7 +19,7 @@ func compile(t *testing.T, w *governortest.World) (*Plan, *policy.Policy) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compiled, err := Compile(p, Options{Dir: w.Project, UserHome: w.Path("../home")})
+	compiled, err := Compile(p, Options{Call: policy.ConfinedCall{UserHome: w.Path("../home"), HeldByMounts: true}}, w.Project)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestMountsAgreeWithTheDecisionOnEveryFile(t *testing.T) {
 			pattern(), pattern(), pick("./**", pattern()), pattern(), pick("./**", pattern()), pattern())
 		w.SetPolicy(text)
 		compiled, p := compile(t, w)
-		oracle := walker{files: FileAccess(p, policy.ConfinedCall{})}
+		oracle := search{files: FileAccess(p, policy.ConfinedCall{})}
 		for _, file := range files {
 			if got, want := compiled.Enclosing(file), oracle.access(file); got.Access != want {
 				t.Fatalf("%s\n%s is under %+v, and the decision gives %s", text, file, got, want)

@@ -1,4 +1,5 @@
-package jail
+// Package thread runs work that changes its thread for good, as by dropping capabilities.
+package thread
 
 import (
 	"runtime"
@@ -6,9 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// onDisposableThread runs work on a thread that runs nothing afterwards, and waits for it. That is never
+// Disposable runs work on a thread that runs nothing afterwards, and waits for it. That is never
 // the main thread, which cannot end, and whose namespaces and credentials /proc shows as the process's.
-func onDisposableThread(work func()) {
+func Disposable(work func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -20,7 +21,7 @@ func onDisposableThread(work func()) {
 		}
 		// While this goroutine holds the main thread, the next must get another.
 		defer runtime.UnlockOSThread()
-		onDisposableThread(work)
+		Disposable(work)
 	}()
 	<-done
 }

@@ -1,4 +1,4 @@
-package jail
+package thread
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ func TestADisposableThreadIsNeverTheMainOneNorUsedAgain(t *testing.T) {
 	used := map[int]bool{unix.Getpid(): true}
 	for range 200 {
 		var thread int
-		onDisposableThread(func() { thread = unix.Gettid() })
+		Disposable(func() { thread = unix.Gettid() })
 		if thread == 0 || used[thread] {
 			t.Fatalf("the work ran on thread %d of process %d", thread, unix.Getpid())
 		}

@@ -1,0 +1,226 @@
+package broker
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// Sockets are the unix sockets that a session's programs have bound in real folders. They may connect to those, and to no others.
+type Sockets struct {
+	mutex sync.Mutex
+	// bound holds each one open, so that no socket of the machine's can be given its inode.
+	bound map[inode]int
+}
+
+func (s *Sockets) add(n node) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	maps.DeleteFunc(s.bound, func(_ inode, file int) bool {
+		var info unix.Stat_t
+		isRemoved := unix.Fstat(file, &info) != nil || info.Nlink == 0
+		if isRemoved {
+			closeFile(file)
+		}
+		return isRemoved
+	})
+	held, err := unix.FcntlInt(uintptr(n.file), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		put(&s.bound, inodeOf(&n.info), held)
+	}
+	return err
+}
+
+func (s *Sockets) holds(socket inode) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	_, isBound := s.bound[socket]
+	return isBound
+}
+
+// Close lets go of them.
+func (s *Sockets) Close() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, file := range s.bound {
+		closeFile(file)
+	}
+	s.bound = nil
+}
+
+// address is a struct sockaddr.
+type address []byte
+
+const familySize = 2
+
+func (r *request) address() (address, error) {
+	raw, err := r.bytes(r.arguments[1], uint64(uint32(r.arguments[2])), unix.SizeofSockaddrAny+16)
+	if errors.Is(err, errPass) || err == nil && len(raw) < familySize {
+		err = unix.EINVAL
+	}
+	return raw, err
+}
+
+func (a address) family() uint16 { return binary.NativeEndian.Uint16(a) }
+
+// path returns the file that the address names, or "". An abstract address names none, and belongs to the sandbox's network.
+func (a address) path() string {
+	if a.family() != unix.AF_UNIX {
+		return ""
+	}
+	name, _, _ := bytes.Cut(a[familySize:], []byte{0})
+	return string(name)
+}
+
+func pathAddress(name string) address {
+	return append(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX), name...)
+}
+
+// use makes bind(2) or connect(2) with the address.
+func (a address) use(call uintptr, socket int) error {
+	for {
+		_, _, errno := unix.Syscall(call, uintptr(socket), uintptr(unsafe.Pointer(&a[0])), uintptr(len(a)))
+		if errno == 0 {
+			return nil
+		} else if errno != unix.EINTR {
+			return errno
+		}
+	}
+}
+
+func (r *request) socket() (int, error) {
+	socket, err := r.descriptor(r.integer(0))
+	if err == nil {
+		r.opened = append(r.opened, socket)
+	}
+	return socket, err
+}
+
+func (r *request) bind() (int, error) {
+	a, err := r.address()
+	if err != nil || a.path() == "" {
+		return 0, errPass
+	}
+	t, err := r.resolve(here, a.path(), naming)
+	switch {
+	case err != nil:
+		return 0, err
+	case t.exists(), r.isPrivate(t.name):
+		return 0, errPass
+	case r.isLock(t.name):
+		return 0, r.reportFinal(t.name, foreignLock)
+	}
+	if err := r.require(t, rawx.Write, policy.Edit); err != nil {
+		return 0, err
+	}
+	socket, err := r.socket()
+	if err != nil {
+		return 0, err
+	}
+	err = r.make(t, func(folder int, base string) error {
+		// A program may ask for the address back, and hand it to another. The exclusive lock keeps links out of the whole name.
+		if len(t.name) < len(unix.RawSockaddrUnix{}.Path) {
+			base = t.name
+		}
+		if err := unix.Fchdir(folder); err != nil {
+			return err
+		}
+		defer unix.Chdir("/") //nolint:errcheck // It only lets go of the folder.
+		return pathAddress(base).use(unix.SYS_BIND, socket)
+	})
+	if err != nil {
+		return 0, err
+	}
+	n, err := r.node(t.name)
+	if err == nil && n.kind() == unix.S_IFSOCK {
+		err = r.Sockets.add(n)
+	}
+	return 0, err
+}
+
+func (r *request) listen() (int, error) {
+	r.Session.WillListen()
+	return 0, errPass
+}
+
+// connect joins the session's own unix sockets, whichever call made them. Where the kernel would let the caller reach
+// the machine's too, the broker makes every connection, since a call that it handed back could be changed into such a one.
+func (r *request) connect() (int, error) {
+	a, err := r.address()
+	if err != nil {
+		return 0, err
+	}
+	if (a.family() == unix.AF_INET || a.family() == unix.AF_INET6) && len(a) >= familySize+2 {
+		r.Session.WillConnect(binary.BigEndian.Uint16(a[familySize:]))
+	}
+	if a.path() == "" && r.GovernsUnixSockets {
+		return 0, errPass
+	}
+	socket, err := r.socket()
+	if err != nil {
+		return 0, err
+	}
+	peer := socket
+	if a.path() != "" {
+		if peer, err = r.ownSocket(a.path()); err != nil {
+			return 0, err
+		}
+	}
+	if !r.listener.isWaiting(r.id) {
+		return 0, unix.ESRCH
+	}
+	// The server may be a process that is itself waiting for the broker.
+	return r.later([]int{socket, peer}, func(_ *request, files []int) (int, error) {
+		if a.path() != "" {
+			a = pathAddress(ownPath(files[1]))
+		}
+		return 0, a.use(unix.SYS_CONNECT, files[0])
+	})
+}
+
+// ownSocket opens the unix socket at a path, if it is one of the session's.
+func (r *request) ownSocket(name string) (int, error) {
+	t, err := r.resolve(here, name, following)
+	if errors.Is(err, errPass) || err == nil && t.descriptor != nil {
+		return -1, unix.EACCES
+	} else if err != nil {
+		return -1, err
+	}
+	file, err := r.openInView(t.name)
+	if err != nil {
+		return -1, err
+	}
+	r.opened = append(r.opened, file)
+	var info unix.Stat_t
+	switch err := unix.Fstat(file, &info); {
+	case err != nil:
+		return -1, err
+	case info.Mode&unix.S_IFMT != unix.S_IFSOCK:
+		return -1, unix.ECONNREFUSED
+	case r.Plan.Enclosing(t.name).Kind == plan.PrivateTemp, fspath.Within("/dev/shm", t.name), r.Sockets.holds(inodeOf(&info)):
+		return file, nil
+	case !isServed(t.name):
+		// A server of an earlier session has left it, and its client expects to hear so.
+		return -1, unix.ECONNREFUSED
+	default:
+		return -1, r.reportFinal(t.name, "it is a socket of this machine's, and the sandbox reaches only its own")
+	}
+}
+
+// isServed reports whether a process on the machine may be listening at a socket of this name.
+func isServed(name string) bool {
+	sockets, err := os.ReadFile("/proc/net/unix")
+	return err != nil || bytes.Contains(sockets, []byte(path.Base(name)+"\n"))
+}

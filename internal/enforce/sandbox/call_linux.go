@@ -1,0 +1,228 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/sandbox/broker"
+	"example.com/remit/internal/enforce/sandbox/jail"
+	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/undo"
+	"example.com/remit/internal/text"
+)
+
+// runningCall is a call that has a process.
+type runningCall struct {
+	jail.Process
+	session *session
+	request governor.Request
+	// loggedAs is the id of its line in the log.
+	loggedAs string
+	journal  *undo.Journal
+	broker   *broker.Broker
+	// stopProxy ends the proxy of its own that a call with approvals has.
+	stopProxy context.CancelFunc
+
+	mutex sync.Mutex
+	// stderr is nil once its first process has ended.
+	stderr *os.File
+	// told holds the notes that it has had already.
+	told []string
+}
+
+// start launches a call. Its streams must stay open until wait returns.
+func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
+	s.touch()
+	c := &runningCall{session: s, stderr: streams[2], loggedAs: call.LoggedAs, request: governor.Request{
+		Point: audit.Sandbox, Agent: s.agent, Subagent: call.Subagent, Session: s.name, Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
+		Tool: "run", Input: analysis.Input{Command: call.Command},
+	}}
+	stamp, _ := s.governor.Stamp()
+	p, err := s.governor.PolicyFor(c.request)
+	if err != nil {
+		return nil, s.governor.LogFailure(c.request, err)
+	}
+	prepared, err := prepare(p, call, HasBroker())
+	if err != nil {
+		return nil, s.governor.LogFailure(c.request, err)
+	}
+	if c.loggedAs == "" {
+		ruling, err := s.governor.Enforce(c.request)
+		if err != nil {
+			return nil, err
+		}
+		c.loggedAs = ruling.ID
+	}
+	ctx, stopProxy := context.WithCancel(s.ctx)
+	c.stopProxy = stopProxy
+	if err := c.launch(ctx, policyInUse{p, c.request, stamp}, call, prepared, streams); err != nil {
+		stopProxy()
+		return nil, s.governor.LogFailure(c.request, err)
+	}
+	return c, nil
+}
+
+func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, prepared preparation, streams []*os.File) error {
+	s, p := c.session, used.policy
+	c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
+		ID: c.loggedAs, Agent: s.agent, Session: strings.TrimPrefix(s.name, "client:"), Project: undo.ProjectOf(p.Projects(), call.Dir),
+	})
+	found, err := s.views.acquire(p, used.stamp, prepared.view)
+	if err != nil {
+		return err
+	}
+	proxy, err := s.proxy()
+	if hosts := call.approvedHosts(); err == nil && (p.Caller() != s.agent || hosts != nil) {
+		proxy, err = s.serveProxy(ctx, call.Subagent, hosts)
+	}
+	if err == nil && !HasBroker() {
+		s.mirrorHostPorts()
+		signalChange(s.bridges.changes)
+		err = c.journal.KeepNamed(prepared.needs)
+	}
+	var in *view
+	if err == nil {
+		c.tellUntold()
+		c.Process, in, err = found.launch(call.Dir, streams, func(files *plan.Plan, shared *jail.View) (jail.Process, error) {
+			launch := jail.Launch{Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, proxy), Dir: call.Dir, Umask: call.Umask}
+			// The lock keeps a revoke, or the news that the jail is empty, from falling between the launch and its record.
+			s.mutex.Lock()
+			defer s.mutex.Unlock()
+			process, err := s.jail.Launch(launch, shared, streams)
+			if err == nil {
+				s.running = append(s.running, c)
+				s.grants.add(used, prepared.relations, s.name != "")
+			}
+			return process, err
+		})
+	}
+	if in == nil {
+		s.views.release(found, nil)
+		return err
+	}
+	c.broker = broker.New(broker.Options{
+		Listener: c.Listener, Root: in.Root, Plan: in.plan, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
+		LockFile: lockFile(s.home, p), Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
+		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c,
+	})
+	s.brokers.Go(func() {
+		if err := c.broker.Serve(); err != nil {
+			s.endProcesses(err)
+		}
+		c.Listener.Close()
+		c.settle()
+		s.views.release(found, in)
+	})
+	return nil
+}
+
+// lockFile is one for each repository, so that a session which is suspended with the lock holds up no other project.
+func lockFile(home string, p *policy.Policy) string {
+	first := ""
+	if projects := p.Projects(); len(projects) > 0 {
+		first = slices.Min(projects)
+	}
+	return filepath.Join(stateFolder(home), fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(first))))
+}
+
+// wait returns a call's exit code.
+func (s *session) wait(c *runningCall) (int, error) {
+	code, isEmpty, err := c.Wait()
+	c.Close()
+	c.stopProxy()
+	if c.broker != nil {
+		c.broker.EndCall()
+	}
+	c.settle()
+	c.mutex.Lock()
+	c.stderr = nil
+	c.mutex.Unlock()
+	if s.touch(); s.bridges.exist() {
+		signalChange(s.bridges.changes)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.running = slices.DeleteFunc(s.running, func(other *runningCall) bool { return other == c })
+	if isEmpty && len(s.running) == 0 {
+		s.grants = grantsInUse{}
+	}
+	return code, err
+}
+
+func (c *runningCall) settle() {
+	if err := c.journal.Settle(); err != nil {
+		c.Tell("the record for `remit undo` is incomplete: " + err.Error())
+	}
+}
+
+// print shows a note once, and reports whether the call's stderr is still there to show it.
+func (c *runningCall) print(note string) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.stderr != nil && !slices.Contains(c.told, note) {
+		c.told = append(c.told, note)
+		fmt.Fprintf(c.stderr, "remit: %s\n", strings.TrimSpace(note))
+	}
+	return c.stderr != nil
+}
+
+func (c *runningCall) tellUntold() {
+	c.session.mutex.Lock()
+	untold := c.session.untold
+	c.session.untold = nil
+	c.session.mutex.Unlock()
+	for _, note := range untold {
+		c.print(note)
+	}
+}
+
+// Tell implements [broker.Session].
+func (c *runningCall) Tell(note string) {
+	if !c.print(note) {
+		c.session.tell("from a program that an earlier call left running: " + note)
+	}
+}
+
+// writing returns the request under which a change to a file is logged.
+func (c *runningCall) writing(name string) governor.Request {
+	request := c.request
+	request.Tool, request.Input = "write", analysis.Input{FilePath: name}
+	return request
+}
+
+// Refuse implements [broker.Session].
+func (c *runningCall) Refuse(need policy.AccessNeed) (note string, isPermitted bool) {
+	request := c.writing(need.Resource.Name)
+	need.Note = "a program of the call " + c.loggedAs + " tried to change it"
+	request.Needs = []policy.Need{need}
+	switch ruling, err := c.session.governor.Enforce(request); {
+	case err != nil:
+		return err.Error(), false
+	case ruling.Verdict == policy.Allow:
+		return "", true
+	default:
+		return ruling.Explain(), false
+	}
+}
+
+// Fail implements [broker.Session].
+func (c *runningCall) Fail(name string, cause error) (note string) {
+	cause = fmt.Errorf("refused %s: %w", text.Printable(name), cause)
+	return text.Printable(c.session.governor.LogFailure(c.writing(name), cause).Error())
+}
+
+// WillListen implements [broker.Session].
+func (c *runningCall) WillListen() { signalChange(c.session.bridges.changes) }
+
+// WillConnect implements [broker.Session].
+func (c *runningCall) WillConnect(port uint16) { c.session.willConnect(port) }

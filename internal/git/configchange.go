@@ -1,0 +1,75 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// ConfigChange is a new content for a repository's config file, from a program that is not trusted.
+type ConfigChange struct {
+	File          string
+	Before, After string
+	// MayReach reports whether the repository may be given a remote at a URL. A push runs the hooks of one that is a folder.
+	MayReach func(url string) bool
+}
+
+// Check returns why the change could make git run code or work elsewhere, if it could.
+func (c ConfigChange) Check() error {
+	before, beforeErr := parseConfig(c.Before)
+	after, err := parseConfig(c.After)
+	if beforeErr != nil || err != nil {
+		return fmt.Errorf("the config cannot be read: %w", cmp.Or(err, beforeErr))
+	}
+	isHarmless := func(s Setting) bool { return c.isHarmless(s, before, after) }
+	// The others must keep their order too, since the last of a key's values counts, and an include sets any key.
+	oldRest, newRest := slices.DeleteFunc(slices.Clone(before), isHarmless), slices.DeleteFunc(slices.Clone(after), isHarmless)
+	for i := range max(len(oldRest), len(newRest)) {
+		if i < len(oldRest) && i < len(newRest) && oldRest[i] == newRest[i] {
+			continue
+		}
+		changed := newRest
+		if len(newRest) < len(oldRest) {
+			changed = oldRest
+		}
+		return fmt.Errorf("the setting %s can make git run code or use another repository", changed[i].Key)
+	}
+	return nil
+}
+
+func (c ConfigChange) isHarmless(s Setting, before, after Config) bool {
+	section, name, variable := splitKey(s.Key)
+	isKnown := func() bool {
+		return slices.ContainsFunc(before, func(old Setting) bool {
+			return old.Value == s.Value && (old.Key == s.Key || isRemoteURL(old.Key))
+		})
+	}
+	switch {
+	case isRemoteURL(s.Key):
+		return isKnown() || !IsRemoteHelper(s.Value) && c.MayReach(s.Value)
+	case section == "branch" && among("remote pushremote", variable), s.Key == "remote.pushdefault":
+		return s.Value == "." || slices.Contains(after.subsections("remote"), s.Value) || isKnown() || !IsRemoteHelper(s.Value) && c.MayReach(s.Value)
+	case section == "remote" && name != "":
+		return among("fetch tagopt mirror prune promisor partialclonefilter gh-resolved", variable)
+	case s.Key == "core.worktree":
+		repo, found := At(join(path.Dir(c.File), s.Value))
+		return isKnown() || found && repo.GitDir == path.Dir(c.File)
+	case section == "lfs":
+		return among("repositoryformatversion access locksverify", variable)
+	case NamesOptionalProgram(s.Key):
+		return IsIdleProgram(s.Value)
+	default:
+		return IsPlainKey(s.Key) || IsInert(s.Key) ||
+			among(`extensions.worktreeconfig extensions.relativeworktrees extensions.partialclone core.sharedrepository core.untrackedcache
+				receive.denynonfastforwards maintenance.auto`, s.Key)
+	}
+}
+
+func isRemoteURL(key string) bool {
+	return strings.HasPrefix(key, "remote.") && (strings.HasSuffix(key, ".url") || strings.HasSuffix(key, ".pushurl"))
+}
+
+// IsIdleProgram reports whether a pager, editor or monitor that is set to a value does nothing.
+func IsIdleProgram(value string) bool { return value == "" || among("cat true false :", value) }
