@@ -23,6 +23,7 @@ func (w *world) changeAtRandom(t *rapid.T) {
 		"mkdir":      func() error { return w.mkdir(name) },
 		"remove":     func() error { return w.remove(name) },
 		"remove all": func() error { return w.removeAll(name) },
+		"link":       func() error { return w.link(name, other) },
 		"rename":     func() error { return w.rename(name, other) },
 		"chmod":      func() error { return w.chmod(name, rapid.SampledFrom([]uint32{0o700, 0o555, 0o755}).Draw(t, "mode")) },
 		"symlink": func() error {

@@ -105,13 +105,13 @@ func (b *batch) add(c Change) error {
 	case Create:
 		return b.create(c.Entry)
 	case Write:
-		return errors.Join(b.keep(c.Entry, mayChange), b.unshare(c.Entry))
+		return errors.Join(b.keep(c.Entry, mayChange), b.keepOtherNames(c.Entry, mayChange))
 	case SetAttributes:
-		return errors.Join(b.keep(c.Entry, stays), b.unshare(c.Entry))
+		return errors.Join(b.keep(c.Entry, stays), b.keepOtherNames(c.Entry, stays))
 	case Remove:
 		return b.keep(c.Entry, goes)
 	case Link:
-		return errors.Join(b.keep(c.Entry, moves), b.create(c.To))
+		return b.link(c.Entry, c.To)
 	case Rename:
 		return b.rename(c.Entry, c.To)
 	case Exchange:
@@ -133,6 +133,16 @@ func (b *batch) create(e Entry) error {
 		b.expect(e.Name)
 	case state.IsFile():
 		return b.keep(e, mayChange)
+	}
+	return nil
+}
+
+func (b *batch) link(from, to Entry) error {
+	if err := errors.Join(b.keep(from, moves), b.create(to)); err != nil {
+		return err
+	}
+	if before, _ := b.known(from.Name); before != nil && before.Exists() {
+		b.session.noteLink(before.inode(), from.Name)
 	}
 	return nil
 }
@@ -253,17 +263,30 @@ func (b *batch) keep(e Entry, fate fate) error {
 	return nil
 }
 
-// unshare replaces the copies that are links to a file, before the file changes.
-func (b *batch) unshare(e Entry) error {
-	if len(b.session.shared) == 0 {
+// keepOtherNames is for a file that is about to change. It keeps the names that it is known to have
+// in the project besides, and replaces the copies that are links to it.
+func (b *batch) keepOtherNames(e Entry, fate fate) error {
+	if len(b.session.shared)+len(b.session.linked) == 0 {
 		return nil
 	}
 	state, err := e.stat()
-	copies := b.session.shared[state.inode()]
-	if err != nil || len(copies) == 0 || state.Size > maxCopy {
+	if err != nil {
 		return err
 	}
-	for _, name := range copies {
+	var folders cursor
+	defer folders.close()
+	for _, name := range b.session.linked[state.inode()] {
+		other, err := folders.entry(name)
+		if found, _ := other.stat(); err == nil && found.inode() == state.inode() {
+			if err := b.keep(other, fate); err != nil {
+				return err
+			}
+		}
+	}
+	if state.Size > maxCopy {
+		return nil
+	}
+	for _, name := range b.session.shared[state.inode()] {
 		if err := separate(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -37,6 +37,9 @@ func (p *Plan) Apply(home string, as Call) error {
 	session := NewSession(home, p.projects)
 	// What a call's journal holds was covered then, whatever it would count as now.
 	for _, a := range p.Actions {
+		if a.Now.Links > 1 && !a.Now.IsFolder() {
+			session.noteLink(a.Now.inode(), a.Name)
+		}
 		for folder := path.Dir(a.Name); folder != "/"; folder = path.Dir(folder) {
 			session.scope.excluded[folder] = false
 		}
@@ -188,7 +191,12 @@ func (r *restorer) put(a *Action) (err error) {
 		return err
 	case wanted.IsFile() && sameContent(a.Name, wanted, a.Now) && (a.Now.Links == 1 || wanted.inode() == a.Now.inode() || wanted.Copy == ""):
 		return r.setAttributes(a.Name, wanted)
-	case isRewritten(wanted, a.Now) && a.Now.Mode&0o200 != 0:
+	case isRewritten(wanted, a.Now):
+		writable := wanted
+		writable.Mode |= 0o600
+		if err := r.setAttributes(a.Name, writable); err != nil {
+			return err
+		}
 		return r.change(Write, a.Name, func(e Entry) error { return writeFile(e, unix.O_TRUNC, wanted) })
 	default:
 		return r.replace(a)

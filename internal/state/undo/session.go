@@ -32,13 +32,15 @@ type Session struct {
 	unsettled map[*Journal]bool
 	// shared holds the copies that are hard links to files which still have another name.
 	shared map[inode][]string
+	// linked holds the names that have been seen of the files that have several.
+	linked map[inode][]string
 }
 
 // NewSession returns a session that covers the given folders, which are absolute and hold no link. It does no I/O.
 func NewSession(home string, projects []string) *Session {
 	s := &Session{
 		root: filepath.Join(home, Folder), started: time.Now().Add(-clockTick).UnixNano(),
-		scope: scope{projects: slices.Clone(projects)}, unsettled: map[*Journal]bool{}, shared: map[inode][]string{},
+		scope: scope{projects: slices.Clone(projects)}, unsettled: map[*Journal]bool{}, shared: map[inode][]string{}, linked: map[inode][]string{},
 	}
 	s.scope.trim()
 	return s
@@ -75,6 +77,12 @@ func (s *Session) Close() error {
 		err = errors.Join(err, j.Settle())
 	}
 	return err
+}
+
+func (s *Session) noteLink(file inode, name string) {
+	if !slices.Contains(s.linked[file], name) {
+		s.linked[file] = append(s.linked[file], name)
+	}
 }
 
 // folderOf hashes the session's id, which the client chose.

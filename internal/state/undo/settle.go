@@ -45,6 +45,9 @@ func (j *Journal) settle() error {
 		if after.IsFolder() && j.excludes(name) {
 			after.Omitted = Excluded
 		}
+		if after.Links > 1 && !after.IsFolder() && !git.IsObject(name) {
+			j.session.noteLink(after.inode(), name)
+		}
 		l := line{Time: time.Now().UnixNano(), Name: raw(name), After: &after}
 		if isOpen {
 			stillOpen[name] = true
