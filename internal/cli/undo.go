@@ -170,7 +170,7 @@ func (a *app) sayActions(actions []undo.Action, report *undoReport) (isComplete 
 		}
 		gitDir, _, isMetadata := git.SplitMetadata(action.Name)
 		switch {
-		case action.Obstacle != "" && action.Obstacle != undo.RepositoryChanged && !(isMetadata && action.Obstacle == undo.NotEmpty):
+		case action.Obstacle != "" && action.Obstacle != undo.RepositoryChanged && (!isMetadata || action.Obstacle != undo.NotEmpty):
 			left = append(left, f)
 		case !isMetadata:
 			done = append(done, f)

@@ -249,9 +249,9 @@ func (s *step) left(name string, state State) bool {
 
 // isAsLeft reports whether nothing but the calls, and undos of them, has changed the file since the first of them.
 func (f File) isAsLeft(now State) bool {
-	for i := len(f.steps) - 1; i >= 0; i-- {
-		if f.steps[i].left(f.Name, now) {
-			now = f.steps[i].before
+	for _, s := range slices.Backward(f.steps) {
+		if s.left(f.Name, now) {
+			now = s.before
 		}
 	}
 	return now.Mode == f.Before.Mode && now.isUntouched(f.Before) || same(f.Name, f.Before, now)

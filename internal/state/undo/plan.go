@@ -76,7 +76,7 @@ func (h History) Plan(calls History, options Options) (*Plan, error) {
 			continue
 		case f.Before.Omitted != TooMany && isUnchanged(f.Name, f.Before, f.After) && !f.isAsLeft(now):
 			continue // The calls left it as they found it, so its change is all someone else's.
-		case f.Lost() != "" && !(now.IsFolder() && f.Before.Omitted == Excluded):
+		case f.Lost() != "" && (!now.IsFolder() || f.Before.Omitted != Excluded):
 			a.Obstacle = string(f.Lost())
 		case f.Before.Omitted == notAtStake && !now.IsFile():
 			a.Obstacle = "it has been removed since"
@@ -167,7 +167,8 @@ func (p *Plan) spareRepositories(files []File, options Options) {
 		isWhole := IsAmong(gitDir, options.Paths)
 		isStuck := !options.Force && (r.isPartlyUndone || r.isNew && isUsed)
 		for i, a := range p.Actions {
-			if isStuck && a.Obstacle == "" && within(a.Name, gitDir) && !(git.IsObject(a.Name) || a.Wanted.IsFolder() && !a.Now.Exists()) {
+			isHarmless := git.IsObject(a.Name) || a.Wanted.IsFolder() && !a.Now.Exists()
+			if isStuck && !isHarmless && a.Obstacle == "" && within(a.Name, gitDir) {
 				p.Actions[i].Obstacle = RepositoryChanged
 			}
 		}

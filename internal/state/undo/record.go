@@ -47,8 +47,7 @@ func (j *Journal) transact(keep func(*batch) error, perform func() error) error 
 		err = j.append(b.lines)
 	}
 	if err != nil {
-		var inner *fs.PathError
-		if errors.As(err, &inner) {
+		if inner, hasPath := errors.AsType[*fs.PathError](err); hasPath {
 			err = inner.Err
 		}
 		err = &KeepError{Name: b.current, Err: err}
@@ -295,4 +294,4 @@ func (b *batch) keepOtherNames(e Entry, fate fate) error {
 	return nil
 }
 
-func (j *Journal) pathOf(copy string) string { return filepath.Join(j.folder, copy) }
+func (j *Journal) pathOf(name string) string { return filepath.Join(j.folder, name) }

@@ -65,7 +65,7 @@ func (p *Plan) Apply(home string, as Call) error {
 	// Removals come last, and git's objects only once nothing refers to them.
 	hasFailed := r.hasFailed
 	p.each(slices.Backward, func(a *Action) bool {
-		return !a.Wanted.Exists() && !(hasFailed && git.IsObject(a.Name))
+		return !a.Wanted.Exists() && (!hasFailed || !git.IsObject(a.Name))
 	}, r.remove)
 	var err error
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(r.opened))) {

@@ -61,8 +61,8 @@ func (j *Journal) settle() error {
 	}
 	for _, l := range lines {
 		if name := string(l.Name); l.Unchanged {
-			if copy := j.stateBefore(name).Copy; copy != "" {
-				_ = os.Remove(copy) // It goes with the journal otherwise.
+			if kept := j.stateBefore(name).Copy; kept != "" {
+				_ = os.Remove(kept) // It goes with the journal otherwise.
 			}
 			delete(j.before, name)
 		}
