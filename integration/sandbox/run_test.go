@@ -182,7 +182,7 @@ func TestIdleSessionEnds(t *testing.T) {
 	w := newWorld(t)
 	_, isUp := devServer(t, w, "--session", "s", "--idle", "3s")
 	eventually(t, "the session server has gone", func() bool {
-		left, _ := filepath.Glob(filepath.Join(w.RemitHome, "sandbox", "*", "*"))
+		left, _ := filepath.Glob(filepath.Join(w.RemitHome, "sandbox", "[st]*", "*"))
 		return len(left) == 0
 	})
 	if isUp() {

@@ -62,7 +62,7 @@ func (f FileAccess) ProtectedBelow(folder string) (names []string) {
 			names = append(names, root)
 		}
 	}
-	return append(names, git.ConfigBelow(folder)...)
+	return slices.Concat(names, git.ConfigBelow(folder), f.allowance.settingsBelow(folder))
 }
 
 func (p *Policy) closedRoots() (roots []string) {

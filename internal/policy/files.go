@@ -60,6 +60,7 @@ type allowance struct {
 
 	act       Act
 	checksOut bool
+	home      string
 	// governed are the folders whose own config is always protected: the work trees, the home and each tree granted for writing.
 	scratch, projects, governed []string
 }
@@ -82,7 +83,7 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 	a := &allowance{
 		system:       []rawx.Grant{{ID: "system", Paths: rawx.Scope{Allow: call.System}, Allowed: rawx.Read}},
 		linkedConfig: call.LinkedConfig, mayEditConfig: call.MayEditConfig,
-		checksOut: call.ChecksOut, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
+		checksOut: call.ChecksOut, home: call.UserHome, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
 	}
 	for _, pattern := range p.Patterns(rawx.Path) {
 		if root, _ := text.SplitGlob(pattern.Glob); pattern.List == AllowList && pattern.Allowed.Contains(rawx.Write) && !slices.Contains(call.Scratch, root) {

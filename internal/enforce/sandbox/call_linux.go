@@ -52,7 +52,7 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 	if err != nil {
 		return nil, s.governor.LogFailure(c.request, err)
 	}
-	prepared, err := prepare(p, call, HasBroker())
+	prepared, err := prepare(p, call, s.projectState(p)+".home", HasBroker())
 	if err != nil {
 		return nil, s.governor.LogFailure(c.request, err)
 	}
@@ -112,7 +112,7 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	}
 	c.broker = broker.New(broker.Options{
 		Listener: c.Listener, Root: in.Root, Plan: in.plan, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
-		LockFile: lockFile(s.home, p), Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
+		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
 		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c,
 	})
 	s.brokers.Go(func() {
@@ -126,13 +126,14 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	return nil
 }
 
-// lockFile is one for each repository, so that a session which is suspended with the lock holds up no other project.
-func lockFile(home string, p *policy.Policy) string {
+// projectState starts the names of a repository's scratch home and of its lock.
+// Each has its own, so that a session which is suspended with the lock holds up no other project.
+func (s *session) projectState(p *policy.Policy) string {
 	first := ""
 	if projects := p.Projects(); len(projects) > 0 {
 		first = slices.Min(projects)
 	}
-	return filepath.Join(stateFolder(home), fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(first))))
+	return filepath.Join(s.stateFolder, fmt.Sprintf("%.8x", sha256.Sum256([]byte(first))))
 }
 
 // wait returns a call's exit code.

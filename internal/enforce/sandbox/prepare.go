@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/json"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"example.com/remit/internal/analysis"
@@ -26,11 +27,11 @@ type preparation struct {
 	relations []rebac.Requirement
 }
 
-func prepare(p *policy.Policy, call Call, isBrokered bool) (preparation, error) {
+func prepare(p *policy.Policy, call Call, scratchHome string, isBrokered bool) (preparation, error) {
 	needs := call.needs(p)
 	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
 	runsCode := isOpaque || policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.RunsCode() && need.IsOnPath() })
-	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, HeldByMounts: !isBrokered, Approved: call.approvedPaths(), UserHome: call.getenv("HOME")}
+	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, HeldByMounts: !isBrokered, Approved: call.approvedPaths(), UserHome: call.userHome()}
 	for _, file := range call.Readable {
 		confined.System = append(confined.System, text.EscapeGlob(file))
 	}
@@ -47,6 +48,7 @@ func prepare(p *policy.Policy, call Call, isBrokered bool) (preparation, error) 
 	// A checkout may change a workflow file. A hook could too, but so could the commit that is checked out.
 	confined.ChecksOut = gitAlone && (checksOut(needs) || runsGit(needs, "worktree"))
 	if isBrokered {
+		prepared.view.ScratchHome = scratchHome
 		prepared.view.Call.Approved = slices.DeleteFunc(slices.Clone(confined.Approved), func(approved policy.ApprovedPath) bool {
 			return !approved.Recursive && p.FileAccess(policy.ConfinedCall{}).On(rawx.Resource{Kind: rawx.Path, Name: approved.Name}).Contains(rawx.Read)
 		})
@@ -70,12 +72,21 @@ func prepare(p *policy.Policy, call Call, isBrokered bool) (preparation, error) 
 	return prepared, nil
 }
 
+// userHome returns the home without links, as the broker names it.
+func (call Call) userHome() string {
+	resolved, err := filepath.EvalSymlinks(call.getenv("HOME"))
+	if err != nil || !path.IsAbs(resolved) {
+		return call.getenv("HOME")
+	}
+	return resolved
+}
+
 // cachesGrant is the id of the starter's grant on the toolchains' caches.
 const cachesGrant = "caches"
 
 // scratchFolders returns the temporary folders and the caches.
 func (call Call) scratchFolders(p *policy.Policy) []string {
-	folders := []string{plan.UsualTemp, "/var/tmp", path.Join(call.getenv("HOME"), ".cache"), call.getenv("XDG_CACHE_HOME"), call.getenv("TMPDIR")}
+	folders := []string{plan.UsualTemp, "/var/tmp", path.Join(call.userHome(), ".cache"), call.getenv("XDG_CACHE_HOME"), call.getenv("TMPDIR")}
 	for _, pattern := range p.Patterns(rawx.Path) {
 		if pattern.List == policy.AllowList && pattern.Grant == cachesGrant {
 			root, _ := text.SplitGlob(pattern.Glob)

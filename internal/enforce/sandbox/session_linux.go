@@ -14,6 +14,7 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/broker"
 	"example.com/remit/internal/enforce/sandbox/jail"
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
 	policysync "example.com/remit/internal/state/sync"
@@ -23,8 +24,10 @@ import (
 // session is one jail with all that serves it from outside.
 type session struct {
 	home, agent, name string
-	governor          *governor.Governor
-	jail              *jail.Jail
+	// stateFolder has no link in it, so that it can be mounted.
+	stateFolder string
+	governor    *governor.Governor
+	jail        *jail.Jail
 	// ctx ends with the session.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -52,13 +55,17 @@ type session struct {
 func stateFolder(home string) string { return filepath.Join(home, "sandbox") }
 
 func newSession(options Options) (*session, error) {
-	j, err := jail.Start(stateFolder(options.Home), options.Session != "")
+	state, err := new(fspath.Resolver).Resolve("/", stateFolder(options.Home))
+	if err != nil {
+		return nil, err
+	}
+	j, err := jail.Start(state.Name, options.Session != "")
 	if err != nil {
 		return nil, err
 	}
 	s := &session{
 		home: options.Home, agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
-		jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{},
+		stateFolder: state.Name, jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{},
 	}
 	if options.PolicyFile != "" {
 		policysync.UseFile(s.governor, options.PolicyFile)

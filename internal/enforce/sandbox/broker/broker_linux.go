@@ -69,6 +69,7 @@ type Broker struct {
 	waiting sync.WaitGroup
 
 	judge
+	scratchHome
 	repositories
 	drafts
 	// watched holds, by inode, the name of each file that was handed out in the place of a protected one.
@@ -88,7 +89,7 @@ var errLater = errors.New("the answer comes later")
 func New(options Options) *Broker {
 	b := &Broker{
 		Options: options, listener: listener(options.Listener.Fd()), root: int(options.Root.Fd()),
-		calls: map[int32]systemCall{}, watched: map[uint64]string{},
+		calls: map[int32]systemCall{}, watched: map[uint64]string{}, scratchHome: scratchHomeOf(options.Plan),
 	}
 	for _, call := range systemCalls() {
 		b.calls[int32(call.Number)] = call

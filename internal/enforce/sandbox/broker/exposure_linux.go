@@ -91,7 +91,7 @@ func (r *request) closeLast(count int) {
 }
 
 func (r *request) list(folder string) ([]fs.DirEntry, error) {
-	file, err := unix.Openat2(here, folder, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	file, err := unix.Openat2(here, r.realName(folder), &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
 		return nil, err
 	}

@@ -70,6 +70,9 @@ func (b *Broker) bars(capabilities rawx.Capabilities, name string, act policy.Ac
 	if act != policy.EditUnapproved && (b.permitted[name].Contains(capabilities) || b.isDraft(name)) {
 		return ""
 	}
+	if b.isInScratchHome(name) {
+		return ""
+	}
 	return b.Files.Bars(capabilities, b.file(name), act)
 }
 

@@ -245,7 +245,7 @@ func (r *request) rename(oldFolder int, oldAt uint64, newFolder int, newAt uint6
 			return err
 		}
 	}
-	if from.kind() == unix.S_IFDIR && from.isMountPoint() || to.kind() == unix.S_IFDIR && to.isMountPoint() {
+	if r.isAnchored(from) || r.isAnchored(to) {
 		return unix.EBUSY
 	}
 	if from.kind() == unix.S_IFREG && from.name != to.name && r.isApprovedOnly(to.name) {
@@ -264,6 +264,11 @@ func (r *request) rename(oldFolder int, oldAt uint64, newFolder int, newAt uint6
 		r.forget(from.name)
 	}
 	return err
+}
+
+// isAnchored reports whether a folder must keep its name, since it is a mount or leads to one through the scratch home.
+func (r *request) isAnchored(t target) bool {
+	return t.kind() == unix.S_IFDIR && (t.isMountPoint() || r.isInScratchHome(t.name) && r.Plan.Holds(t.name))
 }
 
 // isApprovedOnly reports whether a name is writable for this call alone.

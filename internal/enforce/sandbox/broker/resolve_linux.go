@@ -186,6 +186,7 @@ func (b *Broker) isPrivate(name string) bool {
 
 // entry opens the real folder of a name. With no link on the way, it is the folder that the name was judged in.
 func (r *request) entry(name string) (undo.Entry, error) {
+	name = r.realName(name)
 	folder, err := unix.Openat2(unix.AT_FDCWD, path.Dir(name), &unix.OpenHow{
 		Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
 	})

@@ -131,7 +131,7 @@ func (r *request) bind() (int, error) {
 	}
 	err = r.make(t, func(folder int, base string) error {
 		// A program may ask for the address back, and hand it to another. The exclusive lock keeps links out of the whole name.
-		if len(t.name) < len(unix.RawSockaddrUnix{}.Path) {
+		if len(t.name) < len(unix.RawSockaddrUnix{}.Path) && !r.isInScratchHome(t.name) {
 			base = t.name
 		}
 		if err := unix.Fchdir(folder); err != nil {

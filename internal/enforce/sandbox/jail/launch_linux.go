@@ -99,6 +99,8 @@ func (s *server) prepareHost(p *plan.Plan) error {
 			err = os.MkdirAll(mount.Path, 0o755)
 		case plan.Placeholder:
 			err = s.state.claim(mount.Path, mount.Text)
+		case plan.ScratchHome:
+			err = prepareHome(p, mount)
 		default:
 		}
 		if err != nil {

@@ -85,6 +85,9 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	var err error
 	switch mount.Kind {
 	case plan.Link:
+		if b.plan.Enclosing(path.Dir(mount.Path)).Kind == plan.ScratchHome {
+			return nil
+		}
 		folder, err := b.target(path.Dir(mount.Path), true)
 		if err != nil {
 			return err
@@ -99,6 +102,8 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 		tree, err = b.prop(0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
 	case plan.PrivateTemp:
 		tree, err = b.bind(temp, true)
+	case plan.ScratchHome:
+		tree, err = b.bind(mount.Text, false)
 	case plan.Placeholder:
 		// What a placeholder covers is empty, or something protected that has just appeared.
 		if tree, err = b.bind(mount.Path, false); mount.Access == 0 && mount.Text == "" {

@@ -25,6 +25,8 @@ type Options struct {
 	Proved bool
 	// AllowGitConfig is set when only git runs, and so its config and worktree records may be written.
 	AllowGitConfig bool
+	// ScratchHome is the real folder, if any, that keeps what programs write in the home.
+	ScratchHome string
 	// Call is what the policy is told of the call.
 	Call policy.ConfinedCall
 }
@@ -44,6 +46,7 @@ func (s *search) plan() *Plan {
 	plan.Mounts = slices.SortedFunc(maps.Values(s.mounts), func(a, b Mount) int { return byPath(a, b.Path) })
 	plan.addCaches(s, s.files.Patterns())
 	plan.addTemp()
+	plan.addScratchHome(s.options.Call.UserHome, s.options.ScratchHome)
 	plan.settle()
 	if plan.IsBrokered {
 		plan.dropWriteMounts()
@@ -66,7 +69,7 @@ func Key(p *policy.Policy, options Options) string {
 	call := options.Call
 	files := FileAccess(p, call)
 	return fmt.Sprintf("%q %v %v %v", p.Caller(), files.Patterns(), p.Protection(),
-		[]string{call.UserHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)})
+		[]string{call.UserHome, options.ScratchHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)})
 }
 
 // FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
@@ -170,11 +173,23 @@ func (p *Plan) addCaches(s *search, patterns []policy.Pattern) {
 	}
 }
 
+// holdsWriteOnly reports whether a folder must not be readable, since Landlock's rights flow down.
+func (p *Plan) holdsWriteOnly(folder string) bool {
+	return slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.Access == rawx.Write && fspath.Within(folder, m.Path) })
+}
+
+func (p *Plan) addScratchHome(home, folder string) {
+	if folder == "" || !path.IsAbs(home) || fspath.Within("/proc", home) || fspath.Within("/dev", home) || p.holdsWriteOnly(home) {
+		return
+	}
+	if enclosing := p.Enclosing(home); enclosing.Path != home && enclosing.IsMadeUp() {
+		p.put(Mount{Path: home, Kind: ScratchHome, Access: rawx.Read, Text: folder})
+	}
+}
+
 func (p *Plan) addTemp() {
-	// Landlock's rights flow down, so under a readable /tmp nothing could be write-only.
-	holdsWriteOnly := slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.Access == rawx.Write && fspath.Within(UsualTemp, m.Path) })
 	p.Temp = UsualTemp
-	if p.Enclosing(UsualTemp).Access != 0 || holdsWriteOnly {
+	if p.Enclosing(UsualTemp).Access != 0 || p.holdsWriteOnly(UsualTemp) {
 		p.Temp = SpareTemp
 	}
 	p.put(Mount{Path: p.Temp, Kind: PrivateTemp, Access: rawx.Read | rawx.Write})
@@ -183,7 +198,7 @@ func (p *Plan) addTemp() {
 // In returns the plan for a working directory, which exists in the sandbox even if it is not granted.
 func (p *Plan) In(dir string) *Plan {
 	enclosing := p.Enclosing(dir)
-	if enclosing.Path == dir || enclosing.Kind != Skeleton && enclosing.Kind != PrivateTemp || p.holds(dir) || fspath.Within("/proc", dir) || fspath.Within("/dev", dir) {
+	if enclosing.Path == dir || !enclosing.IsMadeUp() || p.Holds(dir) || fspath.Within("/proc", dir) || fspath.Within("/dev", dir) {
 		return p
 	}
 	if _, err := os.Stat(dir); err != nil {
@@ -204,7 +219,7 @@ func (p *Plan) settle() {
 		case mount.Access == rawx.Write && p.hasReadableAbove(mount.Path):
 			p.Gaps = append(p.Gaps, mount.Path+" is write-only inside a readable folder, which the kernel cannot express: it is closed")
 			p.put(Mount{Path: mount.Path, Kind: Mask})
-		case mount.Kind == Skeleton && parent.Kind == Bind && !p.holds(mount.Path):
+		case mount.Kind == Skeleton && parent.Kind == Bind && !p.Holds(mount.Path):
 			// Shown as empty, its files would look deleted.
 			p.put(Mount{Path: mount.Path, Kind: Mask})
 		case parent.Kind == PrivateTemp && path.Dir(mount.Path) != parent.Path:

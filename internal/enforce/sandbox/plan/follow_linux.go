@@ -140,7 +140,7 @@ func (f *Follower) apply(event inotify.Event, found []Mount) ([]Mount, error) {
 		// A protected file in a readable folder, such as git's config, has no mount of its own under the broker.
 		isSeen := f.current == nil || !f.current.IsBrokered || !folder.access.Contains(rawx.Read) ||
 			slices.ContainsFunc(f.search.found, func(m Mount) bool { return !m.Access.Contains(rawx.Read) }) ||
-			f.current.Enclosing(name).Path == name || f.current.holds(name)
+			f.current.Enclosing(name).Path == name || f.current.Holds(name)
 		if found, f.arranged = append(found, f.search.found...), nil; isSeen {
 			f.current = nil
 		}

@@ -36,7 +36,7 @@ type Mount struct {
 	Kind Kind
 	// Access is read, write or both, for the kinds that show a real file.
 	Access rawx.Capabilities
-	// Text is a Link's target, or the content of an Overlay or a placeholder file.
+	// Text is a Link's target, the real folder of a ScratchHome, or the content of an Overlay or a placeholder file.
 	Text string
 }
 
@@ -62,6 +62,8 @@ const (
 	Overlay
 	// PrivateTemp is the private temporary folder.
 	PrivateTemp
+	// ScratchHome shows the folder that Text names in the place of the home, which is not granted.
+	ScratchHome
 )
 
 // Enclosing returns the nearest of the mounts at or above a path.
@@ -75,6 +77,11 @@ func (p *Plan) Enclosing(name string) Mount {
 
 // IsHiding reports whether a mount keeps a real file from being read.
 func (m Mount) IsHiding() bool { return m.Kind == Mask }
+
+// IsMadeUp reports whether a mount is a folder of the sandbox's own, in which the places for other mounts must be made.
+func (m Mount) IsMadeUp() bool {
+	return m.Kind == Skeleton || m.Kind == PrivateTemp || m.Kind == ScratchHome
+}
 
 // Grants returns the plan without the mounts that give no access, of which there may be thousands.
 func (p *Plan) Grants() *Plan {
@@ -94,8 +101,8 @@ func (p *Plan) Exceeds(other *Plan) bool {
 	})
 }
 
-// holds reports whether a mount lies below a folder.
-func (p *Plan) holds(folder string) bool {
+// Holds reports whether a mount lies below a folder.
+func (p *Plan) Holds(folder string) bool {
 	return slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.Path != folder && fspath.Within(folder, m.Path) })
 }
 
