@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -112,6 +113,9 @@ func (r *request) requireMovedLink(link node, to string) error {
 // whatever it leads to the project's workflows.
 func (r *request) requireLinked(name, text string) error {
 	for _, below := range r.Files.ProtectedBelow(name) {
+		if r.isGuardedAlike(name, text, below) {
+			continue
+		}
 		if err := r.requireExposed(below); err != nil {
 			return err
 		}
@@ -127,6 +131,14 @@ func (r *request) requireLinked(name, text string) error {
 		return r.requireShown(t.name, name, linkDepth)
 	}
 	return nil
+}
+
+// isGuardedAlike reports whether a link in git's folder leads to a neighbour in which the same name is protected.
+// Git makes such a link in each submodule, and gives up on links if it cannot.
+func (r *request) isGuardedAlike(link, text, below string) bool {
+	isNeighbour := !strings.Contains(text, "/") && text != "." && text != ".."
+	return isNeighbour && strings.Contains(link, "/.git/modules/") &&
+		r.bars(rawx.Write, path.Join(path.Dir(link), text, below[len(link):]), policy.Edit) == policy.SelfProtection
 }
 
 // requireShown refuses to show, under a protected name, a file that the call can write under its own.
