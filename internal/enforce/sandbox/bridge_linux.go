@@ -105,14 +105,16 @@ func (s *session) relay(ctx context.Context, listener net.Listener, dial func(co
 		if server, err := dial(ctx); err == nil {
 			defer server.Close()
 			egress.Splice(client, server)
+		} else {
+			signalChange(s.bridges.changes)
 		}
 	})
 }
 
 // followPorts keeps the bridges current until the session ends. The broker announces a server, but nothing
-// announces its end, so they are looked at now and then for as long as there are any.
+// announces its end, so they are looked at after each call, after a failed connection, and now and then.
 func (s *session) followPorts() {
-	const soon, seldom = 2 * time.Millisecond, 2 * time.Second
+	const soon, seldom = 2 * time.Millisecond, 10 * time.Second
 	timer := time.NewTimer(seldom)
 	defer timer.Stop()
 	for interval := seldom; ; {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -61,13 +62,15 @@ func (s *server) serve() error {
 		raiseLoopback(),
 	)
 	go s.attend(signals)
+	// A session spends most of its life waiting for the model.
+	rest := time.AfterFunc(time.Second, debug.FreeOSMemory)
 	for {
 		_, files, err := wire.Receive[bool](control)
 		if err != nil || len(files) != 1 {
 			break
 		}
 		if conn, err := wire.FromFile(files[0]); err == nil {
-			go s.answer(conn)
+			go s.answer(conn, rest)
 		}
 	}
 	s.mutex.Lock()
@@ -137,7 +140,7 @@ func (s *server) reap(options int) {
 	}
 }
 
-func (s *server) answer(conn wire.Conn) {
+func (s *server) answer(conn wire.Conn, rest *time.Timer) {
 	defer conn.Close()
 	r, files, err := wire.Receive[request](conn)
 	var answer reply
@@ -148,6 +151,7 @@ func (s *server) answer(conn wire.Conn) {
 	case s.setupErr != nil:
 		err = namespacesRefused(s.setupErr)
 	case r.Launch != nil:
+		rest.Reset(time.Second)
 		if err = s.run(conn, r, files); err == nil {
 			return
 		}
