@@ -139,7 +139,7 @@ func statusOf(f undo.File) string {
 	switch {
 	case !f.Before.Exists():
 		return statusNew
-	case !f.After.Exists():
+	case !f.After.Exists() && !f.IsHidden:
 		return statusDeleted
 	}
 	return statusModified
@@ -189,6 +189,8 @@ func reportFiles(files []undo.File, diffOf func(undo.File) string) []reportedFil
 			r.Status = statusRenamed
 		case f.Lost() != "":
 			r.Note = "not kept: " + string(f.Lost())
+		case f.IsHidden:
+			r.Note = "its folder is closed"
 		case r.Status == statusModified && before.Mode != after.Mode:
 			r.Note = fmt.Sprintf("mode %o -> %o", before.Mode, after.Mode)
 		}

@@ -58,7 +58,7 @@ func (d differ) diff(f undo.File) string {
 	name := text.Printable(d.short(f.Name))
 	hasContent := func(s undo.State) bool { return s.IsFile() || s.IsSymlink() }
 	switch {
-	case !hasContent(f.Before) && !hasContent(f.After) || f.Lost() != "" || !f.HasNewContent():
+	case !hasContent(f.Before) && !hasContent(f.After) || f.Lost() != "" || f.IsHidden || !f.HasNewContent():
 		return ""
 	case d.isSecret(f.Name):
 		return name + " is secret, so its content is not shown.\n"

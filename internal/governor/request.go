@@ -93,7 +93,7 @@ func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Ci
 	} else if r.CanConfine {
 		circumstances.Confinement = p.Confine(needs, circumstances)
 	}
-	circumstances.Unbrokered = (r.isFromClient() || len(r.Calls) > 0) && circumstances.Confinement.Sandbox != policy.Confined
+	circumstances.Unbrokered = (r.isFromClient() || len(r.Calls) > 0) && (circumstances.Confinement.Sandbox != policy.Confined || r.Offer.Unbrokered)
 	return circumstances
 }
 

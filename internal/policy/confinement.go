@@ -29,6 +29,8 @@ type Offer struct {
 	// Unsupported is set if Remit's sandbox is not expected to start.
 	// `sandbox: true` tries it all the same, and the call fails if it cannot start.
 	Unsupported bool
+	// Unbrokered is set if Remit's sandbox has no broker here.
+	Unbrokered bool
 	// Obstacle, if set, is why the client keeps Remit's sandbox from holding the call, and what would mend that.
 	Obstacle string
 	// MayLeave is set if, despite Obstacle, Remit can start the programs of an unconfined call.

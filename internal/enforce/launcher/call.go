@@ -169,8 +169,8 @@ func (l *launch) confined(call record.Record) (func(loggedAs string) start, erro
 		script = "{ " + l.Preamble + l.Body + "\n} 3>&- && pwd -P >&3"
 		s.files, flags = append(s.files, file), append(flags, "--dir-to", fmt.Sprint(file.Fd()))
 	}
-	// The analysis still holds unless a prompt has taken time, or the user's profile has changed PATH.
-	if call.Analysis != nil && call.Approved == nil && call.Path == l.path() {
+	// The analysis still holds unless a prompt has taken time, or the user's profile has changed PATH. It does not tell of unsaved work.
+	if call.Analysis != nil && call.Approved == nil && call.Unsaved == nil && call.Path == l.path() {
 		file, err := unnamedFile(l.home, call.Analysis)
 		if err != nil {
 			return nil, err

@@ -6,7 +6,6 @@ import (
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/undo"
-	"example.com/remit/rawx"
 )
 
 // KeyOf returns the key under which the launcher leaves a command's journal for the hook to settle.
@@ -19,9 +18,6 @@ func Keep(home, session, key string, call record.Record) error {
 		return nil
 	}
 	journal := undo.NewSession(home, call.Projects).Begin(undo.Call{ID: call.LoggedAs, Agent: call.Agent, Session: session, Project: call.Project})
-	needs := call.Analysis.Decode()
-	for _, name := range call.Unsaved {
-		needs = append(needs, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: name}))
-	}
+	needs := append(call.Analysis.Decode(), policy.CommandNeed{Unsaved: call.Unsaved})
 	return errors.Join(journal.KeepNamed(needs), journal.Suspend(key))
 }

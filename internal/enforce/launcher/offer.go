@@ -28,9 +28,13 @@ type Site struct {
 // UnsupportedFile exists while Remit's sandbox was last found not to start on this machine. A probe is too slow for each call.
 func UnsupportedFile(home string) string { return filepath.Join(home, "sandbox-unsupported") }
 
+// UnbrokeredFile exists while it was last found to start with no broker.
+func UnbrokeredFile(home string) string { return filepath.Join(home, "sandbox-unbrokered") }
+
 // ownOffer is the offer for a call that no sandbox of the client's holds.
 func ownOffer(home string) policy.Offer {
-	return policy.Offer{Unsupported: runtime.GOOS != "linux" || unix.Access(UnsupportedFile(home), unix.F_OK) == nil}
+	exists := func(name string) bool { return unix.Access(name, unix.F_OK) == nil }
+	return policy.Offer{Unsupported: runtime.GOOS != "linux" || exists(UnsupportedFile(home)), Unbrokered: exists(UnbrokeredFile(home))}
 }
 
 // OfferSandbox tells a shell call's request which sandbox can hold it, and returns where the client's own leaves it.

@@ -115,11 +115,13 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
 		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c,
 	})
+	stopFollowing := c.journal.Follow()
 	s.brokers.Go(func() {
 		if err := c.broker.Serve(); err != nil {
 			s.endProcesses(err)
 		}
 		c.Listener.Close()
+		stopFollowing()
 		c.settle()
 		s.views.release(found, in)
 	})

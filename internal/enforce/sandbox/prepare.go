@@ -28,7 +28,7 @@ type preparation struct {
 }
 
 func prepare(p *policy.Policy, call Call, scratchHome string, isBrokered bool) (preparation, error) {
-	needs := call.needs(p)
+	needs := call.needs(p, isBrokered)
 	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
 	runsCode := isOpaque || policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.RunsCode() && need.IsOnPath() })
 	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, HeldByMounts: !isBrokered, Approved: call.approvedPaths(), UserHome: call.userHome()}
@@ -100,12 +100,12 @@ func (call Call) scratchFolders(p *policy.Policy) []string {
 	return folders
 }
 
-func (call Call) needs(p *policy.Policy) []policy.Need {
+func (call Call) needs(p *policy.Policy, isBrokered bool) []policy.Need {
 	if found := new(record.Analysis); json.Unmarshal(call.Analysis, found) == nil {
 		return found.Decode()
 	}
 	return governor.Decide(p, governor.Request{
-		Agent: p.Agent(), Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
+		Agent: p.Agent(), Getenv: call.getenv, Confined: true, AsIfEnforcing: true, Offer: policy.Offer{Unbrokered: !isBrokered},
 		Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: call.Command}, Dir: call.Dir}},
 	}).Needs
 }

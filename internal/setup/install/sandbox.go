@@ -33,7 +33,7 @@ func RenewSandboxes(g *governor.Governor) (warnings []string) {
 			continue
 		}
 		p, err := g.PolicyOrNone(bound.Agent)
-		if err == nil && p.SandboxMode() == policy.AutoSandbox && !isProbed {
+		if err == nil && p.SandboxMode() != policy.NoSandbox && !isProbed {
 			isProbed, err = true, recordProbe(g.Home())
 		}
 		for _, dir := range checkouts(bound.Project) {
@@ -48,12 +48,18 @@ func RenewSandboxes(g *governor.Governor) (warnings []string) {
 	return warnings
 }
 
-// recordProbe tells the hook whether Remit's sandbox starts here.
+// recordProbe tells the hook whether Remit's sandbox starts here, and whether it has a broker.
 func recordProbe(home string) error {
 	if obstacle := sandbox.Probe(home); obstacle != nil {
 		return settings.WriteFile(launcher.UnsupportedFile(home), obstacle.Error()+"\n")
 	}
-	return removeIfPresent(launcher.UnsupportedFile(home))
+	if err := removeIfPresent(launcher.UnsupportedFile(home)); err != nil {
+		return err
+	}
+	if !sandbox.HasBroker() {
+		return settings.WriteFile(launcher.UnbrokeredFile(home), "")
+	}
+	return removeIfPresent(launcher.UnbrokeredFile(home))
 }
 
 func (c *Client) renewSandbox(p *policy.Policy, dir, home string) error {

@@ -24,6 +24,11 @@ func (b *batch) keepContent(e Entry, state *State, fate fate) error {
 	} else if !errors.Is(openErr, unix.EACCES) {
 		return openErr
 	}
+	// A container leaves such files. They move with the folder around them, and can be moved back.
+	if fate == moves && e.isForeign(*state) {
+		state.Omitted = Foreign
+		return nil
+	}
 	if state.IsFolder() && b.excludes(e.Name) {
 		state.Omitted = Excluded
 	}
@@ -51,7 +56,7 @@ func (b *batch) keepContent(e Entry, state *State, fate fate) error {
 	}
 	if isCostly := file == nil || state.Size > maxCopy || fate == moves && b.copied+state.Size > maxCopy; isCostly {
 		if _ = os.Remove(name); fate != mayChange && link(e, state, name) {
-			b.session.shared[state.inode()] = append(b.session.shared[state.inode()], name)
+			b.session.noteShared(state.inode(), name)
 			return nil
 		}
 	}

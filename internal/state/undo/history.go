@@ -102,20 +102,33 @@ type step struct {
 	began, lastSeen int64
 	// isSettled is false if after is not known, because the call is running, was killed or never started.
 	isSettled bool
+	// earlier is the same call's step before someone else changed the file, if any.
+	earlier *step
 }
 
-// steps reads the journal.
+// all yields the call's steps on the name, the last first.
+func (s *step) all(yield func(*step) bool) {
+	for s != nil && yield(s) {
+		s = s.earlier
+	}
+}
+
+// steps reads the journal, and returns the last step on each name.
 func (r *Recorded) steps() (map[string]*step, error) {
 	steps, lastSeen := map[string]*step{}, int64(0)
 	err := readJournal(r.folder, func(l line) bool {
 		name := string(l.Name)
 		s := steps[name]
 		switch lastSeen = l.Time; {
+		case l.Unchanged && s != nil && s.earlier != nil:
+			steps[name] = s.earlier
 		case l.Unchanged:
 			delete(steps, name)
+		case l.Again && s != nil:
+			s.isSettled = false
 		case l.Before != nil:
-			if s == nil {
-				s = &step{call: r, began: l.Time}
+			if s == nil || s.isSettled {
+				s = &step{call: r, began: l.Time, earlier: s}
 				steps[name] = s
 			}
 			if s.before, s.isSettled = *l.Before, false; s.before.Copy != "" {
@@ -150,6 +163,8 @@ func (s State) checked() State {
 type File struct {
 	Name          string
 	Before, After State
+	// IsHidden is set if After is not known, as in a folder that cannot be searched.
+	IsHidden bool
 
 	steps []*step
 }
@@ -172,7 +187,7 @@ func (f File) HasNewContent() bool { return !sameContent(f.Name, f.Before, f.Aft
 func Renames(files []File) map[string]string {
 	gone, earlier := map[version]string{}, map[string]string{}
 	for _, f := range files {
-		if f.Before.Exists() && !f.Before.IsFolder() && !f.After.Exists() {
+		if f.Before.Exists() && !f.Before.IsFolder() && !f.After.Exists() && !f.IsHidden {
 			gone[f.Before.version()] = f.Name
 		}
 	}
@@ -189,7 +204,7 @@ func Renames(files []File) map[string]string {
 func (h History) Changes() ([]File, error) {
 	files, err := h.files()
 	return slices.DeleteFunc(files, func(f File) bool {
-		return f.Before.Omitted != TooMany && isUnchanged(f.Name, f.Before, f.After)
+		return f.Before.Omitted != TooMany && !f.IsHidden && isUnchanged(f.Name, f.Before, f.After)
 	}), err
 }
 
@@ -201,9 +216,11 @@ func (h History) files() ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		for name, s := range steps {
-			s.before = s.before.checked()
-			byName[name] = append(byName[name], s)
+		for name, last := range steps {
+			for s := range last.all {
+				s.before = s.before.checked()
+				byName[name] = append(byName[name], s)
+			}
 		}
 	}
 	look := observer{}
@@ -218,7 +235,9 @@ func (h History) files() ([]File, error) {
 		last := steps[len(steps)-1]
 		f := File{Name: name, Before: steps[0].before, After: last.after, steps: steps}
 		if !last.isSettled {
-			f.After, _ = look.now(name) // What cannot be seen counts as gone.
+			var err error
+			f.After, err = look.now(name)
+			f.IsHidden = err != nil
 		}
 		files = append(files, f)
 	}

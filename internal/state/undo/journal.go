@@ -12,7 +12,8 @@ import (
 // journalFile lies in a call's folder, beside the copies, which are numbered.
 const journalFile = "journal"
 
-// line is a line of a journal. The first has Call, and no Name. A later Before or After for a name replaces an earlier one.
+// line is a line of a journal. The first has Call, and no Name. A later Before or After for a name replaces an earlier one,
+// but a Before that follows an After starts a new step: someone else has changed the file in between.
 type line struct {
 	Time int64 `json:"time"`
 	Call *Call `json:"call,omitempty"`
@@ -23,7 +24,9 @@ type line struct {
 	Name   raw    `json:"name,omitempty"`
 	Before *State `json:"before,omitempty"`
 	After  *State `json:"after,omitempty"`
-	// Unchanged withdraws the earlier lines for the name.
+	// Again withdraws the name's last After, since the call goes on to change the file.
+	Again bool `json:"again,omitempty"`
+	// Unchanged withdraws the name's last step.
 	Unchanged bool `json:"unchanged,omitempty"`
 }
 
@@ -45,6 +48,12 @@ type Journal struct {
 	before map[string]*State
 	// touched holds the names whose state after the call is yet to be noted.
 	touched map[string]bool
+	// left holds how the call has left the other names.
+	left map[string]stamp
+	// hasEarlierSteps is set once a name has had a second step, of which alone before tells.
+	hasEarlierSteps bool
+	// pause, if set, settles the journal when the call has changed nothing for a while.
+	pause *time.Timer
 }
 
 func (j *Journal) covers(name string) bool { return j.session.scope.covers(name, j.start) }

@@ -30,6 +30,11 @@ func IsChange(need policy.AccessNeed) bool {
 // If one cannot be kept, it returns a [*KeepError], and the call should not run.
 func (j *Journal) KeepNamed(needs []policy.Need) error {
 	changes := slices.DeleteFunc(policy.Only[policy.AccessNeed](needs), func(need policy.AccessNeed) bool { return !IsChange(need) })
+	for _, command := range policy.Only[policy.CommandNeed](needs) {
+		for _, name := range command.Unsaved {
+			changes = append(changes, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: name}))
+		}
+	}
 	return j.transact(func(b *batch) error {
 		j.isNamed = true
 		k := keeper{batch: b, deadline: time.Now().Add(keepTime)}

@@ -1,9 +1,11 @@
 package undo
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -40,6 +42,8 @@ type Action struct {
 
 	// movedTo is the name under which the wanted file lies now, if it is to be moved back.
 	movedTo string
+	// isHidden is set if Now is not known, until the folders above have been opened.
+	isHidden bool
 }
 
 // Plan is an undo that has not been carried out.
@@ -48,30 +52,46 @@ type Plan struct {
 	Actions []Action
 
 	projects []string
+	// again plans anew, when some folders have been opened whose earlier states are given.
+	again func(opened map[string]State) (*Plan, error)
 }
 
 // Plan works out how to put back what some of the history's calls changed.
 func (h History) Plan(calls History, options Options) (*Plan, error) {
-	files, err := calls.files()
+	interrupted, err := h.interrupted(calls)
 	if err != nil {
 		return nil, err
 	}
-	interrupted, err := h.interrupted()
+	return plan(calls, options, interrupted, nil)
+}
+
+func plan(calls History, options Options, interrupted, opened map[string]State) (*Plan, error) {
+	files, err := calls.files()
 	if err != nil {
 		return nil, err
 	}
 	look := observer{}
 	defer look.close()
-	p := &Plan{}
+	p := &Plan{again: func(opened map[string]State) (*Plan, error) { return plan(calls, options, interrupted, opened) }}
 	for _, f := range files {
 		if !IsAmong(f.Name, options.Paths) || f.Before.kind() == unix.S_IFSOCK {
 			continue
 		}
 		now, err := look.now(f.Name)
+		if closed, isOpened := opened[f.Name]; isOpened {
+			now = closed
+		}
 		a := Action{Name: f.Name, Now: now, Wanted: f.Before}
+		_, wasInterrupted := interrupted[f.Name]
+		last := f.steps[len(f.steps)-1]
 		switch {
+		case errors.Is(err, unix.EACCES):
+			a.isHidden = true
 		case err != nil:
 			a.Obstacle = err.Error()
+		case !options.Force && last.earlier != nil && last.before.Omitted == "" && last.left(f.Name, now) && !f.isAsLeft(now):
+			// A job that ran on has overwritten someone else's later work, which is what they would want back.
+			a.Wanted = last.before
 		case f.Before.Omitted != TooMany && same(f.Name, f.Before, now):
 			continue
 		case f.Before.Omitted != TooMany && isUnchanged(f.Name, f.Before, f.After) && !f.isAsLeft(now):
@@ -80,8 +100,8 @@ func (h History) Plan(calls History, options Options) (*Plan, error) {
 			a.Obstacle = string(f.Lost())
 		case f.Before.Omitted == notAtStake && !now.IsFile():
 			a.Obstacle = "it has been removed since"
-		case options.Force || f.isAsLeft(now) || interrupted[f.Name] && f.isHalfUndone(now):
-		case f.steps[len(f.steps)-1].isSettled:
+		case options.Force || f.isAsLeft(now) || wasInterrupted && f.isHalfUndone(now):
+		case last.isSettled:
 			a.Obstacle = ChangedSince
 		default:
 			a.Obstacle = EndUnseen
@@ -90,6 +110,7 @@ func (h History) Plan(calls History, options Options) (*Plan, error) {
 	}
 	p.findMoves()
 	p.spareRepositories(files, options)
+	p.closeFolders(files, interrupted, &look)
 	for _, call := range calls {
 		p.projects = append(p.projects, call.Projects...)
 	}
@@ -97,19 +118,40 @@ func (h History) Plan(calls History, options Options) (*Plan, error) {
 	return p, nil
 }
 
-// interrupted returns the names that an undo was working on when it was killed.
-func (h History) interrupted() (map[string]bool, error) {
-	names := map[string]bool{}
-	for _, call := range h.Where(func(r Recorded) bool { return r.Undoes != "" }) {
+// interrupted returns the names that an undo was working on when it was killed, since the calls and in their project,
+// each with the state in which that undo found it.
+func (h History) interrupted(calls History) (map[string]State, error) {
+	found := map[string]State{}
+	for _, call := range h.Where(func(r Recorded) bool {
+		return r.Undoes != "" && len(calls) > 0 && r.Project == calls[0].Project && r.Time.After(calls[0].Time)
+	}) {
 		steps, err := call.steps()
 		if err != nil {
 			return nil, err
 		}
 		for name, s := range steps {
-			names[name] = !s.isSettled
+			if _, isKnown := found[name]; s.isSettled {
+				delete(found, name)
+			} else if !isKnown {
+				found[name] = s.before
+			}
 		}
 	}
-	return names, nil
+	return found, nil
+}
+
+// closeFolders gives their modes back to the folders that an interrupted undo had only opened to work in.
+func (p *Plan) closeFolders(files []File, interrupted map[string]State, look *observer) {
+	for name, was := range interrupted {
+		if !was.IsFolder() || was.Mode&ownerRights == ownerRights {
+			continue
+		}
+		isTouched := slices.ContainsFunc(files, func(f File) bool { return f.Name == name })
+		if now, _ := look.now(name); !isTouched && now.Mode == was.Mode|ownerRights {
+			p.Actions = append(p.Actions, Action{Name: name, Now: now, Wanted: was})
+		}
+	}
+	slices.SortFunc(p.Actions, func(a, b Action) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // isHalfUndone reports whether a state is one that lies between two system calls of an undo.
@@ -134,7 +176,7 @@ func (p *Plan) findMoves() {
 		moved := created[a.Wanted.inode()]
 		isKept := a.Wanted.Omitted == "" && a.Wanted.Size <= maxCopy
 		// The number of a removed file's inode is soon given to a new one.
-		if moved == nil || isKept || a.Now.Exists() || moved.Now.Mode != a.Wanted.Mode || moved.Now.Modified != a.Wanted.Modified {
+		if moved == nil || isKept || a.isHidden || a.Now.Exists() || moved.Now.Mode != a.Wanted.Mode || moved.Now.Modified != a.Wanted.Modified {
 			continue
 		}
 		p.Actions[i].movedTo, p.Actions[i].Obstacle, moved.Obstacle = moved.Name, "", ""

@@ -70,49 +70,64 @@ func prune(root string, before time.Time, room int64) error {
 	return errors.Join(err, makeRoom(root, room))
 }
 
-// makeRoom deletes first the copies of what an agent wrote, so that it cannot push the person's work out, and then the oldest.
+// makeRoom deletes first the copies of what an agent wrote or only moved, so that it cannot push the person's work out, and then the oldest.
 func makeRoom(root string, room int64) error {
 	history, err := load(root)
 	if err != nil || sizeOfCopies(history) <= room {
 		return err
 	}
 	var copies []keptCopy
-	byAgent := map[version]bool{}
+	// written holds the files that an agent has filled. A program can set a file's time, so that is no part of the key.
+	written, unsettled := map[sizedFile]bool{}, map[string]*step{}
 	for i := range history {
 		steps, err := history[i].steps()
 		if err != nil {
 			return err
 		}
-		found := map[version]bool{}
+		found, left := map[sizedFile]bool{}, map[version]State{}
 		for _, s := range steps {
-			found[s.before.version()] = true
+			found[s.before.sizedFile()], left[s.after.version()] = true, s.after
+		}
+		for name, last := range steps {
+			for s := range last.all {
+				kept := s.before.checked()
+				if kept.Copy != "" || kept.Omitted == Spoilt {
+					after, earlier := left[kept.version()], unsettled[name]
+					isOnlyMoved := after.Digest != "" && after.Digest == kept.digest(name)
+					isSpare := isOnlyMoved || written[kept.sizedFile()] || earlier != nil && earlier.left(name, kept)
+					copies = append(copies, keptCopy{path: s.before.Copy, size: kept.Size, call: i, isSpare: isSpare})
+					room -= kept.Size
+				}
+			}
+			delete(unsettled, name)
+			if last.call.Undoes == "" && !last.isSettled && !last.before.Exists() {
+				unsettled[name] = last
+			}
 		}
 		for _, s := range steps {
 			// A file that the call only moved, or of which it changed only attributes, is not its own work.
-			if s.after.IsFile() && !found[s.after.version()] && s.before.Omitted != notAtStake && s.call.Undoes == "" {
-				byAgent[s.after.version()] = true
-			}
-			if kept := s.before.checked(); kept.Copy != "" || kept.Omitted == Spoilt {
-				copies = append(copies, keptCopy{path: s.before.Copy, of: s.before.version(), call: i})
-				room -= kept.Size
+			if s.after.IsFile() && !found[s.after.sizedFile()] && s.before.Omitted != notAtStake && s.call.Undoes == "" {
+				written[s.after.sizedFile()] = true
 			}
 		}
-	}
-	rank := func(c keptCopy) int {
-		if byAgent[c.of] {
-			return 0
-		}
-		return 1
 	}
 	slices.SortFunc(copies, func(a, b keptCopy) int {
-		return cmp.Or(rank(a)-rank(b), a.call-b.call, cmp.Compare(b.of.size, a.of.size))
+		switch {
+		case a.isSpare && b.isSpare:
+			return cmp.Or(cmp.Compare(b.size, a.size), a.call-b.call)
+		case a.isSpare:
+			return -1
+		case b.isSpare:
+			return 1
+		}
+		return cmp.Or(a.call-b.call, cmp.Compare(b.size, a.size))
 	})
 	for _, c := range copies {
 		if room >= 0 {
 			break
 		}
 		err = errors.Join(err, os.RemoveAll(c.path))
-		room += c.of.size
+		room += c.size
 	}
 	return err
 }
@@ -132,7 +147,16 @@ func sizeOfCopies(history History) (size int64) {
 
 type keptCopy struct {
 	path string
-	of   version
+	size int64
 	// call is the position in the history.
 	call int
+	// isSpare is set if no work of the person's goes with it.
+	isSpare bool
 }
+
+type sizedFile struct {
+	inode
+	size int64
+}
+
+func (s State) sizedFile() sizedFile { return sizedFile{s.inode(), s.Size} }

@@ -13,7 +13,9 @@ import (
 // Record keeps what a change would lose, then calls perform and returns its error. If something cannot be kept,
 // it returns a [*KeepError] instead. The session's other changes wait meanwhile, so perform must not block.
 func (j *Journal) Record(change Change, perform func() error) error {
-	if !j.covers(change.Entry.Name) && !j.covers(change.To.Name) {
+	// A file that is not covered may be a hard link to one that is.
+	mayReachOthers := (change.Kind == Write || change.Kind == SetAttributes) && j.session.knowsLinks()
+	if !mayReachOthers && !j.covers(change.Entry.Name) && !j.covers(change.To.Name) {
 		return perform()
 	}
 	return j.transact(func(b *batch) error { return b.add(change) }, perform)
@@ -50,12 +52,14 @@ func (j *Journal) transact(keep func(*batch) error, perform func() error) error 
 		if inner, hasPath := errors.AsType[*fs.PathError](err); hasPath {
 			err = inner.Err
 		}
-		err = &KeepError{Name: b.current, Err: err}
+		err = &KeepError{Name: b.current, Store: j.session.root, Err: err}
 	} else {
 		err = perform()
 	}
 	if j.file != nil || len(b.names) > 0 {
-		j.session.unsettled[j] = true
+		if j.session.unsettled[j] = true; j.pause != nil {
+			j.pause.Reset(pauseLength)
+		}
 	}
 	// Lines that cannot be withdrawn are still true, and need their copies.
 	if err != nil && (j.size == size || j.file.Truncate(size) == nil) {
@@ -83,6 +87,7 @@ func (b *batch) commit() {
 	}
 	for _, name := range b.names {
 		b.touched[name] = true
+		delete(b.left, name)
 	}
 }
 
@@ -186,7 +191,7 @@ func (b *batch) keepTree(e Entry, fate fate) error {
 	if err := b.keep(e, fate); err != nil {
 		return err
 	}
-	if state, err := e.stat(); err != nil || !state.IsFolder() || b.excludes(e.Name) {
+	if state, err := e.stat(); err != nil || !state.IsFolder() || b.excludes(e.Name) || e.isForeign(state) {
 		return err
 	}
 	return e.eachChild(func(child Entry) error { return b.keepTree(child, fate) })
@@ -194,7 +199,7 @@ func (b *batch) keepTree(e Entry, fate fate) error {
 
 // expectTree notes that what lies below an entry is about to appear below another name.
 func (b *batch) expectTree(e Entry, to string) error {
-	if state, err := e.stat(); err != nil || !state.IsFolder() || !b.covers(to) || b.excludes(to) {
+	if state, err := e.stat(); err != nil || !state.IsFolder() || !b.covers(to) || b.excludes(to) || e.isForeign(state) {
 		return err
 	}
 	if b.covers(e.Name) && b.excludes(e.Name) {
@@ -208,10 +213,25 @@ func (b *batch) expectTree(e Entry, to string) error {
 
 // expect notes that nothing lies at a name, unless something has been kept for it.
 func (b *batch) expect(name string) {
-	if _, isKnown := b.known(name); !isKnown {
+	if _, isKnown := b.known(name); !isKnown || !b.goesOn(name, func() State { return State{} }) {
 		b.note(name, &State{})
 	}
 	b.names = append(b.names, name)
+}
+
+// goesOn is for a known name that is touched again. It is false if someone else has changed it since it was settled.
+func (b *batch) goesOn(name string, look func() State) bool {
+	left, isSettled := b.left[name]
+	if _, isNoted := b.states[name]; !isSettled || isNoted {
+		return true
+	}
+	// A folder's stamp changes with the names in it.
+	if now := look(); now.stamp() != left && (!now.IsFolder() || now.inode() != left.inode) {
+		b.hasEarlierSteps = true
+		return false
+	}
+	b.lines = append(b.lines, line{Time: time.Now().UnixNano(), Name: raw(name), Again: true})
+	return true
 }
 
 func (b *batch) known(name string) (*State, bool) {
@@ -237,6 +257,10 @@ func (b *batch) keep(e Entry, fate fate) error {
 	}
 	b.current, b.names = e.Name, append(b.names, e.Name)
 	earlier, isKnown := b.known(e.Name)
+	isKnown = isKnown && b.goesOn(e.Name, func() State {
+		now, _ := e.stat() // The look below reports a failure.
+		return now
+	})
 	if isKnown && (earlier == nil || !earlier.IsFile() || earlier.Copy != "" || fate == stays || earlier.Omitted == TooLarge && fate == mayChange) {
 		return nil
 	}
@@ -265,7 +289,7 @@ func (b *batch) keep(e Entry, fate fate) error {
 // keepOtherNames is for a file that is about to change. It keeps the names that it is known to have
 // in the project besides, and replaces the copies that are links to it.
 func (b *batch) keepOtherNames(e Entry, fate fate) error {
-	if len(b.session.shared)+len(b.session.linked) == 0 {
+	if !b.session.knowsLinks() {
 		return nil
 	}
 	state, err := e.stat()

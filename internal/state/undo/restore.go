@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"maps"
 	"os"
@@ -18,6 +19,9 @@ import (
 
 // temporaryName is where a file is put together, beside its place. A crash may leave it, and the next try takes it away.
 const temporaryName = ".remit-undo"
+
+// ownerRights are what an undo needs on a folder that it works in.
+const ownerRights = 0o700
 
 // Lock keeps other undos out until the file that it returns is closed.
 func Lock(home string) (*os.File, error) {
@@ -37,16 +41,55 @@ func (p *Plan) Apply(home string, as Call) error {
 	session := NewSession(home, p.projects)
 	// What a call's journal holds was covered then, whatever it would count as now.
 	for _, a := range p.Actions {
-		if a.Now.Links > 1 && !a.Now.IsFolder() {
-			session.noteLink(a.Now.inode(), a.Name)
-		}
 		for folder := path.Dir(a.Name); folder != "/"; folder = path.Dir(folder) {
 			session.scope.excluded[folder] = false
 		}
 	}
 	r := restorer{journal: session.Begin(as), restored: map[version]string{}, opened: map[string]State{}}
 	defer r.close()
+	err := r.uncover(p)
+	if err == nil {
+		r.carryOut(p)
+	}
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(r.opened))) {
+		if failure := r.setAttributes(name, r.opened[name]); !isAbsent(failure) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return errors.Join(err, r.journal.Settle())
+}
 
+// uncover opens the folders that hide names of the plan, and then plans again.
+func (r *restorer) uncover(p *Plan) error {
+	for _, a := range p.Actions {
+		for end := range a.Name {
+			if folder := a.Name[:end]; a.isHidden && a.Name[end] == '/' && r.journal.covers(folder) {
+				_ = r.unlock(folder) // The name stays hidden.
+			}
+		}
+	}
+	if len(r.opened) > 0 {
+		again, err := p.again(r.opened)
+		if err != nil {
+			return err
+		}
+		p.Actions = again.Actions
+	}
+	for i, a := range p.Actions {
+		if a.isHidden {
+			p.Actions[i].Obstacle = unix.EACCES.Error()
+		}
+	}
+	return nil
+}
+
+func (r *restorer) carryOut(p *Plan) {
+	for _, a := range p.Actions {
+		if a.Now.Links > 1 && !a.Now.IsFolder() {
+			r.journal.session.noteLink(a.Now.inode(), a.Name)
+		}
+	}
+	r.findTwins(p)
 	replaced := map[string]bool{}
 	for _, a := range p.Actions {
 		replaced[a.Name] = a.Obstacle == "" && a.Wanted.Exists() && a.Now.Exists() && a.Wanted.IsFolder() != a.Now.IsFolder()
@@ -61,19 +104,47 @@ func (p *Plan) Apply(home string, as Call) error {
 	}
 	p.each(slices.All, func(a *Action) bool { return a.movedTo != "" }, r.moveBack)
 	p.each(slices.Backward, isInTheWay, r.remove)
-	p.each(slices.All, func(a *Action) bool { return a.Wanted.Exists() && a.movedTo == "" }, r.put)
+	// A file that is put back in place comes first, so that its other names can be linked to it.
+	isInPlace := func(a *Action) bool {
+		return a.Wanted.IsFile() && a.Now.IsFile() && a.Wanted.inode() == a.Now.inode() && !isInTheWay(a)
+	}
+	p.each(slices.All, isInPlace, r.put)
+	p.each(slices.All, func(a *Action) bool { return a.Wanted.Exists() && a.movedTo == "" && !isInPlace(a) }, r.put)
 	// Removals come last, and git's objects only once nothing refers to them.
 	hasFailed := r.hasFailed
 	p.each(slices.Backward, func(a *Action) bool {
 		return !a.Wanted.Exists() && (!hasFailed || !git.IsObject(a.Name))
 	}, r.remove)
-	var err error
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(r.opened))) {
-		if failure := r.setAttributes(name, r.opened[name]); !isAbsent(failure) {
-			err = errors.Join(err, failure)
+}
+
+// findTwins searches the projects for the names that a lost hard link still has. Git's objects never change, and need none.
+func (r *restorer) findTwins(p *Plan) {
+	lost := map[version]State{}
+	for _, a := range p.Actions {
+		if a.Obstacle == "" && a.Wanted.IsFile() && a.Wanted.Links > 1 && a.Wanted.inode() != a.Now.inode() && !git.IsObject(a.Name) {
+			lost[a.Wanted.version()] = a.Wanted
 		}
 	}
-	return errors.Join(err, r.journal.Settle())
+	var look observer
+	defer look.close()
+	for _, project := range p.projects {
+		_ = filepath.WalkDir(project, func(name string, entry fs.DirEntry, err error) error { // Without its twin a file is copied.
+			switch {
+			case len(lost) == 0:
+				return fs.SkipAll
+			case err != nil || !entry.Type().IsRegular():
+				return nil
+			}
+			found, _ := statPath(name)
+			if wanted, isLost := lost[found.version()]; isLost {
+				if now, err := look.now(name); err == nil && same(name, wanted, now) {
+					r.restored[found.version()] = name
+					delete(lost, found.version())
+				}
+			}
+			return nil
+		})
+	}
 }
 
 func (p *Plan) each(order func([]Action) iter.Seq2[int, Action], applies func(*Action) bool, do func(*Action) error) {
@@ -115,17 +186,23 @@ func (r *restorer) change(kind Kind, name string, perform func(Entry) error) err
 }
 
 func (r *restorer) prepare(folder string) error {
-	fd, err := r.folder(folder)
+	err := r.unlock(folder)
 	if errors.Is(err, unix.ENOENT) {
 		return r.change(Create, folder, func(e Entry) error { return unix.Mkdirat(e.Folder, e.base(), 0o777) })
 	} else if isAbsent(err) {
 		return fmt.Errorf("%s is no longer a folder", folder)
 	}
+	return err
+}
+
+// unlock gives the person all rights on a folder of theirs, until the undo ends.
+func (r *restorer) unlock(folder string) error {
+	fd, err := r.folder(folder)
 	var st unix.Stat_t
 	if err == nil {
 		err = unix.Fstat(fd, &st)
 	}
-	if err != nil || st.Mode&0o700 == 0o700 || int(st.Uid) != os.Geteuid() {
+	if err != nil || st.Mode&ownerRights == ownerRights || int(st.Uid) != os.Geteuid() {
 		return err
 	}
 	var look observer
@@ -134,7 +211,7 @@ func (r *restorer) prepare(folder string) error {
 	if _, isOpened := r.opened[folder]; err == nil && !isOpened {
 		r.opened[folder] = state
 	}
-	state.Mode |= 0o700
+	state.Mode |= ownerRights
 	return errors.Join(err, r.setAttributes(folder, state))
 }
 
@@ -177,7 +254,11 @@ func (r *restorer) moveBack(a *Action) error {
 }
 
 func (r *restorer) put(a *Action) (err error) {
-	defer func() { r.hasFailed = r.hasFailed || err != nil }()
+	defer func() {
+		if r.hasFailed = r.hasFailed || err != nil; err == nil && a.Wanted.IsFile() && a.Wanted.Links > 1 {
+			r.restored[a.Wanted.version()] = a.Name
+		}
+	}()
 	switch wanted := a.Wanted; {
 	case wanted.IsFolder():
 		r.opened[a.Name] = wanted
@@ -189,7 +270,7 @@ func (r *restorer) put(a *Action) (err error) {
 			return r.prepare(a.Name)
 		}
 		return err
-	case wanted.IsFile() && sameContent(a.Name, wanted, a.Now) && (a.Now.Links == 1 || wanted.inode() == a.Now.inode() || wanted.Copy == ""):
+	case wanted.IsFile() && sameContent(a.Name, wanted, a.Now) && (a.Now.Links == 1 && wanted.Links == 1 || wanted.inode() == a.Now.inode() || wanted.Copy == ""):
 		return r.setAttributes(a.Name, wanted)
 	case isRewritten(wanted, a.Now):
 		writable := wanted
@@ -215,8 +296,6 @@ func (r *restorer) replace(a *Action) error {
 		}
 		if err != nil {
 			_ = unix.Unlinkat(e.Folder, temporaryName, 0)
-		} else if a.Wanted.IsFile() && a.Wanted.Links > 1 {
-			r.restored[a.Wanted.version()] = a.Name
 		}
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,6 +35,8 @@ type Session struct {
 	shared map[inode][]string
 	// linked holds the names that have been seen of the files that have several.
 	linked map[inode][]string
+	// hasLinks is set once either has held something. It is read without the mutex.
+	hasLinks atomic.Bool
 }
 
 // NewSession returns a session that covers the given folders, which are absolute and hold no link. It does no I/O.
@@ -79,7 +82,15 @@ func (s *Session) Close() error {
 	return err
 }
 
+func (s *Session) knowsLinks() bool { return s.hasLinks.Load() }
+
+func (s *Session) noteShared(file inode, name string) {
+	s.hasLinks.Store(true)
+	s.shared[file] = append(s.shared[file], name)
+}
+
 func (s *Session) noteLink(file inode, name string) {
+	s.hasLinks.Store(true)
 	if !slices.Contains(s.linked[file], name) {
 		s.linked[file] = append(s.linked[file], name)
 	}

@@ -26,9 +26,26 @@ func (j *Journal) Settle() error {
 	return errors.Join(err, pruneIfDue(j.session.root, kept))
 }
 
+// pauseLength is how long a running call must have changed nothing for its journal to be settled.
+const pauseLength = time.Second
+
+// Follow settles the journal in each pause of the call's, so that what a person changes while a job runs on is told
+// from the job's work. Call stop when the last process has ended, and then Settle, which reports any error.
+func (j *Journal) Follow() (stop func()) {
+	j.session.mutex.Lock()
+	defer j.session.mutex.Unlock()
+	j.pause = time.AfterFunc(pauseLength, func() { _ = j.Settle() })
+	return func() {
+		j.session.mutex.Lock()
+		defer j.session.mutex.Unlock()
+		j.pause.Stop()
+		j.pause = nil
+	}
+}
+
 func (j *Journal) settle() error {
 	defer j.session.scope.trim()
-	look := observer{budget: maxCopy}
+	look := observer{budget: maxCopy, expectsWriters: j.pause != nil}
 	defer look.close()
 	if j.isNamed {
 		if err := j.noteNewTrees(&look.cursor); err != nil {
@@ -59,19 +76,24 @@ func (j *Journal) settle() error {
 	if err := j.append(lines); err != nil {
 		return errors.Join(err, j.close())
 	}
+	if j.left == nil {
+		j.left = map[string]stamp{}
+	}
 	for _, l := range lines {
 		if name := string(l.Name); l.Unchanged {
 			if kept := j.stateBefore(name).Copy; kept != "" {
 				_ = os.Remove(kept) // It goes with the journal otherwise.
 			}
 			delete(j.before, name)
+		} else if !stillOpen[name] {
+			j.left[name] = l.After.stamp()
 		}
 	}
 	if j.touched = stillOpen; len(stillOpen) == 0 {
 		delete(j.session.unsettled, j)
 	}
 	err := j.close()
-	if len(j.before) == 0 && j.folder != "" {
+	if len(j.before) == 0 && !j.hasEarlierSteps && j.folder != "" {
 		err = errors.Join(err, os.RemoveAll(j.folder))
 		j.folder, j.size = "", 0
 	}
@@ -102,6 +124,8 @@ type observer struct {
 	cursor
 	// budget is how many more bytes may be read. Files beyond it are known only by size and time.
 	budget int64
+	// expectsWriters takes a file for open where the system cannot tell.
+	expectsWriters bool
 }
 
 // observe also reports whether a process may still be writing the file.
@@ -126,7 +150,8 @@ func (o *observer) observe(name string) (state State, isOpen bool, err error) {
 	if state.IsFolder() {
 		return state, false, nil
 	}
-	isOpen, _ = findWriter(file)
+	isOpen, leaseErr := findWriter(file)
+	isOpen = isOpen || leaseErr != nil && o.expectsWriters
 	if state.Size <= o.budget {
 		o.budget -= state.Size
 		state.Digest, err = digestOf(name, file)

@@ -40,6 +40,7 @@ const (
 	TooMany  Omission = "it holds more files than there was time to keep"
 	Dropped  Omission = "its copy was deleted to make room"
 	Spoilt   Omission = "it has since been changed under another name"
+	Foreign  Omission = "it is another user's, and cannot be read"
 	// notAtStake is for a file of which the call changed only attributes.
 	notAtStake Omission = "its content was not changed"
 )
@@ -100,10 +101,15 @@ type version struct {
 
 func (s State) version() version { return version{s.inode(), s.Size, s.Modified} }
 
-// isUntouched reports whether the kernel has seen no change to the file between two looks.
-func (s State) isUntouched(later State) bool {
-	return s.version() == later.version() && s.Changed == later.Changed
+// stamp differs after any change that the kernel sees.
+type stamp struct {
+	version
+	changed int64
 }
+
+func (s State) stamp() stamp { return stamp{s.version(), s.Changed} }
+
+func (s State) isUntouched(later State) bool { return s.stamp() == later.stamp() }
 
 //nolint:unconvert // The fields' types differ between systems.
 func stateOf(st *unix.Stat_t) State {
@@ -133,6 +139,11 @@ func (e Entry) stat() (State, error) {
 	n, err := unix.Readlinkat(e.Folder, e.base(), target)
 	state.Target = raw(target[:max(n, 0)])
 	return state, err
+}
+
+// isForeign reports whether an entry is closed to this user, who cannot open it by changing its mode either.
+func (e Entry) isForeign(state State) bool {
+	return int(state.Owner) != os.Geteuid() && errors.Is(unix.Faccessat(e.Folder, e.base(), unix.R_OK, unix.AT_EACCESS), unix.EACCES)
 }
 
 var errReplaced = errors.New("another program replaced it meanwhile")

@@ -9,8 +9,11 @@
 package undo
 
 import (
+	"errors"
 	"path"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/remit/internal/text"
 )
@@ -68,11 +71,17 @@ type Change struct {
 // KeepError says that a change was not made, because it could not have been undone.
 type KeepError struct {
 	Name string
-	Err  error
+	// Store is the folder of the copies.
+	Store string
+	Err   error
 }
 
 func (e *KeepError) Error() string {
-	return "cannot keep a copy of " + text.Printable(e.Name) + " for `remit undo`: " + text.Printable(e.Err.Error())
+	message := "cannot keep a copy of " + text.Printable(e.Name) + " for `remit undo`: " + text.Printable(e.Err.Error())
+	if errors.Is(e.Err, unix.ENOSPC) || errors.Is(e.Err, unix.EDQUOT) {
+		message += ". A person must make room on the disk of " + text.Printable(e.Store) + ", or delete the earlier copies there"
+	}
+	return message
 }
 
 func (e *KeepError) Unwrap() error { return e.Err }

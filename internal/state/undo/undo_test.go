@@ -122,6 +122,26 @@ func TestSettlingAgainCoversOnlyWhatTheCallStillTouches(t *testing.T) {
 	}
 }
 
+func TestAJobThatRunsOnChangesAFileAgain(t *testing.T) {
+	w := newWorld(t, "own", "shared", "opened")
+	w.begin()
+	w.must(errors.Join(w.write("own", "job"), w.write("shared", "job"), w.write("opened", "job"), w.write("new", "job"), w.journal.Settle()))
+	for _, name := range []string{"shared", "opened", "new"} {
+		w.put(name, "the person's")
+	}
+	w.must(errors.Join(w.write("shared", "again"), w.writeWith("opened", "", 0), w.remove("new"), w.journal.Settle()))
+	w.must(errors.Join(w.write("own", "again"), w.journal.close()))
+	if _, left := w.undo(Options{}); !maps.Equal(left, map[string]string{"opened": ChangedSince}) {
+		t.Errorf("left alone: %v", left)
+	}
+	if got := []string{w.read("own"), w.read("shared"), w.read("new")}; !slices.Equal(got, []string{"first own", "the person's", "the person's"}) {
+		t.Errorf("the files hold %q", got)
+	}
+	if w.undo(Options{Force: true}); w.read("shared") != "first shared" {
+		t.Errorf("with force, shared holds %q", w.read("shared"))
+	}
+}
+
 func TestPathsLimitAnUndo(t *testing.T) {
 	w := newWorld(t, "src/deep/a", "src/b", "src2")
 	w.call(func() error { return errors.Join(w.removeAll("src"), w.remove("src2")) })
@@ -324,6 +344,7 @@ func TestPruningDropsTheAgentsOwnWorkFirstAndThenTheOldest(t *testing.T) {
 	root, size := filepath.Join(w.home, Folder), int64(len("first old"))
 	old := w.call(func() error { return w.remove("old") })
 	w.call(func() error { return errors.Join(w.write("junk", "123456789"), w.rename("mov", "ed")) })
+	w.must(os.Chtimes(w.path("junk"), time.Time{}, time.Unix(1, 0))) // A new time does not pass it off as the person's.
 	last := w.call(func() error { return errors.Join(w.remove("junk"), w.remove("new"), w.remove("ed")) })
 	lost := func() (names []string) {
 		_, calls := w.history(old, last)
@@ -336,7 +357,7 @@ func TestPruningDropsTheAgentsOwnWorkFirstAndThenTheOldest(t *testing.T) {
 		}
 		return names
 	}
-	for room, want := range [][]string{nil, {"junk"}, {"junk", "old"}} {
+	for room, want := range [][]string{nil, nil, {"junk"}, {"junk", "old"}} {
 		w.must(prune(root, time.Time{}, int64(5-room)*size))
 		if got := lost(); !slices.Equal(got, want) {
 			t.Errorf("with room for %d copies, %q are lost", 5-room, got)
