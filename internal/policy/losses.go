@@ -42,7 +42,7 @@ func (q *inquiry) examineLoss(need CommandNeed) {
 	if rule := q.ruleOnLosses(); rule != "" {
 		q.object(Objection{
 			Ground: ConfirmRule, Denied: "command:" + need.Command.String(),
-			Reason: "the policy holds back `" + rule + "`, and outside Remit's sandbox whatever has such an effect",
+			Reason: "the policy holds back `" + rule + "`, and whatever has such an effect where it could not be undone",
 		}, "requires a person's yes to run `"+need.Command.String()+"`, which would discard "+need.Loses)
 	}
 }
@@ -55,7 +55,7 @@ func (q *inquiry) examineGitFile(file rawx.Resource) {
 	for _, project := range q.Projects {
 		gitDir := project + "/.git/"
 		if len(file.Name) > len(gitDir) && (strings.HasPrefix(file.Name, gitDir) || file.FoldCase && strings.EqualFold(file.Name[:len(gitDir)], gitDir)) {
-			q.object(Objection{Ground: ConfirmRule, Denied: file.String(), Reason: "outside Remit's sandbox, only git may write under .git"},
+			q.object(Objection{Ground: ConfirmRule, Denied: file.String(), Reason: "where a change cannot be undone, only git may write under .git"},
 				"requires a person's yes to write "+file.String())
 			return
 		}

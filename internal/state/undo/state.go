@@ -40,7 +40,7 @@ const (
 	TooMany  Omission = "it holds more files than there was time to keep"
 	Dropped  Omission = "its copy was deleted to make room"
 	Spoilt   Omission = "it has since been changed under another name"
-	Foreign  Omission = "it is another user's, and cannot be read"
+	Foreign  Omission = "it is another user's, and you cannot read it"
 	// notAtStake is for a file of which the call changed only attributes.
 	notAtStake Omission = "its content was not changed"
 )
