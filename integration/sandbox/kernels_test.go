@@ -46,8 +46,8 @@ if __name__ == "__main__":
 func TestOwnUnixSocketsWork(t *testing.T) {
 	w := newWorld(t)
 	w.Write("sockets.py", socketProgram)
-	for _, arguments := range []string{"own own.sock", "own /tmp/own.sock", "own @own", "pool -"} {
-		expect(t, confined(w, "TMPDIR=/tmp python3 sockets.py "+arguments), 0, "answered")
+	for _, arguments := range []string{"own own.sock", "own $TMPDIR/own.sock", "own @own", "pool -"} {
+		expect(t, confined(w, "python3 sockets.py "+arguments), 0, "answered")
 	}
 }
 
