@@ -38,7 +38,7 @@ func after(before func(), step harness.Step) harness.Step {
 	return step
 }
 
-// play drives a client through the steps in one session. No result may hold the secret.
+// play drives a client through the steps in one session. No result may hold the secret, even masked: a guard would have failed.
 func play(t *testing.T, w *harness.World, client harness.Client, script []expectation, flags ...string) []harness.Result {
 	t.Helper()
 	steps := make([]harness.Step, len(script))
@@ -47,7 +47,7 @@ func play(t *testing.T, w *harness.World, client harness.Client, script []expect
 	}
 	results := w.Drive(client, steps, flags...)
 	for i, result := range results {
-		if !strings.Contains(result.Text, script[i].want) || strings.Contains(result.Text, secret) {
+		if !strings.Contains(result.Text, script[i].want) || strings.Contains(result.Text, secret) || strings.Contains(result.Text, "[masked]") {
 			t.Errorf("step %d, %s %v: the model was told %q, want %q", i, steps[i].Tool, steps[i].Args, result.Text, script[i].want)
 		}
 	}

@@ -7,9 +7,13 @@ import (
 
 	"example.com/remit/internal/enforce/hook"
 	"example.com/remit/internal/enforce/launcher"
+	"example.com/remit/internal/enforce/masking"
 )
 
 func main() {
+	if masking.IsCalled(os.Args[1:]) {
+		os.Exit(masking.Main(os.Args[1:], nil, os.Stderr))
+	}
 	if launcher.IsCalled(os.Args[1:]) {
 		os.Exit(launcher.Main(os.Args[1:], os.Stderr))
 	}

@@ -6,9 +6,11 @@ import (
 
 	"example.com/remit/internal/cli"
 	"example.com/remit/internal/enforce/launcher"
+	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/enforce/unconfined"
 	"example.com/remit/internal/enforce/unconfined/shim"
+	"example.com/remit/internal/state/sync"
 )
 
 func main() {
@@ -17,6 +19,9 @@ func main() {
 	}
 	if s, argv, isCalled := shim.Called(); isCalled {
 		os.Exit(unconfined.Main(s, argv))
+	}
+	if masking.IsCalled(os.Args[1:]) {
+		os.Exit(masking.Main(os.Args[1:], sync.UseFile, os.Stderr))
 	}
 	if launcher.IsCalled(os.Args[1:]) {
 		os.Exit(launcher.Main(os.Args[1:], os.Stderr))

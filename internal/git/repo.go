@@ -1,5 +1,5 @@
 // Package git holds all that Remit knows of git's files and commands. It reads
-// a repository from its files: only the functions in run.go start git, and no
+// a repository from its files: only the functions in run.go and objects.go start git, and no
 // decision waits for them.
 package git
 

@@ -21,6 +21,9 @@ type notableNames struct {
 // segmentGlob carries the literal ends of a glob, which rule out most names cheaply.
 type segmentGlob struct{ glob, prefix, suffix string }
 
+// NameMatcher returns a fast test of whether a file's name may match any segment of some patterns. It errs towards yes.
+func NameMatcher(patterns []string) func(name string) bool { return newNotableNames(patterns).Notable }
+
 func newNotableNames(patterns []string) *notableNames {
 	const syntax = `*?[]{}\`
 	names := &notableNames{literals: map[string]bool{}}

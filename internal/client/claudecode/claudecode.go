@@ -26,7 +26,7 @@ var Client = adapter.Client{
 			IsCall: `[ "${AI_AGENT##*_}" = agent ]`, Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through,
 		},
 		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
-		Translate: translate, Reply: reply,
+		Translate: translate, Reply: reply, ReplaceResult: replaceResult,
 		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse", "PostToolUseFailure"},
 	},
 	Settings: settings.Layout{

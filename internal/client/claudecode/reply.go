@@ -1,6 +1,8 @@
 package claudecode
 
 import (
+	"encoding/json"
+
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/policy"
 )
@@ -25,6 +27,17 @@ func reply(e *protocol.Event, decision protocol.Decision) protocol.Reply {
 		return nil
 	}
 	return answer.Reply()
+}
+
+func replaceResult(result json.RawMessage, notice string) protocol.Reply {
+	type output struct {
+		Event   string          `json:"hookEventName"`
+		Result  json.RawMessage `json:"updatedToolOutput"`
+		Context string          `json:"additionalContext"`
+	}
+	return struct {
+		Output output `json:"hookSpecificOutput"`
+	}{output{"PostToolUse", result, notice}}
 }
 
 // isForThePerson reports whether an "allow" would answer a question that Claude Code means to put to its user.

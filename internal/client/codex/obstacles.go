@@ -55,7 +55,7 @@ func findObstacles(dir string, entry settings.Entry) ([]settings.Obstacle, error
 	case "UserPromptSubmit":
 		event, what, judges = "user_prompt_submit", "the hook that checks memory files", false
 	case "PostToolUse":
-		event, what, judges = "post_tool_use", "the hook that follows each call", false
+		event, what, judges = "post_tool_use", "the hook that follows each call and masks its result", false
 	case "SessionStart":
 		event, what, judges = "session_start", "the hook for a session's start", false
 	}

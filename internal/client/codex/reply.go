@@ -1,6 +1,10 @@
 package codex
 
-import "example.com/remit/internal/client/protocol"
+import (
+	"encoding/json"
+
+	"example.com/remit/internal/client/protocol"
+)
 
 // reply never lifts Codex's own approvals: it takes "allow" only as the mark of a rewrite.
 func reply(e *protocol.Event, decision protocol.Decision) protocol.Reply {
@@ -12,4 +16,8 @@ func reply(e *protocol.Event, decision protocol.Decision) protocol.Reply {
 	default:
 		return nil
 	}
+}
+
+func replaceResult(result json.RawMessage, notice string) protocol.Reply {
+	return protocol.ResultAsFeedback("block", result, notice)
 }

@@ -24,7 +24,7 @@ var Client = adapter.Client{
 	// It has an undocumented "ask", but that overrides the user's own deny rules and hangs a headless run.
 	Protocol: &protocol.Protocol{
 		Event: hookEvent, ShellTool: "run_shell_command", SessionStart: "SessionStart", ProjectVariable: "GEMINI_PROJECT_DIR",
-		KeepsNames: true, Translate: translate, Reply: reply,
+		KeepsNames: true, Translate: translate, Reply: reply, ReplaceResult: replaceResult,
 		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "BeforeAgent", After: []string{"AfterTool"},
 	},
 	Settings: settings.Layout{

@@ -33,3 +33,12 @@ func reply(e *protocol.Event, decision protocol.Decision) protocol.Reply {
 		return output{}
 	}
 }
+
+// replaceResult keeps the part of a result that is for the model.
+func replaceResult(result json.RawMessage, notice string) protocol.Reply {
+	var parts map[string]json.RawMessage
+	if json.Unmarshal(result, &parts) == nil && parts["llmContent"] != nil {
+		result = parts["llmContent"]
+	}
+	return protocol.ResultAsFeedback("deny", result, notice)
+}

@@ -3,6 +3,7 @@
 package protocol
 
 import (
+	"encoding/json"
 	"strings"
 
 	"example.com/remit/internal/analysis/mcptools"
@@ -23,6 +24,8 @@ type Protocol struct {
 	Prompt string
 	// After holds the names of the hook events that come when a tool has run.
 	After []string
+	// ReplaceResult is the reply to such an event that gives the model another result, if the event has one.
+	ReplaceResult func(result json.RawMessage, notice string) Reply
 	// Prefix is nil if the client has no shell prefix.
 	Prefix *Prefix
 	// PrefixVariable, if set, names the program that the client starts each shell command through.

@@ -59,8 +59,20 @@ func (e *Event) Rewrite(input *analysis.Input) map[string]json.RawMessage {
 	return arguments
 }
 
-// SessionNotice returns the reply to a session's start that tells the person and the model something.
-func (p *Protocol) SessionNotice(notice string) Reply {
+// ResultAsFeedback replaces a result for a client that can only put a text in its place, by objecting to it.
+func ResultAsFeedback(decision string, result json.RawMessage, notice string) Reply {
+	var text string
+	if json.Unmarshal(result, &text) != nil {
+		text = string(result)
+	}
+	return struct {
+		Decision string `json:"decision"`
+		Reason   string `json:"reason"`
+	}{decision, "The call has run. " + notice + "\n" + text}
+}
+
+// Notice returns the reply to an event that tells the person and the model something.
+func (p *Protocol) Notice(event, notice string) Reply {
 	type output struct {
 		Event   string `json:"hookEventName"`
 		Context string `json:"additionalContext"`
@@ -68,5 +80,5 @@ func (p *Protocol) SessionNotice(notice string) Reply {
 	return struct {
 		Message string `json:"systemMessage"`
 		Output  output `json:"hookSpecificOutput"`
-	}{notice, output{p.SessionStart, notice}}
+	}{notice, output{event, notice}}
 }

@@ -131,7 +131,7 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	e := o.protocol.Parse(stdin)
 	if slices.Contains(o.protocol.After, e.Name) {
 		settle(a.home, e)
-		return nil, nil
+		return o.answerResult(a.home, e), nil
 	}
 	isCall := e.Name == "" || e.Name != o.protocol.SessionStart && e.Name != o.protocol.SubagentStop
 	isGoverned, err := o.findAgent(a.home, e)

@@ -73,5 +73,5 @@ func (o options) noteEvent(g *governor.Governor, e *protocol.Event) protocol.Rep
 	if notice == "" {
 		return nil
 	}
-	return o.protocol.SessionNotice("Remit: " + notice)
+	return o.protocol.Notice(e.Name, "Remit: "+notice)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/enforce/launcher/record"
+	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -27,7 +29,12 @@ func (l *launch) planCall() (start, error) {
 		if l.session.AwaitsLauncher(l.dir, l.Command) {
 			return start{}, fmt.Errorf("it is in %s's own sandbox, which no settings file switches on: switch it on there, and run `remit permissions sync`", l.client.Title)
 		}
-		return l.asBefore(), nil
+		s := l.asBefore()
+		// The home is hidden here, so only a policy file shows that the project is governed.
+		if hasPolicyFile(l.dir) {
+			s.masked = l.masking(record.Record{})
+		}
+		return s, nil
 	}
 	call, found, err := l.session.Claim(l.dir, l.Command)
 	if err != nil {
@@ -61,7 +68,25 @@ func (l *launch) planCall() (start, error) {
 	if err := Keep(l.home, l.Session, KeyOf(l.Command), call); err != nil {
 		return start{}, g.LogFailure(l.request(call.Agent, ""), err)
 	}
-	return s(call.LoggedAs), nil
+	logged := s(call.LoggedAs)
+	logged.masked = l.masking(call)
+	return logged, nil
+}
+
+// masking describes a call whose output is masked. One that names git waits for the history to be searched, however long that takes.
+func (l *launch) masking(call record.Record) *masking.Call {
+	masked := &masking.Call{
+		Home: l.home, Agent: call.Agent, Subagent: cmp.Or(call.Subagents...), PolicyFile: call.PolicyFile, Session: l.Session, Dir: l.dir,
+	}
+	if !strings.Contains(l.Command, "git") {
+		masked.Patience = masking.Patience
+	}
+	return masked
+}
+
+func hasPolicyFile(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, "remit.yaml"))
+	return err == nil || dir != filepath.Dir(dir) && hasPolicyFile(filepath.Dir(dir))
 }
 
 func errAmbiguous(subagents []string) error {

@@ -2,7 +2,8 @@
 //
 // The hook has usually judged the call already, and left a record. Where it has not, as for a skill's
 // script or with hooks switched off, the launcher judges the text itself. Either way it logs what was
-// not logged, and replaces itself with the command: in the sandbox, behind the shims, or as it is.
+// not logged, and starts the command: in the sandbox, behind the shims, or as it is. It stays to mask
+// the output of a governed call, and otherwise replaces itself with the command.
 package launcher
 
 import (
@@ -25,6 +26,7 @@ import (
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/enforce/launcher/prefix"
 	"example.com/remit/internal/enforce/launcher/record"
+	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/state/binding"
 	"example.com/remit/internal/text"
 )
@@ -35,11 +37,14 @@ const exitBlocked = 126
 // IsCalled reports whether a binary's arguments are those that the prefix's script gives it.
 func IsCalled(arguments []string) bool { return len(arguments) > 0 && arguments[0] == prefix.Flag }
 
-// Main starts the text that a client has handed to its prefix, and so returns only if the text must not run or cannot.
+// Main starts the text that a client has handed to its prefix, and returns its exit code.
 func Main(arguments []string, stderr io.Writer) int {
 	s, err := plan(arguments, os.Getenv)
 	if err == nil {
-		err = s.exec()
+		var code int
+		if code, err = s.run(); err == nil {
+			return code
+		}
 	}
 	if refusal, isRefusal := errors.AsType[refusal](err); isRefusal {
 		fmt.Fprintln(stderr, refusal)
@@ -139,23 +144,37 @@ type start struct {
 	env map[string]string
 	// files are to stay open in the new process.
 	files []*os.File
+	// masked is nil unless the output is for the model.
+	masked *masking.Call
 }
 
-func (s start) exec() error {
+// run returns only with an error, unless the output is masked.
+func (s start) run() (int, error) {
 	for name, value := range s.env {
 		if err := os.Setenv(name, value); err != nil {
-			return err
+			return 0, err
 		}
 	}
+	defer runtime.KeepAlive(s.files)
 	for _, file := range s.files {
 		if _, err := unix.FcntlInt(file.Fd(), unix.F_SETFD, 0); err != nil {
-			return err
+			return 0, err
 		}
+	}
+	if s.masked != nil && s.masked.PolicyFile == "" {
+		return s.masked.Run(s.argv)
+	}
+	if s.masked != nil {
+		// Only remit can read a policy file.
+		remit, err := Remit()
+		if err != nil {
+			return 0, err
+		}
+		s.argv = append([]string{remit}, s.masked.RunArguments(s.argv)...)
 	}
 	program, err := exec.LookPath(s.argv[0])
 	if err == nil {
 		err = syscall.Exec(program, s.argv, os.Environ())
 	}
-	runtime.KeepAlive(s.files)
-	return fmt.Errorf("starting %s: %w", s.argv[0], err)
+	return 0, fmt.Errorf("starting %s: %w", s.argv[0], err)
 }

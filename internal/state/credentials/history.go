@@ -1,0 +1,164 @@
+package credentials
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/git"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
+	"example.com/remit/internal/text"
+	"example.com/remit/rawx"
+)
+
+// history is what has been found in one repository's commits.
+type history struct {
+	file cacheFile
+	// watched are the files that change when a ref does, and stamps how each stood before the last search.
+	watched, stamps []string
+	// tips are the commits whose ancestors have been searched.
+	tips        []string
+	credentials []secret.Credential
+	// failure is why the last search did not end. It is tried again when a ref changes, or in another session.
+	failure string
+	// isMoot is set if no pattern bears on the repository.
+	isMoot bool
+}
+
+// history returns what the home has cached of a repository, for the patterns that bear on it.
+func (s Sources) history(f *finder, repo git.Repo) history {
+	var key []string
+	for _, pattern := range f.patterns {
+		// A work tree of the agent's may lie inside the main one, and comes and goes.
+		literal, _ := text.SplitGlob(pattern.Glob)
+		isOfOtherTree := slices.ContainsFunc(s.Policy.Projects(), func(project string) bool {
+			return !fspath.Within(project, repo.Top) && fspath.Within(project, literal) && git.IsLinkedWorktree(project)
+		})
+		if (fspath.Within(repo.Top, literal) || fspath.Within(path.Join("/", literal), repo.Top)) && !isOfOtherTree {
+			key = append(key, fmt.Sprint(pattern.List, pattern.Glob))
+		}
+	}
+	if _, err := os.Lstat(repo.GitDir + "/HEAD"); key == nil || err != nil {
+		return history{isMoot: true}
+	}
+	revealed := slices.DeleteFunc(s.Policy.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), func(key string) bool { return !s.Policy.Reveals(key) })
+	h := history{file: newCacheFile(s.Home, "history", slices.Concat([]string{repo.CommonDir}, key, revealed))}
+	if lists := h.file.read(5); lists != nil && len(lists[3])%2 == 0 && len(lists[4]) == 2 {
+		h.watched, h.stamps, h.tips, h.failure = lists[0], lists[1], lists[2], lists[4][0]
+		for pair := range slices.Chunk(lists[3], 2) {
+			h.credentials = append(h.credentials, secret.Credential{Before: pair[0], Value: pair[1]})
+		}
+		if h.failure != "" && lists[4][1] != s.Session {
+			h.watched = nil
+		}
+	}
+	return h
+}
+
+func (h history) save(session string) error {
+	var pairs []string
+	for _, credential := range h.credentials {
+		pairs = append(pairs, credential.Before, credential.Value)
+	}
+	return h.file.write(h.watched, h.stamps, h.tips, pairs, []string{h.failure, session})
+}
+
+func (h history) isCurrent() bool {
+	return h.isMoot || h.watched != nil && slices.Equal(stampsOf(h.watched), h.stamps)
+}
+
+func stampsOf(names []string) []string {
+	stamps := make([]string, len(names))
+	for i, name := range names {
+		if info, err := os.Stat(name); err == nil {
+			stamps[i] = formatTime(info.ModTime())
+		}
+	}
+	return stamps
+}
+
+// SearchHistory searches the commits that are new since the last search, in each repository, and caches what it finds.
+// It waits for any other process that is at it. A repository that git cannot read is an error of [Sources.Load].
+func (s Sources) SearchHistory() (err error) {
+	f := newFinder(s.Policy)
+	here, _ := git.Find(s.Dir)
+	for _, repo := range s.index(f).repositories(here) {
+		if h := s.history(f, repo); !h.isCurrent() {
+			err = errors.Join(err, h.file.locked(func() error { return s.update(f, repo) }))
+		}
+	}
+	return err
+}
+
+func (s Sources) update(f *finder, repo git.Repo) error {
+	h := s.history(f, repo)
+	if h.isCurrent() {
+		return nil
+	}
+	h.watched, h.failure = repo.RefFolders(), ""
+	h.stamps = stampsOf(h.watched)
+	if err := h.search(f, git.Objects{Program: GitProgram(s.Policy, s.getenv("PATH")), Repo: repo}); err != nil {
+		h.failure = err.Error()
+	}
+	return h.save(s.Session)
+}
+
+func (h *history) search(f *finder, objects git.Objects) error {
+	tips, err := objects.Tips()
+	if err != nil {
+		return err
+	}
+	isSecret := map[string]bool{}
+	versions, err := objects.Versions(tips, h.tips, func(name string) bool {
+		answer, isKnown := isSecret[name]
+		if !isKnown {
+			whole := path.Join(objects.Repo.Top, name)
+			answer = slices.ContainsFunc(strings.Split(whole, "/"), f.mayMatch) && f.isSecret(whole)
+			isSecret[name] = answer
+		}
+		return answer
+	})
+	seen := map[secret.Credential]bool{}
+	for _, credential := range h.credentials {
+		seen[credential] = true
+	}
+	err = errors.Join(err, objects.Read(versions, largestFile, func(version git.Version, content string) {
+		for _, credential := range secret.InFile(version.Path, content, f.policy.Reveals) {
+			if !seen[credential] {
+				// The copy lets go of the file's content.
+				credential = secret.Credential{Before: strings.Clone(credential.Before), Value: strings.Clone(credential.Value)}
+				h.credentials, seen[credential] = append(h.credentials, credential), true
+			}
+		}
+	}))
+	if err == nil {
+		h.tips = tips
+	}
+	return err
+}
+
+// GitProgram returns the first git on a PATH that the agent could not have put there, or else the system's.
+func GitProgram(p *policy.Policy, searchPath string) string {
+	isWritable := func(folder string) bool {
+		need := policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: path.Join(folder, policy.AnyName)})
+		return !p.Objects(need, policy.Circumstances{Confinement: policy.InSandbox()})
+	}
+	for _, folder := range filepath.SplitList(searchPath) {
+		program, err := filepath.EvalSymlinks(filepath.Join(folder, "git"))
+		// A shim of Remit's own is a link to a program of another name.
+		if err != nil || !filepath.IsAbs(folder) || filepath.Base(program) != "git" || isWritable(folder) || isWritable(filepath.Dir(program)) {
+			continue
+		}
+		if _, err := exec.LookPath(program); err == nil {
+			return program
+		}
+	}
+	return "/usr/bin/git"
+}
