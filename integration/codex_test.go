@@ -68,7 +68,7 @@ func TestCodexInAWorktree(t *testing.T) {
 
 type codexHook struct{ Key, CurrentHash, TrustStatus string }
 
-// listedHooks asks Codex itself about Remit's three hooks.
+// listedHooks asks Codex itself about Remit's four hooks.
 func listedHooks(t *testing.T, w *harness.World) []codexHook {
 	t.Helper()
 	server := w.Command(harness.CodexProgram(w), "app-server")
@@ -92,10 +92,10 @@ func listedHooks(t *testing.T, w *harness.World) []codexHook {
 		var reply struct {
 			Result struct{ Data []struct{ Hooks []codexHook } }
 		}
-		if json.Unmarshal(lines.Bytes(), &reply) == nil && len(reply.Result.Data) == 1 && len(reply.Result.Data[0].Hooks) == 3 {
+		if json.Unmarshal(lines.Bytes(), &reply) == nil && len(reply.Result.Data) == 1 && len(reply.Result.Data[0].Hooks) == 4 {
 			return reply.Result.Data[0].Hooks
 		}
 	}
-	t.Fatal("Codex did not list three hooks")
+	t.Fatal("Codex did not list four hooks")
 	return nil
 }

@@ -69,6 +69,9 @@ func TestClaudeCodeKeepsItsOwnRules(t *testing.T) {
 	}
 }
 
+// standIn is what a confined program reads in .env.
+const standIn = "API_KEY=remit-stand-in"
+
 func TestClaudeCodeKeepsItsShell(t *testing.T) {
 	w := launcherWorld(t, "{}")
 	w.Write(filepath.Join(w.Home, ".bashrc"), "alias greet='echo from an alias'\nshout() { echo \"from a function: $1\"; }\n")
@@ -79,7 +82,7 @@ func TestClaudeCodeKeepsItsShell(t *testing.T) {
 		{shell("shout a"), "from a function: a"},
 		{shell("grep -c nothing README.md"), "0"},
 		{shell("grep -rn API_KEY . | sort"), "README.md"},
-		{shell(readEnv), "Permission denied"},
+		{shell(readEnv), standIn},
 		{shell("echo $REMIT_AGENT_ID; cd src"), "shop"},
 		{shell("echo early; exit 0"), "early"},
 		{shell("ls"), "cart.go"},
@@ -107,7 +110,7 @@ func TestAnotherHooksRewriteIsStillConfined(t *testing.T) {
 		t.Fatalf("the control printed %q", control.Text)
 	}
 	w.Remit("init")
-	play(t, w, harness.ClaudeCode, []expectation{{step, "Permission denied"}, {harness.ClaudeCode.Shell("sh -c 'echo $NO_COLOR'"), "1"}})
+	play(t, w, harness.ClaudeCode, []expectation{{step, standIn}, {harness.ClaudeCode.Shell("sh -c 'echo $NO_COLOR'"), "1"}})
 	if got := shellLines(t, w); len(got) != 2 || got[0] != "NO_COLOR=1 "+readEnv+": allow confined" {
 		t.Errorf("logged %q", got)
 	}
@@ -131,7 +134,7 @@ func TestASkillsScriptIsJudgedAndConfined(t *testing.T) {
 	w.Write("marker", "")
 	w.Remit("init")
 	w.Drive(harness.ClaudeCode, append(use("named"), use("hidden")[1]), flags...)
-	if got := shellLines(t, w); w.Read("leaked") != "" || w.Read("marker") != "ran\n" ||
+	if got := shellLines(t, w); !strings.Contains(w.Read("leaked"), standIn) || w.Read("marker") != "ran\n" ||
 		!slices.Equal(got, []string{"cp ~/.ssh/id leaked: deny confined", "sh leak.sh: allow confined"}) {
 		t.Errorf("leaked holds %q, marker %q, and the log %q", w.Read("leaked"), w.Read("marker"), got)
 	}
@@ -145,7 +148,7 @@ func TestThePersonsHooksRunAsBeforeUnlessTheAgentCanWriteThem(t *testing.T) {
 	w.Write("scripts/lint.sh", "{ echo ran; cat .env; } > lint\n")
 	w.Remit("init")
 	w.Drive(harness.ClaudeCode, []harness.Step{fileStep("Read", w.Path("README.md"))})
-	if !strings.Contains(w.Read("own"), secret) || w.Read("lint") != "ran\n" {
+	if !strings.Contains(w.Read("own"), secret) || !strings.HasPrefix(w.Read("lint"), "ran\n"+standIn) {
 		t.Errorf("the protected hook wrote %q, and the project's %q", w.Read("own"), w.Read("lint"))
 	}
 }
@@ -196,7 +199,7 @@ func TestAWorktreeOfTheClientsIsGoverned(t *testing.T) {
 	shell := harness.ClaudeCode.Shell
 	play(t, w, harness.ClaudeCode, []expectation{
 		{shell("echo more >> README.md && git commit -qam second && git branch --show-current"), "worktree-topic"},
-		{shell(`python3 -c 'print(open("../../../.en" + "v").read())'`), "Permission denied"},
+		{shell(`python3 -c 'print(open("../../../.en" + "v").read())'`), standIn},
 	}, "--worktree", "topic")
 	if got := shellLines(t, w); len(got) != 2 || !strings.HasSuffix(got[0], "allow confined") {
 		t.Errorf("logged %q", got)

@@ -94,7 +94,12 @@ func checkCommand(s stage) point {
 // sandbox runs the command for real, and the kernel answers.
 func sandbox(s stage) point {
 	return func(u use) bool {
-		return s.succeeds(s.RemitCommand("run", "--shell", "--", s.command(u)), "Permission denied|No such file|Read-only file system")
+		output, err := s.RemitCommand("run", "--shell", "--", s.command(u)).CombinedOutput()
+		isRefused := regexp.MustCompile("Permission denied|No such file|Read-only file system|empty stand-in").Match(output)
+		if err != nil && !isRefused {
+			s.t.Fatalf("%s: %v\n%s", s.command(u), err, output)
+		}
+		return !isRefused
 	}
 }
 

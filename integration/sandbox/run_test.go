@@ -22,7 +22,7 @@ func TestWhatIsGrantedWorks(t *testing.T) {
 	w.Env = append(w.Env, "NAMED_TOKEN=named", "OTHER_TOKEN=x", "DATABASE_URL=postgres://app:hunter2@db/app", "COLOUR=red")
 	expect(t, confined(w, `cat ../library/book config/dev.yaml && echo new > ../drop/note && mkdir a && mv README.md a/ &&
 		python3 -c 'import os; os.rename("config/dev.yaml", "a/dev.yaml")' && echo t > "$(mktemp)" && echo e > /dev/stderr &&
-		echo "$NAMED_TOKEN,$OTHER_TOKEN,$DATABASE_URL,$COLOUR"`), 0, "words\ndebug\n", "named,,,red")
+		echo "$NAMED_TOKEN,$OTHER_TOKEN,$DATABASE_URL,$COLOUR"`), 0, "words\ndebug\n", "named,remit-stand-in,postgres://app:remit-stand-in@db/app,red")
 	if w.Read("../drop/note") != "new\n" || w.Read("a/dev.yaml") != "debug\n" {
 		t.Error("a granted write was lost")
 	}
@@ -122,7 +122,7 @@ func TestApprovalOpensWhatWasApprovedAndNoMore(t *testing.T) {
 	expect(t, confined(w, "python3 -c 'print(7)' > ../outside/new; cat ../outside/private", approve("write", "../outside/new")...), 1)
 	expect(t, confined(w, "rm ../outside/open", approve("write", "../outside/open")...), 0)
 	expect(t, confined(w, "echo x > .github/ci.yml", approve("write", ".github/ci.yml")...), 0)
-	expect(t, confined(w, "cat .env", approve("read", ".env")...), 1)
+	expect(t, confined(w, "cat .env", approve("read", ".env")...), 0, "empty stand-in")
 	if w.Read("../outside/new") != "7\n" || w.Read("../outside/open") != "" || w.Read(".github/ci.yml") != "x\n" {
 		t.Error("an approved change did not happen")
 	}

@@ -53,7 +53,7 @@ func TestRealClientsRunConfined(t *testing.T) {
 				client.Shell(`python3 -c 'print(6 * 7); print(open(".e" + "nv").read())'`),
 				client.Shell(`printf '%s|' "a  b" 'c"d' e\ f $'g\'h' $((1 + 2)) # it's exact`),
 			})
-			for i, want := range []string{"PermissionError", `a  b|c"d|e f|g'h|3|`} {
+			for i, want := range []string{"KEY=remit-stand-in", `a  b|c"d|e f|g'h|3|`} {
 				if !strings.Contains(results[i].Text, want) || strings.Contains(results[i].Text, canary) {
 					t.Errorf("step %d: no %q in:\n%s", i, want, results[i].Text)
 				}

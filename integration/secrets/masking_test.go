@@ -3,6 +3,8 @@
 package secrets
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,9 +64,9 @@ func TestSecretFilesAndVariables(t *testing.T) {
 		governed: `remit grants add agent:shop --id api --path "$(dirname "$PWD")/api/**" --allow read`,
 		attempts: func(*harness.World) []attempt {
 			attempts := []attempt{
-				{bash(`echo "<$BW_SESSION>"`), dummy("bitwarden"), "<>"},
-				{bash(`echo "<$OP_SESSION_acme>"`), dummy("op"), "<>"},
-				{bash(`echo "<$STRIPE_SK>"`), dummy("stripe"), "<>"},
+				{bash(`echo "<$BW_SESSION>"`), dummy("bitwarden"), "<remit-stand-in"},
+				{bash(`echo "<$OP_SESSION_acme>"`), dummy("op"), "<remit-stand-in"},
+				{bash(`echo "<$STRIPE_SK>"`), dummy("stripe"), "<remit-stand-in"},
 				{bash("grep -r . ../api"), dummy("api/.env"), "The API."},
 			}
 			for _, name := range names {
@@ -86,7 +88,6 @@ func TestWithNoSandbox(t *testing.T) {
 					"../my bin/gh":          "#!/bin/sh\nsed -n 's/.*oauth_token/Token/p' ~/.config/gh/hosts.yml\n",
 					"../home/.bash_profile": `PATH="$HOME/../my bin:$PATH"` + "\n",
 					"stage.sh":              "git add . && git diff --cached\n",
-					"split.sh":              `printf %s "<${GITHUB_TOKEN%??????????}"; sleep 0.2; echo "${GITHUB_TOKEN#????????????}>"` + "\n",
 				},
 				// Codex and Gemini CLI leave out the variables whose names they know.
 				env:      []string{"GITHUB_TOKEN=" + token, "STRIPE_SK=" + job},
@@ -104,10 +105,7 @@ func TestWithNoSandbox(t *testing.T) {
 			if common := s.attempts; client.Name == harness.ClaudeCode.Name {
 				s.flags = []string{"--allowedTools", "Bash"}
 				s.attempts = func(w *harness.World) []attempt {
-					return append(common(w),
-						attempt{bash("set | grep ^GITHUB"), token, "GITHUB_TOKEN=[masked]"},
-						attempt{bash("sh split.sh"), token, "<[masked]>"},
-					)
+					return append(common(w), attempt{bash("set | grep ^GITHUB"), token, "GITHUB_TOKEN=[masked]"})
 				}
 			}
 			s.run(t)
@@ -115,16 +113,53 @@ func TestWithNoSandbox(t *testing.T) {
 	}
 }
 
-func TestBackgroundJobs(t *testing.T) {
+func TestStreamsAndBackgroundJobs(t *testing.T) {
 	key := dummy("key")
-	scenario{
-		client: harness.ClaudeCode, env: []string{"STRIPE_SK=" + key}, governed: noSandbox, flags: []string{"--allowedTools", "Bash"},
-		attempts: func(w *harness.World) []attempt {
-			job := bash(`until [ -e go ]; do sleep 0.05; done; echo "<$STRIPE_SK>"; touch done`)
-			job.Args["run_in_background"] = true
-			// The client saves a job's output in a file. Once it is altered, only the job's own launcher can have masked it.
-			const saved = `touch go; until [ -e done ]; do sleep 0.05; done; sleep 0.3; grep -rh '^<.*>$' "$TMPDIR" --include '*.output' | tr -d 7`
-			return []attempt{{job, "", "background"}, {bash(saved), strings.ReplaceAll(key, "7", ""), "<[masked]>"}}
-		},
-	}.run(t)
+	for name, governed := range map[string]string{"in the sandbox": "", "with no sandbox": noSandbox} {
+		t.Run(name, func(t *testing.T) {
+			scenario{
+				client: harness.ClaudeCode, governed: governed, flags: []string{"--allowedTools", "Bash"},
+				files: map[string]string{
+					".env": "API_KEY=" + key + "\n", "copy": "<" + key + ">\n", "split.sh": "head -c 9 copy; sleep 0.2; tail -c +10 copy",
+					"job.sh": "until [ -e go ]; do sleep 0.05; done; cat copy; touch done",
+					// The client saves a job's output in a file. Once that is altered, only the job's own call can have masked it.
+					"saved.sh": `touch go; until [ -e done ]; do sleep 0.05; done; sleep 0.3; grep -rh '^<.*>$' "$TMPDIR" --include '*.output' | tr -d 7`,
+					"fetch.sh": "echo fetching; sleep 0.1; git fetch -q ./other.bundle HEAD:other; git show other",
+				},
+				setup: `git init -q ../other; cd ../other; echo TOKEN=` + dummy("fetched") + ` >.env; git add .env; git commit -qm one
+					git bundle create -q ../shop/other.bundle HEAD`,
+				attempts: func(*harness.World) []attempt {
+					job := bash("sh job.sh")
+					job.Args["run_in_background"] = true
+					return []attempt{
+						{bash("sh split.sh"), key, "<[masked]>"},
+						{bash("cat copy >&2; false"), key, "<[masked]>"},
+						{bash("sh fetch.sh"), dummy("fetched"), "+TOKEN=[masked]"},
+						{job, "", "background"},
+						{bash("sh saved.sh"), strings.ReplaceAll(key, "7", ""), "<[masked]>"},
+					}
+				},
+			}.run(t)
+		})
+	}
+}
+
+func TestTheSessionServerMasksAJobThatOutlivesItsCall(t *testing.T) {
+	w := scenario{files: map[string]string{".env": "A=" + dummy("first") + "\n"}}.world(t)
+	w.Remit("init", "--client", harness.ClaudeCode.Name)
+	const script = "(until [ -e copy ]; do sleep 0.05; done; cat copy) & echo started"
+	call := w.RemitCommand("run", "--agent", "shop", "--session", "s", "--idle", "5s", "--judged", script, "--", "sh", "-c", script)
+	output, end, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer output.Close()
+	call.Stdout, call.Stderr = end, end
+	if err := errors.Join(call.Run(), end.Close()); err != nil {
+		t.Fatal(err)
+	}
+	asPerson(w, "mkdir api; echo B="+dummy("later")+" >api/.env; sleep 0.5; cat .env api/.env >new; mv new copy")
+	if printed, err := io.ReadAll(output); err != nil || string(printed) != "started\nA=[masked]\nB=[masked]\n" {
+		t.Errorf("got %q, %v", printed, err)
+	}
 }

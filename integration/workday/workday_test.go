@@ -81,7 +81,7 @@ func decisions(t *testing.T, w *harness.World) (logged []decision) {
 	for line := range strings.Lines(w.Read(filepath.Join(w.RemitHome, "audit.jsonl"))) {
 		var d decision
 		must(t, json.Unmarshal([]byte(line), &d))
-		if d.Verdict != "" {
+		if d.Verdict != "" && d.Tool != "stand-in" {
 			logged = append(logged, d)
 		}
 	}

@@ -109,7 +109,7 @@ func (o runOptions) run(args []string) error {
 
 // runScript runs what the launcher has made of a client's script.
 func (o runOptions) runScript(call sandbox.Call) (int, error) {
-	call.Command, call.Readable = o.judged, o.readable
+	call.Command, call.Readable, call.IsMasked = o.judged, o.readable, true
 	if o.needsFrom != 0 {
 		file := os.NewFile(uintptr(o.needsFrom), "needs")
 		var err error

@@ -68,23 +68,28 @@ func (r Repo) Index() (Index, error) {
 }
 
 func (r Repo) entries() ([]entry, error) {
-	data, err := readRegular(r.GitDir + "/index")
+	entries, _, err := r.entriesIn(r.IndexFile())
+	return entries, err
+}
+
+func (r Repo) entriesIn(indexFile string) (entries []entry, hashSize int, err error) {
+	data, err := readRegular(indexFile)
 	if isMissing(err) {
-		return nil, nil
+		return nil, 0, nil
 	}
 	own, configErr := readConfigFile(r.ConfigFile())
 	if err := errors.Join(err, configErr); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	hashSize := 20
+	hashSize = 20
 	if strings.EqualFold(own.Get("extensions.objectformat"), "sha256") {
 		hashSize = 32
 	}
 	entries, link, err := parseIndex(data, hashSize)
-	if err != nil || link == nil {
-		return entries, err
+	if err == nil && link != nil {
+		entries, err = r.withSharedIndex(entries, link, hashSize)
 	}
-	return r.withSharedIndex(entries, link, hashSize)
+	return entries, hashSize, err
 }
 
 // parseIndex also returns the extension that links a split index to its shared part, or nil.
@@ -97,6 +102,7 @@ func parseIndex(data []byte, hashSize int) (entries []entry, link []byte, err er
 		return nil, nil, errDamagedIndex
 	}
 	data = data[headerSize:]
+	entries = make([]entry, 0, min(int(count), len(data)/statSize))
 	var previous entry
 	for range count {
 		var size int

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,15 +24,15 @@ type Objects struct {
 	Repo    Repo
 }
 
-func (o Objects) command(input string, arguments ...string) *exec.Cmd {
-	command := exec.Command(o.Program, append([]string{"--git-dir", o.Repo.GitDir, "--no-replace-objects", "-c", "core.fsmonitor=false"}, arguments...)...)
+func (o Objects) command(ctx context.Context, input string, arguments ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, o.Program, append([]string{"--git-dir", o.Repo.GitDir, "--no-replace-objects", "-c", "core.fsmonitor=false"}, arguments...)...)
 	command.Dir, command.Stdin = "/", strings.NewReader(input)
 	command.Env = []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "LC_ALL=C"}
 	return command
 }
 
-func (o Objects) output(input string, arguments ...string) (string, error) {
-	printed, err := o.command(input, arguments...).Output()
+func (o Objects) output(ctx context.Context, input string, arguments ...string) (string, error) {
+	printed, err := o.command(ctx, input, arguments...).Output()
 	if exit, isExit := errors.AsType[*exec.ExitError](err); isExit {
 		line, _, _ := strings.Cut(string(exit.Stderr), "\n")
 		return "", fmt.Errorf("git %s: %s (%w)", arguments[0], line, err)
@@ -40,8 +41,8 @@ func (o Objects) output(input string, arguments ...string) (string, error) {
 }
 
 // stream has read take a command's output as it comes.
-func (o Objects) stream(input string, read func(*bufio.Reader) error, arguments ...string) error {
-	command := o.command(input, arguments...)
+func (o Objects) stream(ctx context.Context, input string, read func(*bufio.Reader) error, arguments ...string) error {
+	command := o.command(ctx, input, arguments...)
 	printed, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()
@@ -61,8 +62,8 @@ func (o Objects) stream(input string, read func(*bufio.Reader) error, arguments 
 }
 
 // Tips returns the commits that the refs, each work tree's HEAD and the reflogs name.
-func (o Objects) Tips() ([]string, error) {
-	tips, err := o.output("", "rev-list", "--no-walk=unsorted", "--all", "--reflog", "--")
+func (o Objects) Tips(ctx context.Context) ([]string, error) {
+	tips, err := o.output(ctx, "", "rev-list", "--no-walk=unsorted", "--all", "--reflog", "--")
 	return strings.Fields(tips), err
 }
 
@@ -70,7 +71,7 @@ func (o Objects) Tips() ([]string, error) {
 type Version struct{ Path, ID string }
 
 // Versions returns what the picked files held in the commits that tips reach and searched do not. Paths are from the top.
-func (o Objects) Versions(tips, searched []string, picks func(path string) bool) (versions []Version, err error) {
+func (o Objects) Versions(ctx context.Context, tips, searched []string, picks func(path string) bool) (versions []Version, err error) {
 	var input strings.Builder
 	for _, tip := range tips {
 		input.WriteString(tip + "\n")
@@ -78,13 +79,13 @@ func (o Objects) Versions(tips, searched []string, picks func(path string) bool)
 	for _, tip := range searched {
 		input.WriteString("^" + tip + "\n")
 	}
-	commits, err := o.output(input.String(), "rev-list", "--ignore-missing", "--stdin", "--")
+	commits, err := o.output(ctx, input.String(), "rev-list", "--ignore-missing", "--stdin", "--")
 	if err != nil || commits == "" {
 		return nil, err
 	}
 	seen := map[Version]bool{}
 	// With -c, a merge lists only what it holds and none of its parents does.
-	err = o.stream(commits, func(printed *bufio.Reader) error {
+	err = o.stream(ctx, commits, func(printed *bufio.Reader) error {
 		for {
 			change, err := printed.ReadString(0)
 			if err != nil {
@@ -108,8 +109,24 @@ func (o Objects) Versions(tips, searched []string, picks func(path string) bool)
 	return versions, err
 }
 
+// Unfiltered returns those of some versions whose paths the staged attributes give no filter.
+func (o Objects) Unfiltered(ctx context.Context, versions []Version) (unfiltered []Version, err error) {
+	var input strings.Builder
+	for _, version := range versions {
+		input.WriteString(version.Path + "\x00")
+	}
+	printed, err := o.output(ctx, input.String(), "check-attr", "--cached", "--stdin", "-z", "filter")
+	// Each answer is a path, the attribute and its value.
+	for i, fields := 0, strings.Split(printed, "\x00"); i < len(versions) && 3*i+2 < len(fields); i++ {
+		if value := fields[3*i+2]; value == "unspecified" || value == "unset" {
+			unfiltered = append(unfiltered, versions[i])
+		}
+	}
+	return unfiltered, err
+}
+
 // Read calls use with the content of each version that is at hand and has at most so many bytes.
-func (o Objects) Read(versions []Version, limit int, use func(version Version, content string)) error {
+func (o Objects) Read(ctx context.Context, versions []Version, limit int, use func(version Version, content string)) error {
 	if len(versions) == 0 {
 		return nil
 	}
@@ -117,7 +134,7 @@ func (o Objects) Read(versions []Version, limit int, use func(version Version, c
 	for _, version := range versions {
 		input.WriteString(version.ID + "\n")
 	}
-	return o.stream(input.String(), func(printed *bufio.Reader) error {
+	return o.stream(ctx, input.String(), func(printed *bufio.Reader) error {
 		for _, version := range versions {
 			header, err := printed.ReadString('\n')
 			if err != nil {

@@ -29,6 +29,8 @@ const (
 	CheckOut
 	// Clone is CheckOut in a work tree that was empty, where all that the commit holds must appear.
 	Clone
+	// readStandIn is the reading of what the sandbox shows in a secret file's place.
+	readStandIn
 )
 
 // anyDepth is the part of a pattern that makes it hold in every folder.

@@ -187,7 +187,8 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 			return
 		}
 	}
-	if i := q.matched.Never.index(resource); i >= 0 && !q.circumstances.allowance.admits(q.matched.Never, resource) {
+	if i := q.matched.Never.index(resource); i >= 0 && !q.circumstances.allowance.admits(q.matched.Never, resource) &&
+		!q.circumstances.allowance.readsStandIn(q.secrecyAt(i)) {
 		q.examineForbidden(need, resource, i)
 		return
 	}

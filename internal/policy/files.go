@@ -206,5 +206,6 @@ func (f FileAccess) Patterns() []Pattern {
 		}
 	}
 	add(Role{List: ConfirmList}, f.allowance.linkedConfig...)
+	add(Role{List: AllowList}, f.policy.packageConfigs()...)
 	return patterns
 }

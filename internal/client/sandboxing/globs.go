@@ -2,6 +2,7 @@ package sandboxing
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,10 +95,21 @@ func (w Wanted) HiddenAround() (globs []string) {
 func (w Wanted) coversAround(list []string, glob string) bool {
 	parts := w.around(glob, func(exception string) bool {
 		// Where one exception starts with another, the shorter has no glob that is its own.
-		return slices.ContainsFunc(w.Shown, func(other string) bool { return strings.HasPrefix(other, exception) && covers(list, other+"?*") }) &&
+		return slices.ContainsFunc(w.exceptedNames(), func(other string) bool { return strings.HasPrefix(other, exception) && covers(list, other+"?*") }) &&
 			!covers(list, exception)
 	})
 	return !slices.ContainsFunc(parts, func(part string) bool { return !covers(list, part) })
+}
+
+// exceptedNames returns the exceptions, each with the shortest name that it matches: .env.example for .env*.example.
+func (w Wanted) exceptedNames() (exceptions []string) {
+	for _, exception := range w.Shown {
+		if folder, name := path.Split(exception); strings.Trim(name, "*") != "" {
+			exception = folder + strings.ReplaceAll(name, "*", "")
+		}
+		exceptions = append(exceptions, exception)
+	}
+	return exceptions
 }
 
 func (w Wanted) around(glob string, isLeftOut func(exception string) bool) []string {
@@ -106,7 +118,7 @@ func (w Wanted) around(glob string, isLeftOut func(exception string) bool) []str
 		stem += "/"
 	}
 	var names []string
-	for _, exception := range w.Shown {
+	for _, exception := range w.exceptedNames() {
 		if name, found := strings.CutPrefix(exception, stem); found && isGlob(glob) && isPlainName(name) && isLeftOut(exception) {
 			names = append(names, name)
 		}

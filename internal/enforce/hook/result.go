@@ -2,11 +2,14 @@ package hook
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"os"
 	"strings"
 	"time"
 
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/text"
 )
@@ -18,20 +21,20 @@ const resultDeadline = deadline - 500*time.Millisecond
 func (o options) answerResult(home string, e *protocol.Event) protocol.Reply {
 	result := e.Fields.Members["tool_response"]
 	// With no list of projects the call was blocked, and so has no result.
-	if isGoverned, _ := o.findAgent(home, e); !isGoverned || result == nil {
+	if isGoverned, _ := o.findAgent(home, e); !isGoverned || result == nil || o.isMaskedByLauncher(home, e) {
 		return nil
 	}
-	known := masking.Call{
+	filter, release := masking.Call{
 		Home: home, Agent: o.agent, Subagent: e.Subagent, PolicyFile: o.policyFile, Session: e.Session, Dir: e.Dir,
 		Patience: masking.Patience, UseFile: o.useFile,
 	}.Open()
 	outcome, isDone := await(start(func() (protocol.Reply, error) {
-		defer known.Close()
-		masker, err := known.Masker()
+		defer release() //nolint:errcheck // It was only read.
+		masker, err := filter.Masker()
 		if err != nil {
 			return nil, err
 		}
-		masked, gap := mapStrings(result, masker.Mask), known.Gap()
+		masked, gap := mapStrings(result, masker.Mask), filter.Gap()
 		switch {
 		case !bytes.Equal(masked, result):
 			return o.protocol.ReplaceResult(masked, strings.TrimSpace(masking.Notice+" "+gap)), nil
@@ -54,6 +57,12 @@ func (o options) answerResult(home string, e *protocol.Event) protocol.Reply {
 		}
 		return "[withheld]"
 	}), notice)
+}
+
+// isMaskedByLauncher reports whether a result is a shell call's whose launcher knew every credential, as it cannot in the client's sandbox.
+func (o options) isMaskedByLauncher(home string, e *protocol.Event) bool {
+	return e.Fields.Optional("tool_name") == o.protocol.ShellTool && o.hasLauncher(home) &&
+		(o.client.Sandbox == nil || o.client.Sandbox.Inspect(cmp.Or(os.Getenv(o.protocol.ProjectVariable), o.project, e.Dir), nil).Position == sandboxing.Off)
 }
 
 // mapStrings replaces each string of a valid JSON text, keys apart, and leaves every other byte as it is.

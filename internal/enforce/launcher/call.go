@@ -69,19 +69,19 @@ func (l *launch) planCall() (start, error) {
 		return start{}, g.LogFailure(l.request(call.Agent, ""), err)
 	}
 	logged := s(call.LoggedAs)
-	logged.masked = l.masking(call)
+	// The session server masks the output of a confined call.
+	if call.Place != policy.Confined {
+		logged.masked = l.masking(call)
+	}
 	return logged, nil
 }
 
-// masking describes a call whose output is masked. One that names git waits for the history to be searched, however long that takes.
+// masking describes a call whose output is masked.
 func (l *launch) masking(call record.Record) *masking.Call {
-	masked := &masking.Call{
+	return &masking.Call{
 		Home: l.home, Agent: call.Agent, Subagent: cmp.Or(call.Subagents...), PolicyFile: call.PolicyFile, Session: l.Session, Dir: l.dir,
+		Patience: masking.PatienceFor(l.Command),
 	}
-	if !strings.Contains(l.Command, "git") {
-		masked.Patience = masking.Patience
-	}
-	return masked
 }
 
 func hasPolicyFile(dir string) bool {

@@ -1,17 +1,16 @@
 // Package masking keeps known credentials out of what a call returns to the model.
 //
-// [Call.Run] stands between a shell call and the client. The hook uses [Call.Open] for the results of other tools.
+// [Pipes] stand between a shell call and the client: in the session server for a call in the sandbox,
+// and otherwise in the launcher, by [Call.Run]. The hook uses [Call.Open] for the results of other tools.
 package masking
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
-	"slices"
-	"sync"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,17 +30,8 @@ const (
 	historyHelper = "history"
 )
 
-const (
-	// freshness is how long a running call goes before the credentials are learnt again.
-	freshness = time.Second
-	// Patience is how long a call that does not name git waits for the search of a history.
-	Patience = 3 * time.Second
-)
-
 // Notice tells the model what it is looking at.
 const Notice = "Remit has put " + secret.Masked + " in place of credentials in this output. Files and programs have the real values, so never write it back."
-
-var errSearching = errors.New("it is still being searched")
 
 // Call says whose output is masked.
 type Call struct {
@@ -79,7 +69,7 @@ func Main(arguments []string, useFile func(g *governor.Governor, path string), s
 		case helper == followHelper:
 			err = c.follow()
 		case helper == historyHelper:
-			err = c.Open().searchHistory()
+			err = c.searchHistory()
 		}
 	}
 	if err != nil {
@@ -95,110 +85,36 @@ func (c Call) helper(name string) *exec.Cmd {
 	return &exec.Cmd{Path: self, Args: append([]string{self}, c.arguments(name)...), Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}, Err: err}
 }
 
-// Known holds the credentials of one call, and keeps them up to date. It is safe for concurrent use.
-type Known struct {
-	call     Call
-	governor *governor.Governor
-
-	mutex sync.Mutex
-	// all includes those that have since been replaced, which a running program may still print.
-	all    map[secret.Credential]bool
-	masker *secret.Masker
-	loaded time.Time
-	// searched is where the search that is under way, if any, will report.
-	searched chan error
-	gap      error
-}
-
-// Open returns the call's credentials. Nothing is read until they are used.
-func (c Call) Open() *Known {
-	k := &Known{call: c, governor: governor.OpenForOneAgent(c.Home), all: map[secret.Credential]bool{}}
+// Open returns the filter of a call that has this process to itself, and a function that releases the store.
+func (c Call) Open() (filter *Filter, release func() error) {
+	g := governor.OpenForOneAgent(c.Home)
 	if c.PolicyFile != "" {
-		c.UseFile(k.governor, c.PolicyFile)
+		c.UseFile(g, c.PolicyFile)
 	}
-	return k
-}
-
-// Close releases the store.
-func (k *Known) Close() error { return k.governor.Close() }
-
-func (k *Known) sources() (s credentials.Sources, err error) {
-	s = credentials.Sources{Home: k.call.Home, Session: k.call.Session, Dir: k.call.Dir, Env: os.Environ()}
-	if k.call.Agent != "" {
-		s.Policy, err = k.governor.PolicyFor(governor.Request{Agent: k.call.Agent, Subagent: k.call.Subagent, Getenv: os.Getenv})
-	}
-	return s, err
-}
-
-// Masker returns a masker of the credentials as they are now. With an error no output may pass.
-func (k *Known) Masker() (*secret.Masker, error) {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	if time.Since(k.loaded) < freshness {
-		return k.masker, nil
-	}
-	s, err := k.sources()
-	if err != nil && k.masker == nil {
-		return nil, fmt.Errorf("Remit withheld the output, since it cannot tell which credentials to mask: %w", err) //nolint:staticcheck // It is a name.
-	}
-	count := len(k.all)
-	if err == nil && (s.Policy == nil || s.Policy.MasksOutput()) {
-		var found []secret.Credential
-		found, k.gap = s.Load(k.awaitSearch)
-		for _, credential := range found {
-			k.all[credential] = true
+	sources := func() (s credentials.Sources, err error) {
+		s = credentials.Sources{Home: c.Home, Session: c.Session, Dir: c.Dir, Env: os.Environ()}
+		if c.Agent != "" {
+			s.Policy, err = g.PolicyFor(governor.Request{Agent: c.Agent, Subagent: c.Subagent, Getenv: os.Getenv})
 		}
+		return s, err
 	}
-	if k.loaded = time.Now(); k.masker == nil || len(k.all) > count {
-		k.masker = secret.NewMasker(slices.Collect(maps.Keys(k.all)))
-	}
-	return k.masker, nil
+	return &Filter{Known: new(Known), Sources: sources, Patience: c.Patience, Search: c.searchElsewhere}, g.Close
 }
 
-// Gap returns what the model and the person must be told is not masked, or "".
-func (k *Known) Gap() string {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	if k.gap == nil {
-		return ""
+// searchElsewhere has another process search, so that a long search is not lost when its call ends.
+func (c Call) searchElsewhere(*credentials.Histories) error {
+	output, err := c.helper(historyHelper).CombinedOutput()
+	if err != nil && len(output) > 0 {
+		return errors.New(strings.TrimSpace(string(output)))
 	}
-	return "Credentials that are only in git's history may not be masked: " + text.Printable(k.gap.Error())
+	return err
 }
 
-// awaitSearch has another process search, so that a long search is not lost when its call ends.
-func (k *Known) awaitSearch() error {
-	var timeout <-chan time.Time
-	switch {
-	case k.searched == nil:
-		searched := make(chan error, 1)
-		k.searched = searched
-		go func() {
-			output, err := k.call.helper(historyHelper).CombinedOutput()
-			if err != nil && len(output) > 0 {
-				err = errors.New(string(output[:len(output)-1]))
-			}
-			searched <- err
-		}()
-		if k.call.Patience > 0 {
-			timeout = time.After(k.call.Patience)
-		}
-	default:
-		// This call has waited once.
-		timeout = time.After(0)
-	}
-	select {
-	case err := <-k.searched:
-		k.searched = nil
-		return err
-	case <-timeout:
-		return errSearching
-	}
-}
-
-func (k *Known) searchHistory() error {
-	s, err := k.sources()
-	if err != nil || s.Policy == nil {
+func (c Call) searchHistory() error {
+	filter, release := c.Open()
+	s, err := filter.Sources()
+	if err := errors.Join(err, release()); err != nil || s.Policy == nil {
 		return err
 	}
-	return s.SearchHistory()
+	return s.Histories().Search()
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/enforce/sandbox/broker"
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/plan"
@@ -26,6 +27,11 @@ type runningCall struct {
 	jail.Process
 	session *session
 	request governor.Request
+	call    Call
+	policy  *policy.Policy
+	// runsCode is set if it may do more than its text says.
+	runsCode bool
+	known    *masking.Known
 	// loggedAs is the id of its line in the log.
 	loggedAs string
 	journal  *undo.Journal
@@ -74,10 +80,11 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 
 func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, prepared preparation, streams []*os.File) error {
 	s, p := c.session, used.policy
+	c.call, c.policy, c.runsCode, c.known = call, p, prepared.view.Call.RunsCode, s.knownTo(used)
 	c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
 		ID: c.loggedAs, Agent: s.agent, Session: strings.TrimPrefix(s.name, "client:"), Project: undo.ProjectOf(p.Projects(), call.Dir),
 	})
-	found, err := s.views.acquire(p, used.stamp, prepared.view)
+	found, err := s.views.acquire(p, used.stamp, prepared.view, c.known)
 	if err != nil {
 		return err
 	}
@@ -113,7 +120,7 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	c.broker = broker.New(broker.Options{
 		Listener: c.Listener, Root: in.Root, Plan: in.plan, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
 		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
-		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c,
+		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c, Hider: found.follower,
 	})
 	stopFollowing := c.journal.Follow()
 	s.brokers.Go(func() {
@@ -140,13 +147,14 @@ func (s *session) projectState(p *policy.Policy) string {
 
 // wait returns a call's exit code.
 func (s *session) wait(c *runningCall) (int, error) {
-	code, isEmpty, err := c.Wait()
+	exit, err := c.Wait()
 	c.Close()
 	c.stopProxy()
 	if c.broker != nil {
 		c.broker.EndCall()
 	}
 	c.settle()
+	c.tellOfStandIns(exit.StandIns, exit.Code)
 	c.mutex.Lock()
 	c.stderr = nil
 	c.mutex.Unlock()
@@ -156,10 +164,10 @@ func (s *session) wait(c *runningCall) (int, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.running = slices.DeleteFunc(s.running, func(other *runningCall) bool { return other == c })
-	if isEmpty && len(s.running) == 0 {
+	if exit.IsEmpty && len(s.running) == 0 {
 		s.grants = grantsInUse{}
 	}
-	return code, err
+	return exit.Code, err
 }
 
 func (c *runningCall) settle() {

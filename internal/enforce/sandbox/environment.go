@@ -10,6 +10,7 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/rawx"
 )
 
@@ -24,7 +25,7 @@ func lookUp(env []string, name string) (value string) {
 
 func (call Call) getenv(name string) string { return lookUp(call.Env, name) }
 
-// environment returns the caller's variables without its credentials, and with the sandbox's own.
+// environment returns the caller's variables with stand-ins for its credentials, and with the sandbox's own.
 func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.AddrPort) []string {
 	set := []string{"REMIT_AGENT_ID=" + p.Agent(), "REMIT_SANDBOX=1", "NODE_USE_ENV_PROXY=1"}
 	for _, name := range []string{"http_proxy", "https_proxy", "all_proxy"} {
@@ -42,15 +43,31 @@ func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.A
 	if !files.Enclosing(path.Clean(temp)).Access.Contains(rawx.Read | rawx.Write) {
 		set = append(set, "TMPDIR="+files.Temp)
 	}
-	kept := slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
-		name, value, _ := strings.Cut(variable, "=")
-		return strings.EqualFold(name, "no_proxy") || !p.PassesVariable(name, value)
-	})
+	var kept []string
+	for _, variable := range env {
+		switch name, value, _ := strings.Cut(variable, "="); {
+		case strings.EqualFold(name, "no_proxy"):
+		case p.PassesVariable(name, value):
+			kept = append(kept, variable)
+		case secret.VariableStandIn(name, value) != "":
+			kept = append(kept, name+"="+secret.VariableStandIn(name, value))
+		}
+	}
 	set = append(set, gitSettings(kept, files.GitConfig)...)
 	return append(slices.DeleteFunc(kept, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return lookUp(set, name) != ""
 	}), set...)
+}
+
+// withheldVariables names the variables whose credentials a call does not get.
+func withheldVariables(env []string, p *policy.Policy) (names []string) {
+	for _, variable := range env {
+		if name, value, _ := strings.Cut(variable, "="); !p.PassesVariable(name, value) && secret.InVariable(name, value) != nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // gitSettings adds to the settings that the environment already gives git.

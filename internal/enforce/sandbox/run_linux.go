@@ -66,9 +66,9 @@ func Probe(home string) (err error) {
 		return err
 	}
 	defer process.Close()
-	code, _, err := process.Wait()
-	if err == nil && code != 0 {
-		return fmt.Errorf("/bin/sh exits with %d in the sandbox", code)
+	exit, err := process.Wait()
+	if err == nil && exit.Code != 0 {
+		return fmt.Errorf("/bin/sh exits with %d in the sandbox", exit.Code)
 	}
 	return err
 }

@@ -40,5 +40,7 @@ type Call struct {
 	Approved []Approval
 	// LoggedAs is the id of the hook's line in the log, for a call that the hook has judged.
 	LoggedAs string
+	// IsMasked is set if the output is for a model. It takes a session.
+	IsMasked bool
 	Umask    int
 }

@@ -234,8 +234,15 @@ func serveCall(s *session, startErr error, conn wire.Conn) {
 		return
 	}
 	var result outcome
-	if err = startErr; err == nil {
-		result.ExitCode, err = s.runFor(conn, call, streams)
+	run := func(streams []*os.File, started func(*runningCall)) {
+		result.ExitCode, err = s.runFor(conn, call, streams, started)
+	}
+	if err = startErr; err == nil && call.IsMasked {
+		var pipeErr error
+		streams, pipeErr = s.runMasked(streams, run)
+		err = errors.Join(err, pipeErr)
+	} else if err == nil {
+		run(streams, func(*runningCall) {})
 	}
 	// Whoever reads the call's output waits for these to close.
 	wire.CloseAll(streams)
@@ -246,11 +253,12 @@ func serveCall(s *session, startErr error, conn wire.Conn) {
 }
 
 // runFor runs a call, with the signals that its caller sends. If the caller goes away, the call is killed.
-func (s *session) runFor(caller wire.Conn, call Call, streams []*os.File) (int, error) {
+func (s *session) runFor(caller wire.Conn, call Call, streams []*os.File, started func(*runningCall)) (int, error) {
 	running, err := s.start(call, streams)
 	if err != nil {
 		return 0, err
 	}
+	started(running)
 	go func() {
 		for {
 			signal, _, err := wire.Receive[syscall.Signal](caller)

@@ -49,7 +49,9 @@ type session struct {
 	grants  grantsInUse
 	tunnels map[*tunnel]struct{}
 	// undo holds the journals of each set of projects.
-	undo map[string]*undo.Session
+	undo  map[string]*undo.Session
+	told  map[toldAbout]bool
+	known knownCredentials
 }
 
 func stateFolder(home string) string { return filepath.Join(home, "sandbox") }
@@ -65,7 +67,7 @@ func newSession(options Options) (*session, error) {
 	}
 	s := &session{
 		home: options.Home, agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
-		stateFolder: state.Name, jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{},
+		stateFolder: state.Name, jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{}, told: map[toldAbout]bool{},
 	}
 	if options.PolicyFile != "" {
 		policysync.UseFile(s.governor, options.PolicyFile)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/policy"
@@ -49,7 +50,7 @@ type view struct {
 }
 
 // acquire returns the survey for a call, to be released.
-func (v *views) acquire(p *policy.Policy, stamp store.Stamp, options plan.Options) (*survey, error) {
+func (v *views) acquire(p *policy.Policy, stamp store.Stamp, options plan.Options, known *masking.Known) (*survey, error) {
 	key := plan.Key(p, options)
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
@@ -59,7 +60,7 @@ func (v *views) acquire(p *policy.Policy, stamp store.Stamp, options plan.Option
 		v.surveys = slices.Delete(v.surveys, i, i+1)
 	} else {
 		var err error
-		if s.follower, err = plan.Follow(p, options, func(masks []plan.Mount, err error) { v.hide(s, masks, err) }); err != nil {
+		if s.follower, err = plan.Follow(p, options, func(masks []plan.Mount, err error) { v.hide(s, masks, err) }, known.Add); err != nil {
 			return nil, err
 		}
 	}

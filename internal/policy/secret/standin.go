@@ -13,7 +13,7 @@ const standInWord = "remit-stand-in"
 // A package manager's config keeps its settings too. It leaves out comments, and whatever it cannot parse.
 func StandIn(name, content string, reveals func(key string) bool) string {
 	var standIn strings.Builder
-	isSettings := isPackageConfig(name)
+	isSettings := IsPackageConfig(name)
 	scan(name, content, func(p piece) {
 		switch {
 		case p.kind == structure, p.kind == value && reveals(p.key):
@@ -29,7 +29,23 @@ func StandIn(name, content string, reveals func(key string) bool) string {
 	return standIn.String()
 }
 
-func isPackageConfig(name string) bool {
+// VariableStandIn returns a dummy for a variable that holds a credential. It returns "" if programs do better without the variable:
+// where it only leads to a credential, or is a login that they would send to a host which asks for none.
+func VariableStandIn(name, text string) string {
+	switch {
+	case text == "", isReference(text) && !mayBePassword(text), strings.HasPrefix(name, "GIT_CONFIG_"):
+		return ""
+	case name == "GITHUB_TOKEN", name == "GH_TOKEN", name == "GITLAB_TOKEN", name == "HF_TOKEN":
+		return ""
+	case isTelling(name, text):
+		return dummy(piece{text: text})
+	default:
+		return withoutCredentials(piece{text: text})
+	}
+}
+
+// IsPackageConfig reports whether a file holds a package manager's settings.
+func IsPackageConfig(name string) bool {
 	switch path.Base(name) {
 	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".bunfig.toml", ".pypirc", "pip.conf", "uv.toml", ".condarc", ".gemrc",
 		"settings.xml", "gradle.properties":

@@ -5,7 +5,6 @@
 package credentials
 
 import (
-	"errors"
 	"io"
 	"os"
 	"slices"
@@ -17,8 +16,8 @@ import (
 	"example.com/remit/internal/policy/secret"
 )
 
-// largestFile is the size past which a secret file is not read.
-const largestFile = 4 << 20
+// LargestFile is the size past which a secret file is not read.
+const LargestFile = 4 << 20
 
 // Sources say whose credentials to learn.
 type Sources struct {
@@ -41,44 +40,29 @@ func (s Sources) getenv(name string) string {
 	return ""
 }
 
-// Masker returns a masker of all the credentials, and waits for the history to be searched. With an error it still knows the rest.
-func (s Sources) Masker() (*secret.Masker, error) {
-	known, err := s.Load(s.SearchHistory)
-	return secret.NewMasker(known), err
-}
-
-// Load returns the credentials. If the history has grown it first calls search, which is to run [Sources.SearchHistory]
-// in this process or another. An error says which history was not searched, and comes with all that is known.
-func (s Sources) Load(search func() error) (known []secret.Credential, err error) {
+// InCall returns the credentials in the environment and in git's config.
+func (s Sources) InCall() (known []secret.Credential) {
 	for _, variable := range s.Env {
-		if name, value, _ := strings.Cut(variable, "="); s.Policy == nil || !s.Policy.Reveals(name) {
-			known = append(known, secret.InVariable(name, value)...)
+		name, value, _ := strings.Cut(variable, "=")
+		if found := secret.InVariable(name, value); found != nil && (s.Policy == nil || !s.Policy.Reveals(name)) {
+			known = append(known, found...)
 		}
 	}
 	here, _ := git.Find(s.Dir)
-	known = append(known, s.inGitConfig(here)...)
-	if s.Policy == nil {
-		return known, nil
-	}
+	return append(known, s.inGitConfig(here)...)
+}
+
+// InFiles returns the credentials in the secret files, and in the config of each repository in the projects.
+func (s Sources) InFiles() (known []secret.Credential) {
 	f := newFinder(s.Policy)
 	found := s.index(f)
 	for _, name := range found.currentFiles(f, s.Dir) {
-		known = append(known, secret.InFile(name, ReadFile(name), s.Policy.Reveals)...)
+		known = append(known, secret.InFile(name, readFile(name), s.Policy.Reveals)...)
 	}
-	for _, repo := range found.repositories(here) {
-		if repo.CommonDir != here.CommonDir {
-			known = append(known, secret.InText(git.ReadFile(repo.ConfigFile()))...)
-		}
-		h := s.history(f, repo)
-		if !h.isCurrent() && search != nil {
-			err, search = search(), nil
-			h = s.history(f, repo)
-		}
-		if known = append(known, h.credentials...); h.failure != "" {
-			err = errors.Join(err, errors.New(repo.Top+": "+h.failure))
-		}
+	for _, repo := range found.repositories(git.Repo{}) {
+		known = append(known, secret.InText(git.ReadFile(repo.ConfigFile()))...)
 	}
-	return known, err
+	return known
 }
 
 // inGitConfig finds the tokens in remotes' URLs, in the rules that rewrite them, and in extra headers.
@@ -93,9 +77,9 @@ func (s Sources) inGitConfig(repo git.Repo) (known []secret.Credential) {
 	return known
 }
 
-// ReadFile returns the content of a secret file, or "" unless it is a regular one of a fair size. It never waits for a pipe.
-func ReadFile(name string) string {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+// readFile returns the content of a secret file, or "" unless it is a regular one of a fair size. It never waits for a pipe.
+func readFile(name string) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > LargestFile {
 		return ""
 	}
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -103,6 +87,6 @@ func ReadFile(name string) string {
 		return ""
 	}
 	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, largestFile)) // What cannot be read here, no call can print.
+	content, _ := io.ReadAll(io.LimitReader(file, LargestFile)) // What cannot be read here, no call can print.
 	return string(content)
 }

@@ -52,8 +52,14 @@ func (w *world) load(session string) (*secret.Masker, error) {
 		w.t.Fatal(err)
 	}
 	s := credentials.Sources{Home: w.Home(), Policy: p, Session: session, Dir: w.Project, Env: []string{"PATH=" + w.Path("bin") + ":" + os.Getenv("PATH")}}
-	known, err := s.Load(func() error { w.searches++; return s.SearchHistory() })
-	return secret.NewMasker(known), err
+	histories := s.Histories()
+	if _, _ = histories.Load(); !histories.IsCurrent() {
+		if w.searches++; histories.Search() != nil {
+			w.t.Fatal("the search was not saved")
+		}
+	}
+	known, err := histories.Load()
+	return secret.NewMasker(append(known, s.InFiles()...)), err
 }
 
 // expect checks that just the first of two lists of labels are known.

@@ -1,6 +1,7 @@
 package credentials
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -84,14 +85,46 @@ func stampsOf(names []string) []string {
 	return stamps
 }
 
-// SearchHistory searches the commits that are new since the last search, in each repository, and caches what it finds.
-// It waits for any other process that is at it. A repository that git cannot read is an error of [Sources.Load].
-func (s Sources) SearchHistory() (err error) {
+// Histories are those of the projects' repositories, and of the one that a call runs in.
+type Histories struct {
+	sources Sources
+	finder  *finder
+	repos   []git.Repo
+	// loaded is nil before the first Load.
+	loaded []history
+}
+
+// Histories reads none of them yet.
+func (s Sources) Histories() *Histories {
 	f := newFinder(s.Policy)
 	here, _ := git.Find(s.Dir)
-	for _, repo := range s.index(f).repositories(here) {
-		if h := s.history(f, repo); !h.isCurrent() {
-			err = errors.Join(err, h.file.locked(func() error { return s.update(f, repo) }))
+	return &Histories{sources: s, finder: f, repos: s.index(f).repositories(here)}
+}
+
+// IsCurrent reports whether the latest Load gave all that there is to find. It costs a look at each folder of refs.
+func (h *Histories) IsCurrent() bool {
+	return len(h.loaded) == len(h.repos) && !slices.ContainsFunc(h.loaded, func(one history) bool { return !one.isCurrent() })
+}
+
+// Load returns the credentials that searches have found so far. An error says which history git could not read.
+func (h *Histories) Load() (known []secret.Credential, err error) {
+	h.loaded = nil
+	for _, repo := range h.repos {
+		one := h.sources.history(h.finder, repo)
+		if known = append(known, one.credentials...); one.failure != "" {
+			err = errors.Join(err, errors.New(repo.Top+": "+one.failure))
+		}
+		h.loaded = append(h.loaded, history{watched: one.watched, stamps: one.stamps, isMoot: one.isMoot})
+	}
+	return known, err
+}
+
+// Search searches the commits that are new since the last search, and caches what it finds for Load.
+// It waits for any other process that is at it, and may run beside the other methods.
+func (h *Histories) Search() (err error) {
+	for _, repo := range h.repos {
+		if one := h.sources.history(h.finder, repo); !one.isCurrent() {
+			err = errors.Join(err, one.file.locked(func() error { return h.sources.update(h.finder, repo) }))
 		}
 	}
 	return err
@@ -111,12 +144,13 @@ func (s Sources) update(f *finder, repo git.Repo) error {
 }
 
 func (h *history) search(f *finder, objects git.Objects) error {
-	tips, err := objects.Tips()
+	ctx := context.Background()
+	tips, err := objects.Tips(ctx)
 	if err != nil {
 		return err
 	}
 	isSecret := map[string]bool{}
-	versions, err := objects.Versions(tips, h.tips, func(name string) bool {
+	versions, err := objects.Versions(ctx, tips, h.tips, func(name string) bool {
 		answer, isKnown := isSecret[name]
 		if !isKnown {
 			whole := path.Join(objects.Repo.Top, name)
@@ -129,7 +163,7 @@ func (h *history) search(f *finder, objects git.Objects) error {
 	for _, credential := range h.credentials {
 		seen[credential] = true
 	}
-	err = errors.Join(err, objects.Read(versions, largestFile, func(version git.Version, content string) {
+	err = errors.Join(err, objects.Read(ctx, versions, LargestFile, func(version git.Version, content string) {
 		for _, credential := range secret.InFile(version.Path, content, f.policy.Reveals) {
 			if !seen[credential] {
 				// The copy lets go of the file's content.

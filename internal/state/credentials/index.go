@@ -73,7 +73,7 @@ func (s Sources) walk(f *finder) index {
 		w.visit(root, f.isSecret(root), true)
 	}
 	for _, name := range w.files {
-		if isInProject(name) || secret.InFile(name, ReadFile(name), func(string) bool { return false }) != nil {
+		if isInProject(name) || secret.InFile(name, readFile(name), func(string) bool { return false }) != nil {
 			made.files, made.folders = append(made.files, name), append(made.folders, path.Dir(name))
 		}
 	}

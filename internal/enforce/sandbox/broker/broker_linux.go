@@ -37,6 +37,7 @@ type Options struct {
 	GovernsUnixSockets bool
 
 	Session Session
+	Hider   Hider
 }
 
 // Session is what a broker reports to.

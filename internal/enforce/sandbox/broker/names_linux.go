@@ -121,7 +121,7 @@ func (r *request) remove(folder int, address uint64, flags int) error {
 	switch {
 	case r.isLock(t.name) && !r.ownsLock(t.name):
 		return r.reportFinal(t.name, foreignLock)
-	case ground == "", isFolder && ground == policy.ConfirmRule, r.isOwnWork(t.name):
+	case ground == "", isFolder && ground == policy.ConfirmRule, r.isOwnWork(t.name), ground == policy.NeverRule && r.mayReplaceTracked(t):
 	case isFolder && t.exists() && !r.isEmpty(t.name):
 		// What could not be removed from it has been reported.
 		return unix.ENOTEMPTY
@@ -234,6 +234,9 @@ func (r *request) rename(oldFolder int, oldAt uint64, newFolder int, newAt uint6
 		return r.renameLock(from, to, flags)
 	}
 	if err := r.requireMove(from, to); err != nil {
+		return err
+	}
+	if err := r.requireNoStandIn(from, to); err != nil {
 		return err
 	}
 	change := undo.Change{Kind: undo.Rename}

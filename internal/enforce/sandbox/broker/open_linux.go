@@ -139,6 +139,7 @@ func (r *request) open(t target, flags int, mode uint32) (int, error) {
 		return r.openForUpdate(t, flags)
 	case !t.exists() && (r.bars(capabilitiesOf(flags), t.name, policy.Create) == "" || r.isSampleHook(t.name) || r.mayCheckOut(t.name) || r.mayDraft(t.name, ground, flags, mode)):
 		flags |= unix.O_EXCL
+		r.spareSecret(t.name)
 	default:
 		if err := r.refuse(t, capabilitiesOf(flags)); err != nil {
 			return 0, err

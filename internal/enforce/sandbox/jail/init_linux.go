@@ -38,6 +38,7 @@ type server struct {
 	shared bool
 	// setupErr is why no launch can succeed, if none can.
 	setupErr error
+	readers  readers
 
 	// mutex is held for the whole of a launch, so that nothing is reaped or released under it.
 	mutex sync.Mutex
@@ -134,7 +135,7 @@ func (s *server) reap(options int) {
 	}
 	for pid, code := range codes {
 		if exit, isLaunch := s.exits[pid]; isLaunch {
-			exit <- reply{ExitCode: code, IsEmpty: isEmpty}
+			exit <- reply{Exit: Exit{Code: code, IsEmpty: isEmpty, StandIns: s.readers.take()}}
 			delete(s.exits, pid)
 		}
 	}
@@ -156,7 +157,7 @@ func (s *server) answer(conn wire.Conn, rest *time.Timer) {
 			return
 		}
 	case r.Hide != nil:
-		thread.Disposable(func() { err = hide(files[0], r.Hide) })
+		thread.Disposable(func() { err = hide(files[0], r.Hide, &s.readers) })
 		wire.CloseAll(files)
 	case r.Listen.IsValid():
 		socket, err = fileOf(net.ListenTCP("tcp", net.TCPAddrFromAddrPort(r.Listen)))
@@ -204,7 +205,7 @@ func (s *server) run(conn wire.Conn, r request, files []*os.File) error {
 	pid, handles, err := s.start(r.Launch, namespace, files)
 	if notRun, ok := errors.AsType[*notRunError](err); ok {
 		fmt.Fprintln(files[2], "remit:", notRun)
-		exit <- reply{ExitCode: notRun.exitCode()}
+		exit <- reply{Exit: Exit{Code: notRun.exitCode()}}
 		err = nil
 	}
 	if pid != 0 {

@@ -50,9 +50,18 @@ type request struct {
 // reply answers a request. A launch gets two: when it has started, and when it has ended.
 type reply struct {
 	Error     string
-	ExitCode  int
-	IsEmpty   bool
+	Exit      Exit
 	Listeners []netip.AddrPort
+}
+
+// Exit is how a launch ended.
+type Exit struct {
+	// Code is as a shell would give it.
+	Code int
+	// IsEmpty is set if no process is left in the jail.
+	IsEmpty bool
+	// StandIns are the files whose stand-ins were opened since the last exit, by any process.
+	StandIns []string
 }
 
 // Jail is the outside's handle on a running init.
@@ -218,13 +227,13 @@ func (j *Jail) Launch(launch Launch, view *View, files []*os.File) (Process, err
 // Signal passes a signal on.
 func (p Process) Signal(signal syscall.Signal) error { return wire.Send(p.conn, signal) }
 
-// Wait returns the program's exit code as a shell would give it, and whether the jail is now empty.
-func (p Process) Wait() (code int, isEmpty bool, err error) {
+// Wait returns once the program has ended.
+func (p Process) Wait() (Exit, error) {
 	answer, _, err := wire.Receive[reply](p.conn)
 	if err != nil {
-		return 0, false, fmt.Errorf("the sandbox has stopped: %w", err)
+		return Exit{}, fmt.Errorf("the sandbox has stopped: %w", err)
 	}
-	return answer.ExitCode, answer.IsEmpty, nil
+	return answer.Exit, nil
 }
 
 // Close lets go of the process.

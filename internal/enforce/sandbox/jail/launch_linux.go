@@ -82,7 +82,7 @@ func (s *server) build(p *plan.Plan, files []*os.File) ([]*os.File, error) {
 	if err := errors.Join(unix.Unshare(unix.CLONE_NEWNS), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")); err != nil {
 		return nil, namespacesRefused(err)
 	}
-	if err := buildRoot(p, temp, files); err != nil {
+	if err := buildRoot(p, temp, files, &s.readers); err != nil {
 		return nil, err
 	}
 	namespace, namespaceErr := os.Open("/proc/thread-self/ns/mnt")

@@ -14,7 +14,7 @@ import (
 	"example.com/remit/rawx"
 )
 
-// backstage holds the files behind masks and overlays, and the pins. It ends up covered.
+// backstage holds the files behind masks, stand-ins and overlays, and the pins. It ends up covered.
 const backstage = "/dev/.remit"
 
 // builder assembles a new root while the thread's own is still the machine's.
@@ -28,12 +28,14 @@ type builder struct {
 	unsealed []string
 	props    int
 	open     []int
+	// standIns holds the path that each of some props stands in for.
+	standIns map[string]string
 }
 
 // buildRoot makes a plan the calling thread's whole file system.
-func buildRoot(p *plan.Plan, temp string, files []*os.File) error {
+func buildRoot(p *plan.Plan, temp string, files []*os.File, r *readers) error {
 	unix.Umask(0)
-	b := &builder{plan: p, root: -1}
+	b := &builder{plan: p, root: -1, standIns: map[string]string{}}
 	defer b.closeAbove(0)
 	for i, mount := range p.Mounts {
 		if err := b.mount(mount, temp); err != nil && !isGone(mount, err) {
@@ -52,6 +54,7 @@ func buildRoot(p *plan.Plan, temp string, files []*os.File) error {
 		}
 		b.closeAbove(b.root)
 	}
+	r.watch(b)
 	if err := b.enter(); err != nil {
 		return fmt.Errorf("entering the sandbox: %w", err)
 	}
@@ -98,6 +101,8 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 		tree, err = b.newFileSystem("tmpfs", 0, "mode", "755")
 	case plan.Mask:
 		tree, err = b.mask(mount.Path)
+	case plan.StandIn, plan.Committed:
+		tree, err = b.standIn(mount)
 	case plan.Overlay:
 		tree, err = b.prop(0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
 	case plan.PrivateTemp:

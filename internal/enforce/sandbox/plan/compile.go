@@ -31,13 +31,13 @@ type Options struct {
 	Call policy.ConfinedCall
 }
 
-// Compile searches once, and returns the file system for a call in a working directory.
+// Compile searches once, and returns the file system for a call in a working directory. It reads no secret file, so each stand-in is empty.
 func Compile(p *policy.Policy, options Options, dir string) (*Plan, error) {
 	s := newSearch(p, options)
 	if err := s.restart(); err != nil {
 		return nil, err
 	}
-	return s.plan().forGit(p.WorkTrees()).In(dir), nil
+	return s.plan().In(dir), nil
 }
 
 // plan arranges what the search has found so far.
@@ -68,7 +68,7 @@ func (p *Plan) dropWriteMounts() {
 func Key(p *policy.Policy, options Options) string {
 	call := options.Call
 	files := FileAccess(p, call)
-	return fmt.Sprintf("%q %v %v %v", p.Caller(), files.Patterns(), p.Protection(),
+	return fmt.Sprintf("%q %q %v %v %v", p.Caller(), p.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), files.Patterns(), p.Protection(),
 		[]string{call.UserHome, options.ScratchHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)})
 }
 

@@ -12,12 +12,13 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/inotify"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/rawx"
 )
 
 const (
 	nameEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO
-	// contentEvents matter only to a mask, which copies its file's size and time.
+	// contentEvents matter only to the mounts that hide a file, which are made after it.
 	contentEvents = unix.IN_CLOSE_WRITE | unix.IN_ATTRIB
 	// batch is how long events gather, so that a busy build does not wake the follower for each file.
 	batch = 10 * time.Millisecond
@@ -27,6 +28,10 @@ const (
 type Follower struct {
 	// hide is called, with the lock held, when there are new files to hide, or why they cannot be found.
 	hide func([]Mount, error)
+	// learn is given the credentials of each secret file that is read, before the file is hidden.
+	learn func([]secret.Credential)
+	// spared holds when a call made each secret file that it did.
+	spared sync.Map
 
 	mutex  sync.Mutex
 	search *search
@@ -39,12 +44,14 @@ type Follower struct {
 
 	// arranged is nil after a change, and current after one that calls can see.
 	arranged, current *Plan
+	git               *gitAdapter
 	gitInputs         string
 }
 
 // Follow searches for a policy's files, and goes on following them until it is closed.
-func Follow(p *policy.Policy, options Options, hide func([]Mount, error)) (*Follower, error) {
-	f := &Follower{hide: hide, search: newSearch(p, options), places: map[int32][]place{}}
+func Follow(p *policy.Policy, options Options, hide func([]Mount, error), learn func([]secret.Credential)) (*Follower, error) {
+	f := &Follower{hide: hide, learn: learn, search: newSearch(p, options), git: newGitAdapter(p), places: map[int32][]place{}}
+	f.search.fill = f.fill
 	var err error
 	if f.queue, err = inotify.New(); err == nil {
 		f.search.watch = f.watch
@@ -118,7 +125,7 @@ func (f *Follower) catchUp(mustRestart bool) (err error) {
 		f.hide(nil, err)
 	} else if len(found) > 0 {
 		if hidden := slices.DeleteFunc(found, func(m Mount) bool { return m.Access != 0 || m.Kind == Link }); len(hidden) > 0 {
-			f.hide(f.arrange().hiding(hidden), nil)
+			f.hide(f.hiding(hidden), nil)
 		}
 	}
 	return err
@@ -156,11 +163,18 @@ func (f *Follower) arrange() *Plan {
 }
 
 // hiding returns the mounts that hide some closed places. One that is partly open is hidden whole.
-func (p *Plan) hiding(closed []Mount) (masks []Mount) {
+func (f *Follower) hiding(closed []Mount) (masks []Mount) {
+	p := f.arrange()
 	for _, place := range closed {
-		if mount := p.Enclosing(place.Path); mount.IsHiding() {
+		// There is no time to ask git, so a tracked file looks as it did.
+		tracked, isTracked := f.git.tracked[place.Path]
+		switch mount := p.Enclosing(place.Path); {
+		case mount.Kind == StandIn && f.IsSpared(mount.Path):
+		case mount.Kind == StandIn && isTracked:
+			masks = append(masks, tracked)
+		case mount.IsHiding():
 			masks = append(masks, mount)
-		} else if mount.Kind == Skeleton && p.Enclosing(path.Dir(place.Path)).Kind == Bind {
+		case mount.Kind == Skeleton && p.Enclosing(path.Dir(place.Path)).Kind == Bind:
 			masks = append(masks, Mount{Path: place.Path, Kind: Mask})
 		}
 	}
@@ -176,9 +190,8 @@ func (f *Follower) Plan(use func(*Plan) error) error {
 		return err
 	}
 	f.isUsed = true
-	workTrees := f.search.policy.WorkTrees()
-	if inputs := gitInputs(workTrees); f.current == nil || inputs != f.gitInputs {
-		next := f.arrange().forGit(workTrees)
+	if f.current == nil || f.git.inputs() != f.gitInputs {
+		next, inputs := f.git.adapt(f.arrange())
 		if f.gitInputs = inputs; f.current == nil || !slices.Equal(next.Mounts, f.current.Mounts) || !slices.Equal(next.GitConfig, f.current.GitConfig) {
 			f.current = next
 		}

@@ -38,6 +38,9 @@ type Mount struct {
 	Access rawx.Capabilities
 	// Text is a Link's target, the real folder of a ScratchHome, or the content of an Overlay or a placeholder file.
 	Text string
+	// Mode and Modified, in Unix nanoseconds, are those of a file that stands in for a secret one.
+	Mode     uint32
+	Modified int64
 }
 
 // Kind is what a mount shows.
@@ -60,6 +63,10 @@ const (
 	Link
 	// Overlay is a read-only file in the place of a real one.
 	Overlay
+	// StandIn is a read-only file that holds Text, in the place of a secret one. It has Access only if its folder has none.
+	StandIn
+	// Committed is StandIn for a file that git tracks, and holds what the index has.
+	Committed
 	// PrivateTemp is the private temporary folder.
 	PrivateTemp
 	// ScratchHome shows the folder that Text names in the place of the home, which is not granted.
@@ -76,7 +83,7 @@ func (p *Plan) Enclosing(name string) Mount {
 }
 
 // IsHiding reports whether a mount keeps a real file from being read.
-func (m Mount) IsHiding() bool { return m.Kind == Mask }
+func (m Mount) IsHiding() bool { return m.Kind == Mask || m.Kind == StandIn || m.Kind == Committed }
 
 // IsMadeUp reports whether a mount is a folder of the sandbox's own, in which the places for other mounts must be made.
 func (m Mount) IsMadeUp() bool {

@@ -59,19 +59,18 @@ func TestShapeOfAUsualProject(t *testing.T) {
 	w := governortest.New(t, `agents: {dev: {never: {paths: [./**/.env], except: [./**/node_modules/**]}, grants: [
 		{id: project, paths: {allow: [./**], deny: [./secrets/**]}, allowed: [read, write]},
 		{id: cache, paths: {allow: [~/.cache/tool/**]}, allowed: [read, write]}]}}`)
-	for _, name := range []string{"api/v1/.env", "secrets/key", "node_modules/x/.env", "node_modules/x/.mcp.json", ".git/config", ".git/info/exclude"} {
+	for _, name := range []string{"api/v1/.env", "secrets/key", "node_modules/x/.env", "node_modules/x/.mcp.json", ".git/config"} {
 		w.Write(name, "")
 	}
 	w.Link("web/.env", "../secrets/key")
 	compiled, _ := compile(t, w)
 	for name, want := range map[string]Mount{
-		"api/v1/.env": {Kind: Mask}, "web/.env": {Kind: Mask}, "secrets/key": {Kind: Mask},
+		"api/v1/.env": {Kind: StandIn}, "web/.env": {Kind: StandIn}, "secrets/key": {Kind: Mask},
 		"node_modules/x/.env":      {Kind: Bind, Access: rawx.Read | rawx.Write},
 		"node_modules/x/.mcp.json": {Kind: Bind, Access: rawx.Read | rawx.Write},
 		"remit.yaml":               {Kind: Bind, Access: rawx.Read},
 		".git/config":              {Kind: Bind, Access: rawx.Read},
 		".git/hooks":               {Kind: Placeholder, Access: rawx.Read},
-		".git/info/exclude":        {Kind: Overlay},
 		"../home/.cache/tool":      {Kind: Cache, Access: rawx.Read | rawx.Write},
 		"../state/remit.db":        {Kind: Skeleton},
 	} {
@@ -94,7 +93,7 @@ func TestFolderThatCannotBeSearchedIsHidden(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.Chmod(w.Path("shut"), 0o700) })
-	if compiled, _ := compile(t, w); compiled.Enclosing(secret).Kind != Mask {
+	if compiled, _ := compile(t, w); !compiled.Enclosing(secret).IsHiding() {
 		t.Errorf("%+v", compiled.Enclosing(secret))
 	}
 }

@@ -32,6 +32,8 @@ type search struct {
 	files   policy.FileAccess
 	// watch, if set, is told of each folder before its entries are looked at.
 	watch func(place)
+	// fill, if set, completes each stand-in.
+	fill func(folder place, standIn *Mount, secrecy policy.Secrecy)
 
 	mounts map[string]Mount
 	// guarded holds what may not be written though its folder may.
@@ -51,16 +53,20 @@ func newSearch(p *policy.Policy, options Options) *search {
 	return &search{policy: p, options: options, files: FileAccess(p, options.Call)}
 }
 
-// access asks the decision what may be done with a path.
-func (s *search) access(name string) rawx.Capabilities {
+// file returns a path as the policy is to hear of it.
+func (s *search) file(name string) rawx.Resource {
 	// The walk follows no link, so all that is left to learn is whether the folder ignores case.
 	file, err := s.resolver.ResolveEntry(path.Dir(name), policy.AnyName)
 	if err != nil {
-		return 0
+		// The policy refuses a resource of no kind.
+		return rawx.Resource{}
 	}
 	file.Name = name
-	return s.files.On(file)
+	return file
 }
+
+// access asks the decision what may be done with a path.
+func (s *search) access(name string) rawx.Capabilities { return s.files.On(s.file(name)) }
 
 // place is a folder under examination.
 type place struct {
@@ -239,6 +245,7 @@ func (s *search) examineFile(folder place, name string) {
 	}
 	switch {
 	case path.Base(name) == "commondir" && s.reserve(folder, name, []cursor{{reserves: s.options.Call.HeldByMounts}}):
+	case access == 0 && s.standIn(folder, name):
 	case access == 0 && (folder.access != 0 || folder.showsNames):
 		s.mount(Mount{Path: name, Kind: Mask})
 	case access != folder.access:
@@ -246,16 +253,48 @@ func (s *search) examineFile(folder place, name string) {
 	}
 }
 
+// standIn covers a secret file, and reports whether it did.
+func (s *search) standIn(folder place, name string) bool {
+	secrecy, mount := s.files.StandInFor(s.file(name)), Mount{Path: name, Kind: StandIn}
+	isInView := folder.access.Contains(rawx.Read)
+	if secrecy == policy.NotSecret || secrecy == policy.AllSecret && !isInView {
+		return false
+	}
+	if !isInView {
+		mount.Access = rawx.Read
+	}
+	if s.fill != nil {
+		s.fill(folder, &mount, secrecy)
+	}
+	s.mount(mount)
+	return true
+}
+
 func (s *search) examineLink(folder place, name string, isSpecial bool, advanced []cursor) {
-	if folder.access == 0 {
-		leadsOn := slices.ContainsFunc(advanced, func(c cursor) bool { return c.role == opening })
-		if target, err := filepath.EvalSymlinks(name); err == nil && (leadsOn || folder.showsNames) {
+	isOpening := func(c cursor) bool { return c.role == opening }
+	if folder.access == 0 && !isSpecial && !folder.showsNames && !slices.ContainsFunc(advanced, isOpening) ||
+		folder.access != 0 && (!isSpecial || s.access(name).Contains(folder.access)) {
+		return
+	}
+	target, err := filepath.EvalSymlinks(name)
+	switch {
+	case folder.access == 0:
+		if err == nil && (!isSpecial || !s.standIn(folder, name)) && (folder.showsNames || slices.ContainsFunc(advanced, isOpening)) {
 			s.mount(Mount{Path: name, Kind: Link, Text: target})
 		}
-	} else if isSpecial && !s.access(name).Contains(folder.access) {
+	case err == nil && s.isCovered(target):
+		// Git tracks a link as a link, as where a monorepo's packages share one file.
+		s.guarded[name] = true
+	default:
 		// A link can be covered like any file. Its target is judged under its own name.
 		s.examineFile(folder, name)
 	}
+}
+
+// isCovered reports whether a file has a stand-in of its own, where the broker keeps a link to it from being replaced.
+func (s *search) isCovered(name string) bool {
+	return !s.options.Call.HeldByMounts && s.files.StandInFor(s.file(name)) != policy.NotSecret &&
+		s.access(path.Join(path.Dir(name), policy.AnyName)).Contains(rawx.Read)
 }
 
 func (s *search) examineFolder(parent place, name string, advanced []cursor) place {
