@@ -32,6 +32,12 @@ func TestAFullDiskRefusesTheWrite(t *testing.T) {
 	}
 }
 
+func TestAMoveThatCannotBeKeptIsRefusedAndSaysSo(t *testing.T) {
+	p := newProject(t, "chmod 0 src/deep")
+	p.contains(p.fails(p.call("mv src lib")), "remit: refused "+p.Path("src/deep"), "make it readable")
+	p.person("mv src lib")
+}
+
 func TestAnAgentCanNeitherUndoNorReachTheCopies(t *testing.T) {
 	p := newProject(t, "echo kept-canary > draft")
 	// Not even a grant on all that lies around Remit's home opens it.

@@ -118,7 +118,7 @@ func (a *app) undo(choice callChoice, force, dryRun bool) error {
 	switch done := len(report.Restored) + len(report.Removed); {
 	case done > 0 && dryRun:
 		a.say("That would undo %s. Nothing has been changed.", what)
-	case done > 0 && isComplete:
+	case done > 0 && isComplete && len(choice.paths) == 0:
 		a.say("Undid %s. To reverse that: remit undo %s", what, report.ID)
 	case done > 0:
 		a.say("Undid part of %s. To reverse that: remit undo %s", what, report.ID)

@@ -25,7 +25,7 @@ func (b *batch) keepContent(e Entry, state *State, fate fate) error {
 		return openErr
 	}
 	// A container leaves such files. They move with the folder around them, and can be moved back.
-	if fate == moves && e.isForeign(*state) {
+	if openErr != nil && fate == moves && state.IsFile() && int(state.Owner) != os.Geteuid() {
 		state.Omitted = Foreign
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/text"
 )
 
@@ -239,6 +240,10 @@ func (h History) files() ([]File, error) {
 			f.After, err = look.now(name)
 			f.IsHidden = err != nil
 		}
+		// Someone else may have changed it between two calls, of which the second has then discarded that work.
+		if _, _, isGit := git.SplitMetadata(name); !isGit && len(steps) > 1 && last.isSettled && isUnchanged(name, f.Before, f.After) {
+			f.Before = f.rewind(f.After)
+		}
 		files = append(files, f)
 	}
 	return files, nil
@@ -266,12 +271,18 @@ func (s *step) left(name string, state State) bool {
 	}
 }
 
-// isAsLeft reports whether nothing but the calls, and undos of them, has changed the file since the first of them.
-func (f File) isAsLeft(now State) bool {
+// rewind takes from a state the steps that led to it.
+func (f File) rewind(state State) State {
 	for _, s := range slices.Backward(f.steps) {
-		if s.left(f.Name, now) {
-			now = s.before
+		if s.left(f.Name, state) {
+			state = s.before
 		}
 	}
-	return now.Mode == f.Before.Mode && now.isUntouched(f.Before) || same(f.Name, f.Before, now)
+	return state
+}
+
+// isAsLeft reports whether nothing but the calls, and undos of them, has changed the file since the first of them.
+func (f File) isAsLeft(now State) bool {
+	first := f.rewind(now)
+	return first.Mode == f.Before.Mode && first.isUntouched(f.Before) || same(f.Name, f.Before, first)
 }

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -86,6 +87,19 @@ func TestAnUndoOfASessionCanBeUndoneAndRepeated(t *testing.T) {
 		w.undoTo(first)
 		w.undoTo(first)
 	})
+}
+
+func TestAFileThatWasOpenInAPauseAndAtTheKillIsUndone(t *testing.T) {
+	w := newWorld(t, "log")
+	want := w.tree()
+	w.begin()
+	stop := w.journal.Follow()
+	log, err := w.open("log", os.O_APPEND)
+	w.must(errors.Join(err, w.journal.Settle()))
+	stop()
+	_, err = log.WriteString(" and more")
+	w.must(errors.Join(err, log.Close()))
+	w.undoTo(want)
 }
 
 func TestACallThatWasKilledCanBeUndone(t *testing.T) {

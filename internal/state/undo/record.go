@@ -191,7 +191,7 @@ func (b *batch) keepTree(e Entry, fate fate) error {
 	if err := b.keep(e, fate); err != nil {
 		return err
 	}
-	if state, err := e.stat(); err != nil || !state.IsFolder() || b.excludes(e.Name) || e.isForeign(state) {
+	if state, err := e.stat(); err != nil || !state.IsFolder() || b.excludes(e.Name) {
 		return err
 	}
 	return e.eachChild(func(child Entry) error { return b.keepTree(child, fate) })
@@ -199,7 +199,7 @@ func (b *batch) keepTree(e Entry, fate fate) error {
 
 // expectTree notes that what lies below an entry is about to appear below another name.
 func (b *batch) expectTree(e Entry, to string) error {
-	if state, err := e.stat(); err != nil || !state.IsFolder() || !b.covers(to) || b.excludes(to) || e.isForeign(state) {
+	if state, err := e.stat(); err != nil || !state.IsFolder() || !b.covers(to) || b.excludes(to) {
 		return err
 	}
 	if b.covers(e.Name) && b.excludes(e.Name) {

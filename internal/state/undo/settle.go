@@ -67,7 +67,10 @@ func (j *Journal) settle() error {
 		}
 		l := line{Time: time.Now().UnixNano(), Name: raw(name), After: &after}
 		if isOpen {
-			stillOpen[name] = true
+			// Its writer needs no further call to change it, and may be killed with the session.
+			if stillOpen[name] = true; look.expectsWriters {
+				l.After, l.Again = nil, true
+			}
 		} else if isUnchanged(name, j.stateBefore(name), after) {
 			l.After, l.Unchanged = nil, true
 		}
@@ -124,7 +127,7 @@ type observer struct {
 	cursor
 	// budget is how many more bytes may be read. Files beyond it are known only by size and time.
 	budget int64
-	// expectsWriters takes a file for open where the system cannot tell.
+	// expectsWriters leaves an open file unread, and takes a file for open where the system cannot tell.
 	expectsWriters bool
 }
 
@@ -151,7 +154,9 @@ func (o *observer) observe(name string) (state State, isOpen bool, err error) {
 		return state, false, nil
 	}
 	isOpen, leaseErr := findWriter(file)
-	isOpen = isOpen || leaseErr != nil && o.expectsWriters
+	if o.expectsWriters && (isOpen || leaseErr != nil) {
+		return state, true, nil
+	}
 	if state.Size <= o.budget {
 		o.budget -= state.Size
 		state.Digest, err = digestOf(name, file)

@@ -141,11 +141,6 @@ func (e Entry) stat() (State, error) {
 	return state, err
 }
 
-// isForeign reports whether an entry is closed to this user, who cannot open it by changing its mode either.
-func (e Entry) isForeign(state State) bool {
-	return int(state.Owner) != os.Geteuid() && errors.Is(unix.Faccessat(e.Folder, e.base(), unix.R_OK, unix.AT_EACCESS), unix.EACCES)
-}
-
 var errReplaced = errors.New("another program replaced it meanwhile")
 
 // open opens the file or folder that state describes for reading, and adds its extended attributes to state.

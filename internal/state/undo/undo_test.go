@@ -142,6 +142,19 @@ func TestAJobThatRunsOnChangesAFileAgain(t *testing.T) {
 	}
 }
 
+func TestASessionShowsWorkThatItDiscardedBetweenTwoCalls(t *testing.T) {
+	w := newWorld(t)
+	w.call(func() error { return errors.Join(w.write("draft", "agent"), w.write("scratch", "agent")) })
+	w.put("draft", "the person's")
+	w.call(func() error { return errors.Join(w.remove("draft"), w.remove("scratch")) })
+	if got := w.changed(); !slices.Equal(got, []string{"draft"}) {
+		t.Errorf("the session changed %q", got)
+	}
+	if w.undo(Options{}); w.read("draft") != "the person's" || w.read("scratch") != "" {
+		t.Errorf("the tree is %q", w.tree())
+	}
+}
+
 func TestPathsLimitAnUndo(t *testing.T) {
 	w := newWorld(t, "src/deep/a", "src/b", "src2")
 	w.call(func() error { return errors.Join(w.removeAll("src"), w.remove("src2")) })

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -63,6 +64,9 @@ func (r *request) requireMoved(from, to target, isCarried bool) error {
 
 func (r *request) requireContentsMove(from, to string) error {
 	entries, err := r.list(from)
+	if errors.Is(err, unix.EACCES) {
+		return r.reportFinal(from, "it cannot be listed, so Remit cannot tell what would move with it: make it readable, or have a person move it")
+	}
 	for i := 0; err == nil && i < len(entries); i++ {
 		old, moved := target{name: from + "/" + entries[i].Name()}, target{name: to + "/" + entries[i].Name()}
 		if entries[i].IsDir() {
