@@ -73,9 +73,9 @@ func (p project) call(script string) *exec.Cmd {
 	return p.RemitCommand("run", "--agent", "dev", "--session", "s", "--shell", "--", script)
 }
 
-func (p project) agent(script string) string {
+func (p project) agent(script string) {
 	p.t.Helper()
-	return p.Run(p.call("set -e; " + script))
+	p.Run(p.call("set -e; " + script))
 }
 
 // findServer returns the id of the process that serves this project's session, or 0.

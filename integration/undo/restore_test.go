@@ -178,9 +178,10 @@ func TestALinkedWorktreeIsCovered(t *testing.T) {
 func TestChangesNamesWhatWasNotKeptAndShowsNoSecret(t *testing.T) {
 	const token = "ghp_" + "0123456789abcdefghijABCDEFGHIJ012345"
 	p := newProject(t, "truncate -s 257M large; mkdir node_modules; echo x > node_modules/x; echo 'token: "+token+"' > settings.yaml")
+	p.person("echo DB_PASSWORD=correct-horse-battery > .env; echo 'log in with correct-horse-battery' >> settings.yaml")
 	p.agent("echo x > large; rm -r node_modules settings.yaml")
 	changes := p.Remit("changes", "--diff")
-	p.contains(changes, "large  (not kept: it is over 256 MB)", "node_modules/  (not kept:", "-token: [masked]")
+	p.contains(changes, "large  (not kept: it is over 256 MB)", "node_modules/  (not kept:", "-token: [masked]", "-log in with [masked]")
 	if strings.Contains(changes+p.Remit("changes", "--diff", "--json"), token) {
 		t.Errorf("the token is shown:\n%s", changes)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"os"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/policy/secret"
+	"example.com/remit/internal/state/credentials"
 	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -23,6 +25,8 @@ type differ struct {
 	short    func(name string) string
 	// policies are those of the agents that work where the calls did. With none, no content is shown.
 	policies []*policy.Policy
+	// known masks the values of their secret files, wherever those have been copied to.
+	known *secret.Masker
 }
 
 func (a *app) differ(calls undo.History, contents *undo.Contents) differ {
@@ -36,15 +40,22 @@ func (a *app) differ(calls undo.History, contents *undo.Contents) differ {
 			agents = append(agents, there...)
 		}
 	}
+	var known []secret.Credential
 	for _, agent := range slices.Compact(slices.Sorted(slices.Values(agents))) {
 		p, err := a.governor.Policy(agent)
 		if err != nil {
 			a.hint("No content is shown, since Remit cannot tell which files are secret: %v", err)
 			return differ{contents: contents, short: d.short}
 		}
-		d.policies = append(d.policies, p)
+		sources := credentials.Sources{Home: a.governor.Home(), Policy: p, Session: calls[0].Session, Dir: calls[0].Project, Env: os.Environ()}
+		d.policies, known = append(d.policies, p), slices.Concat(known, sources.InCall(), sources.InFiles())
 	}
+	d.known = secret.NewMasker(known)
 	return d
+}
+
+func (d differ) mask(content []byte) []byte {
+	return []byte(secret.Mask(d.known.Mask(string(content))))
 }
 
 func (d differ) isSecret(name string) bool {
@@ -85,7 +96,7 @@ func (d differ) diff(f undo.File) string {
 		return prefix + strings.TrimPrefix(name, "/")
 	}
 	// Whole files are masked, since a hunk may hold only the middle of a key.
-	lines := diff.Diff(label("a/", f.Before), []byte(secret.Mask(string(before))), label("b/", f.After), []byte(secret.Mask(string(after))))
+	lines := diff.Diff(label("a/", f.Before), d.mask(before), label("b/", f.After), d.mask(after))
 	if _, rest, differs := strings.Cut(string(lines), "\n"); differs {
 		return note + rest
 	} else if !bytes.Equal(before, after) {
