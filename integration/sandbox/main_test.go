@@ -73,6 +73,14 @@ func refusedWrite() string {
 	return "remit: Permission denied: agent:dev requires write"
 }
 
+// refusedPull returns the exit code of a pull that is stopped after its fetch: Remit's own, or under the broker git's.
+func refusedPull() int {
+	if harness.IsListenerTaken() {
+		return 126
+	}
+	return 128
+}
+
 // outcome returns all that a command printed, and its exit code.
 func outcome(t *testing.T, command *exec.Cmd) (string, int) {
 	t.Helper()

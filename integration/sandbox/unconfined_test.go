@@ -226,7 +226,7 @@ func TestUnconfinedCallsHaveTheUsersKeys(t *testing.T) {
 	}
 
 	colleague("echo again > README.md; echo {} > .mcp.json")
-	expect(t, unconfined(t, w, "git pull"), 126, "would change .mcp.json", "ask the user to pull")
+	expect(t, unconfined(t, w, "git pull"), refusedPull(), ".mcp.json", "changed")
 	if status := w.Run(w.Command("git", "status", "--short", "--untracked-files=no")); status != "" {
 		t.Errorf("the refused pull left:\n%s", status)
 	}

@@ -58,7 +58,7 @@ func TestASubagentsPullKeepsToItsOwnPolicy(t *testing.T) {
 	run := func(subagent, line string) *exec.Cmd {
 		return w.Command("bash", "-c", askHookAs(t, w, subagent, line).UpdatedInput.Command)
 	}
-	expect(t, run("helper", "git pull"), 126, "this pull would change locked/x")
+	expect(t, run("helper", "git pull"), refusedPull(), "locked/x", "changed")
 	if output, code := outcome(t, run("helper", "git merge origin/main")); code == 0 && exists(w.Path("locked/x")) {
 		t.Fatalf("the subagent's merge wrote locked/x: %s", output)
 	}

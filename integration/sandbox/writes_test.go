@@ -12,7 +12,7 @@ func TestBrokerWritesAsTheKernelDoes(t *testing.T) {
 	for name, line := range map[string]string{
 		"umask":             "umask 027; touch a; mkdir b; mkfifo c; umask 0; touch d; stat -c '%n %a' a b c d",
 		"a read-only file":  python(`f = os.open("a", os.O_RDWR | os.O_CREAT, 0o400); os.write(f, b"x"); print(os.pread(f, 1, 0), oct(os.fstat(f).st_mode))`),
-		"streams":           "(echo a > /dev/stderr; echo b >> /dev/stdout; echo c | tee /dev/fd/1) >> log 2>&1; cat log; cat <(echo d); echo e | tee >(cat > f) >/dev/null; wait $!; cat f",
+		"streams":           "(echo a > /dev/stderr; echo b >> /dev/stdout; echo c | tee /dev/fd/1) >> log 2>&1; cat log; cat <(echo d); echo e > >(cat > f); wait $!; cat f",
 		"a named pipe":      "mkfifo p; (sleep 0.1; touch other; cat p) & echo through > p; wait",
 		"write, then run":   "for i in $(seq 100); do cp /bin/true t$i && ./t$i || exit; done; echo ran",
 		"errors":            "export LC_ALL=C; mkdir d; touch f d/g; mkdir d; rmdir d f nope; mv d d/e; ln f d/g; (: > f/x); (: > d); (: > no/x); (: > f/); rm d; mv -T f d; ln -s l l; (: > l); true",

@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -16,27 +17,44 @@ type ConfigChange struct {
 	MayReach func(url string) bool
 }
 
-// Check returns why the change could make git run code or work elsewhere, if it could.
-func (c ConfigChange) Check() error {
+// Risks returns the settings, as "key=value" or as "key" for a removal, by which the change could make git run code or work elsewhere.
+func (c ConfigChange) Risks() (risks []string, err error) {
 	before, beforeErr := parseConfig(c.Before)
 	after, err := parseConfig(c.After)
 	if beforeErr != nil || err != nil {
-		return fmt.Errorf("the config cannot be read: %w", cmp.Or(err, beforeErr))
+		return nil, fmt.Errorf("the config cannot be read: %w", cmp.Or(err, beforeErr))
 	}
 	isHarmless := func(s Setting) bool { return c.isHarmless(s, before, after) }
-	// The others must keep their order too, since the last of a key's values counts, and an include sets any key.
 	oldRest, newRest := slices.DeleteFunc(slices.Clone(before), isHarmless), slices.DeleteFunc(slices.Clone(after), isHarmless)
-	for i := range max(len(oldRest), len(newRest)) {
-		if i < len(oldRest) && i < len(newRest) && oldRest[i] == newRest[i] {
-			continue
+	changed := map[string]bool{}
+	for _, s := range newRest {
+		if !slices.Contains(oldRest, s) {
+			changed[s.Key], risks = true, append(risks, SettingText(s.Key, s.Value))
 		}
-		changed := newRest
-		if len(newRest) < len(oldRest) {
-			changed = oldRest
-		}
-		return fmt.Errorf("the setting %s can make git run code or use another repository", changed[i].Key)
 	}
-	return nil
+	for _, s := range oldRest {
+		if !slices.Contains(newRest, s) && !changed[s.Key] {
+			changed[s.Key], risks = true, append(risks, s.Key)
+		}
+	}
+	// The others must keep their order, since the last of a key's values counts, and an include sets any key.
+	isChanged := func(s Setting) bool { return changed[s.Key] }
+	if !slices.Equal(slices.DeleteFunc(oldRest, isChanged), slices.DeleteFunc(newRest, isChanged)) {
+		return nil, errors.New("it reorders settings that can make git run code")
+	}
+	return risks, nil
+}
+
+// SettingText returns "key=value", with the key as git's config has it.
+func SettingText(key, value string) string { return CanonicalKey(key) + "=" + value }
+
+// CanonicalKey puts a key's section and variable in lower case.
+func CanonicalKey(key string) string {
+	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
+	if first < 0 {
+		return strings.ToLower(key)
+	}
+	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
 }
 
 func (c ConfigChange) isHarmless(s Setting, before, after Config) bool {

@@ -81,10 +81,7 @@ func (r Repo) entriesIn(indexFile string) (entries []entry, hashSize int, err er
 	if err := errors.Join(err, configErr); err != nil {
 		return nil, 0, err
 	}
-	hashSize = 20
-	if strings.EqualFold(own.Get("extensions.objectformat"), "sha256") {
-		hashSize = 32
-	}
+	hashSize = hashSizeIn(own)
 	entries, link, err := parseIndex(data, hashSize)
 	if err == nil && link != nil {
 		entries, err = r.withSharedIndex(entries, link, hashSize)

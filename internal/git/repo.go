@@ -1,6 +1,6 @@
 // Package git holds all that Remit knows of git's files and commands. It reads
-// a repository from its files: only the functions in run.go and objects.go start git, and no
-// decision waits for them.
+// a repository from its files: only the functions in run.go and objects.go start git. The
+// one decision that waits for them is that on a checkout.
 package git
 
 import (

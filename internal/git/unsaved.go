@@ -5,7 +5,6 @@ import (
 	"crypto/sha1" //nolint:gosec // It is how git names its objects.
 	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
 	"io/fs"
 	"os"
 )
@@ -47,10 +46,9 @@ func (s Staging) IsModified(name string, info fs.FileInfo) bool {
 		return true
 	}
 	content, err := os.ReadFile(name)
-	hash := sha1.New() //nolint:gosec // As above.
+	size := sha1.Size
 	if len(fixed) >= statSize+sha256.Size {
-		hash = sha256.New()
+		size = sha256.Size
 	}
-	fmt.Fprintf(hash, "blob %d\x00%s", len(content), content)
-	return err != nil || !bytes.HasPrefix(fixed[statSize:], hash.Sum(nil))
+	return err != nil || !bytes.HasPrefix(fixed[statSize:], hashBlob(size, content))
 }

@@ -110,7 +110,7 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		if err != nil {
 			return Ruling{}, nil, err
 		}
-		if request.ClientHolds != nil && p.SandboxMode() == policy.AutoSandbox {
+		if request.home = g.home; request.ClientHolds != nil && p.SandboxMode() == policy.AutoSandbox {
 			request.Offer.ClientHolds = request.ClientHolds(p)
 		}
 		return narrow(p, request, Decide(p, request)), record, nil
@@ -129,6 +129,7 @@ func Decide(p *policy.Policy, request Request) Ruling {
 	circumstances := request.Circumstances(&p.Outline, needs)
 	markCreations(p, needs)
 	needs = search.Trees(p, needs, circumstances)
+	needs = append(needs, request.checkoutNeeds(p, needs, circumstances)...)
 	if circumstances.Unbrokered {
 		search.Losses(p.Projects(), needs)
 	}

@@ -49,6 +49,9 @@ type Request struct {
 	// MayLog, if set, is asked once before the request is logged. If it says no, the
 	// enforcement point has given up on the call: nothing is logged and no approval is spent.
 	MayLog func() bool
+
+	// home is that of the governor which is asked.
+	home string
 }
 
 func (r Request) isAbandoned() bool { return r.MayLog != nil && !r.MayLog() }

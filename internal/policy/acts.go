@@ -25,7 +25,7 @@ const (
 	Remove
 	// KeepRepository is a change to git's own files whose content has been found harmless.
 	KeepRepository
-	// CheckOut is git's making of an absent file, which a commit may hold under a name such as *.pem.
+	// CheckOut is git's making or removing of a file, as a commit of people's has it.
 	CheckOut
 	// Clone is CheckOut in a work tree that was empty, where all that the commit holds must appear.
 	Clone
@@ -43,8 +43,11 @@ func (f FileAccess) Bars(capabilities rawx.Capabilities, file rawx.Resource, act
 	case EditUnapproved:
 		a.confirmed = nil
 	case Clone:
-		a.confirmed, need.Creates = []string{"/**"}, true
-	case Create, CheckOut:
+		need.CheckedOut = true
+		a.confirmed = []string{"/**"}
+	case CheckOut:
+		need.CheckedOut = true
+	case Create:
 		need.Creates = true
 	case Remove:
 		need.Discarded = f.DiscardedAround(file.Name)
@@ -135,8 +138,8 @@ func (a *allowance) isScratch(folder string) bool {
 }
 
 // admits reports whether `never` gives way to a checkout: it does where it names a kind of file, and not a place.
-func (a *allowance) admits(never Never, file rawx.Resource) bool {
-	if a == nil || a.act != Clone && (a.act != CheckOut || !a.checksOut) {
+func (n *AccessNeed) admits(never Never, file rawx.Resource) bool {
+	if !n.CheckedOut {
 		return false
 	}
 	never.Paths = slices.DeleteFunc(slices.Clone(never.Paths), func(pattern string) bool { return strings.Contains(pattern, anyDepth) })

@@ -183,11 +183,13 @@ func (q *inquiry) examineAccess(need *AccessNeed) {
 func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 	if resource.Kind == rawx.Path {
 		if forbidden, reason := q.protection.forbids(need, resource, q.circumstances.allowance); forbidden != 0 {
-			q.objectToAccess(Objection{Ground: SelfProtection, Reason: reason}, forbidden, resource)
-			return
+			if !q.asksOfProtected(need, resource) {
+				q.objectToAccess(Objection{Ground: SelfProtection, Reason: reason}, forbidden, resource)
+				return
+			}
 		}
 	}
-	if i := q.matched.Never.index(resource); i >= 0 && !q.circumstances.allowance.admits(q.matched.Never, resource) &&
+	if i := q.matched.Never.index(resource); i >= 0 && !need.admits(q.matched.Never, resource) &&
 		!q.circumstances.allowance.readsStandIn(q.secrecyAt(i)) {
 		q.examineForbidden(need, resource, i)
 		return
@@ -216,9 +218,9 @@ func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 	if !result.Permitted() {
 		q.objectToMissing(need, resource, result)
 	} else if resource.Kind == rawx.Path && need.Capabilities.Contains(rawx.Write) {
-		if i := slices.IndexFunc(q.matched.Confirm.Writes, resource.MatchesAnyName); i >= 0 && !q.circumstances.allowance.confirms(resource) {
+		if i := slices.IndexFunc(q.matched.Confirm.Writes, resource.MatchesAnyName); i >= 0 && !need.CheckedOut && !q.circumstances.allowance.confirms(resource) {
 			q.objectToWrite(resource, q.Confirm.Writes[i])
-		} else {
+		} else if need.Setting == "" {
 			q.examineGitFile(resource)
 		}
 	}

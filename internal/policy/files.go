@@ -41,7 +41,7 @@ type ConfinedCall struct {
 
 	// The rest is for a call that is known to keep to the policy.
 
-	// ChecksOut is set if git alone changes the work tree, which `confirm.writes` does not bind.
+	// ChecksOut is set if, with no broker, git alone changes the work tree, which `confirm.writes` does not bind.
 	ChecksOut bool
 	// MayEditConfig, if set, tells the protected config that the call may write.
 	MayEditConfig func(name string) bool
@@ -54,19 +54,24 @@ type allowance struct {
 	// system grants count in every layer, and approved ones in those that give way to a person's yes.
 	system, approved []rawx.Grant
 	// confirmed are the patterns of the writes that need no further yes.
-	confirmed     []string
-	linkedConfig  []string
-	mayEditConfig func(name string) bool
+	confirmed      []string
+	approvedWrites []string
+	linkedConfig   []string
+	mayEditConfig  func(name string) bool
 
-	act       Act
-	checksOut bool
-	home      string
+	act  Act
+	home string
 	// governed are the folders whose own config is always protected: the work trees, the home and each tree granted for writing.
 	scratch, projects, governed []string
 }
 
 func (a *allowance) confirms(file rawx.Resource) bool {
 	return a != nil && slices.ContainsFunc(a.confirmed, file.Matches)
+}
+
+// approves reports whether a person said yes to a write of this very file.
+func (a *allowance) approves(file rawx.Resource) bool {
+	return slices.Contains(a.approvedWrites, file.Name)
 }
 
 // FileAccess says what the programs of one confined call may do with each file.
@@ -83,7 +88,7 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 	a := &allowance{
 		system:       []rawx.Grant{{ID: "system", Paths: rawx.Scope{Allow: call.System}, Allowed: rawx.Read}},
 		linkedConfig: call.LinkedConfig, mayEditConfig: call.MayEditConfig,
-		checksOut: call.ChecksOut, home: call.UserHome, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
+		home: call.UserHome, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
 	}
 	for _, pattern := range p.Patterns(rawx.Path) {
 		if root, _ := text.SplitGlob(pattern.Glob); pattern.List == AllowList && pattern.Allowed.Contains(rawx.Write) && !slices.Contains(call.Scratch, root) {
@@ -95,7 +100,9 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 		a.confirmed = []string{"/**"}
 	}
 	for _, approved := range call.Approved {
-		p.open(a, approved, call)
+		if p.open(a, approved, call); approved.Capabilities.Contains(rawx.Write) {
+			a.approvedWrites = append(a.approvedWrites, approved.Name)
+		}
 	}
 	return FileAccess{p, a, call.Discarded, sync.OnceValue(p.closedRoots)}
 }

@@ -42,6 +42,11 @@ type AccessNeed struct {
 	Fills bool
 	// Creates marks the write of a secret file that does not exist.
 	Creates bool
+	// CheckedOut marks git's write of content that people committed. `confirm.writes` does not bind it, nor a `never` on
+	// a kind of file, and protected config takes a yes.
+	CheckedOut bool
+	// Setting is the "key=value", or the key to remove, that a write to git's config is for. It takes a yes.
+	Setting string
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.
 	Explicit bool
 	// Incidental marks a host that a page contacts, or a file that a client loads, by itself.
@@ -63,7 +68,15 @@ type CommandNeed struct {
 	Unsaved  []string
 	// Loses says what work or history would be gone afterwards, if any.
 	Loses string
-	Word  string
+	// Checkout is set for a git command whose words are all known, and which may check files out. It is not logged.
+	Checkout *Checkout
+	Word     string
+}
+
+// Checkout is a subcommand of git with its arguments, and the folder that it runs in.
+type Checkout struct {
+	Dir       string
+	Arguments []string
 }
 
 // Refusal is a need that no policy meets.

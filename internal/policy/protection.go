@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/git"
 	"example.com/remit/rawx"
 )
 
@@ -47,4 +48,24 @@ func (p *Protection) forbids(need *AccessNeed, file rawx.Resource, allowance *al
 		return rawx.Write, "no agent may change the files that govern it"
 	}
 	return 0, ""
+}
+
+// asksOfProtected reports whether a need is one of the two on protected config that a person may answer, and then asks.
+// Mounts cannot let only that through, whether they are Remit's or a client's.
+func (q *inquiry) asksOfProtected(need *AccessNeed, file rawx.Resource) bool {
+	isGits := slices.ContainsFunc(git.ProtectedConfig(), file.MatchesAnyName)
+	if q.circumstances.Unbrokered && q.isConfined() || slices.ContainsFunc(q.protection.Private, file.MatchesAnyName) {
+		return false
+	}
+	switch o := (Objection{Ground: ConfirmRule, Denied: file.String()}); {
+	case need.Setting != "" && isGits:
+		o.Reason = "this setting can make git run code or use another repository"
+		q.object(o, "requires a person's yes to change `"+abridge(need.Setting)+"` in "+file.String())
+	case !need.CheckedOut || isGits:
+		return false
+	case q.circumstances.allowance == nil || !q.circumstances.allowance.approves(file):
+		o.Reason = "it is one of the files that govern the agent"
+		q.object(o, "requires a person's yes to let git change "+file.String())
+	}
+	return true
 }

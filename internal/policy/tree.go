@@ -34,6 +34,8 @@ type Tree struct {
 	Ignore IgnoreRules `json:"ignore,omitempty"`
 	// Git selects files by their standing in git's index.
 	Git GitFiles `json:"git,omitempty"`
+	// IsCleaned is set for what `git clean` or a stash removes. The broker has those pass over protected files.
+	IsCleaned bool `json:"cleaned,omitempty"`
 	// Find is an expression that selects files as find(1) does.
 	Find *FindTest `json:"find,omitempty"`
 	// Descend is set when everything below a folder that Find selects is reached too.

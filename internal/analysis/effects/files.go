@@ -32,6 +32,8 @@ type Access struct {
 	Runs bool
 	// Suspected is set when the word may be no path at all.
 	Suspected bool
+	// Setting is what changes in git's config, where that is all that does.
+	Setting string
 }
 
 // The common ways of touching a file.
@@ -95,7 +97,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "it leads through the running process's own files")
 		return
 	}
-	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills}
+	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills, Setting: access.Setting}
 	if access.Tree != nil && (access.Tree.Source != "" || r.MayBeFolder(file.Name)) {
 		tree := *access.Tree
 		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {

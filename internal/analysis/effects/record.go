@@ -59,7 +59,7 @@ func keyOf(need policy.Need) needKey {
 	switch need := need.(type) {
 	case policy.AccessNeed:
 		key := needKey{
-			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00"),
+			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00") + need.Setting,
 			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected,
 		}
 		if need.Tree != nil {

@@ -35,6 +35,7 @@ var gitPrograms = []Program{{
 	each: func(r *run) {
 		gitSettings(r)
 		gitLosses(r)
+		gitCheckout(r)
 	},
 	Subcommands: gitSubcommands,
 }}

@@ -5,9 +5,26 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
+
+// gitCheckout notes a subcommand that may check files out, so that a look at the repository can say which.
+func gitCheckout(r *run) {
+	if len(r.command.Subcommand) == 0 || !slices.Contains(git.CheckingOut(), r.command.Subcommand[0]) || r.gitDir != "" ||
+		slices.ContainsFunc(r.Args, func(w word) bool { return !w.Known() }) {
+		return
+	}
+	if dir, isLocated := r.Record.Locate(r.gitStart, effects.Literal(".")); isLocated {
+		var words []string
+		for _, w := range r.Args {
+			words = append(words, w.Text)
+		}
+		_, command := git.SplitArguments(words)
+		r.checkout = &policy.Checkout{Dir: dir, Arguments: command}
+	}
+}
 
 // gitRefs is branch and tag, which list unless they are given a name to make.
 func gitRefs(r *run) {
@@ -91,6 +108,7 @@ func gitClean(r *run) {
 		}
 		tree.Globs = append(tree.Globs, "!"+pattern.Text)
 	}
+	tree.IsCleaned = true
 	r.pathspecs(r.operands, effects.Remove, tree)
 }
 
@@ -121,7 +139,7 @@ func gitStash(r *run) {
 		r.touch(spec, access)
 	}
 	if r.has("-u", "-a") {
-		tree := policy.Tree{Git: policy.Untracked, Ignore: policy.GitIgnore}
+		tree := policy.Tree{Git: policy.Untracked, Ignore: policy.GitIgnore, IsCleaned: true}
 		if r.has("-a") {
 			tree.Ignore = ""
 		}

@@ -110,7 +110,13 @@ func gitConfig(r *run) {
 		r.needs = rawx.Read
 	case wholesale || len(operands) == 0 || !isPlainSetting(operands[0].Text, joinWords(operands[1:]).Text):
 		file.Source = joinWords(r.operands).Source
-		r.touch(file, effects.Edit)
+		access := effects.Edit
+		if isKnown := effects.Known(joinWords(operands).Text); isKnown && !wholesale && unsets && len(operands) == 1 {
+			access.Setting = git.CanonicalKey(operands[0].Text)
+		} else if isKnown && !wholesale && !unsets && len(operands) == 2 {
+			access.Setting = git.SettingText(operands[0].Text, operands[1].Text)
+		}
+		r.touch(file, access)
 		if named || r.has("--global", "--system") {
 			// Self-protection knows only the repository's own file.
 			r.Record.Execute(r.Dir, policy.InlineCode, file.Source, "this setting can make git run code")

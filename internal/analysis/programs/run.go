@@ -47,7 +47,8 @@ type run struct {
 	// wraps is set when the program is only a way to run another.
 	wraps bool
 	// loses is set for a run that throws away history.
-	loses string
+	loses    string
+	checkout *policy.Checkout
 	// gitStart is the folder from which git looks for its repository, and gitDir the value of its --git-dir.
 	gitStart, gitDir string
 }
@@ -74,7 +75,7 @@ func Analyse(invocation Invocation) string {
 	}
 	// A rule on env is about printing the environment, which it does not do as a wrapper.
 	if !r.wraps || r.Name != "env" {
-		r.Record.Add(policy.CommandNeed{Command: r.command, Discards: r.Record.TakeDiscards(), Loses: r.loses}, r.Word.Source)
+		r.Record.Add(policy.CommandNeed{Command: r.command, Discards: r.Record.TakeDiscards(), Loses: r.loses, Checkout: r.checkout}, r.Word.Source)
 	}
 	if r.Local || len(r.unknown)+len(r.unknowable) > 0 {
 		return effects.Anything

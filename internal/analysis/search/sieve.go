@@ -35,8 +35,10 @@ func Flagged(p *policy.Policy, need policy.AccessNeed, globs []string, flags fun
 }
 
 // IsLeftToKernel is true of a read in the sandbox: the refused files are hidden there, so it goes ahead.
+// So does a cleaning that the broker watches.
 func IsLeftToKernel(need policy.AccessNeed, circumstances policy.Circumstances) bool {
-	return circumstances.Confinement.Sandbox == policy.Confined && need.Capabilities == rawx.Read
+	return circumstances.Confinement.Sandbox == policy.Confined &&
+		(need.Capabilities == rawx.Read || need.Tree != nil && need.Tree.IsCleaned && !circumstances.Unbrokered)
 }
 
 // policySieve is the policy's view of the files that one need reaches.

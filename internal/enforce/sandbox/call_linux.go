@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/credentials"
+	"example.com/remit/internal/state/provenance"
 	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 )
@@ -120,6 +123,8 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	c.broker = broker.New(broker.Options{
 		Listener: c.Listener, Root: in.Root, Plan: in.plan, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
 		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
+		Needs: prepared.needs, Provenance: provenance.Open(s.home, p.Projects()),
+		Git:     sync.OnceValue(func() string { return credentials.GitProgram(p, call.getenv("PATH")) }),
 		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c, Hider: found.follower,
 	})
 	stopFollowing := c.journal.Follow()
@@ -212,10 +217,12 @@ func (c *runningCall) writing(name string) governor.Request {
 }
 
 // Refuse implements [broker.Session].
-func (c *runningCall) Refuse(need policy.AccessNeed) (note string, isPermitted bool) {
-	request := c.writing(need.Resource.Name)
-	need.Note = "a program of the call " + c.loggedAs + " tried to change it"
-	request.Needs = []policy.Need{need}
+func (c *runningCall) Refuse(needs ...policy.AccessNeed) (note string, isPermitted bool) {
+	request := c.writing(needs[0].Resource.Name)
+	for _, need := range needs {
+		need.Note = cmp.Or(need.Note, "a program tried to change it") + ", in the call " + c.loggedAs
+		request.Needs = append(request.Needs, need)
+	}
 	switch ruling, err := c.session.governor.Enforce(request); {
 	case err != nil:
 		return err.Error(), false

@@ -44,9 +44,6 @@ func prepare(p *policy.Policy, call Call, scratchHome string, isBrokered bool) (
 	prepared := preparation{needs: needs, view: plan.Options{Call: confined}}
 	// No hook need have seen this call, so it earns latitude only if its paths are in order.
 	keepsToPolicy := files.Suffices(needs)
-	gitAlone := keepsToPolicy && !isOpaque && isGitAlone(needs)
-	// A checkout may change a workflow file. A hook could too, but so could the commit that is checked out.
-	confined.ChecksOut = gitAlone && (checksOut(needs) || runsGit(needs, "worktree"))
 	if isBrokered {
 		prepared.view.ScratchHome = scratchHome
 		prepared.view.Call.Approved = slices.DeleteFunc(slices.Clone(confined.Approved), func(approved policy.ApprovedPath) bool {
@@ -56,6 +53,9 @@ func prepare(p *policy.Policy, call Call, scratchHome string, isBrokered bool) (
 			confined.Discarded = discarded(p, needs)
 		}
 	} else {
+		gitAlone := keepsToPolicy && !isOpaque && isGitAlone(needs)
+		// A checkout may change a workflow file. A hook could too, but so could the commit that is checked out.
+		confined.ChecksOut = gitAlone && (checksOut(needs) || runsGit(needs, "worktree"))
 		// Git records a new branch's upstream in its config.
 		prepared.view.AllowGitConfig = gitAlone && !call.mayTamperWithGitConfig(p, needs)
 		if keepsToPolicy && !runsCode || prepared.view.AllowGitConfig {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -48,9 +49,9 @@ func (g *gitRun) fetchLargeFiles(env environment) {
 	_ = fetch.Run() // If a file is missing, the checkout will say which.
 }
 
-// refuseHalfAPull stops a pull that the sandbox would break off with only some of its files written.
+// refuseHalfAPull stops a pull that the sandbox would break off with only some of its files written. A broker does that itself.
 func (g *gitRun) refuseHalfAPull() error {
-	if g.command[0] == "pull" || !strings.HasPrefix(g.env["GIT_REFLOG_ACTION"], "pull") {
+	if sandbox.HasBroker() || g.command[0] == "pull" || !strings.HasPrefix(g.env["GIT_REFLOG_ACTION"], "pull") {
 		return nil
 	}
 	// If git cannot tell what is coming, the merge will say why.

@@ -17,6 +17,8 @@ type Need struct {
 	Suspected    bool              `json:"suspected,omitempty"`
 	Discarded    string            `json:"discarded,omitempty"`
 	Creates      bool              `json:"creates,omitempty"`
+	CheckedOut   bool              `json:"checkedOut,omitempty"`
+	Setting      string            `json:"setting,omitempty"`
 	Explicit     bool              `json:"explicit,omitempty"`
 	Incidental   bool              `json:"incidental,omitempty"`
 
@@ -43,7 +45,8 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 		case policy.AccessNeed:
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-				Creates: n.Creates, Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
+				Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+				Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
 			encoded[i] = Need{Command: &n.Command, Loses: n.Loses, Word: n.Word}
@@ -75,7 +78,8 @@ func (n Need) Decode() policy.Need {
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-			Creates: n.Creates, Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
+			Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+			Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/enforce/sandbox/thread"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/provenance"
 	"example.com/remit/internal/state/undo"
 )
 
@@ -27,10 +28,15 @@ type Options struct {
 	Guarded func() []string
 	// Approved are the files that a person has let the call write.
 	Approved []string
+	// Needs are those of its text, which say what a yes to git's config was for.
+	Needs policy.Approval
 	// Remotes are the words that the call's own text gives to git. The project's repository may gain a remote only at one of these.
 	Remotes []string
 	// WorkTrees are the tops of the project's own repositories.
 	WorkTrees []string
+	// Git returns a git that no agent can replace.
+	Git        func() string
+	Provenance provenance.Log
 
 	Sockets *Sockets
 	// GovernsUnixSockets is set if the kernel keeps the call from the machine's unix sockets.
@@ -42,9 +48,9 @@ type Options struct {
 
 // Session is what a broker reports to.
 type Session interface {
-	// Refuse logs a need that the call's policy does not meet, and returns what to tell the model.
-	// If a person has permitted it since the call began, it returns true instead.
-	Refuse(need policy.AccessNeed) (note string, isPermitted bool)
+	// Refuse logs needs that the call's policy does not meet, and returns what to tell the model.
+	// If a person has permitted them since the call began, it returns true instead.
+	Refuse(needs ...policy.AccessNeed) (note string, isPermitted bool)
 	// Fail logs a change that was not made for another reason, and returns what to tell the model.
 	Fail(name string, cause error) (note string)
 	// Tell shows the model a note.
@@ -72,6 +78,7 @@ type Broker struct {
 	judge
 	scratchHome
 	repositories
+	checkouts
 	drafts
 	// watched holds, by inode, the name of each file that was handed out in the place of a protected one.
 	watched map[uint64]string
@@ -110,6 +117,7 @@ func (b *Broker) Serve() (err error) {
 			return
 		}
 		defer closeFile(b.lock)
+		defer b.closePending()
 		b.listener.wakeInTurn()
 		for r, isAlive := (&request{Broker: b}), true; ; r.answer() {
 			if isAlive, err = b.listener.receive(&r.notification); !isAlive {
@@ -171,6 +179,9 @@ func (r *request) later(files []int, finish func(waiting *request, copies []int)
 func (r *request) commit(change undo.Change, perform func() error) error {
 	if !r.listener.isWaiting(r.id) {
 		return unix.ESRCH
+	}
+	if err := r.noteCommit(change); err != nil {
+		return r.reportFinal(change.Entry.Name, "the commit cannot be noted: "+err.Error())
 	}
 	err := r.Journal.Record(change, perform)
 	if unkept, is := errors.AsType[*undo.KeepError](err); is {

@@ -48,6 +48,10 @@ func (r *request) requireMoved(from, to target, isCarried bool) error {
 		if r.bars(rawx.Read, to.name, policy.Edit) == "" {
 			leaving |= rawx.Read
 		}
+		// A linked worktree's files move with it.
+		if isCarried && r.checkoutGround(from.name) == "" && r.runsGit("worktree") {
+			leaving = rawx.Read
+		}
 		if err := r.require(from, leaving, policy.Edit); err != nil {
 			return err
 		}
@@ -116,23 +120,30 @@ func (r *request) requireMovedLink(link node, to string) error {
 // requireLinked judges a symbolic link by the names that it would bring about: a link called .github makes
 // whatever it leads to the project's workflows.
 func (r *request) requireLinked(name, text string) error {
+	requireExposed := func(exposed string) error {
+		if r.bars(rawx.Write, exposed, policy.Edit) == "" || r.mayCheckOut(exposed) && r.isTrusted(name, []byte(text)) {
+			return nil
+		}
+		return r.report(policy.Access(rawx.Write, r.file(exposed)))
+	}
 	for _, below := range r.Files.ProtectedBelow(name) {
 		if r.isGuardedAlike(name, text, below) {
 			continue
 		}
-		if err := r.requireExposed(below); err != nil {
+		if err := requireExposed(below); err != nil {
 			return err
 		}
 	}
+	linked := text
 	if !path.IsAbs(text) {
-		text = path.Dir(name) + "/" + text
+		linked = path.Dir(name) + "/" + text
 	}
 	// Where no protected config counts, as among installed packages, links are many and need no search.
 	if r.bars(rawx.Write, name+"/.git", policy.Edit) == "" {
 		return nil
 	}
-	if t, err := r.resolve(here, text, following); err == nil && t.exists() && t.kind() == unix.S_IFDIR && !r.isPrivate(t.name) {
-		return r.requireShown(t.name, name, linkDepth)
+	if t, err := r.resolve(here, linked, following); err == nil && t.exists() && t.kind() == unix.S_IFDIR && !r.isPrivate(t.name) {
+		return r.requireShown(t.name, name, linkDepth, requireExposed)
 	}
 	return nil
 }
@@ -146,7 +157,7 @@ func (r *request) isGuardedAlike(link, text, below string) bool {
 }
 
 // requireShown refuses to show, under a protected name, a file that the call can write under its own.
-func (r *request) requireShown(folder, shownAs string, depth int) error {
+func (r *request) requireShown(folder, shownAs string, depth int, requireExposed func(name string) error) error {
 	entries, _ := r.list(folder) // What cannot be listed now can also be filled later.
 	for _, entry := range entries {
 		name, shown := folder+"/"+entry.Name(), shownAs+"/"+entry.Name()
@@ -154,20 +165,13 @@ func (r *request) requireShown(folder, shownAs string, depth int) error {
 			continue
 		}
 		if r.bars(rawx.Write, shown, policy.Edit) == policy.SelfProtection {
-			return r.requireExposed(shown)
+			return requireExposed(shown)
 		}
 		if entry.IsDir() && depth > 1 {
-			if err := r.requireShown(name, shown, depth-1); err != nil {
+			if err := r.requireShown(name, shown, depth-1, requireExposed); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func (r *request) requireExposed(name string) error {
-	if r.bars(rawx.Write, name, policy.Edit) == "" || r.mayCheckOut(name) {
-		return nil
-	}
-	return r.report(policy.Access(rawx.Write, r.file(name)))
 }

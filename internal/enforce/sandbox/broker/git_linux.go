@@ -92,10 +92,10 @@ func (r *request) renameLock(from, to target, flags int) error {
 	if from.name != to.name+git.LockSuffix || flags != 0 || !r.ownsLock(from.name) {
 		return r.reportFinal(to.name, foreignLock)
 	}
-	return r.renameByCopy(from, to, func(content []byte) error {
+	return r.renameByCopy(from, to, func(content []byte) ([]byte, error) {
 		before, err := os.ReadFile(to.name)
 		if err != nil && !errors.Is(err, unix.ENOENT) {
-			return err
+			return nil, err
 		}
 		isProjects := slices.ContainsFunc(r.WorkTrees, func(top string) bool {
 			repo, found := git.At(top)
@@ -105,11 +105,35 @@ func (r *request) renameLock(from, to target, flags int) error {
 			File: to.name, Before: string(before), After: string(content),
 			MayReach: func(url string) bool { return !isProjects || slices.Contains(r.Remotes, url) },
 		}
-		if err := change.Check(); err != nil {
-			return r.reportFinal(to.name, err.Error()+", so a person must set it")
+		risks, err := change.Risks()
+		if err != nil {
+			return nil, r.reportFinal(to.name, err.Error()+", so a person must change it")
 		}
-		return nil
+		return content, r.requireSettings(to.name, risks)
 	})
+}
+
+// requireSettings returns nil if a person has said yes to each of some settings in a config.
+func (r *request) requireSettings(config string, settings []string) error {
+	var needs []policy.AccessNeed
+	for _, setting := range settings {
+		need := policy.Access(rawx.Write, r.file(config))
+		if need.Setting = setting; !slices.Contains(r.Approved, config) || !r.Needs.Covers(need) {
+			needs = append(needs, need)
+		}
+	}
+	if len(needs) == 0 {
+		return nil
+	}
+	isPermitted := false
+	r.note(config+" "+settings[0], func() (note string) {
+		note, isPermitted = r.Session.Refuse(needs...)
+		return note
+	})
+	if !isPermitted {
+		return unix.EACCES
+	}
+	return nil
 }
 
 // writePointer makes a file that names another of git's folders, if the call could not have prepared that folder.
@@ -158,15 +182,6 @@ func (r *request) noticeRepository(name string) {
 
 func (r *request) isInClone(name string) bool {
 	return slices.ContainsFunc(r.clones, func(top string) bool { return fspath.Within(top, name) })
-}
-
-// mayCheckOut reports whether git may make an absent file that a commit holds, though its name is protected.
-func (r *request) mayCheckOut(name string) bool {
-	act := policy.CheckOut
-	if r.isInClone(name) {
-		act = policy.Clone
-	}
-	return r.bars(rawx.Write, name, act) == "" && r.isGit()
 }
 
 // isOwnWork reports whether a protected name is one that the call's git has made, and may thus adjust or take back.

@@ -59,11 +59,14 @@ func (r *request) make(t target, perform func(folder int, base string) error) er
 
 func (r *request) makeFolder(folder int, address uint64, mode uint32) error {
 	t, err := r.newName(folder, address)
+	if err == nil {
+		err = r.requireWholeCheckout(t.name)
+	}
 	if err != nil {
 		return err
 	}
 	// A `confirm` rule is about the files, and its refusal should name one.
-	if ground := r.bars(rawx.Write, t.name, policy.Edit); ground != "" && ground != policy.ConfirmRule && !r.isGitFolder(t.name) && !r.mayCheckOut(t.name) {
+	if ground := r.bars(rawx.Write, t.name, policy.Edit); ground != "" && ground != policy.ConfirmRule && !r.isGitFolder(t.name) && !r.mayCheckOutFolder(t.name) {
 		if err := r.refuse(t, rawx.Write); err != nil {
 			return err
 		}
@@ -95,7 +98,7 @@ func (r *request) makeSymlink(textAt uint64, folder int, address uint64) error {
 	if err != nil {
 		return err
 	}
-	if r.bars(rawx.Write, t.name, policy.Edit) != "" && !r.mayCheckOut(t.name) {
+	if r.bars(rawx.Write, t.name, policy.Edit) != "" && !(r.mayCheckOut(t.name) && r.isTrusted(t.name, []byte(text))) {
 		err = r.refuse(t, rawx.Write)
 	}
 	if err == nil {
@@ -122,6 +125,9 @@ func (r *request) remove(folder int, address uint64, flags int) error {
 	case r.isLock(t.name) && !r.ownsLock(t.name):
 		return r.reportFinal(t.name, foreignLock)
 	case ground == "", isFolder && ground == policy.ConfirmRule, r.isOwnWork(t.name), ground == policy.NeverRule && r.mayReplaceTracked(t):
+	case ground != policy.NeverRule && r.mayCheckOut(t.name), isFolder && r.mayCheckOutFolder(t.name):
+	case r.passOver(t):
+		return nil
 	case isFolder && t.exists() && !r.isEmpty(t.name):
 		// What could not be removed from it has been reported.
 		return unix.ENOTEMPTY
@@ -143,6 +149,8 @@ func (r *request) remove(folder int, address uint64, flags int) error {
 	err = r.commit(undo.Change{Kind: undo.Remove, Entry: entry}, func() error { return unix.Unlinkat(entry.Folder, t.base(), flags) })
 	if err == nil {
 		r.forget(t.name)
+	} else if errors.Is(err, unix.ENOTEMPTY) && r.passOver(t) {
+		return nil
 	}
 	return err
 }
@@ -235,6 +243,9 @@ func (r *request) rename(oldFolder int, oldAt uint64, newFolder int, newAt uint6
 	}
 	if err := r.requireMove(from, to); err != nil {
 		return err
+	}
+	if index := r.stashWithoutProtected(from, to); index != nil {
+		return r.renameByCopy(from, to, func([]byte) ([]byte, error) { return index, nil })
 	}
 	if err := r.requireNoStandIn(from, to); err != nil {
 		return err

@@ -127,6 +127,9 @@ func (r *request) open(t target, flags int, mode uint32) (int, error) {
 	case errors.Is(t.missing, unix.ENOENT) && flags&unix.O_CREAT == 0, t.isUnreachable():
 		return 0, t.missing
 	}
+	if err := r.requireWholeCheckout(t.name); err != nil {
+		return 0, err
+	}
 	if r.isLock(t.name) {
 		return r.openLock(t, flags, mode)
 	}
@@ -137,9 +140,12 @@ func (r *request) open(t target, flags int, mode uint32) (int, error) {
 		return r.openWatched(t.name, flags, nil)
 	case t.exists() && flags&(unix.O_ACCMODE|unix.O_TRUNC) == unix.O_RDWR && r.isOnlyProtected(t.name, ground):
 		return r.openForUpdate(t, flags)
-	case !t.exists() && (r.bars(capabilitiesOf(flags), t.name, policy.Create) == "" || r.isSampleHook(t.name) || r.mayCheckOut(t.name) || r.mayDraft(t.name, ground, flags, mode)):
+	case !t.exists() && (r.bars(capabilitiesOf(flags), t.name, policy.Create) == "" || r.isSampleHook(t.name) || r.isInClone(t.name) && r.mayCheckOut(t.name) || r.mayDraft(t.name, ground, flags, mode)):
 		flags |= unix.O_EXCL
 		r.spareSecret(t.name)
+	case !t.exists() && r.mayCheckOut(t.name):
+		r.spareSecret(t.name)
+		return r.openCheckedOut(t.name, flags, mode)
 	default:
 		if err := r.refuse(t, capabilitiesOf(flags)); err != nil {
 			return 0, err

@@ -12,8 +12,8 @@ import (
 )
 
 // renameByCopy is a rename to a protected name. The content moves to a new file, since a descriptor
-// that is open on the old one could change it after it was judged.
-func (r *request) renameByCopy(from, to target, check func(content []byte) error) error {
+// that is open on the old one could change it after it was judged. The function check, if any, returns the content to use.
+func (r *request) renameByCopy(from, to target, check func(content []byte) ([]byte, error)) error {
 	old, err := r.node(from.name)
 	if err != nil {
 		return err
@@ -23,7 +23,7 @@ func (r *request) renameByCopy(from, to target, check func(content []byte) error
 	}
 	content, err := os.ReadFile(ownPath(old.file))
 	if err == nil && check != nil {
-		err = check(content)
+		content, err = check(content)
 	}
 	if err != nil {
 		return err

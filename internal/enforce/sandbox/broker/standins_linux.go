@@ -51,7 +51,7 @@ func (r *request) requireNoStandIn(from, to target) error {
 		return nil
 	}
 	gitDir := path.Dir(to.name)
-	top, _ := r.pathOf(unix.AT_FDCWD) // Git works from the top.
+	top := r.topOfCaller()
 	if path.Base(gitDir) == ".git" {
 		top = path.Dir(gitDir)
 	}

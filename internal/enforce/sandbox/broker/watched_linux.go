@@ -83,12 +83,15 @@ func (r *request) freeWatchedNumber() int {
 
 // writeWatched answers a write to one of the watched numbers, which a busy server may also have for its own files.
 func (r *request) writeWatched() (int, error) {
-	if len(r.watched) == 0 {
+	if len(r.watched)+len(r.pending) == 0 {
 		return 0, errPass
 	}
 	h, err := r.held(r.integer(0))
 	if err != nil {
 		return 0, errPass
+	}
+	if file := inodeOf(&h.info); r.pending[file] != nil && r.number == unix.SYS_WRITE {
+		return r.writeCheckedOut(file)
 	}
 	name, isWatched := r.watched[h.info.Ino]
 	if _, err := unix.FcntlInt(uintptr(h.file), unix.F_GET_SEALS, 0); err != nil || !isWatched || h.name != "" {
