@@ -91,7 +91,7 @@ func TestOnlyGrantedHostsAreReached(t *testing.T) {
 		return fmt.Sprintf("curl -fsS %s http://%s:%d/", options, host, port)
 	}
 	expect(t, confined(w, fetch("localhost", "")), 22,
-		"remit: Permission denied: agent:dev requires read on host:localhost", "--host localhost --allow read")
+		"remit: Permission denied: agent:dev requires read on host:localhost", fmt.Sprintf("--host localhost --port %d --allow read", port))
 	if log := w.Remit("audit", "list", "--point", "sandbox", "--verdict", "deny"); !strings.Contains(log, "localhost") {
 		t.Errorf("the refusal is not logged:\n%s", log)
 	}

@@ -141,6 +141,6 @@ func (t toolCall) fetch() {
 	case resource.Kind == rawx.Path:
 		t.touch("url", resource.Name, effects.Read)
 	case resource.Kind == rawx.Host:
-		t.record.Add(policy.Access(rawx.Read, resource), t.Input.URL)
+		t.record.Add(policy.AccessAt(rawx.Read, resource, t.Input.URL), t.Input.URL)
 	}
 }

@@ -29,7 +29,7 @@ func (a *app) grantsCommand() *cobra.Command {
 type grantOptions struct {
 	id                            string
 	paths, hosts, endpoints, deny []string
-	allow                         []string
+	allow, ports                  []string
 	lifetime                      lifetime
 }
 
@@ -39,23 +39,26 @@ func (a *app) addGrantCommand() *cobra.Command {
 		Use:   "add SUBJECT --id ID (--path | --host | --endpoint) PATTERN [--deny PATTERN] --allow read,write [--for 1h]",
 		Short: "Add a manual grant",
 		Example: "  remit grants add agent:dev --id project --path './**' --deny ./.env --allow read,write,action\n" +
-			"  remit grants add agent:dev --id docs --host '*.example.com' --allow read",
+			"  remit grants add agent:dev --id docs --host '*.example.com' --allow read\n" +
+			"  remit grants add agent:dev --id database --host localhost --port 5432 --allow action",
 		DisableFlagsInUseLine: true,
 		Args:                  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			subject, subjectErr := rebac.ParseSubject(args[0])
 			grant, grantErr := o.grant()
-			if err := errors.Join(subjectErr, grantErr); err != nil {
+			ports, portsErr := o.parsePorts()
+			if err := errors.Join(subjectErr, grantErr, portsErr); err != nil {
 				return usageError{err}
 			}
-			return a.addGrant(subject, policy.Grant{Grant: grant, Expires: o.lifetime.end()})
+			return a.addGrant(subject, policy.Grant{Grant: grant, Ports: ports, Expires: o.lifetime.end()})
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.id, "id", "", "a name for the grant")
 	flags.StringArrayVar(&o.paths, "path", nil, "a glob, relative to this folder (repeatable)")
 	flags.StringArrayVar(&o.hosts, "host", nil, "*, *.suffix or an exact host (repeatable)")
-	flags.StringArrayVar(&o.endpoints, "endpoint", nil, "a name such as mcp:github, which may end in * (repeatable)")
+	flags.StringSliceVar(&o.ports, "port", nil, "grant the hosts at this port only (repeatable)")
+	flags.StringArrayVar(&o.endpoints, "endpoint", nil, "a name such as mcp:github or unix:/run/app.sock, which may end in * (repeatable)")
 	flags.StringArrayVar(&o.deny, "deny", nil, "a pattern to carve out (repeatable)")
 	flags.StringSliceVar(&o.allow, "allow", nil, "the capabilities: read, action, write, execute")
 	o.lifetime.addFlag(cmd)
@@ -85,6 +88,20 @@ func (o grantOptions) grant() (grant rawx.Grant, err error) {
 		grant.Paths = rawx.Scope{Allow: governor.SettlePatterns(allow), Deny: deny}
 	}
 	return grant.Normalize()
+}
+
+func (o grantOptions) parsePorts() (ports []uint16, err error) {
+	if o.ports != nil && (o.hosts == nil || len(o.ports) == 0) {
+		return nil, errors.New("--port takes a number, and goes with --host")
+	}
+	for _, word := range o.ports {
+		port, err := policy.ParsePort(word)
+		if err != nil {
+			return nil, err
+		}
+		ports = append(ports, port)
+	}
+	return ports, nil
 }
 
 // absolutePatterns anchors patterns at the user's home or the working directory.
@@ -124,7 +141,7 @@ func (a *app) addGrant(subject rebac.Entity, grant policy.Grant) error {
 			switch {
 			case i < 0:
 				rules.Grants = append(rules.Grants, grant)
-			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && !rules.Grants[i].Expires.IsZero():
+			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && slices.Equal(rules.Grants[i].Ports, grant.Ports) && !rules.Grants[i].Expires.IsZero():
 				// Granting again sets a new time limit, or lifts it.
 				rules.Grants[i] = grant
 			case !reflect.DeepEqual(rules.Grants[i], grant):
@@ -193,7 +210,7 @@ func (a *app) listGrants(subject rebac.Entity) error {
 // describeGrant puts a grant in plain words.
 func describeGrant(grant policy.Grant) string {
 	var scopes []string
-	describe := func(kind string, scope rawx.Scope) {
+	describe := func(kind string, scope rawx.Scope, narrowing string) {
 		if len(scope.Allow) == 0 {
 			return
 		}
@@ -201,11 +218,11 @@ func describeGrant(grant policy.Grant) string {
 		if len(scope.Deny) > 0 {
 			words += " except " + strings.Join(scope.Deny, ", ")
 		}
-		scopes = append(scopes, words)
+		scopes = append(scopes, words+narrowing)
 	}
-	describe("paths", grant.Paths)
-	describe("hosts", grant.Hosts)
-	describe("endpoints", grant.Endpoints)
+	describe("paths", grant.Paths, "")
+	describe("hosts", grant.Hosts, grant.DescribePorts())
+	describe("endpoints", grant.Endpoints, "")
 	if len(scopes) == 0 {
 		scopes = []string{"nothing"}
 	}
@@ -280,7 +297,7 @@ func (a *app) hintIfUngranted(agent string) {
 		return
 	}
 	a.hint("%s has no grant yet, so its tools can reach no file or host. To open this folder:", store.Agent(agent))
-	a.hint("  %s", policy.AddGrantCommand(agent, rawx.Grant{
+	a.hint("  %s", policy.AddGrantCommand(agent, policy.Grant{Grant: rawx.Grant{
 		ID: "project", Paths: rawx.Scope{Allow: []string{"./**"}}, Allowed: rawx.Read | rawx.Write | rawx.Action,
-	}))
+	}}))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -79,6 +80,8 @@ func (o runOptions) run(args []string) error {
 		return fmt.Errorf("finding the working directory: %w", err)
 	}
 	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: text.ShellLine(args), Subagent: o.subagent, LoggedAs: o.loggedAs}
+	// A call that a hook has rewritten is for a model, like one from the launcher.
+	call.IsMasked = strings.HasPrefix(o.Session, "client:")
 	for _, words := range o.approved {
 		approval, err := sandbox.ParseApproval(words)
 		if err != nil {

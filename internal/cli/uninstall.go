@@ -17,6 +17,8 @@ import (
 	"example.com/remit/internal/server/daemon"
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/binding"
+	"example.com/remit/internal/state/running"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
@@ -66,6 +68,12 @@ func (a *app) uninstall(client *install.Client, root string) error {
 	if err != nil {
 		return err
 	}
+	// A session does not say whose it is, so they end with the project's last client.
+	if !isGoverned(home, root) {
+		if err := a.stopSessions(sessionsAround(running.List(home), root)); err != nil {
+			return err
+		}
+	}
 	removed := outcome.Released || outcome.Removed || len(outcome.Cleaned) > 0
 	if !removed {
 		a.say("%s has no Remit hook in %s", client.Title, root)
@@ -78,6 +86,11 @@ func (a *app) uninstall(client *install.Client, root string) error {
 		Removed   bool     `json:"removed"`
 		Remaining []string `json:"remaining,omitempty"`
 	}{client.Name, removed, outcome.Remaining})
+}
+
+func isGoverned(home, project string) bool {
+	bindings, _ := binding.Load(home) // Uninstalling has just read them.
+	return slices.ContainsFunc(install.Clients(), func(c *install.Client) bool { _, isBound := bindings.Find(c.Name, project); return isBound })
 }
 
 func (a *app) describeRemoval(client *install.Client, outcome install.Outcome) {
@@ -110,6 +123,9 @@ func (a *app) purge(confirmed bool) error {
 		if a.describeRemoval(client, outcome); err != nil {
 			return fmt.Errorf("%w\nRemit's state was not deleted", err)
 		}
+	}
+	if err := a.stopSessions(running.List(home)); err != nil {
+		return err
 	}
 	if instance, err := daemon.Stop(home); err == nil {
 		a.say("Stopped the daemon (pid %d)", instance.PID)

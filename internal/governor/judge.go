@@ -128,6 +128,7 @@ func Decide(p *policy.Policy, request Request) Ruling {
 	needs := append(request.CallNeeds(&p.Outline, p.Projects()), request.Needs...)
 	circumstances := request.Circumstances(&p.Outline, needs)
 	markCreations(p, needs)
+	request.markOwnServers(needs, circumstances)
 	needs = search.Trees(p, needs, circumstances)
 	needs = append(needs, request.checkoutNeeds(p, needs, circumstances)...)
 	if circumstances.Unbrokered {

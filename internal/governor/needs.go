@@ -24,6 +24,6 @@ func NeedOnURL(capabilities rawx.Capabilities, url string) policy.Need {
 	case resource.Kind == rawx.Path:
 		return NeedOnPath(capabilities, "/", resource.Name)
 	default:
-		return policy.Access(capabilities, resource)
+		return policy.AccessAt(capabilities, resource, url)
 	}
 }

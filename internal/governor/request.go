@@ -44,6 +44,8 @@ type Request struct {
 	Confined bool
 	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
 	AsIfEnforcing bool
+	// IsAfterTheFact is set for a refusal that has happened already, which no one-time approval can answer.
+	IsAfterTheFact bool
 	// LogsAtStart is set if a permitted call is to be logged by whoever starts it: see [Ruling.Pending].
 	LogsAtStart bool
 	// MayLog, if set, is asked once before the request is logged. If it says no, the
@@ -90,7 +92,7 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 
 // Circumstances returns what the policy is to know of the request, besides its needs.
 func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
-	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer}
+	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0}
 	if r.Confined {
 		circumstances.Confinement = policy.InSandbox()
 	} else if r.CanConfine {

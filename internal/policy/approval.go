@@ -44,7 +44,8 @@ func (a Approval) Covers(need Need) bool {
 // includes goes by resolved names, since the same words come to mean more when a link is pointed elsewhere.
 // Of the refused files below a folder, it includes only those that the person was shown.
 func (n AccessNeed) includes(other AccessNeed) bool {
-	if !n.Capabilities.Contains(other.Capabilities) || !isSame(n.Resource, other.Resource) || n.Setting != other.Setting || n.CheckedOut && !other.CheckedOut {
+	if !n.Capabilities.Contains(other.Capabilities) || !isSame(n.Resource, other.Resource) || n.Port != 0 && n.Port != other.Port ||
+		n.Setting != other.Setting || n.CheckedOut && !other.CheckedOut {
 		return false
 	}
 	return other.Tree == nil || n.Tree != nil && !slices.ContainsFunc(other.Tree.Found, func(file rawx.Resource) bool {

@@ -15,6 +15,8 @@ type Circumstances struct {
 	Offer Offer
 	// Unbrokered is set for a call whose changes no broker sees, so that not all of them can be undone.
 	Unbrokered bool
+	// JudgesText is set where the needs are what a call says, and not what a program is doing.
+	JudgesText bool
 	// CanPrompt is set when there is a way to ask the person.
 	CanPrompt bool
 	// AsIfEnforcing sets the agent's mode aside.
@@ -201,6 +203,9 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 
 func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 	grants := q.applicableGrants()
+	if resource.Kind == rawx.Host {
+		grants = q.grantsAt(need.Port)
+	}
 	carvesOutByName := func(g rawx.Grant) bool { return slices.Contains(g.Hosts.Deny, resource.Name) }
 	switch {
 	case need.Explicit && need.Incidental && !slices.ContainsFunc(grants, carvesOutByName):

@@ -166,7 +166,7 @@ func TestDenialListsEveryUnmetNeed(t *testing.T) {
 
 func TestNarrowestGrantPermitsThatAndNoMore(t *testing.T) {
 	for _, name := range []string{"/app/a b", "/app/[x]", "/app/*", "/app/{a,b}", `/app/back\slash`, "/app/é"} {
-		grants := []rawx.Grant{NarrowestGrant(rawx.Read, file(name), false)}
+		grants := []rawx.Grant{AccessNeed{}.narrowestGrant(rawx.Read, file(name)).Grant}
 		if !rawx.Check(grants, file(name), rawx.Read).Permitted() || rawx.Check(grants, file("/app/x"), rawx.Read).Permitted() {
 			t.Errorf("%s: %+v", name, grants)
 		}

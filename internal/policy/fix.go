@@ -19,10 +19,14 @@ func NarrowestRelation(anyOf rebac.Requirement) rebac.Permission {
 	return anyOf[0]
 }
 
-// NarrowestGrant returns the grant of just these capabilities on just this
-// resource, or on all below it if it is the root of a recursive call.
-func NarrowestGrant(capabilities rawx.Capabilities, resource rawx.Resource, recursive bool) rawx.Grant {
-	grant := rawx.Grant{ID: grantID(capabilities, resource.Name, recursive), Allowed: capabilities}
+// narrowestGrant returns the grant of just these capabilities on just one resource
+// of the need's, or on all below it if it is the root of a recursive call.
+func (n AccessNeed) narrowestGrant(capabilities rawx.Capabilities, resource rawx.Resource) Grant {
+	name, recursive, ports := resource.Name, n.isRoot(resource), n.narrowestPorts()
+	if ports != nil {
+		name += fmt.Sprint(":", n.Port)
+	}
+	grant := Grant{Grant: rawx.Grant{ID: grantID(capabilities, name, recursive), Allowed: capabilities}, Ports: ports}
 	switch resource.Kind {
 	case rawx.Host:
 		grant.Hosts.Allow = []string{resource.Name}
@@ -62,7 +66,7 @@ func GrantRelationCommand(subject rebac.Entity, p rebac.Permission) string {
 }
 
 // AddGrantCommand returns the command line that gives an agent a grant without carve-outs.
-func AddGrantCommand(agent string, grant rawx.Grant) string {
+func AddGrantCommand(agent string, grant Grant) string {
 	words := []string{"remit grants add", text.ShellWord("agent:" + agent), "--id", text.ShellWord(grant.ID)}
 	add := func(kind rawx.Kind, scope rawx.Scope) {
 		for _, pattern := range scope.Allow {
@@ -74,6 +78,9 @@ func AddGrantCommand(agent string, grant rawx.Grant) string {
 	}
 	add(rawx.Path, grant.Paths)
 	add(rawx.Host, grant.Hosts)
+	for _, port := range grant.Ports {
+		words = append(words, "--port", fmt.Sprint(port))
+	}
 	add(rawx.Endpoint, grant.Endpoints)
 	return strings.Join(append(words, "--allow", grant.Allowed.String()), " ")
 }

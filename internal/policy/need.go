@@ -29,6 +29,8 @@ type RelationNeed struct {
 type AccessNeed struct {
 	Capabilities rawx.Capabilities
 	Resource     rawx.Resource
+	// Port is that of a host, or zero if it is not known.
+	Port uint16
 	// Tree extends the need from a folder to the files that the call reaches below it.
 	Tree *Tree
 	// Suspected marks a resource that the call only might touch, such as an

@@ -111,7 +111,8 @@ func (q *inquiry) objectToWrite(file rawx.Resource, pattern string) {
 }
 
 func (q *inquiry) objectToMissing(need *AccessNeed, resource rawx.Resource, result rawx.Result) {
-	reason := "no grant covers it"
+	grant := need.narrowestGrant(result.Missing, resource)
+	reason := "no grant covers it" + grant.DescribePorts()
 	if len(result.CarvedOutOf) > 0 {
 		reason = "carved out by grant " + strings.Join(result.CarvedOutOf, ", ")
 	}
@@ -124,7 +125,6 @@ func (q *inquiry) objectToMissing(need *AccessNeed, resource rawx.Resource, resu
 	if need.Note != "" {
 		reason += "; " + need.Note
 	}
-	grant := NarrowestGrant(result.Missing, resource, need.isRoot(resource))
 	q.objectToAccess(Objection{Ground: MissingGrant, Reason: reason, Fix: AddGrantCommand(q.Agent, grant)}, result.Missing, resource)
 }
 

@@ -123,9 +123,9 @@ func (o *Outline) CouldPermit(use Use, canPrompt bool) bool {
 			return true
 		}
 		missing := use.Least
-		for _, grant := range l.GrantsThatApply(false) {
-			hasKind := func(kind rawx.Kind) bool { return len(ScopeOf(&grant, kind).Allow) > 0 }
-			if slices.ContainsFunc(use.Kinds, hasKind) || use.Endpoint.Kind != "" && grant.Evaluate(use.Endpoint) == rawx.Allowed {
+		for _, grant := range l.Grants {
+			hasKind := func(kind rawx.Kind) bool { return len(ScopeOf(&grant.Grant, kind).Allow) > 0 }
+			if grant.applies(false) && (slices.ContainsFunc(use.Kinds, hasKind) || use.Endpoint.Kind != "" && grant.Evaluate(use.Endpoint) == rawx.Allowed) {
 				missing &^= grant.Allowed
 			}
 		}

@@ -60,14 +60,19 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 			}
 			remedy.Relations = appendNew(remedy.Relations, narrowest)
 		case AccessNeed:
-			missing := rawx.Check(granted, o.resource, lacking(objections, o)).Missing
+			missing := lacking(objections, o)
+			for _, earlier := range remedy.Grants {
+				if len(earlier.Ports) == 0 || slices.Contains(earlier.Ports, need.Port) {
+					missing = rawx.Check([]rawx.Grant{earlier.Grant}, o.resource, missing).Missing
+				}
+			}
 			if missing == 0 {
 				continue
 			}
 			if isCut(o.resource.Name) || o.resource.Kind != rawx.Path && !isNameable(o.resource.Name) {
 				return remedy, fmt.Errorf("no grant names just %s", o.resource)
 			}
-			grant := Grant{Grant: NarrowestGrant(missing, o.resource, need.isRoot(o.resource))}
+			grant := need.narrowestGrant(missing, o.resource)
 			// A yes to code that would have run confined is no yes to running it anywhere.
 			if confinement.holdsFor(p.caller) && o.resource.Kind == rawx.Path && missing&(rawx.Action|rawx.Execute) != 0 {
 				grant.When = Sandboxed

@@ -55,16 +55,21 @@ func (r Rules) With(more Rules) Rules {
 	return r
 }
 
-// GrantsThatApply returns the grants whose condition holds.
+// GrantsThatApply returns the grants whose condition holds, without the hosts that they give only at some ports.
 func (r Rules) GrantsThatApply(confined bool) []rawx.Grant {
 	grants := make([]rawx.Grant, 0, len(r.Grants))
 	for _, grant := range r.Grants {
-		if grant.When == "" || grant.When == Sandboxed && confined {
+		if len(grant.Ports) > 0 {
+			grant.Hosts = rawx.Scope{}
+		}
+		if grant.applies(confined) {
 			grants = append(grants, grant.Grant)
 		}
 	}
 	return grants
 }
+
+func (g Grant) applies(confined bool) bool { return g.When == "" || g.When == Sandboxed && confined }
 
 // MapPaths returns the rules with each list of path patterns replaced: by
 // opening if it lets something through, by closing if it holds something back.
@@ -95,6 +100,8 @@ func (r Rules) CoveringFolders() Rules {
 type Grant struct {
 	rawx.Grant
 	When Condition `json:"when,omitempty"`
+	// Ports, if any, are the only ones at which its hosts are granted.
+	Ports []uint16 `json:"ports,omitempty"`
 	// Public marks folders of packages, tools or scratch files, where the name of a secret file means nothing.
 	Public bool `json:"public,omitempty"`
 	// Expires is when the store stops handing the grant out. It is zero for one that lasts.

@@ -12,6 +12,15 @@ import (
 // Fetch records a request that a shell program makes for a URL. Programs parse
 // URLs in their own ways, so one whose host is open to doubt is refused.
 func (r *Record) Fetch(dir string, word Word, capabilities rawx.Capabilities) {
+	r.fetch(dir, word, capabilities, true)
+}
+
+// Reach is Fetch for the part of a URL after the scheme, of a protocol that is not the web's.
+func (r *Record) Reach(dir string, rest Word, capabilities rawx.Capabilities) {
+	r.fetch(dir, rest.With("https://"+rest.Text), capabilities, false)
+}
+
+func (r *Record) fetch(dir string, word Word, capabilities rawx.Capabilities, isPortKnown bool) {
 	scheme, rest, hasScheme := strings.Cut(word.Text, ":/")
 	if !hasScheme || strings.ContainsAny(scheme, "/?#@.") {
 		scheme, rest = "http", "/"+word.Text
@@ -25,7 +34,7 @@ func (r *Record) Fetch(dir string, word Word, capabilities rawx.Capabilities) {
 		authority = authority[:end]
 	}
 	if host, isPort := strings.CutSuffix(authority, ":"+Number); isPort {
-		authority = host
+		authority, isPortKnown = host, false
 	}
 	if !Known(scheme + authority) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "the host cannot be known")
@@ -40,7 +49,11 @@ func (r *Record) Fetch(dir string, word Word, capabilities rawx.Capabilities) {
 		r.Refuse(err, word.Source)
 		return
 	}
-	r.Add(policy.Access(capabilities, host), word.Source)
+	need := policy.AccessAt(capabilities, host, origin)
+	if !isPortKnown {
+		need.Port = 0
+	}
+	r.Add(need, word.Source)
 }
 
 // parsersAgree compares a browser's reading of a URL with that of RFC 3986.
@@ -72,6 +85,11 @@ func (r *Record) fetchFile(dir string, word Word, capabilities rawx.Capabilities
 
 // Connect records a connection to a bare host name or address.
 func (r *Record) Connect(dir string, host Word, capabilities rawx.Capabilities) {
+	r.ConnectAt(dir, host, 0, capabilities)
+}
+
+// ConnectAt is Connect where the port is known.
+func (r *Record) ConnectAt(dir string, host Word, port uint16, capabilities rawx.Capabilities) {
 	if !host.Known() {
 		r.Execute(dir, policy.UnknownPath, host.Source, "the host cannot be known")
 		return
@@ -81,5 +99,5 @@ func (r *Record) Connect(dir string, host Word, capabilities rawx.Capabilities) 
 		r.Refuse(err, host.Source)
 		return
 	}
-	r.Add(policy.Access(capabilities, resource), host.Source)
+	r.Add(policy.AccessNeed{Capabilities: capabilities, Resource: resource, Port: port}, host.Source)
 }

@@ -46,6 +46,7 @@ type Record struct {
 
 // needKey is what makes two needs the same.
 type needKey struct {
+	port         uint16
 	kind         string
 	name, detail string
 	capabilities rawx.Capabilities
@@ -60,7 +61,7 @@ func keyOf(need policy.Need) needKey {
 	case policy.AccessNeed:
 		key := needKey{
 			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00") + need.Setting,
-			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected,
+			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port,
 		}
 		if need.Tree != nil {
 			filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.

@@ -39,7 +39,7 @@ func parse(args []string) (line commandLine, understood bool) {
 
 func hasSubcommands(group string) bool {
 	return !slices.Contains([]string{
-		"check", "explain", "init", "doctor", "run", "mcp", "learn", "simulate", "diff", "lint", "test", "schema", "changes", "undo",
+		"check", "explain", "init", "doctor", "run", "mcp", "learn", "simulate", "diff", "lint", "test", "schema", "changes", "undo", "ps", "stop",
 	}, group)
 }
 

@@ -184,7 +184,7 @@ func (a analysis) onURL(capabilities rawx.Capabilities, url string) {
 	case resource.Kind == rawx.Path:
 		a.record.Touch("/", effects.Literal(resource.Name), effects.Access{Capabilities: capabilities})
 	case resource.Kind == rawx.Host:
-		a.record.Add(policy.Access(capabilities, resource), "")
+		a.record.Add(policy.AccessAt(capabilities, resource, url), "")
 	case capabilities.Contains(execute):
 		// A blank page may share the origin of the page that opened it, and can fetch from anywhere.
 		a.onEndpoint(execute, "the page has no host")

@@ -86,7 +86,7 @@ func (r *run) repository(url word, capability rawx.Capabilities) {
 	case git.IsRemoteHelper(url.Text):
 		r.inline(url)
 	case hasScheme && git.IsNativeScheme(scheme):
-		r.Record.Fetch(r.Dir, url.With("https://"+rest), capability)
+		r.Record.Reach(r.Dir, url.With(rest), capability)
 	case hasScheme:
 		r.Record.Fetch(r.Dir, url, capability)
 	case isRemote:

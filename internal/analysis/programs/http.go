@@ -83,7 +83,7 @@ func (r *run) curlOption(g given) {
 	case g.is("-b") && !strings.Contains(text, "="):
 		r.judge("read", g.value)
 	case g.is("-x") || g.is("--socks5"):
-		r.Record.Fetch(r.Dir, g.value.With(withoutScheme(text)), rawx.Action)
+		r.Record.Reach(r.Dir, g.value.With(withoutScheme(text)), rawx.Action)
 	case g.is("-n"):
 		r.touch(effects.Literal(r.Shell.Getenv("HOME")+"/.netrc"), effects.Read)
 	}

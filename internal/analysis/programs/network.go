@@ -3,6 +3,7 @@ package programs
 import (
 	"strings"
 
+	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -29,7 +30,8 @@ var networkPrograms = []Program{
 		--delete,--delete-after,--delete-before,--delete-excluded --remove-source-files --log-file=write --files-from=names -e,--rsh= --rsync-path=code`, then: remoteCopy},
 	{Names: "nc ncat netcat telnet", Options: "+zvnuN46 -w= -q= -e,--exec=shell -c,--sh-exec=shell", Operands: handled, traits: interpreter, then: func(r *run) {
 		if len(r.operands) > 0 {
-			r.Record.Connect(r.Dir, r.operands[0], rawx.Read|rawx.Action)
+			port, _ := policy.ParsePort(joinWords(r.operands[1:]).Text)
+			r.Record.ConnectAt(r.Dir, r.operands[0], port, rawx.Read|rawx.Action)
 		}
 	}},
 	{Names: "socat", Operands: "maybe...", Needs: rawx.Execute},

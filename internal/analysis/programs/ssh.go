@@ -22,7 +22,7 @@ func remoteHost(text string) (string, bool) {
 // connect records a connection to [USER@]HOST, which a port or path may follow.
 func (r *run) connect(target word, capabilities rawx.Capabilities) {
 	if _, rest, isURL := strings.Cut(target.Text, "://"); isURL {
-		r.Record.Fetch(r.Dir, target.With("https://"+rest), capabilities)
+		r.Record.Reach(r.Dir, target.With(rest), capabilities)
 		return
 	}
 	host, _ := remoteHost(target.Text + ":")

@@ -110,9 +110,12 @@ func (s *session) describePolicy() (string, error) {
 		out.WriteString("A javascript: or data: URL needs execute, and a file: URL is a path. To see a reply, you need read on its page.\n")
 	}
 	out.WriteString("\nYour grants:\n")
-	for _, grant := range own.GrantsThatApply(false) {
+	for _, grant := range own.Grants {
+		if grant.When != "" {
+			continue
+		}
 		fmt.Fprintf(&out, "  %s: %s%s%s%s\n", grant.ID, grant.Allowed,
-			describeScope("hosts", grant.Hosts), describeScope("paths", grant.Paths), describeScope("endpoints", grant.Endpoints))
+			describeScope("hosts", grant.Hosts)+grant.DescribePorts(), describeScope("paths", grant.Paths), describeScope("endpoints", grant.Endpoints))
 	}
 	if never := slices.Concat(own.Never.Hosts, own.Never.Paths, own.Secrets.Files); len(never) > 0 {
 		fmt.Fprintf(&out, "Never: %s\n", strings.Join(never, ", "))

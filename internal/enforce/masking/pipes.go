@@ -17,12 +17,16 @@ const (
 	// pipeLimit is the most that a pipe holds, and so all that a command can have written and not had read when it exits.
 	pipeLimit  = 1 << 20
 	bufferSize = 64 << 10
+	tailSize   = 4 << 10
 )
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // Pipes carry a command's stdout and stderr through a masker.
 type Pipes struct {
+	// Tail is the end of each stream, unmasked, once the command has finished.
+	Tail []byte
+
 	streams []*stream
 	ends    []*os.File
 	filter  *Filter
@@ -79,7 +83,7 @@ func (p *Pipes) finish() (open []*stream) {
 	isMasked, hasOutput := false, false
 	for _, s := range p.streams {
 		isMasked, hasOutput, withheld = isMasked || s.writer.Count > 0, hasOutput || s.writer.Masker != nil, cmp.Or(withheld, s.withheld)
-		if s.isOpen {
+		if p.Tail = append(append(p.Tail, s.tail...), '\n'); s.isOpen {
 			open = append(open, s)
 		}
 	}
@@ -114,6 +118,7 @@ func (p *Pipes) FinishInBackground() (taken []*os.File) {
 type stream struct {
 	input, output *os.File
 	writer        secret.Writer
+	tail          []byte
 	// isOpen is set if something may still write to the pipe when the copying ends.
 	isOpen bool
 	// withheld is why some output was dropped.
@@ -126,6 +131,8 @@ func (s *stream) copy(filter *Filter) {
 	defer buffers.Put(held)
 	buffer := held[:]
 	pass := func(size int) error {
+		kept := min(len(s.tail), max(0, tailSize-size))
+		s.tail = append(append(s.tail[:0], s.tail[len(s.tail)-kept:]...), buffer[max(0, size-tailSize):size]...)
 		masker, err := filter.Masker()
 		if err != nil {
 			s.withheld = err

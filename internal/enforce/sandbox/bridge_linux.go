@@ -11,6 +11,8 @@ import (
 
 	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/enforce/sandbox/jail"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/running"
 )
 
 // bridges joins the jail's loopback to the machine's, port by port: every
@@ -130,7 +132,11 @@ func (s *session) followPorts() {
 		case <-timer.C:
 		}
 		s.publishServers()
-		s.mirrorHostPorts()
+		if HasBroker() {
+			s.mirrorHostPorts()
+		} else {
+			s.mirrorHostPorts(anyPort)
+		}
 		switch interval = min(4*interval, seldom); {
 		case jail.BrokerObstacle() != nil && s.hasProcesses():
 			interval = tick
@@ -153,20 +159,6 @@ func (b *bridges) exist() bool {
 	return len(b.inward)+len(b.outward) > 0
 }
 
-// willConnect opens the bridge that a connection to a port of the loopback may need.
-func (s *session) willConnect(port uint16) {
-	s.bridges.ownMutex.Lock()
-	isServed := s.bridges.own[port]
-	s.bridges.ownMutex.Unlock()
-	s.bridges.mutex.Lock()
-	isServed = isServed || s.bridges.inward[port] != nil
-	s.bridges.mutex.Unlock()
-	if !isServed {
-		s.mirrorHostPorts()
-		signalChange(s.bridges.changes)
-	}
-}
-
 // publishServers makes each server inside answer on the machine's loopback, for the person's browser.
 func (s *session) publishServers() {
 	s.bridges.mutex.Lock()
@@ -183,33 +175,47 @@ func (s *session) publishServers() {
 		}
 		return nil
 	})
+	s.listed.Update(func(listed *running.Session) { listed.Ports = slices.Sorted(maps.Keys(s.bridges.inward)) })
 }
 
-// mirrorHostPorts makes the machine's loopback servers answer inside, if the policy grants them.
-func (s *session) mirrorHostPorts() {
+// anyPort stands for all of them.
+const anyPort = 0
+
+// machineServers returns where the machine's own servers answer on its loopback. The mutex must be held.
+func (b *bridges) machineServers() []netip.AddrPort {
+	servers, _ := jail.Listeners() // What is not listed is not bridged.
+	return slices.DeleteFunc(servers, func(server netip.AddrPort) bool {
+		return server.Addr() != loopback && server.Addr() != netip.IPv6Loopback() || b.inward[server.Port()] != nil
+	})
+}
+
+// mirrorHostPorts makes the machine's servers at some more ports answer inside, and takes down the bridges that the policy does not grant.
+func (s *session) mirrorHostPorts(wanted ...uint16) {
 	s.bridges.mutex.Lock()
 	defer s.bridges.mutex.Unlock()
-	way := exit{session: s}
-	need := way.need(localhost, true)
-	if !way.passes(need) {
-		need = way.need(egress.HostOf(loopback), true)
+	if len(wanted)+len(s.bridges.outward) == 0 {
+		return
 	}
-	var servers []netip.AddrPort
-	if way.passes(need) {
-		servers, _ = jail.Listeners()
-		servers = slices.DeleteFunc(servers, func(server netip.AddrPort) bool {
-			isGranted := server.Addr() == loopback || server.Addr() == netip.IPv6Loopback()
-			return !isGranted || s.bridges.inward[server.Port()] != nil
-		})
-	}
-	s.reconcile(&s.bridges.outward, servers, func(ctx context.Context, server netip.AddrPort) error {
-		request := way.request(egress.Target{Host: need.Resource, Port: server.Port()}, need)
-		addresses, _ := egress.Resolve(ctx, need.Resource)
-		_, err := s.bridges.listenInside(ctx, s.jail, netip.AddrPortFrom(loopback, server.Port()), func(listener net.Listener) {
-			s.relay(ctx, listener, func(ctx context.Context) (net.Conn, error) {
-				return way.connect(ctx, request, addresses, server.Port())
-			})
-		})
-		return err
+	way, needs := exit{session: s}, map[uint16]policy.AccessNeed{}
+	servers := slices.DeleteFunc(s.bridges.machineServers(), func(server netip.AddrPort) bool {
+		port := server.Port()
+		if s.bridges.outward[port] == nil && !slices.Contains(wanted, port) && !slices.Contains(wanted, anyPort) {
+			return true
+		}
+		needs[port] = way.localNeed(port)
+		return !way.passes(needs[port])
 	})
+	s.reconcile(&s.bridges.outward, servers, func(ctx context.Context, server netip.AddrPort) error {
+		return way.bridge(ctx, needs[server.Port()])
+	})
+}
+
+// bridge joins a port inside with the same one of the machine's, until ctx ends. Each connection is decided and logged.
+func (e exit) bridge(ctx context.Context, need policy.AccessNeed) error {
+	request := e.request(egress.Target{Host: need.Resource, Port: need.Port}, need)
+	addresses, _ := egress.Resolve(ctx, need.Resource)
+	_, err := e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(loopback, need.Port), func(listener net.Listener) {
+		e.relay(ctx, listener, func(ctx context.Context) (net.Conn, error) { return e.connect(ctx, request, addresses, need.Port) })
+	})
+	return err
 }

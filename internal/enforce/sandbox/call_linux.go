@@ -21,6 +21,7 @@ import (
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/credentials"
 	"example.com/remit/internal/state/provenance"
+	"example.com/remit/internal/state/running"
 	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 )
@@ -32,6 +33,7 @@ type runningCall struct {
 	request governor.Request
 	call    Call
 	policy  *policy.Policy
+	files   policy.FileAccess
 	// runsCode is set if it may do more than its text says.
 	runsCode bool
 	known    *masking.Known
@@ -39,7 +41,8 @@ type runningCall struct {
 	loggedAs string
 	journal  *undo.Journal
 	broker   *broker.Broker
-	// stopProxy ends the proxy of its own that a call with approvals has.
+	// ctx ends, by stopProxy, with the call. So do the proxy and the bridges that its approvals have opened.
+	ctx       context.Context
 	stopProxy context.CancelFunc
 
 	mutex sync.Mutex
@@ -73,7 +76,8 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 		c.loggedAs = ruling.ID
 	}
 	ctx, stopProxy := context.WithCancel(s.ctx)
-	c.stopProxy = stopProxy
+	c.ctx, c.stopProxy, c.files = ctx, stopProxy, prepared.files
+	s.listed.Update(func(listed *running.Session) { listed.Projects = p.Projects() })
 	if err := c.launch(ctx, policyInUse{p, c.request, stamp}, call, prepared, streams); err != nil {
 		stopProxy()
 		return nil, s.governor.LogFailure(c.request, err)
@@ -96,7 +100,7 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 		proxy, err = s.serveProxy(ctx, call.Subagent, hosts)
 	}
 	if err == nil && !HasBroker() {
-		s.mirrorHostPorts()
+		s.mirrorHostPorts(anyPort)
 		signalChange(s.bridges.changes)
 		err = c.journal.KeepNamed(prepared.needs)
 	}
@@ -223,6 +227,10 @@ func (c *runningCall) Refuse(needs ...policy.AccessNeed) (note string, isPermitt
 		need.Note = cmp.Or(need.Note, "a program tried to change it") + ", in the call " + c.loggedAs
 		request.Needs = append(request.Needs, need)
 	}
+	return c.enforce(request)
+}
+
+func (c *runningCall) enforce(request governor.Request) (note string, isPermitted bool) {
 	switch ruling, err := c.session.governor.Enforce(request); {
 	case err != nil:
 		return err.Error(), false
@@ -238,9 +246,3 @@ func (c *runningCall) Fail(name string, cause error) (note string) {
 	cause = fmt.Errorf("refused %s: %w", text.Printable(name), cause)
 	return text.Printable(c.session.governor.LogFailure(c.writing(name), cause).Error())
 }
-
-// WillListen implements [broker.Session].
-func (c *runningCall) WillListen() { signalChange(c.session.bridges.changes) }
-
-// WillConnect implements [broker.Session].
-func (c *runningCall) WillConnect(port uint16) { c.session.willConnect(port) }

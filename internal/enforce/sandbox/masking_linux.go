@@ -33,12 +33,14 @@ func (s *session) knownTo(used policyInUse) *masking.Known {
 
 // runMasked has run start a call whose stdout and stderr pass through this process. It returns the streams
 // that the caller is to close, which are all but those that a background job still writes to.
-func (s *session) runMasked(streams []*os.File, run func(streams []*os.File, started func(*runningCall))) (finished []*os.File, err error) {
+func (s *session) runMasked(streams []*os.File, run func(streams []*os.File, started func(*runningCall)) (isFailed bool)) (finished []*os.File, err error) {
 	pipes, err := masking.NewPipes(streams[1], streams[2])
 	if err != nil {
 		return streams, err
 	}
-	run(slices.Concat(streams[:1], pipes.Ends(), streams[3:]), func(c *runningCall) {
+	var call *runningCall
+	isFailed := run(slices.Concat(streams[:1], pipes.Ends(), streams[3:]), func(c *runningCall) {
+		call = c
 		pipes.Start(&masking.Filter{
 			Known: c.known, Patience: masking.PatienceFor(c.call.Command), Search: (*credentials.Histories).Search,
 			Sources: func() (credentials.Sources, error) {
@@ -47,5 +49,8 @@ func (s *session) runMasked(streams []*os.File, run func(streams []*os.File, sta
 		})
 	})
 	taken := pipes.FinishInBackground()
+	if isFailed {
+		call.tellOfMissedReads(pipes.Tail, streams[2])
+	}
 	return slices.DeleteFunc(slices.Clone(streams), func(stream *os.File) bool { return slices.Contains(taken, stream) }), nil
 }

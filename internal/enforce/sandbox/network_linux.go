@@ -45,7 +45,7 @@ func (e exit) dial(ctx context.Context, target egress.Target) (net.Conn, error) 
 		}
 	}
 	// The name is judged before it is looked up, since a look-up is itself a message to the outside.
-	request := e.request(target, e.need(target.Host, target.Host.Name == "localhost" || address.IsValid() && !egress.IsPublic(address)))
+	request := e.request(target, e.need(target.Host, target.Port, target.Host.Name == "localhost" || address.IsValid() && !egress.IsPublic(address)))
 	var addresses []netip.Addr
 	if e.passes(request.Needs[0]) {
 		var err error
@@ -54,7 +54,7 @@ func (e exit) dial(ctx context.Context, target egress.Target) (net.Conn, error) 
 		}
 		if !address.IsValid() && target.Host.Name != "localhost" {
 			var further []policy.Need
-			addresses, further = e.judgeAddresses(target.Host, addresses)
+			addresses, further = e.judgeAddresses(target, addresses)
 			request.Needs = append(request.Needs, further...)
 		}
 	}
@@ -63,16 +63,16 @@ func (e exit) dial(ctx context.Context, target egress.Target) (net.Conn, error) 
 
 // judgeAddresses returns the addresses of a name that may be tried, and the
 // needs that they add. If none may be, the needs say why.
-func (e exit) judgeAddresses(name rawx.Resource, addresses []netip.Addr) (usable []netip.Addr, needs []policy.Need) {
+func (e exit) judgeAddresses(target egress.Target, addresses []netip.Addr) (usable []netip.Addr, needs []policy.Need) {
 	var unmet []policy.Need
 	for _, address := range addresses {
 		need := policy.AccessNeed{Capabilities: rawx.Read, Resource: egress.HostOf(address), Suspected: true}
 		if !egress.IsPublic(address) {
-			need = e.need(need.Resource, true)
-			if byName := e.need(localhost, true); address.IsLoopback() && e.passes(byName) {
+			need = e.need(need.Resource, target.Port, true)
+			if byName := e.need(localhost, target.Port, true); address.IsLoopback() && e.passes(byName) {
 				need = byName
 			}
-			need.Note = name.Name + " resolves to this address, which is not public"
+			need.Note = target.Host.Name + " resolves to this address, which is not public"
 		}
 		if e.passes(need) {
 			usable, needs = append(usable, address), append(needs, need)
@@ -89,8 +89,8 @@ func (e exit) judgeAddresses(name rawx.Resource, addresses []netip.Addr) (usable
 var localhost = rawx.Resource{Kind: rawx.Host, Name: "localhost"}
 
 // need returns what reaching a host requires. A tunnel is opaque, so any one capability will do.
-func (e exit) need(host rawx.Resource, explicit bool) policy.AccessNeed {
-	need := policy.AccessNeed{Resource: host, Explicit: explicit}
+func (e exit) need(host rawx.Resource, port uint16, explicit bool) policy.AccessNeed {
+	need := policy.AccessNeed{Resource: host, Port: port, Explicit: explicit}
 	for need.Capabilities = range rawx.All.Each() {
 		request := e.request(egress.Target{}, need)
 		request.Approved = e.approved
@@ -106,6 +106,18 @@ func (e exit) need(host rawx.Resource, explicit bool) policy.AccessNeed {
 	}
 	need.Capabilities = rawx.Read
 	return need
+}
+
+// localNeed returns what reaching a port of the machine's loopback requires, under whichever of its names is granted.
+func (e exit) localNeed(port uint16) policy.AccessNeed {
+	byName := e.need(localhost, port, true)
+	if e.passes(byName) {
+		return byName
+	}
+	if byAddress := e.need(egress.HostOf(loopback), port, true); e.passes(byAddress) {
+		return byAddress
+	}
+	return byName
 }
 
 func (e exit) request(target egress.Target, needs ...policy.Need) governor.Request {

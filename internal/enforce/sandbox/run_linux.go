@@ -31,7 +31,7 @@ func Run(options Options, call Call) (code int, err error) {
 	if options.Session != "" {
 		return runInSession(options, call, forwardTo)
 	}
-	s, err := newSession(options)
+	s, err := newSession(options, nil)
 	if err != nil {
 		return 0, err
 	}

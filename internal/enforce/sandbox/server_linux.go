@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"example.com/remit/internal/enforce/sandbox/wire"
+	"example.com/remit/internal/state/running"
 )
 
 // A session server is the process that holds a session between calls. The first call
@@ -137,7 +139,7 @@ func runInSession(options Options, call Call, forwardTo func(func(syscall.Signal
 	if err := wire.Send(conn, call, options.Streams...); err != nil {
 		return 0, fmt.Errorf("the session's sandbox has stopped: %w", err)
 	}
-	go forwardTo(func(signal syscall.Signal) error { return wire.Send(conn, signal) })
+	go forwardTo(func(received syscall.Signal) error { return wire.Send(conn, received) })
 	result, _, err := wire.Receive[outcome](conn)
 	switch {
 	case err != nil:
@@ -157,7 +159,19 @@ func serveSession(options Options, file *os.File) error {
 	}
 	listener := inherited.(*net.UnixListener)
 	socket := filepath.Join(stateFolder(options.Home), "sessions", socketName(options))
-	s, startErr := newSession(options)
+	listed, err := running.Enter(options.Home, options.Session, options.Agent)
+	if err != nil {
+		return err
+	}
+	defer listed.Leave(options.Home) //nolint:errcheck // The lock ends with the process.
+	s, startErr := newSession(options, listed)
+	stopped := make(chan os.Signal, 1)
+	signal.Notify(stopped, syscall.SIGTERM)
+	go func() {
+		<-stopped
+		// With its socket gone, the loop below ends.
+		_ = errors.Join(os.Remove(socket), listener.Close())
+	}()
 	var calls sync.WaitGroup
 	accept := func(patience time.Duration) bool {
 		_ = listener.SetDeadline(time.Now().Add(patience))
@@ -167,7 +181,7 @@ func serveSession(options Options, file *os.File) error {
 		}
 		if startErr == nil && s.hasStopped() {
 			_ = s.close() // Its calls have heard why.
-			s, startErr = newSession(options)
+			s, startErr = newSession(options, listed)
 		}
 		current, currentErr := s, startErr
 		calls.Go(func() { serveCall(current, currentErr, wire.Conn{UnixConn: conn}) })
@@ -234,8 +248,9 @@ func serveCall(s *session, startErr error, conn wire.Conn) {
 		return
 	}
 	var result outcome
-	run := func(streams []*os.File, started func(*runningCall)) {
+	run := func(streams []*os.File, started func(*runningCall)) (isFailed bool) {
 		result.ExitCode, err = s.runFor(conn, call, streams, started)
+		return result.ExitCode != 0
 	}
 	if err = startErr; err == nil && call.IsMasked {
 		var pipeErr error
@@ -254,21 +269,21 @@ func serveCall(s *session, startErr error, conn wire.Conn) {
 
 // runFor runs a call, with the signals that its caller sends. If the caller goes away, the call is killed.
 func (s *session) runFor(caller wire.Conn, call Call, streams []*os.File, started func(*runningCall)) (int, error) {
-	running, err := s.start(call, streams)
+	c, err := s.start(call, streams)
 	if err != nil {
 		return 0, err
 	}
-	started(running)
+	started(c)
 	go func() {
 		for {
-			signal, _, err := wire.Receive[syscall.Signal](caller)
+			received, _, err := wire.Receive[syscall.Signal](caller)
 			if err != nil {
-				signal = syscall.SIGKILL
+				received = syscall.SIGKILL
 			}
-			if running.Signal(signal) != nil || err != nil {
+			if c.Signal(received) != nil || err != nil {
 				return
 			}
 		}
 	}()
-	return s.wait(running)
+	return s.wait(c)
 }

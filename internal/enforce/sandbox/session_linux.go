@@ -17,6 +17,7 @@ import (
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/running"
 	policysync "example.com/remit/internal/state/sync"
 	"example.com/remit/internal/state/undo"
 )
@@ -28,6 +29,7 @@ type session struct {
 	stateFolder string
 	governor    *governor.Governor
 	jail        *jail.Jail
+	listed      *running.Entry
 	// ctx ends with the session.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -56,7 +58,7 @@ type session struct {
 
 func stateFolder(home string) string { return filepath.Join(home, "sandbox") }
 
-func newSession(options Options) (*session, error) {
+func newSession(options Options, listed *running.Entry) (*session, error) {
 	state, err := new(fspath.Resolver).Resolve("/", stateFolder(options.Home))
 	if err != nil {
 		return nil, err
@@ -67,7 +69,7 @@ func newSession(options Options) (*session, error) {
 	}
 	s := &session{
 		home: options.Home, agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
-		stateFolder: state.Name, jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{}, told: map[toldAbout]bool{},
+		listed: listed, stateFolder: state.Name, jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{}, told: map[toldAbout]bool{},
 	}
 	if options.PolicyFile != "" {
 		policysync.UseFile(s.governor, options.PolicyFile)
@@ -104,12 +106,12 @@ func (s *session) touch() { s.lastUse.Store(time.Now().UnixNano()) }
 func (s *session) tell(note string) {
 	const mostUntold = 10
 	s.mutex.Lock()
-	running := slices.Clone(s.running)
-	if len(running) == 0 && len(s.untold) < mostUntold && !slices.Contains(s.untold, note) {
+	calls := slices.Clone(s.running)
+	if len(calls) == 0 && len(s.untold) < mostUntold && !slices.Contains(s.untold, note) {
 		s.untold = append(s.untold, note)
 	}
 	s.mutex.Unlock()
-	for _, call := range running {
+	for _, call := range calls {
 		call.print(note)
 	}
 }

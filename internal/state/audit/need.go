@@ -13,6 +13,7 @@ type Need struct {
 
 	Capabilities rawx.Capabilities `json:"capabilities,omitempty"`
 	Resource     rawx.Resource     `json:"resource,omitzero"`
+	Port         uint16            `json:"port,omitempty"`
 	Tree         *policy.Tree      `json:"tree,omitempty"`
 	Suspected    bool              `json:"suspected,omitempty"`
 	Discarded    string            `json:"discarded,omitempty"`
@@ -44,7 +45,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 			encoded[i] = Need{AnyOf: n.AnyOf, Word: n.Word}
 		case policy.AccessNeed:
 			encoded[i] = Need{
-				Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
+				Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
 				Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 				Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
@@ -77,7 +78,7 @@ func (n Need) Decode() policy.Need {
 		return policy.CommandNeed{Command: *n.Command, Loses: n.Loses, Word: n.Word}
 	default:
 		return policy.AccessNeed{
-			Capabilities: n.Capabilities, Resource: n.Resource, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
+			Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
 			Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 			Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}

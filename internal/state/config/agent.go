@@ -108,11 +108,28 @@ func (r *reader) grant(n *yaml.Node) (grant policy.Grant) {
 		"when":      choice(r, "condition", &grant.When, policy.Sandboxed),
 		"public":    r.flag(&grant.Public),
 		"hosts":     r.scope(&grant.Hosts, hostPattern),
+		"ports":     r.ports(&grant.Ports),
 		"paths":     r.scope(&grant.Paths, pathPattern),
 		"endpoints": r.scope(&grant.Endpoints, endpointPattern),
 		"allowed":   r.capabilities(&grant.Allowed),
 	})
+	if len(grant.Ports) > 0 && len(grant.Hosts.Allow) == 0 {
+		r.fail(n, "ports narrow a grant's hosts, and this one has none: add hosts: {allow: [localhost]}")
+	}
 	return grant
+}
+
+func (r *reader) ports(ports *[]uint16) func(*yaml.Node) {
+	return func(n *yaml.Node) {
+		if n.Kind == yaml.SequenceNode && len(n.Content) == 0 {
+			r.fail(n, "name at least one port, or leave ports out for all of them")
+		}
+		r.list(n, r.text(func(word string) error {
+			port, err := policy.ParsePort(word)
+			*ports = append(*ports, port)
+			return err
+		}))
+	}
 }
 
 func (r *reader) scope(scope *rawx.Scope, parse func(string) (string, error)) func(*yaml.Node) {

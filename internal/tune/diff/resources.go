@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -177,7 +178,7 @@ func (c *comparison) compareNames(kind rawx.Kind) {
 }
 
 // trySpecialHost records the shifts of a need on a host that go otherwise than its usual ones:
-// no wildcard covers a private address, and what a page loads by itself heeds only denies.
+// no wildcard covers a private address, what a page loads by itself heeds only denies, and a grant may name ports.
 func (c *comparison) trySpecialHost(need policy.AccessNeed, usual []shift, pattern, example string) {
 	try := func(special policy.Need, circumstance string) {
 		for _, shift := range c.shifts(special) {
@@ -190,6 +191,15 @@ func (c *comparison) trySpecialHost(need policy.AccessNeed, usual []shift, patte
 	explicit.Explicit, incidental.Incidental = true, true
 	try(explicit, "at a private address")
 	try(incidental, "when a page loads from it")
+	ports := slices.Concat(c.Before.Ports(), c.After.Ports())
+	slices.Sort(ports)
+	for _, port := range slices.Compact(ports) {
+		need.Port, explicit.Port = port, port
+		atPort := fmt.Sprint("at port ", port)
+		if try(need, atPort); len(c.shifts(need)) == 0 {
+			try(explicit, atPort+" of a private address")
+		}
+	}
 }
 
 func exampleOn(capability rawx.Capabilities, name string) string {

@@ -3,6 +3,7 @@ package broker
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"sync"
 
@@ -13,6 +14,7 @@ import (
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/provenance"
 	"example.com/remit/internal/state/undo"
+	"example.com/remit/rawx"
 )
 
 // Options are what a broker must know of one call and its session.
@@ -55,9 +57,12 @@ type Session interface {
 	Fail(name string, cause error) (note string)
 	// Tell shows the model a note.
 	Tell(note string)
-	// WillListen and WillConnect come before a program does so on the loopback.
+	// WillListen and WillConnect come before a program does so by TCP. For a connection that is
+	// to fail for want of a grant, WillConnect returns a function that logs that.
 	WillListen()
-	WillConnect(port uint16)
+	WillConnect(to netip.AddrPort) (refuse func() (note string))
+	// MayConnect is Refuse for a unix socket of the machine's. It logs a refusal only if told to.
+	MayConnect(socket rawx.Resource, isLogged bool) (note string, isPermitted bool)
 }
 
 // Broker serves all the processes of one call.

@@ -139,7 +139,7 @@ func (r *request) note(name string, log func() string) {
 	if note := log(); note != "" && len(r.reported) <= mostTold {
 		r.notes = append(r.notes, note)
 	} else if note != "" && len(r.reported) == mostTold+1 {
-		r.notes = append(r.notes, "more writes were refused: `remit audit list --verdict deny` lists them")
+		r.notes = append(r.notes, "more was refused: `remit audit list --verdict deny` lists them")
 	}
 }
 

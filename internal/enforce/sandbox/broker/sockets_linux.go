@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"maps"
+	"net/netip"
 	"os"
 	"path"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -18,7 +21,7 @@ import (
 	"example.com/remit/rawx"
 )
 
-// Sockets are the unix sockets that a session's programs have bound in real folders. They may connect to those, and to no others.
+// Sockets are the unix sockets that a session's programs have bound in real folders. They may connect to those without a grant.
 type Sockets struct {
 	mutex sync.Mutex
 	// bound holds each one open, so that no socket of the machine's can be given its inode.
@@ -82,6 +85,20 @@ func (a address) path() string {
 	}
 	name, _, _ := bytes.Cut(a[familySize:], []byte{0})
 	return string(name)
+}
+
+// internet returns the zero value for an address of another family.
+func (a address) internet() netip.AddrPort {
+	var host netip.Addr
+	switch {
+	case a.family() == unix.AF_INET && len(a) >= 8:
+		host = netip.AddrFrom4([4]byte(a[4:]))
+	case a.family() == unix.AF_INET6 && len(a) >= 24:
+		host = netip.AddrFrom16([16]byte(a[8:])).Unmap()
+	default:
+		return netip.AddrPort{}
+	}
+	return netip.AddrPortFrom(host, binary.BigEndian.Uint16(a[familySize:]))
 }
 
 func pathAddress(name string) address {
@@ -162,19 +179,24 @@ func (r *request) connect() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if (a.family() == unix.AF_INET || a.family() == unix.AF_INET6) && len(a) >= familySize+2 {
-		r.Session.WillConnect(binary.BigEndian.Uint16(a[familySize:]))
-	}
-	if a.path() == "" && r.GovernsUnixSockets {
-		return 0, errPass
-	}
 	socket, err := r.socket()
 	if err != nil {
 		return 0, err
 	}
+	if to := a.internet(); to.IsValid() {
+		// A resolver connects datagram sockets only to learn of routes.
+		if kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_STREAM {
+			if refuse := r.Session.WillConnect(to); refuse != nil {
+				r.note(fmt.Sprint("port ", to.Port()), refuse)
+			}
+		}
+	}
+	if a.path() == "" && r.GovernsUnixSockets {
+		return 0, errPass
+	}
 	peer := socket
 	if a.path() != "" {
-		if peer, err = r.ownSocket(a.path()); err != nil {
+		if peer, err = r.peerSocket(a.path()); err != nil {
 			return 0, err
 		}
 	}
@@ -190,8 +212,8 @@ func (r *request) connect() (int, error) {
 	})
 }
 
-// ownSocket opens the unix socket at a path, if it is one of the session's.
-func (r *request) ownSocket(name string) (int, error) {
+// peerSocket opens the unix socket at a path, if it is the session's own or granted.
+func (r *request) peerSocket(name string) (int, error) {
 	t, err := r.resolve(here, name, following)
 	if errors.Is(err, errPass) || err == nil && t.descriptor != nil {
 		return -1, unix.EACCES
@@ -199,7 +221,9 @@ func (r *request) ownSocket(name string) (int, error) {
 		return -1, err
 	}
 	file, err := r.openInView(t.name)
-	if err != nil {
+	if errors.Is(err, unix.ENOENT) && !fspath.Within("/dev", t.name) && !fspath.Within("/proc", t.name) {
+		return r.machineSocket(t.name, err)
+	} else if err != nil {
 		return -1, err
 	}
 	r.opened = append(r.opened, file)
@@ -211,12 +235,29 @@ func (r *request) ownSocket(name string) (int, error) {
 		return -1, unix.ECONNREFUSED
 	case r.Plan.Enclosing(t.name).Kind == plan.PrivateTemp, fspath.Within("/dev/shm", t.name), r.Sockets.holds(inodeOf(&info)):
 		return file, nil
-	case !isServed(t.name):
-		// A server of an earlier session has left it, and its client expects to hear so.
-		return -1, unix.ECONNREFUSED
 	default:
-		return -1, r.reportFinal(t.name, "it is a socket of this machine's, and the sandbox reaches only its own")
+		// A server of an earlier session may have left it, and its client expects to hear so.
+		return r.machineSocket(t.name, unix.ECONNREFUSED)
 	}
+}
+
+// machineSocket opens a socket at which a process outside listens, if that is granted. If there is none, it returns the given error.
+func (r *request) machineSocket(name string, otherwise error) (int, error) {
+	socket, err := new(fspath.Resolver).Resolve("/", name)
+	// The C library asks nscd before it reads each of the system's files.
+	if err != nil || !isServed(socket.Name) || strings.HasSuffix(socket.Name, "/nscd/socket") {
+		return -1, otherwise
+	}
+	n, err := r.node(socket.Name)
+	if err != nil || n.kind() != unix.S_IFSOCK {
+		return -1, otherwise
+	}
+	note, isPermitted := r.Session.MayConnect(socket, !r.reported[socket.Name] && len(r.reported) < mostLogged)
+	if !isPermitted {
+		r.note(socket.Name, func() string { return note })
+		return -1, unix.EACCES
+	}
+	return n.file, nil
 }
 
 // isServed reports whether a process on the machine may be listening at a socket of this name.

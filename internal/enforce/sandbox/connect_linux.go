@@ -1,0 +1,95 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/egress"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// These are the connections that a program makes without the proxy, as the broker announces them.
+
+func (c *runningCall) exit() exit { return exit{c.session, c.call.Subagent, c.call.approvedHosts()} }
+
+// WillListen implements [broker.Session].
+func (c *runningCall) WillListen() { signalChange(c.session.bridges.changes) }
+
+// WillConnect implements [broker.Session].
+func (c *runningCall) WillConnect(to netip.AddrPort) (refuse func() (note string)) {
+	s, way, port := c.session, c.exit(), to.Port()
+	if !to.Addr().IsLoopback() && !to.Addr().IsUnspecified() {
+		return func() string {
+			cause := errors.New("a program connected to " + to.String() + " directly, but the sandbox's only way out is the proxy that HTTP_PROXY names")
+			return s.governor.LogFailure(way.request(egress.Target{Host: egress.HostOf(to.Addr()), Port: port}), cause).Error()
+		}
+	}
+	if !s.bridges.isOnlyMachines(port) {
+		return nil
+	}
+	if _, isInside := s.bridges.serverInside(s.jail, port); isInside {
+		return nil
+	}
+	need := way.localNeed(port)
+	switch {
+	case need.Suspected:
+		_ = way.bridge(c.ctx, need) // The program hears of a failure.
+	case way.passes(need):
+		s.mirrorHostPorts(port)
+		signalChange(s.bridges.changes)
+	default:
+		return func() string { return c.refuseLocal(need) }
+	}
+	return nil
+}
+
+// refuseLocal logs a connection to a server of the machine's that is not granted. A one-time approval opens it for the call.
+func (c *runningCall) refuseLocal(need policy.AccessNeed) (note string) {
+	way := c.exit()
+	// Nothing shows what the program would send.
+	need.Capabilities, need.Note = rawx.Action, "the server is up, outside the sandbox"
+	ruling, err := c.session.governor.Enforce(way.request(egress.Target{Host: need.Resource, Port: need.Port}, need))
+	if err != nil {
+		return err.Error()
+	} else if ruling.Verdict != policy.Allow {
+		return ruling.Explain()
+	}
+	need.Suspected, need.Note = true, "approved once"
+	_ = way.bridge(c.ctx, need) // The program hears of a failure.
+	return ""
+}
+
+// isOnlyMachines reports whether the machine has a server at a port, with no bridge to it yet.
+func (b *bridges) isOnlyMachines(port uint16) bool {
+	b.ownMutex.Lock()
+	isBridged := b.own[port]
+	b.ownMutex.Unlock()
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return !isBridged && b.inward[port] == nil && slices.ContainsFunc(b.machineServers(), hasPort(port))
+}
+
+// MayConnect implements [broker.Session].
+func (c *runningCall) MayConnect(socket rawx.Resource, isLogged bool) (note string, isPermitted bool) {
+	request := c.request
+	request.Tool, request.Input = "connect", analysis.Input{URL: fmt.Sprint("unix:", socket.Name)}
+	// A grant may spell the socket's folder with a link, as /var/run. `never` holds under each name.
+	for _, name := range append(slices.Clone(socket.Aliases), socket.Name) {
+		request.Needs = []policy.Need{
+			policy.Access(rawx.Action, rawx.Resource{Kind: rawx.Endpoint, Name: "unix:" + name}),
+			policy.AccessNeed{Capabilities: rawx.Read, Resource: socket, Suspected: true},
+		}
+		if ruling, err := c.session.governor.Check(request); err == nil && ruling.Verdict == policy.Allow {
+			isLogged = true
+			break
+		}
+	}
+	if !isLogged {
+		return "", false
+	}
+	return c.enforce(request)
+}

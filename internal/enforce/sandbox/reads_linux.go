@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"sync"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
+)
+
+// A file that is not granted is absent in the sandbox, and a trap on each read would be too slow.
+// So what a failed call has printed is the best sign of a read that it missed.
+var (
+	complaints = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i).*(no such file|not found|cannot find|can't open|does not exist|permission denied|ENOENT|EACCES).*`)
+	})
+	pathsInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:\\.\\.)?/[^\\s'\"`‘’:,;()\\[\\]]+") })
+)
+
+// mostMissedReads bounds the notes on them.
+const mostMissedReads = 3
+
+// tellOfMissedReads names the files that the end of a call's output complains of, and that are there but not granted.
+func (c *runningCall) tellOfMissedReads(output []byte, stderr io.Writer) {
+	var told []string
+	for _, line := range complaints().FindAll(output, -1) {
+		for _, name := range pathsInText().FindAll(line, -1) {
+			need, isMissed := c.missedRead(string(name))
+			if !isMissed || slices.Contains(told, need.Resource.Name) || len(told) == mostMissedReads {
+				continue
+			}
+			told = append(told, need.Resource.Name)
+			request := c.request
+			request.Tool, request.Input, request.Needs = "read", analysis.Input{FilePath: need.Resource.Name}, []policy.Need{need}
+			request.IsAfterTheFact = true
+			if ruling, err := c.session.governor.Enforce(request); err == nil && ruling.Verdict != policy.Allow {
+				ruling.ID = "" // So no one-time approval is offered.
+				_, _ = io.WriteString(stderr, "remit: "+ruling.Explain()+"\n")
+			}
+		}
+	}
+}
+
+func (c *runningCall) missedRead(name string) (need policy.AccessNeed, isMissed bool) {
+	file, err := new(fspath.Resolver).Resolve(c.call.Dir, name)
+	if err != nil || fspath.Within("/proc", file.Name) || fspath.Within("/dev", file.Name) || file.Name == "/" {
+		return need, false
+	}
+	info, err := os.Stat(file.Name)
+	// What no grant could open is not spoken of, since that would show which secrets exist.
+	if err != nil || c.files.Bars(rawx.Read, file, policy.Edit) != policy.MissingGrant {
+		return need, false
+	}
+	need = policy.Access(rawx.Read, file)
+	if need.Note = "it exists, but the sandbox does not show it to the call " + c.loggedAs; info.IsDir() {
+		need.Tree = &policy.Tree{}
+	}
+	return need, true
+}
