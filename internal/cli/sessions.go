@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -56,14 +55,14 @@ func (a *app) psCommand() *cobra.Command {
 
 func (a *app) describeSession(row sessionRow) {
 	home, _ := os.UserHomeDir()
-	words := fmt.Sprintf("%s: agent:%s, since %s", sessionName(row.Session), row.Agent, row.Started.Local().Format(time.DateTime))
+	words := []string{sessionName(row.Session) + ": agent:" + row.Agent, "since " + row.Started.Local().Format(time.DateTime)}
 	if len(row.Projects) > 0 {
-		words += ", in " + text.ShortPath(row.Projects[0], nil, home)
+		words = append(words, "in "+text.ShortPath(row.Projects[0], nil, home))
 	}
 	for _, port := range row.Ports {
-		words += ", port " + strconv.Itoa(int(port))
+		words = append(words, fmt.Sprint("port ", port))
 	}
-	a.say("%s", text.Printable(words))
+	a.say("%s", text.Printable(strings.Join(words, ", ")))
 	for _, process := range row.Processes {
 		a.say("  %7d  %.200s", process.PID, text.Printable(process.Command))
 	}

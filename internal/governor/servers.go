@@ -37,7 +37,7 @@ func isFree(port uint16) bool {
 		if err != nil {
 			return family == syscall.AF_INET
 		}
-		defer syscall.Close(socket) //nolint:errcheck // Nothing was sent.
+		defer syscall.Close(socket)
 		err = errors.Join(syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1), syscall.Bind(socket, address))
 		return err != nil && !errors.Is(err, syscall.EADDRNOTAVAIL)
 	}

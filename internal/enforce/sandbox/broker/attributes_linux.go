@@ -21,7 +21,7 @@ type subject struct {
 	err    error
 }
 
-func (r *request) byDescriptor(position int) subject { return r.byNumber(r.integer(position)) }
+func (r *request) byDescriptor() subject { return r.byNumber(r.integer(0)) }
 
 func (r *request) byNumber(number int) subject {
 	h, err := r.held(number)

@@ -124,7 +124,8 @@ func (b *Broker) Serve() (err error) {
 		defer closeFile(b.lock)
 		defer b.closePending()
 		b.listener.wakeInTurn()
-		for r, isAlive := (&request{Broker: b}), true; ; r.answer() {
+		for r := (&request{Broker: b}); ; r.answer() {
+			var isAlive bool
 			if isAlive, err = b.listener.receive(&r.notification); !isAlive {
 				return
 			}

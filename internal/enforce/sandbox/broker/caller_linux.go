@@ -56,8 +56,8 @@ func (r *request) text(address uint64) (string, error) {
 	const usualLength = 256
 	for _, size := range []int{usualLength, len(r.buffer)} {
 		copied, err := r.memory(address, r.buffer[:size])
-		if end := bytes.IndexByte(copied, 0); end >= 0 {
-			return string(copied[:end]), nil
+		if text, _, isEnded := bytes.Cut(copied, []byte{0}); isEnded {
+			return string(text), nil
 		} else if err != nil || len(copied) < size {
 			return "", unix.EFAULT
 		}

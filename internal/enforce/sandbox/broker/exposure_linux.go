@@ -52,7 +52,7 @@ func (r *request) requireMoved(from, to target, isCarried bool) error {
 		if isCarried && r.checkoutGround(from.name) == "" && r.runsGit("worktree") {
 			leaving = rawx.Read
 		}
-		if err := r.require(from, leaving, policy.Edit); err != nil {
+		if err := r.require(from, leaving); err != nil {
 			return err
 		}
 	}

@@ -144,8 +144,8 @@ func (r *request) note(name string, log func() string) {
 }
 
 // require returns nil if the call may have capabilities on a target.
-func (r *request) require(t target, capabilities rawx.Capabilities, act policy.Act) error {
-	if r.bars(capabilities, t.name, act) == "" {
+func (r *request) require(t target, capabilities rawx.Capabilities) error {
+	if r.bars(capabilities, t.name, policy.Edit) == "" {
 		return nil
 	}
 	return r.refuse(t, capabilities)

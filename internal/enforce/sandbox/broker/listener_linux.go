@@ -9,13 +9,13 @@ import (
 
 // notification is struct seccomp_notif: a system call that waits for an answer.
 type notification struct {
-	id           uint64
-	thread       uint32
-	_            uint32
-	number       int32
-	architecture uint32
-	_            uint64
-	arguments    [6]uint64
+	id        uint64
+	thread    uint32
+	_         uint32
+	number    int32
+	_         uint32
+	_         uint64
+	arguments [6]uint64
 }
 
 // response is struct seccomp_notif_resp.

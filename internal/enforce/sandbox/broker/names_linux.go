@@ -81,7 +81,7 @@ func (r *request) makeNode(folder int, address uint64, mode uint32) error {
 	}
 	t, err := r.newName(folder, address)
 	if err == nil {
-		err = r.require(t, rawx.Write, policy.Edit)
+		err = r.require(t, rawx.Write)
 	}
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (r *request) makeSymlink(textAt uint64, folder int, address uint64) error {
 	if err != nil {
 		return err
 	}
-	if r.bars(rawx.Write, t.name, policy.Edit) != "" && !(r.mayCheckOut(t.name) && r.isTrusted(t.name, []byte(text))) {
+	if r.bars(rawx.Write, t.name, policy.Edit) != "" && (!r.mayCheckOut(t.name) || !r.isTrusted(t.name, []byte(text))) {
 		err = r.refuse(t, rawx.Write)
 	}
 	if err == nil {
@@ -173,7 +173,7 @@ func (r *request) link(oldFolder int, oldAt uint64, newFolder int, newAt uint64,
 	}
 	// Programs copy a file that is on another device, and a copy is judged like any new file.
 	if r.bars(rawx.Write, to.name, policy.EditUnapproved) != "" {
-		if err := r.require(to, rawx.Write, policy.Edit); err != nil {
+		if err := r.require(to, rawx.Write); err != nil {
 			return err
 		}
 		return unix.EXDEV

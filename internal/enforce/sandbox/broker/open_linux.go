@@ -162,11 +162,12 @@ func (t target) isUnreachable() bool {
 func (r *request) openPermitted(name string, flags int, mode uint32) (int, error) {
 	for {
 		n, err := r.node(name)
-		if err == nil && isExclusive(flags) {
+		switch {
+		case err == nil && isExclusive(flags):
 			return 0, unix.EEXIST
-		} else if err == nil {
+		case err == nil:
 			return r.openExisting(n, flags)
-		} else if !errors.Is(err, unix.ENOENT) || n.Name == "" || flags&unix.O_CREAT == 0 {
+		case !errors.Is(err, unix.ENOENT) || n.Name == "" || flags&unix.O_CREAT == 0:
 			return 0, err
 		}
 		// Another process may make the file first, which is then opened like any that exists.

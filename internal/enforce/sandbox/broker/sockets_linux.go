@@ -17,7 +17,6 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/fspath"
-	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -139,7 +138,7 @@ func (r *request) bind() (int, error) {
 	case r.isLock(t.name):
 		return 0, r.reportFinal(t.name, foreignLock)
 	}
-	if err := r.require(t, rawx.Write, policy.Edit); err != nil {
+	if err := r.require(t, rawx.Write); err != nil {
 		return 0, err
 	}
 	socket, err := r.socket()

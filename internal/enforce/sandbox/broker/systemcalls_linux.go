@@ -77,18 +77,18 @@ func systemCalls() []systemCall {
 			return r.rename(r.integer(0), a[1], r.integer(2), a[3], r.integer(4))
 		}),
 
-		changing(unix.SYS_FCHMOD, func(r *request, a arguments) error { return r.setMode(r.byDescriptor(0), uint32(a[1])) }),
+		changing(unix.SYS_FCHMOD, func(r *request, a arguments) error { return r.setMode(r.byDescriptor(), uint32(a[1])) }),
 		changing(unix.SYS_FCHMODAT, func(r *request, a arguments) error { return r.setMode(r.byPath(r.integer(0), a[1], 0), uint32(a[2])) }),
 		changing(unix.SYS_FCHMODAT2, func(r *request, a arguments) error {
 			return r.setMode(r.byPath(r.integer(0), a[1], r.integer(3)), uint32(a[2]))
 		}),
-		changing(unix.SYS_FCHOWN, func(r *request, _ arguments) error { return r.setOwner(r.byDescriptor(0), r.integer(1), r.integer(2)) }),
+		changing(unix.SYS_FCHOWN, func(r *request, _ arguments) error { return r.setOwner(r.byDescriptor(), r.integer(1), r.integer(2)) }),
 		changing(unix.SYS_FCHOWNAT, func(r *request, a arguments) error {
 			return r.setOwner(r.byPath(r.integer(0), a[1], r.integer(4)), r.integer(2), r.integer(3))
 		}),
 		changing(unix.SYS_UTIMENSAT, func(r *request, a arguments) error {
 			if a[1] == 0 {
-				return setTimes(r, r.byDescriptor(0), a[2], fromTimespec)
+				return setTimes(r, r.byDescriptor(), a[2], fromTimespec)
 			}
 			return setTimes(r, r.byPath(r.integer(0), a[1], r.integer(3)), a[2], fromTimespec)
 		}),
@@ -96,12 +96,12 @@ func systemCalls() []systemCall {
 		changing(unix.SYS_LSETXATTR, func(r *request, a arguments) error {
 			return r.setAttribute(r.byPath(here, a[0], unix.AT_SYMLINK_NOFOLLOW))
 		}),
-		changing(unix.SYS_FSETXATTR, func(r *request, _ arguments) error { return r.setAttribute(r.byDescriptor(0)) }),
+		changing(unix.SYS_FSETXATTR, func(r *request, _ arguments) error { return r.setAttribute(r.byDescriptor()) }),
 		changing(unix.SYS_REMOVEXATTR, func(r *request, a arguments) error { return r.removeAttribute(r.byPath(here, a[0], 0)) }),
 		changing(unix.SYS_LREMOVEXATTR, func(r *request, a arguments) error {
 			return r.removeAttribute(r.byPath(here, a[0], unix.AT_SYMLINK_NOFOLLOW))
 		}),
-		changing(unix.SYS_FREMOVEXATTR, func(r *request, _ arguments) error { return r.removeAttribute(r.byDescriptor(0)) }),
+		changing(unix.SYS_FREMOVEXATTR, func(r *request, _ arguments) error { return r.removeAttribute(r.byDescriptor()) }),
 		asking(unix.SYS_FACCESSAT, 2, func(r *request, a arguments) error { return r.access(r.byPath(r.integer(0), a[1], 0), uint32(a[2])) }),
 		asking(unix.SYS_FACCESSAT2, 2, func(r *request, a arguments) error {
 			return r.access(r.byPath(r.integer(0), a[1], r.integer(3)&^unix.AT_EACCESS), uint32(a[2]))

@@ -29,7 +29,7 @@ func olderSystemCalls() []systemCall {
 		changing(unix.SYS_UTIMES, func(r *request, a arguments) error { return setTimes(r, r.byPath(here, a[0], 0), a[1], fromTimeval) }),
 		changing(unix.SYS_FUTIMESAT, func(r *request, a arguments) error {
 			if a[1] == 0 {
-				return setTimes(r, r.byDescriptor(0), a[2], fromTimeval)
+				return setTimes(r, r.byDescriptor(), a[2], fromTimeval)
 			}
 			return setTimes(r, r.byPath(r.integer(0), a[1], 0), a[2], fromTimeval)
 		}),
