@@ -113,7 +113,8 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		if request.home = g.home; request.ClientHolds != nil && p.SandboxMode() == policy.AutoSandbox {
 			request.Offer.ClientHolds = request.ClientHolds(p)
 		}
-		return narrow(p, request, Decide(p, request)), record, nil
+		listings := new(search.Listings)
+		return narrow(p, request, decide(p, request, listings), listings), record, nil
 	}
 	outline, record, err := g.loadOutline(request)
 	if err != nil {
@@ -125,11 +126,15 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 
 // Decide derives a request's needs, searches the trees among them and puts them to the policy.
 func Decide(p *policy.Policy, request Request) Ruling {
+	return decide(p, request, new(search.Listings))
+}
+
+func decide(p *policy.Policy, request Request, listings *search.Listings) Ruling {
 	needs := append(request.CallNeeds(&p.Outline, p.Projects()), request.Needs...)
 	circumstances := request.Circumstances(&p.Outline, needs)
 	markCreations(p, needs)
 	request.markOwnServers(needs, circumstances)
-	needs = search.Trees(p, needs, circumstances)
+	needs = search.Trees(p, needs, circumstances, listings)
 	needs = append(needs, request.checkoutNeeds(p, needs, circumstances)...)
 	if circumstances.Unbrokered {
 		search.Losses(p.Projects(), needs)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -15,7 +16,7 @@ const narrowingRounds = 5
 
 // narrow looks for a form of a refused recursive call that skips the refused files. In ask mode
 // a search is replaced by it. Otherwise the ruling stands, and offers it.
-func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
+func narrow(p *policy.Policy, request Request, ruling Ruling, listings *search.Listings) Ruling {
 	if len(request.Calls) != 1 || ruling.Verdict.Passes() {
 		return ruling
 	}
@@ -31,7 +32,7 @@ func narrow(p *policy.Policy, request Request, ruling Ruling) Ruling {
 		}
 		call.Input, onlySearches = narrowed.Input, onlySearches && narrowed.OnlySearches
 		request.Calls = []analysis.Call{call}
-		if latest = Decide(p, request); latest.refusesTree() {
+		if latest = decide(p, request, listings); latest.refusesTree() {
 			continue
 		}
 		if onlySearches && p.Definition().Mode == policy.Ask && request.CanRewrite && !request.AsIfEnforcing && latest.Verdict != policy.Deny {

@@ -7,7 +7,7 @@ import (
 
 // Reach visits the files that a recursive need reaches, and the folders on the way. It stays out of those that enters refuses.
 func Reach(need policy.AccessNeed, enters func(folder string) bool, visit func(name string)) error {
-	_, err := Tree(need, visitor{enters, visit})
+	_, err := Tree(need, visitor{enters, visit}, nil)
 	return err
 }
 

@@ -40,7 +40,9 @@ var errEnough = errors.New("enough found")
 
 // Tree walks what a recursive need reaches, and returns the first few files
 // that the sieve objects to. It fails on a tree of more than a million entries.
-func Tree(need policy.AccessNeed, sieve Sieve) ([]rawx.Resource, error) {
+// The listings, which may be nil, must be of the sieve's policy.
+func Tree(need policy.AccessNeed, sieve Sieve, listings *Listings) ([]rawx.Resource, error) {
+	defer listings.stop()
 	if need.Tree == nil {
 		return nil, nil
 	}
@@ -52,7 +54,7 @@ func Tree(need policy.AccessNeed, sieve Sieve) ([]rawx.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := walker{tree: need.Tree, filter: filter, sieve: sieve, writes: need.Capabilities.Contains(rawx.Write), left: maxEntries}
+	w := walker{tree: need.Tree, filter: filter, sieve: sieve, listings: listings, writes: need.Capabilities.Contains(rawx.Write), left: maxEntries}
 	selected, enter := filter.root()
 	if enter {
 		err = w.visit(&folder{
@@ -74,6 +76,7 @@ type walker struct {
 	tree     *policy.Tree
 	filter   *filter
 	sieve    Sieve
+	listings *Listings
 	writes   bool
 	resolver fspath.Resolver
 	left     int
@@ -101,15 +104,17 @@ func (w *walker) visit(dir *folder) error {
 	if staysInside && dir.notable && w.sieve.Clears(dir.resource) {
 		return nil
 	}
-	entries, err := readFolder(dir.disk)
+	// Most files need no look: the filters cost more than knowing that the policy does not care.
+	needsAll := dir.notable || dir.refused || w.tree.Flatten || w.tree.SplitIn != "" || w.tree.Source != ""
+	listed, err := w.listings.read(dir.disk, needsAll)
 	if err != nil {
 		return err
 	}
-	if w.left -= len(entries); w.left < 0 {
+	if w.left -= listed.size; w.left < 0 {
 		return errEnough
 	}
-	dir.ignores = w.filter.withIgnoreFiles(dir, entries)
-	for _, entry := range entries {
+	dir.ignores = w.filter.withIgnoreFiles(dir, listed.entries)
+	for _, entry := range listed.entries {
 		if err := w.consider(dir, entry); err != nil {
 			return err
 		}
@@ -123,7 +128,6 @@ func (w *walker) consider(dir *folder, e entry) error {
 	// An entry that inherits gets its folder's answer, without the sieve being asked.
 	inherits := !notable && !dir.notable && !w.tree.Flatten
 	splits := w.tree.SplitIn != "" && isAwkward(dir.below, e.name)
-	// Most files end here: the filters cost more than knowing that the policy does not care.
 	if e.kind.IsRegular() && inherits && !dir.refused && !splits && w.tree.Source == "" {
 		return nil
 	}

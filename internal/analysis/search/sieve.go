@@ -8,17 +8,16 @@ import (
 )
 
 // Trees fills in, for each recursive need, the reached files that the policy objects to.
-func Trees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumstances) []policy.Need {
-	var names *notableNames
+func Trees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumstances, listings *Listings) []policy.Need {
 	for i := range needs {
 		need, _ := needs[i].(policy.AccessNeed)
 		if need.Tree == nil || IsLeftToKernel(need, circumstances) || p.IsUnbound() {
 			continue
 		}
-		if names == nil {
-			names = newNotableNames(p.PathGlobs())
+		if listings.names == nil {
+			listings.names, listings.byFolder = newNotableNames(p.PathGlobs()), map[string]func() (listing, error){}
 		}
-		found, err := policySieve{notableNames: names, policy: p, need: need, circumstances: circumstances}.search()
+		found, err := policySieve{notableNames: listings.names, listings: listings, policy: p, need: need, circumstances: circumstances}.search()
 		if err != nil {
 			needs = append(needs, policy.Refuse(err))
 		}
@@ -44,6 +43,7 @@ func IsLeftToKernel(need policy.AccessNeed, circumstances policy.Circumstances) 
 // policySieve is the policy's view of the files that one need reaches.
 type policySieve struct {
 	*notableNames
+	listings      *Listings
 	policy        *policy.Policy
 	need          policy.AccessNeed
 	circumstances policy.Circumstances
@@ -52,13 +52,13 @@ type policySieve struct {
 }
 
 func (s policySieve) search() ([]rawx.Resource, error) {
-	found, err := Tree(s.need, s)
+	found, err := Tree(s.need, s, s.listings)
 	if err != nil || len(found) < MaxFound || s.circumstances.AsIfEnforcing || s.need.Suspected && s.flags == nil {
 		return found, err
 	}
 	// The search stopped early. A person may wave through what it found, so look for what no one may.
 	s.need.Suspected, s.flags = true, nil
-	forbidden, err := Tree(s.need, s)
+	forbidden, err := Tree(s.need, s, s.listings)
 	return append(forbidden, slices.DeleteFunc(found, s.Objects)...), err
 }
 

@@ -60,16 +60,6 @@ func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.A
 	}), set...)
 }
 
-// withheldVariables names the variables whose credentials a call does not get.
-func withheldVariables(env []string, p *policy.Policy) (names []string) {
-	for _, variable := range env {
-		if name, value, _ := strings.Cut(variable, "="); !p.PassesVariable(name, value) && secret.InVariable(name, value) != nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // gitSettings adds to the settings that the environment already gives git.
 // Git refuses a count with a gap in it, so one left by a withheld credential is closed.
 func gitSettings(env []string, more [][2]string) (variables []string) {

@@ -7,6 +7,7 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -58,10 +59,15 @@ func (c *runningCall) tellOfStandIns(opened []string, code int) {
 		c.print("programs here read an empty stand-in for " + listOf(empty) + ", which the policy lists under never. " +
 			"If they need its keys, ask the person to move it to secrets.files in remit.yaml, and run `remit permissions sync`")
 	}
-	// Nothing shows which variables a program reads.
-	variables := slices.DeleteFunc(withheldVariables(c.call.Env, c.policy), func(name string) bool {
-		return !strings.Contains(c.call.Command, name) && (code == 0 || !c.runsCode)
-	})
+	var variables []string
+	for _, variable := range c.call.Env {
+		// Nothing shows which variables a program reads.
+		name, value, _ := strings.Cut(variable, "=")
+		mayMatter := strings.Contains(c.call.Command, name) || code != 0 && c.runsCode
+		if mayMatter && !c.policy.PassesVariable(name, value) && secret.InVariable(name, value) != nil {
+			variables = append(variables, name)
+		}
+	}
 	if variables = c.session.news(variables, code != 0); len(variables) > 0 {
 		c.print("programs here do not get the real value of " + listOf(variables) + ". " + howToReveal)
 	}

@@ -36,7 +36,7 @@ type treeSearch struct {
 // New returns the replayer of a policy.
 func New(p *policy.Policy) *Replayer {
 	return &Replayer{policy: p, search: func(need policy.AccessNeed, circumstances policy.Circumstances) []rawx.Resource {
-		return search.Trees(p, []policy.Need{need}, circumstances)[0].(policy.AccessNeed).Tree.Found
+		return search.Trees(p, []policy.Need{need}, circumstances, new(search.Listings))[0].(policy.AccessNeed).Tree.Found
 	}}
 }
 
