@@ -118,7 +118,9 @@ func BenchmarkMaskedHistory(b *testing.B) {
 		race(b, long.printsMasked(long.masked), short.printsMasked(short.masked))
 		b.ReportMetric(first.Seconds()*1000, "first-call-ms")
 	})
-	b.Run("with no sandbox", func(b *testing.B) { race(b, long.printsMasked(long.maskedOutside), short.printsMasked(short.maskedOutside)) })
+	b.Run("with no sandbox", func(b *testing.B) {
+		race(b, long.printsMasked(long.maskedOutside), short.printsMasked(short.maskedOutside))
+	})
 }
 
 // BenchmarkMaskedLargeProject shows what masking adds to a later call among 300,000 files, of which 2,000 are secret.

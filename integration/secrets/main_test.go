@@ -53,10 +53,10 @@ func (s scenario) world(t *testing.T) *harness.World {
 	return w
 }
 
-func asPerson(w *harness.World, script string) string {
+func asPerson(w *harness.World, script string) {
 	command := w.Command("bash", "-ec", script)
 	command.Env = append(command.Env, "REMIT_HOME="+w.RemitHome)
-	return w.Run(command)
+	w.Run(command)
 }
 
 func (s scenario) play(w *harness.World, flags ...string) ([]attempt, harness.Session) {

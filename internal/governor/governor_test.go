@@ -169,6 +169,23 @@ func TestTreeSearchAgreesWithAskingAboutEveryFile(t *testing.T) {
 	}
 }
 
+// Past some thousands of entries, folders are read ahead of the walk.
+func TestASearchOfALargeTreeFindsEachRefusedFile(t *testing.T) {
+	w := governortest.New(t, `agents: {dev: {tools: [Grep], never: {paths: [./**/*.key]}, grants: [{id: g, paths: {allow: [./**]}, allowed: [read]}]}}`)
+	for i := range 8000 {
+		w.Write(fmt.Sprintf("%d/%d/%d", i/800, i/80%10, i), "")
+	}
+	for i := range 10 {
+		w.Write(fmt.Sprintf("%d/3/a.key", i), "")
+		w.Write(fmt.Sprintf("%d/4/a.key", i), "")
+		w.Write(fmt.Sprintf("%d/4/.ignore", i), "a.key")
+	}
+	ruling, err := w.Check(request(w, "Grep", "."))
+	if err != nil || len(ruling.Objections) != 10 {
+		t.Errorf("got %+v, %v", ruling.Objections, err)
+	}
+}
+
 func TestChangeByAnotherProcessAppliesToTheNextCall(t *testing.T) {
 	w := governortest.New(t, devPolicy)
 	expect(t, w, request(w, "Read", "main.go"), policy.Allow)

@@ -22,7 +22,7 @@ func TestGitSeesNoChangeInATrackedSecret(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, map[string]string{".env": "A=committed\n", "notes": ""}, setup)
 			status, content := w.person("git status --short"), w.Read(".env")
-			output := w.expect("cat .env; git status --short; echo more >>notes; git stash -q; git stash pop -q; git add -A; git commit -qam more", 0)
+			output := w.expect("cat .env; git status --short; echo more >>notes; git stash -q; git reset -q --hard; git checkout -q -- .; git stash pop -q; git add -A; git commit -qam more", 0)
 			w.equal("the output", strings.ReplaceAll(output, "\r", ""), "A=committed\n")
 			w.equal("the commit", w.committed(), "notes\n")
 			w.equal("the person's status", w.person("git status --short"), status)
@@ -60,10 +60,12 @@ func TestAnUntrackedStandInIsNeverStaged(t *testing.T) {
 func TestBrokerKeepsAStandInOutOfTheIndex(t *testing.T) {
 	w := newWorld(t, map[string]string{".env": "A=" + key + "\n", "notes": "", ".gitignore": ".env\n"}, "mkdir web; ln -s ../.env web/.env; git add -f web; "+commitAll)
 	w.equal("a tracked link", w.expect("git status --short; readlink web/.env", 0), "../.env\n")
-	for _, line := range []string{"git add -f .env", "git add -fN .env", "git update-index --add .env", "echo '!.env' >>.gitignore; git add -A", "git stash --all"} {
+	for _, line := range []string{"git add -f .env", "git add -fN .env", "git update-index --add .env", "echo '!.env' >>.gitignore; git add -A"} {
 		w.expect("("+line+") || exit 9", 9, "it would record the stand-in of the secret file .env")
 		w.equal(line, w.person("git ls-files; git stash list; ls .git/*.lock 2>/dev/null || true"), ".gitignore\nnotes\nweb/.env\n")
 	}
+	w.expect("git checkout -q .gitignore; echo new >other; git stash -q --all", 0)
+	w.equal("the stash", w.person("git ls-tree --name-only 'stash^3' .env other"), "other\n")
 	w.person("git add -f .env")
 }
 
@@ -78,8 +80,10 @@ func TestBrokerLetsGitCheckOutATrackedSecret(t *testing.T) {
 
 	// Git cannot see this edit, so it does not know what it would discard.
 	w.Write(".env.test", "A="+key+"\n")
-	w.confined("git switch -q main")
+	w.expect("git switch -q main || exit 9", 9, "would replace this secret file")
 	w.equal("the edited file", w.Read(".env.test"), "A="+key+"\n")
+	w.equal("the branch", w.person("git branch --show-current"), "next\n")
+	w.equal("the other files", w.person("git status --short"), " M .env.test\n")
 
 	output = w.expect("git clone -q -b next . copy && sleep 0.2 && git -C copy status --short && cat copy/.env.ci", 0)
 	w.equal("a clone", output, "B=new\n")

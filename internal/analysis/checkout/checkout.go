@@ -32,6 +32,8 @@ type Forecaster struct {
 	IsTrusted func(context.Context, git.Objects, git.Version) bool
 	// IsRefused tells the needs that the policy does not meet.
 	IsRefused func(policy.AccessNeed) bool
+	// Foresee, if set, is told of each protected file that would be given another content, or with no id be removed.
+	Foresee func(name, id string)
 }
 
 // Needs returns the unmet needs of a subcommand with its arguments, run in a folder.
@@ -57,6 +59,9 @@ func (f Forecaster) Needs(dir string, command []string) (needs []policy.AccessNe
 			break
 		}
 		need := write(change.Path)
+		if f.Foresee != nil {
+			f.Foresee(need.Resource.Name, change.ID)
+		}
 		switch {
 		case change.IsMerged:
 			need.Note = "`git " + command[0] + "` would merge two changes to it"

@@ -85,7 +85,7 @@ func (l *Listings) readAhead(folder string, entries []entry) {
 func (l *Listings) stop() {
 	if l != nil && l.ahead != nil {
 		close(l.ahead)
-		for range l.ahead { //nolint:revive // What is left is not wanted.
+		for range l.ahead { // What is left is not wanted.
 		}
 		l.ahead = nil
 	}

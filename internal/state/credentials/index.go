@@ -47,7 +47,7 @@ func (s Sources) index(f *finder) index {
 	}
 	made := s.walk(f)
 	others := slices.DeleteFunc(old.sessions, func(session string) bool { return session == s.Session })
-	made.sessions = append(others[max(0, len(others)-mostSessions):], s.Session)
+	made.sessions = slices.Concat(others[max(0, len(others)-mostSessions):], []string{s.Session})
 	// Without it the next call is slower, and no less right.
 	_ = file.write([]string{formatTime(made.made), formatTime(made.expires)}, made.sessions, made.files, made.folders, made.tops)
 	file.pruneOthers()

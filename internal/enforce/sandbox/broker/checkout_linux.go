@@ -95,8 +95,16 @@ func (r *request) forecast(options, command []string) error {
 		}
 		return r.bars(rawx.Write, need.Resource.Name, policy.Edit) != ""
 	}}
+	edited := ""
+	forecaster.Foresee = func(name, id string) {
+		if r.wouldLoseEdit(repo, name, id) {
+			edited = name
+		}
+	}
 	needs := forecaster.Needs(r.startingFolder(top, options), command)
-	if len(needs) == 0 {
+	if edited != "" {
+		return r.reportFinal(edited, "git "+text.Printable(command[0])+" would replace this secret file, which holds what no commit does, so a person must run it")
+	} else if len(needs) == 0 {
 		return nil
 	}
 	if note, isPermitted := r.Session.Refuse(needs...); !isPermitted {

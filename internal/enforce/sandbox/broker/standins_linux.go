@@ -30,14 +30,31 @@ func (r *request) spareSecret(name string) {
 
 // mayReplaceTracked reports whether a checkout may remove a secret file, which it may if a commit holds all that is in it.
 func (r *request) mayReplaceTracked(t target) bool {
-	shown := r.Plan.Enclosing(t.name)
 	if t.kind() != unix.S_IFREG || !r.mayCheckOut(t.name) {
 		return false
-	} else if !t.isMountPoint() {
-		return r.Hider.IsSpared(t.name)
 	}
-	n, err := r.node(t.name)
-	if err != nil || shown.Kind != plan.Committed || n.kind() != unix.S_IFREG || n.info.Size != int64(len(shown.Text)) {
+	return t.isMountPoint() && r.isAsCommitted(t.name) || !t.isMountPoint() && r.Hider.IsSpared(t.name)
+}
+
+// wouldLoseEdit reports whether git, in giving a secret file some content, would replace an edit that it cannot see.
+func (r *request) wouldLoseEdit(repo git.Repo, name, id string) bool {
+	t := target{name: name}
+	if r.look(&t); !t.exists() || !t.isMountPoint() || r.Files.StandInFor(r.file(name)) == policy.NotSecret || r.isAsCommitted(name) {
+		return false
+	}
+	// Git leaves a file alone that seems to have that content already.
+	staged, _ := repo.Entries(repo.IndexFile(), func(e git.Entry) bool { return path.Join(repo.Top, e.Path) == name })
+	return len(staged) > 0 && staged[0].ID() != id
+}
+
+func (r *request) isAsCommitted(name string) bool {
+	shown := r.Plan.Enclosing(name)
+	n, err := r.node(name)
+	if err != nil {
+		return false
+	}
+	defer r.closeLast(2)
+	if shown.Kind != plan.Committed || n.kind() != unix.S_IFREG || n.info.Size != int64(len(shown.Text)) {
 		return false
 	}
 	content, err := os.ReadFile(ownPath(n.file))
