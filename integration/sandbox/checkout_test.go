@@ -169,3 +169,16 @@ func TestBrokerAsksForASettingThatRunsCode(t *testing.T) {
 		t.Errorf("the config is:\n%s", config)
 	}
 }
+
+func TestBrokerLetsHooksBeInstalledAfterAYes(t *testing.T) {
+	w := initWorld(t)
+	// This is what husky does at each install.
+	w.Write("prepare.sh", "git config core.hooksPath .husky/_ || exit 0\nmkdir -p .husky/_ && echo true > .husky/_/pre-commit && echo x > $1")
+	refusal, _ := outcome(t, confined(w, "sh prepare.sh note"))
+	approveOnce(t, w, refusal)
+	expect(t, confined(w, "sh prepare.sh .husky/pre-push"), 2, "requires a person's yes to write")
+	if hook := w.Read(".husky/_/pre-commit"); hook != "true\n" || !strings.Contains(w.Read(".git/config"), ".husky/_") {
+		t.Errorf("the hooks are not installed: %q", hook)
+	}
+	expect(t, confined(w, "sh prepare.sh note"), 0, "No hooks were installed")
+}

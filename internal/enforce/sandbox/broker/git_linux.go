@@ -25,6 +25,8 @@ type repositories struct {
 	locks map[string]*os.File
 	// clones are the work trees that were empty when the call made their .git.
 	clones []string
+	// hooksFolder is one that a person has let the call install hooks in.
+	hooksFolder string
 }
 
 // gitPart returns what a file is to git, if it is protected as one of git's and for no other reason.
@@ -111,29 +113,6 @@ func (r *request) renameLock(from, to target, flags int) error {
 		}
 		return content, r.requireSettings(to.name, risks)
 	})
-}
-
-// requireSettings returns nil if a person has said yes to each of some settings in a config.
-func (r *request) requireSettings(config string, settings []string) error {
-	var needs []policy.AccessNeed
-	for _, setting := range settings {
-		need := policy.Access(rawx.Write, r.file(config))
-		if need.Setting = setting; !slices.Contains(r.Approved, config) || !r.Needs.Covers(need) {
-			needs = append(needs, need)
-		}
-	}
-	if len(needs) == 0 {
-		return nil
-	}
-	isPermitted := false
-	r.note(config+" "+settings[0], func() (note string) {
-		note, isPermitted = r.Session.Refuse(needs...)
-		return note
-	})
-	if !isPermitted {
-		return unix.EACCES
-	}
-	return nil
 }
 
 // writePointer makes a file that names another of git's folders, if the call could not have prepared that folder.

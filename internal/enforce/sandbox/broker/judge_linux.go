@@ -73,7 +73,11 @@ func (b *Broker) bars(capabilities rawx.Capabilities, name string, act policy.Ac
 	if b.isInScratchHome(name) {
 		return ""
 	}
-	return b.Files.Bars(capabilities, b.file(name), act)
+	ground := b.Files.Bars(capabilities, b.file(name), act)
+	if ground == policy.ConfirmRule && act != policy.EditUnapproved && b.hooksFolder != "" && fspath.Within(b.hooksFolder, name) {
+		return ""
+	}
+	return ground
 }
 
 // refuse returns the error for a change that the policy bars, or nil if a person has permitted it after all.
