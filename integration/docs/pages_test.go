@@ -15,18 +15,19 @@ import (
 
 // pages has, for each page with examples, the function that lays out what the page takes for granted.
 var pages = map[string]func(*reader) notes{
-	"README.md":    readme,
-	"audit.md":     auditPage,
-	"clients.md":   clientsPage,
-	"console.md":   consolePage,
-	"daemon.md":    daemonPage,
-	"fleet.md":     fleetPage,
-	"gateway.md":   gatewayPage,
-	"migrating.md": migratingPage,
-	"policy.md":    policyPage,
-	"sandbox.md":   sandboxPage,
-	"tuning.md":    tuningPage,
-	"undo.md":      undoPage,
+	"README.md":     readme,
+	"audit.md":      auditPage,
+	"clients.md":    clientsPage,
+	"console.md":    consolePage,
+	"daemon.md":     daemonPage,
+	"fleet.md":      fleetPage,
+	"gateway.md":    gatewayPage,
+	"migrating.md":  migratingPage,
+	"policy.md":     policyPage,
+	"sandbox.md":    sandboxPage,
+	"toolchains.md": toolchainsPage,
+	"tuning.md":     tuningPage,
+	"undo.md":       undoPage,
 }
 
 // holdsNothing is a policy under which each call of the agent dev is denied.
@@ -224,4 +225,9 @@ func undoPage(r *reader) notes {
 		"remit undo --dry-run":  {prints: "restored:   src/cart.go"},
 		"remit undo 41-k7mq":    {prints: "Undid"},
 	}
+}
+
+func toolchainsPage(r *reader) notes {
+	r.sync("agents: {dev: {sandbox: auto}}")
+	return notes{"remit agents show": {prints: "Sees the system's:"}}
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/toolchain"
 	"example.com/remit/rebac"
 )
 
@@ -26,6 +27,7 @@ type agentView struct {
 	Superadmin   bool               `json:"superadmin"`
 	Relations    []rebac.Permission `json:"relations"`
 	FleetVersion uint64             `json:"fleetVersion,omitempty"`
+	Toolchains   []toolchain.Fact   `json:"toolchains,omitempty"`
 	policy.Rules
 }
 

@@ -16,6 +16,9 @@ func (a *app) showAgent(id string) error {
 	if err != nil {
 		return err
 	}
+	if view.Toolchains, err = a.toolchainsOf(id); err != nil {
+		return err
+	}
 	var lines [][]string
 	add := func(label string, items ...string) {
 		if joined := strings.Join(items, ", "); joined != "" {
@@ -43,6 +46,7 @@ func (a *app) showAgent(id string) error {
 	if len(view.Grants) == 0 {
 		add("Grants", "none, so it can reach no file or host")
 	}
+	describeToolchains(view.Toolchains, add)
 	add("Never touches", slices.Concat(view.Never.Paths, view.Never.Hosts)...)
 	add("Secret files", view.Secrets.Files...)
 	add("  except", view.Never.Except...)

@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/toolchain"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -57,7 +58,7 @@ func (a *app) explainDirectory() error {
 		Tools:    analysis.Entries(),
 		Programs: programs.Families(),
 		Servers:  map[string][]mcptools.Entry{},
-		Sandbox:  sandboxBaseline{plan.Baseline(), []string{plan.UsualTemp, plan.SpareTemp}},
+		Sandbox:  sandboxBaseline{toolchain.Baseline(), []string{plan.UsualTemp, plan.SpareTemp}},
 	}
 	for _, kind := range mcptools.Kinds() {
 		published.Servers[kind] = mcptools.Entries(kind)
@@ -75,6 +76,7 @@ func (a *app) explainDirectory() error {
 	a.say("")
 	a.say("In the sandbox, with no grant:")
 	a.paragraph("Read-only:", published.Sandbox.Readable)
+	a.say("  The toolchains and settings of this machine, which `remit agents show` lists.")
 	a.say("  A private temporary folder, $TMPDIR: at %s, or at %s if a grant shows the real one.", plan.UsualTemp, plan.SpareTemp)
 	return emit(a, published)
 }

@@ -17,6 +17,7 @@ import (
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/toolchain"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -107,6 +108,9 @@ func (o grantOptions) parsePorts() (ports []uint16, err error) {
 // absolutePatterns anchors patterns at the user's home or the working directory.
 func absolutePatterns(patterns []string) (absolute []string, err error) {
 	for _, pattern := range patterns {
+		if pattern == toolchain.StoresPattern {
+			return nil, fmt.Errorf("%s has its meaning only in a policy file: add the grant there, or name the store's folder", pattern)
+		}
 		if _, err := rawx.ParsePattern(rawx.Path, pattern); err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/text"
 )
 
 // ProtectedConfig returns the patterns of the files, wherever they lie, that make git run code.
@@ -18,6 +19,17 @@ func ProtectedConfig() []string {
 		// These say where a work tree's config is, and which work trees "./" covers.
 		"/**/.git/**/commondir", "/**/.git/worktrees/**/gitdir",
 	}
+}
+
+// ProtectedIn is [ProtectedConfig] for a repository's folder of another name than .git, such as a bare one that has worktrees.
+func ProtectedIn(folder string) (patterns []string) {
+	for _, name := range []string{"hooks/**", "config", "config.worktree", "commondir"} {
+		patterns = append(patterns, text.EscapeGlob(folder)+"/"+name, text.EscapeGlob(folder)+"/worktrees/*/"+name)
+	}
+	for _, name := range []string{"worktrees/*/gitdir", "modules/**/hooks/**", "modules/**/config", "worktrees/*/modules/**/{config,hooks/**}"} {
+		patterns = append(patterns, text.EscapeGlob(folder)+"/"+name)
+	}
+	return patterns
 }
 
 // ConfigBelow returns where a repository's config would lie below a folder within a .git.

@@ -2,6 +2,7 @@ package governor
 
 import (
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -41,10 +42,13 @@ type binder struct {
 	// userHome and relocations are those of the call's environment.
 	userHome    string
 	relocations []client.Relocation
+	getenv      func(name string) string
+	// stores holds the patterns of the package stores, by the home that was last asked about.
+	stores map[string][]string
 }
 
 func newBinder(getenv func(name string) string) *binder {
-	return &binder{userHome: getenv("HOME"), relocations: client.Relocations(getenv)}
+	return &binder{userHome: getenv("HOME"), relocations: client.Relocations(getenv), getenv: getenv}
 }
 
 func (b *binder) bind(rules policy.Rules, projects []string, userHome string) policy.Rules {
@@ -56,10 +60,10 @@ func (b *binder) bind(rules policy.Rules, projects []string, userHome string) po
 	}
 	return rules.MapPaths(
 		func(patterns []string) []string {
-			return client.ExpandProject(anchor(patterns, projects, syncedHome), projects, userHome)
+			return client.ExpandProject(anchor(b.withStores(patterns, projects, userHome), projects, syncedHome), projects, userHome)
 		},
 		func(patterns []string) []string {
-			anchored := client.ExpandProject(anchor(patterns, projects, eitherHome), projects, userHome)
+			anchored := client.ExpandProject(anchor(b.withStores(patterns, projects, userHome), projects, eitherHome), projects, userHome)
 			return b.withTargets(append(anchored, b.relocated(patterns, "~/")...))
 		},
 	)
@@ -118,7 +122,7 @@ func (b *binder) withTargets(patterns []string) []string {
 // Settle prepares rules for storing: each allow pattern outside the project
 // gains its resolved form, such as /private/tmp/** for /tmp/** on macOS.
 func Settle(rules policy.Rules, userHome string) (policy.Rules, error) {
-	var b binder
+	b := binder{getenv: os.Getenv}
 	var err error
 	requireHome := func(patterns []string) []string {
 		if !path.IsAbs(userHome) && slices.ContainsFunc(patterns, func(p string) bool { return strings.HasPrefix(p, "~/") }) {
@@ -127,7 +131,7 @@ func Settle(rules policy.Rules, userHome string) (policy.Rules, error) {
 		return patterns
 	}
 	settled := rules.MapPaths(func(patterns []string) []string {
-		outside := anchor(requireHome(patterns), nil, []string{userHome})
+		outside := anchor(b.withStores(requireHome(patterns), nil, userHome), nil, []string{userHome})
 		return slices.Concat(patterns, b.withTargets(outside)[len(outside):])
 	}, requireHome)
 	return settled, err

@@ -10,6 +10,7 @@ import (
 
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/toolchain"
 )
 
 // Governor decides and logs calls for one home. It is safe for concurrent use,
@@ -26,6 +27,7 @@ type Governor struct {
 	cache *recordCache
 	// policyFile is set when a file stands in for the store.
 	policyFile string
+	toolchains *toolchain.Finder
 }
 
 // DefaultHome returns $REMIT_HOME, or else remit/ in the XDG state folder.
@@ -45,7 +47,7 @@ func DefaultHome() (string, error) {
 
 // Open returns the governor of an absolute home. Nothing is read or created until it is used.
 func Open(home string) *Governor {
-	g := &Governor{home: home, store: store.Open(home), log: audit.Open(home)}
+	g := &Governor{home: home, store: store.Open(home), log: audit.Open(home), toolchains: &toolchain.Finder{Folder: filepath.Join(home, "sandbox")}}
 	g.cache = &recordCache{store: g.store, read: g.store.Record}
 	g.records = g.cache.record
 	return g

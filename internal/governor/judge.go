@@ -114,7 +114,8 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 			request.Offer.ClientHolds = request.ClientHolds(p)
 		}
 		listings := new(search.Listings)
-		return narrow(p, request, decide(p, request, listings), listings), record, nil
+		ruling := g.decideWithToolchains(p, &request, listings)
+		return narrow(p, request, ruling, listings), record, nil
 	}
 	outline, record, err := g.loadOutline(request)
 	if err != nil {

@@ -65,7 +65,7 @@ func (g *Governor) load(request Request) (*policy.Policy, *store.Record, error) 
 		return nil, nil, err
 	}
 	spread(&sources)
-	return policy.New(sources, b.protection(g.home, record.PolicyFiles)), record, nil
+	return policy.New(sources, b.protection(g.home, record.PolicyFiles, sources.Agent.Projects)), record, nil
 }
 
 func (g *Governor) loadOutline(request Request) (*policy.Outline, *store.Record, error) {

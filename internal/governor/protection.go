@@ -14,7 +14,7 @@ import (
 )
 
 // protection returns the files that no agent may touch: Remit's own, and the protected config of each client and of git.
-func (b *binder) protection(home string, policyFiles []string) policy.Protection {
+func (b *binder) protection(home string, policyFiles, projects []string) policy.Protection {
 	config, hookFiles := slices.Concat(client.ProtectedConfig(), git.ProtectedConfig()), client.HookFiles()
 	protection := policy.Protection{
 		Private:   b.withTargets([]string{text.EscapeGlob(home) + "/**"}),
@@ -22,6 +22,13 @@ func (b *binder) protection(home string, policyFiles []string) policy.Protection
 		Config:    slices.Concat(config, b.withTargets(b.relocated(config, "/**/"))),
 		HookFiles: slices.Concat(hookFiles, b.withTargets(b.relocated(slices.Concat(hookFiles, client.UserHookFiles()), "/**/"))),
 	}
+	for _, project := range projects {
+		repo, found := git.Find(project)
+		if found && path.Base(repo.CommonDir) != ".git" && !slices.Contains(protection.Repositories, git.ProtectedIn(repo.CommonDir)[0]) {
+			protection.Repositories = append(protection.Repositories, b.withTargets(git.ProtectedIn(repo.CommonDir))...)
+		}
+	}
+	protection.Config = append(protection.Config, protection.Repositories...)
 	for _, moved := range b.relocations {
 		if path.IsAbs(moved.From) {
 			protection.Config = append(protection.Config, b.withTargets([]string{text.EscapeGlob(moved.To)})...)

@@ -7,6 +7,7 @@ import (
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -54,6 +55,8 @@ type Request struct {
 
 	// home is that of the governor which is asked.
 	home string
+	// shown is [policy.Circumstances.Shown].
+	shown rawx.Scope
 }
 
 func (r Request) isAbandoned() bool { return r.MayLog != nil && !r.MayLog() }
@@ -92,7 +95,7 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 
 // Circumstances returns what the policy is to know of the request, besides its needs.
 func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
-	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0}
+	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0, Shown: r.shown}
 	if r.Confined {
 		circumstances.Confinement = policy.InSandbox()
 	} else if r.CanConfine {

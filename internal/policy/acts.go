@@ -89,7 +89,9 @@ func (p *Policy) closedRoots() (roots []string) {
 
 // binding returns those of the protected config's patterns that hold for an act on a file.
 func (a *allowance) binding(p *Protection, config []string, file rawx.Resource) []string {
-	isGits := func(pattern string) bool { return slices.Contains(git.ProtectedConfig(), pattern) }
+	isGits := func(pattern string) bool {
+		return slices.Contains(git.ProtectedConfig(), pattern) || slices.Contains(p.Repositories, pattern)
+	}
 	isAnywhere := func(pattern string) bool { return strings.HasPrefix(pattern, anyDepth) }
 	without := func(test func(string) bool) []string { return slices.DeleteFunc(slices.Clone(config), test) }
 	switch owner := p.ownerOf(file); {

@@ -23,6 +23,8 @@ type Circumstances struct {
 	AsIfEnforcing bool
 	// Approved is what a person has said yes to.
 	Approved Approval
+	// Shown is what Remit's sandbox lets a call read with no grant. `never` binds it as it does one.
+	Shown rawx.Scope
 
 	allowance *allowance
 }
@@ -234,6 +236,9 @@ func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 func (q *inquiry) applicableGrants() []rawx.Grant {
 	if q.grants == nil {
 		q.grants = q.matched.GrantsThatApply(q.isConfined())
+		if shown := q.circumstances.Shown; shown.Allow != nil && q.circumstances.Confinement.Sandbox == Confined {
+			q.grants = append(q.grants, toolchainsGrant(shown))
+		}
 		if allowance := q.circumstances.allowance; allowance != nil {
 			if q.grants = append(q.grants, allowance.system...); q.yields(MissingGrant) {
 				q.grants = append(q.grants, allowance.approved...)

@@ -33,6 +33,8 @@ type ConfinedCall struct {
 	Approved     []ApprovedPath
 	// System are the patterns of what every program may read in order to start. `never` binds them as it does a grant.
 	System []string
+	// Toolchains is the same for what was found on this machine.
+	Toolchains rawx.Scope
 	// LinkedConfig are the patterns of what a project's protected config links to.
 	LinkedConfig []string
 	// Scratch are the temporary folders and caches, which hold no protected config. UserHome does, wherever it lies.
@@ -86,7 +88,7 @@ type FileAccess struct {
 // FileAccess returns what the sandbox is to show a call.
 func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 	a := &allowance{
-		system:       []rawx.Grant{{ID: "system", Paths: rawx.Scope{Allow: call.System}, Allowed: rawx.Read}},
+		system:       []rawx.Grant{{ID: "system", Paths: rawx.Scope{Allow: call.System}, Allowed: rawx.Read}, toolchainsGrant(call.Toolchains)},
 		linkedConfig: call.LinkedConfig, mayEditConfig: call.MayEditConfig,
 		home: call.UserHome, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
 	}
@@ -105,6 +107,10 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 		}
 	}
 	return FileAccess{p, a, call.Discarded, sync.OnceValue(p.closedRoots)}
+}
+
+func toolchainsGrant(paths rawx.Scope) rawx.Grant {
+	return rawx.Grant{ID: "toolchains", Paths: paths, Allowed: rawx.Read}
 }
 
 // open adds what an approval gives. Mounts know no single name in a folder, so a call that runs no code, and thus
@@ -205,6 +211,9 @@ func (f FileAccess) Patterns() []Pattern {
 	}
 	for _, grant := range slices.Concat(f.allowance.system, f.allowance.approved) {
 		add(Role{List: AllowList, Grant: grant.ID, Allowed: grant.Allowed}, grant.Paths.Allow...)
+	}
+	for _, grant := range f.allowance.system {
+		add(Role{List: DenyList, Grant: grant.ID, Allowed: grant.Allowed}, grant.Paths.Deny...)
 	}
 	for _, confirmed := range f.allowance.confirmed {
 		if folder, isNewEntry := strings.CutSuffix(confirmed, AnyName); isNewEntry {

@@ -17,6 +17,8 @@ type Protection struct {
 	// Config is the protected config: the files that make a client or git run code. It may
 	// not be written either, but may go with a folder around it that is removed whole.
 	Config []string
+	// Repositories is the part of Config that lies in a project's repository whose folder is not named .git.
+	Repositories []string
 	// HookFiles is the part of Config that Remit's own hook is installed in, which stays even then.
 	HookFiles []string
 	// ClientFolders are the clients' own folders that lie under another name than their usual one.

@@ -104,7 +104,8 @@ func (r *Record) touch(dir string, word Word, access Access) {
 			tree.Start = word.Text
 		}
 		need.Tree = &tree
-		if access.Discards && tree.Find == nil && !r.startsIn(file.Name) {
+		// A shell stays in the worktree that the agent last worked in, until the call that removes it.
+		if access.Discards && tree.Find == nil && (!r.startsIn(file.Name) || tree.Git != "" && !fspath.Within(file.Name, dir)) {
 			need.Discarded = file.Name
 		}
 	}

@@ -64,7 +64,7 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 	if err != nil {
 		return nil, s.governor.LogFailure(c.request, err)
 	}
-	prepared, err := prepare(p, call, s.projectState(p)+".home", HasBroker())
+	prepared, err := prepare(p, call, s.governor.Toolchains(p, call.getenv), s.projectState(p)+".home", HasBroker())
 	if err != nil {
 		return nil, s.governor.LogFailure(c.request, err)
 	}
@@ -96,6 +96,7 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 		return err
 	}
 	proxy, err := s.proxy()
+	sessionsProxy := proxy
 	if hosts := call.approvedHosts(); err == nil && (p.Caller() != s.agent || hosts != nil) {
 		proxy, err = s.serveProxy(ctx, call.Subagent, hosts)
 	}
@@ -109,6 +110,9 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 		c.tellUntold()
 		c.Process, in, err = found.launch(call.Dir, streams, func(files *plan.Plan, shared *jail.View) (jail.Process, error) {
 			launch := jail.Launch{Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, proxy), Dir: call.Dir, Umask: call.Umask}
+			if launch.Env = javaVariables(launch.Env, prepared.machine, proxy, sessionsProxy); shared == nil {
+				launch.Plan = withJavaProxy(files, prepared.machine, sessionsProxy)
+			}
 			// The lock keeps a revoke, or the news that the jail is empty, from falling between the launch and its record.
 			s.mutex.Lock()
 			defer s.mutex.Unlock()

@@ -13,13 +13,15 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/toolchain"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
 // preparation is what a call is to get.
 type preparation struct {
-	needs []policy.Need
+	needs   []policy.Need
+	machine *toolchain.Machine
 	// view says what it sees. Under the broker that is the same for most calls, and files says what it may change.
 	view  plan.Options
 	files policy.FileAccess
@@ -27,11 +29,12 @@ type preparation struct {
 	relations []rebac.Requirement
 }
 
-func prepare(p *policy.Policy, call Call, scratchHome string, isBrokered bool) (preparation, error) {
+func prepare(p *policy.Policy, call Call, machine *toolchain.Machine, scratchHome string, isBrokered bool) (preparation, error) {
 	needs := call.needs(p, isBrokered)
 	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
 	runsCode := isOpaque || policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.RunsCode() && need.IsOnPath() })
 	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, HeldByMounts: !isBrokered, Approved: call.approvedPaths(), UserHome: call.userHome()}
+	confined.Toolchains = machine.Scope
 	for _, file := range call.Readable {
 		confined.System = append(confined.System, text.EscapeGlob(file))
 	}
@@ -41,11 +44,10 @@ func prepare(p *policy.Policy, call Call, scratchHome string, isBrokered bool) (
 			return preparation{}, err
 		}
 	}
-	prepared := preparation{needs: needs, view: plan.Options{Call: confined}}
+	prepared := preparation{needs: needs, machine: machine, view: plan.Options{Call: confined, Redacted: machine.Redacted, ScratchHome: scratchHome}}
 	// No hook need have seen this call, so it earns latitude only if its paths are in order.
 	keepsToPolicy := files.Suffices(needs)
 	if isBrokered {
-		prepared.view.ScratchHome = scratchHome
 		prepared.view.Call.Approved = slices.DeleteFunc(slices.Clone(confined.Approved), func(approved policy.ApprovedPath) bool {
 			return !approved.Recursive && p.FileAccess(policy.ConfinedCall{}).On(rawx.Resource{Kind: rawx.Path, Name: approved.Name}).Contains(rawx.Read)
 		})

@@ -55,7 +55,7 @@ func (r *Report) examineSandbox(p *policy.Policy, home string) {
 	if _, err := os.Stat(launcher.UnsupportedFile(home)); mode == policy.AutoSandbox && (err == nil) != (obstacle != nil) {
 		r.add(Warn, sandboxSubject, "whether Remit's sandbox can start has changed since the last sync", syncFix)
 	} else if usesOwn && obstacle == nil {
-		r.examineOwnSandbox(p)
+		r.examineOwnSandbox(p, home)
 	}
 }
 
@@ -80,14 +80,14 @@ func (r *Report) examineClientSandbox(site launcher.Site, p *policy.Policy, stat
 }
 
 // examineOwnSandbox names what the kernel cannot enforce of this policy.
-func (r *Report) examineOwnSandbox(p *policy.Policy) {
+func (r *Report) examineOwnSandbox(p *policy.Policy, home string) {
 	userHome, _ := os.UserHomeDir()
 	files, err := plan.Compile(p, plan.Options{Call: policy.ConfinedCall{UserHome: userHome, HeldByMounts: !sandbox.HasBroker()}}, r.Project)
 	if err != nil {
 		r.add(Fail, sandboxSubject, refused+err.Error(), "")
 		return
 	}
-	r.add(OK, sandboxSubject, "a test program ran confined, as shell commands will", "")
+	r.tryWrite(p, home)
 	for _, gap := range slices.Concat(files.Gaps, sandbox.KernelGaps()) {
 		r.add(Warn, sandboxSubject, gap, "")
 	}

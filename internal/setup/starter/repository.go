@@ -2,6 +2,7 @@ package starter
 
 import (
 	"path/filepath"
+	"slices"
 
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/git"
@@ -9,7 +10,8 @@ import (
 	"example.com/remit/internal/text"
 )
 
-// repository is what git must be granted to work in the sandbox, for a project below the top of a repository. All are patterns.
+// repository is what git must be granted to work in the sandbox, for a project below the top of a
+// repository, a submodule, or the worktree of a bare repository. All are patterns.
 type repository struct {
 	// Metadata is git's own folder, and Files the rest of the work tree.
 	Metadata string
@@ -18,7 +20,9 @@ type repository struct {
 
 func repositoryAround(dir string) *repository {
 	repo, found := git.Find(dir)
-	if !found || repo.Top == dir {
+	// The main work tree, which holds the usual .git, is a part of the project.
+	isInProject := fspath.Within(dir, repo.CommonDir) || slices.Contains(repo.Siblings(), filepath.Dir(repo.CommonDir))
+	if !found || repo.Top == dir && (isInProject || !project.Has(repo.CommonDir, "objects")) {
 		return nil
 	}
 	pattern := func(name string) string {
@@ -26,6 +30,9 @@ func repositoryAround(dir string) *repository {
 		return text.EscapeGlob(relative)
 	}
 	r := &repository{Metadata: pattern(repo.CommonDir) + "/**"}
+	if repo.Top == dir {
+		return r
+	}
 	if top := pattern(repo.Top); !project.IsTooWide(repo.Top) {
 		r.Files = []string{top + "/**"}
 		return r

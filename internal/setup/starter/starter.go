@@ -33,7 +33,8 @@ type facts struct {
 	Notes, Skills, Credentials []string
 	toolchain
 	Sandbox *confinement
-	// Repository is nil unless the project lies below the top of one.
+	Linked  linked
+	// Repository is nil if git needs nothing outside the project and its worktrees.
 	Repository *repository
 }
 
@@ -45,9 +46,10 @@ type Options struct {
 
 // Policy returns the starter remit.yaml for the project in dir.
 func Policy(dir, agent string, options Options) ([]byte, error) {
-	f := facts{Agent: agent, HasBrowser: options.Browser, Temporary: temporaryFolders(), toolchain: toolchainOf(dir)}
+	l := layoutOf(dir)
+	f := facts{Agent: agent, HasBrowser: options.Browser, Temporary: temporaryFolders(), toolchain: toolchainOf(l), Linked: l.linked()}
 	f.Notes, f.Skills, f.Credentials = client.Notes(), client.Skills(), client.Credentials()
-	f.Sandbox, f.Repository = confinementOf(dir), repositoryAround(dir)
+	f.Sandbox, f.Repository = confinementOf(l), repositoryAround(dir)
 	if remote, err := git.OriginURL(dir); err == nil {
 		f.Origin = remoteHost(remote)
 	}

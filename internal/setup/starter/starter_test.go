@@ -67,7 +67,7 @@ func TestFilesAndHosts(t *testing.T) {
 		"src/a.go": {"allow", "allow"}, ".env.example": {"allow", "allow"}, "/tmp/scratch": {"allow", "allow"},
 		"node_modules/x/.env": {"allow", "allow"}, "tls/testdata/server.key": {"allow", "allow"},
 		"~/.claude/plans/a.md": {"allow", "allow"}, "~/.claude/projects/-src-shop/memory/MEMORY.md": {"ask", "ask"},
-		"~/.claude/skills/x/SKILL.md": {"allow", "deny"}, "~/.cargo/registry/src/x/lib.rs": {"allow", "ask"},
+		"~/.claude/skills/x/SKILL.md": {"allow", "deny"}, "~/.rustup/toolchains/x/lib.rs": {"allow", "ask"},
 		".github/workflows/ci.yml": {"allow", "ask"}, ".husky/pre-commit": {"allow", "ask"},
 		"~/notes.txt": {"ask", "ask"}, "~/.gemini/tmp/bin/rg": {"ask", "ask"},
 		"remit.yaml": {"allow", "deny"},
@@ -91,7 +91,7 @@ func TestSecretFiles(t *testing.T) {
 	}
 	for _, name := range []string{
 		"certs/ca-bundle.pem", "cacert.pem", "id_rsa.pub", ".env.local.example", ".dev.vars.example", "example.env", "src/env.ts",
-		".git/refs/heads/rotate.key", "/tmp/remit-starter-test/key.pem", "~/.cargo/registry/src/x/tests/server.key",
+		".git/refs/heads/rotate.key", "/tmp/remit-starter-test/key.pem", "~/.rustup/toolchains/x/tests/server.key",
 	} {
 		expect("Read", analysis.Input{FilePath: name}, "allow")
 	}

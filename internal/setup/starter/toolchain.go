@@ -6,14 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/remit/internal/setup/project"
 )
 
 // toolchain is what a project's languages add to the starter.
 type toolchain struct {
-	// Libraries are sources outside the project that an agent reads to learn an API.
+	// Libraries are sources, outside the project and the package stores, that an agent reads to learn an API.
 	Libraries []string
 	// Manuals are the hosts of the language's reference.
 	Manuals []string
@@ -23,28 +22,32 @@ type toolchain struct {
 	Publish []string
 }
 
-func toolchainOf(dir string) toolchain {
+func toolchainOf(l layout) toolchain {
 	var t toolchain
-	if isGo(dir) {
-		t.Libraries = append(t.Libraries, trees(ask("go", "env", "GOMODCACHE", "GOROOT")...)...)
+	if l.isGo() {
+		t.Libraries = append(t.Libraries, trees(ask("go", "env", "GOROOT")...)...)
 		t.Manuals = append(t.Manuals, "go.dev", "pkg.go.dev")
 		t.NotSecret = append(t.NotSecret, "**/testdata/**/*.{pem,key}")
 		t.Publish = append(t.Publish, "goreleaser release")
 	}
-	if isNode(dir) {
+	if l.isNode() {
 		t.Manuals = append(t.Manuals, "nodejs.org", "developer.mozilla.org")
 		t.NotSecret = append(t.NotSecret, "**/node_modules/**")
 		t.Publish = append(t.Publish, "npm publish", "pnpm publish", "yarn publish", "bun publish")
 	}
-	if isPython(dir) {
+	if l.isPython() {
 		t.Manuals = append(t.Manuals, "docs.python.org")
 		t.NotSecret = append(t.NotSecret, "**/site-packages/**")
 		t.Publish = append(t.Publish, "twine upload", "uv publish", "poetry publish")
 	}
-	if isRust(dir) {
-		t.Libraries = append(t.Libraries, "~/.cargo/registry/**", "~/.rustup/toolchains/**")
+	if l.isRust() {
+		t.Libraries = append(t.Libraries, "~/.rustup/toolchains/**")
 		t.Manuals = append(t.Manuals, "doc.rust-lang.org", "docs.rs")
 		t.Publish = append(t.Publish, "cargo publish")
+	}
+	if l.isJava() {
+		t.Manuals = append(t.Manuals, "docs.oracle.com")
+		t.Publish = append(t.Publish, "mvn deploy")
 	}
 	return t
 }
@@ -52,7 +55,7 @@ func toolchainOf(dir string) toolchain {
 // ask returns the lines that a toolchain prints, or none if it fails. It runs
 // outside the project, so that it loads none of its code and fetches no other version.
 func ask(program string, arguments ...string) []string {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, arguments...)
 	command.Dir = "/"
@@ -71,15 +74,4 @@ func trees(folders ...string) (patterns []string) {
 		}
 	}
 	return patterns
-}
-
-func isGo(dir string) bool   { return hasAny(dir, "go.mod", "go.work") }
-func isNode(dir string) bool { return hasAny(dir, "package.json", "node_modules") }
-func isPython(dir string) bool {
-	return hasAny(dir, "pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
-}
-func isRust(dir string) bool { return hasAny(dir, "Cargo.toml") }
-
-func hasAny(dir string, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return project.Has(dir, name) })
 }

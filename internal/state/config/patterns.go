@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/toolchain"
 	"example.com/remit/rawx"
 )
 
@@ -17,6 +18,11 @@ func endpointPattern(text string) (string, error) { return rawx.ParsePattern(raw
 // "../" or "~/". It refuses what would silently match nothing, since a deny
 // that matches nothing protects nothing.
 func pathPattern(text string) (string, error) {
+	if text == toolchain.StoresPattern {
+		return text, nil
+	} else if strings.HasPrefix(text, toolchain.StoresPattern) {
+		return "", fmt.Errorf("%q: %s stands alone, for all that is in each package store", text, toolchain.StoresPattern)
+	}
 	// As in .gitignore, "dir/" means the folder with all that is in it.
 	if strings.HasSuffix(text, "/") {
 		text += "**"

@@ -72,6 +72,10 @@ func (s Sources) inGitConfig(repo git.Repo) (known []secret.Credential) {
 		return secret.InText(git.ReadFile(repo.ConfigFile()))
 	}
 	for _, setting := range slices.Concat(configs...) {
+		// This only names a key, and every signed commit shows it.
+		if setting.Key == "user.signingkey" {
+			continue
+		}
 		known = append(known, secret.InText(setting.Key+" = "+setting.Value)...)
 	}
 	return known

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/toolchain"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -92,6 +93,10 @@ func (l *linter) findIdleRules(undone []string) {
 	}
 	for i, grant := range slices.Backward(l.agent.Rules.Grants) {
 		where := place{"grants"}.at(i)
+		// What this adds differs from machine to machine, and from day to day.
+		if slices.Contains(grant.Paths.Allow, toolchain.StoresPattern) {
+			continue
+		}
 		if l.dropIfIdle(func(r *policy.Rules) { r.Grants = slices.Delete(r.Grants, i, i+1) }) {
 			l.reportIdleGrant(where, grant)
 			continue

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/undo"
 	"example.com/remit/rawx"
@@ -144,6 +145,10 @@ func (r *request) removeAttribute(s subject) error {
 func (r *request) access(s subject, mode uint32) error {
 	if s.err != nil || r.isPrivate(s.name) {
 		return errPass
+	}
+	// A tool asks this of the home before it makes its cache there.
+	if enclosing := r.Plan.Enclosing(s.name); enclosing.Kind == plan.ScratchHome && enclosing.Path == s.name {
+		return nil
 	}
 	name, capabilities := s.name, rawx.Write
 	if s.kind() == unix.S_IFDIR {

@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/remit/internal/enforce/sandbox/plan"
@@ -9,32 +8,31 @@ import (
 
 // scratchHome is the folder that programs see as the home. It is zero if they see the real one.
 type scratchHome struct {
-	home plan.Mount
-	// lastKept is the latest name that was found to lie in it, since one system call asks several times.
-	lastKept string
+	// parts are its mounts, by the name that each has in the home: "" for its top, or that of a link such as "/.cache".
+	parts map[string]plan.Mount
+	// lastKept is the latest name that was found to lie in it, and lastReal its real name, since one system call asks several times.
+	lastKept, lastReal string
 }
 
-func scratchHomeOf(p *plan.Plan) (s scratchHome) {
-	if i := slices.IndexFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind == plan.ScratchHome }); i >= 0 {
-		s.home = p.Mounts[i]
-	}
-	return s
-}
+func scratchHomeOf(p *plan.Plan) scratchHome { return scratchHome{parts: p.ScratchParts()} }
 
 func (b *Broker) isInScratchHome(name string) bool {
-	if rest, isBelow := strings.CutPrefix(name, b.home.Path); b.home.Path == "" || !isBelow || !strings.HasPrefix(rest, "/.") {
-		return false
+	for inHome, part := range b.parts {
+		rest, isBelow := strings.CutPrefix(name, part.Path+"/")
+		if name == b.lastKept || !isBelow || inHome == "" && !strings.HasPrefix(rest, ".") || b.Plan.Enclosing(name).Path != part.Path {
+			continue
+		}
+		if b.Files.KeepsInScratchHome(b.file(b.parts[""].Path + inHome + "/" + rest)) {
+			b.lastKept, b.lastReal = name, part.Text+"/"+rest
+		}
 	}
-	if name != b.lastKept && b.Plan.Enclosing(name).Kind == plan.ScratchHome && b.Files.KeepsInScratchHome(b.file(name)) {
-		b.lastKept = name
-	}
-	return name == b.lastKept
+	return name != "" && name == b.lastKept
 }
 
 // realName returns where the machine has what a program sees under a name.
 func (b *Broker) realName(name string) string {
 	if b.isInScratchHome(name) {
-		return b.home.Text + name[len(b.home.Path):]
+		return b.lastReal
 	}
 	return name
 }

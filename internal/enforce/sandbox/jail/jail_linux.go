@@ -251,6 +251,8 @@ func namespacesRefused(cause error) error {
 		fix = "raise the sysctl user.max_user_namespaces"
 	case setting("kernel/unprivileged_userns_clone") == "0\n":
 		fix = "set the sysctl kernel.unprivileged_userns_clone to 1"
+	case isInContainer():
+		fix = containerFix
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1\n":
 		fix = "AppArmor restricts them: install Remit's profile, packaging/apparmor/remit (see docs/sandbox.md)"
 	}

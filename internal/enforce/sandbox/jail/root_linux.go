@@ -108,7 +108,7 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	case plan.PrivateTemp:
 		tree, err = b.bind(temp, true)
 	case plan.ScratchHome:
-		tree, err = b.bind(mount.Text, false)
+		tree, err = b.bind(mount.Text, mount.Access.Contains(rawx.Write))
 	case plan.Placeholder:
 		// What a placeholder covers is empty, or something protected that has just appeared.
 		if tree, err = b.bind(mount.Path, false); mount.Access == 0 && mount.Text == "" {

@@ -39,7 +39,9 @@ func (b *builder) mountSystem(files []*os.File) error {
 		{"/dev/pts", "devpts", unix.MOUNT_ATTR_NOEXEC, []string{"ptmxmode", "666", "mode", "620"}},
 	} {
 		tree, err := b.newFileSystem(system.kind, system.attributes, system.options...)
-		if err != nil {
+		if err != nil && system.kind == "proc" {
+			return explainProc(err)
+		} else if err != nil {
 			return err
 		}
 		if err := b.attach(tree, system.path); err != nil {

@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/toolchain"
 	"example.com/remit/rawx"
 )
 
@@ -27,6 +28,8 @@ type Options struct {
 	AllowGitConfig bool
 	// ScratchHome is the real folder, if any, that keeps what programs write in the home.
 	ScratchHome string
+	// Redacted are the settings that are shown without their credentials.
+	Redacted []toolchain.Fact
 	// Call is what the policy is told of the call.
 	Call policy.ConfinedCall
 }
@@ -46,7 +49,12 @@ func (s *search) plan() *Plan {
 	plan.Mounts = slices.SortedFunc(maps.Values(s.mounts), func(a, b Mount) int { return byPath(a, b.Path) })
 	plan.addCaches(s, s.files.Patterns())
 	plan.addTemp()
-	plan.addScratchHome(s.options.Call.UserHome, s.options.ScratchHome)
+	if plan.addRedacted(s); plan.IsBrokered {
+		plan.addScratchHome(s.options.Call.UserHome, s.options.ScratchHome)
+		plan.addScratchLinks(s.options.Call.UserHome, s.policy.Projects())
+	} else {
+		plan.addScratchCaches(s.options.Call.UserHome, s.options.ScratchHome)
+	}
 	plan.settle()
 	if plan.IsBrokered {
 		plan.dropWriteMounts()
@@ -69,12 +77,12 @@ func Key(p *policy.Policy, options Options) string {
 	call := options.Call
 	files := FileAccess(p, call)
 	return fmt.Sprintf("%q %q %v %v %v", p.Caller(), p.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), files.Patterns(), p.Protection(),
-		[]string{call.UserHome, options.ScratchHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)})
+		[]string{call.UserHome, options.ScratchHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved, options.Redacted)})
 }
 
 // FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
 func FileAccess(p *policy.Policy, call policy.ConfinedCall) policy.FileAccess {
-	call.System = governor.SettlePatterns(append(Baseline(), call.System...))
+	call.System = governor.SettlePatterns(append(toolchain.Baseline(), call.System...))
 	for _, project := range p.WorkTrees() {
 		config := protectedConfigIn(p, text.EscapeGlob(project))
 		call.LinkedConfig = append(call.LinkedConfig, governor.SettlePatterns(config)[len(config):]...)

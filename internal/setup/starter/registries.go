@@ -1,0 +1,132 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+const askTimeout = 20 * time.Second
+
+// askPip prints the indexes that pip's settings and variables name, and where the default one keeps its files.
+const askPip = `from pip._internal.commands import create_command
+from pip._internal.models.index import PyPI
+options, _ = create_command("install").parse_args([])
+print(options.index_url, *options.extra_index_urls, sep="\n")
+if options.index_url == PyPI.simple_url: print("https://" + PyPI.file_storage_domain)`
+
+func pythonIndexes() []string {
+	urls := ask("python3", "-c", askPip)
+	for _, variable := range []string{"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"} {
+		urls = append(urls, strings.Fields(os.Getenv(variable))...)
+	}
+	return urls
+}
+
+// cargoRegistries returns those that cargo has used, or else the one that it would use.
+func cargoRegistries() (urls []string) {
+	userHome, _ := os.UserHomeDir()
+	cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(userHome, ".cargo"))
+	indexes := filepath.Join(cargoHome, "registry", "index")
+	entries, _ := os.ReadDir(indexes)
+	for _, entry := range entries {
+		var settings struct {
+			Downloads string `json:"dl"`
+		}
+		content, _ := os.ReadFile(filepath.Join(indexes, entry.Name(), "config.json"))
+		// The folder is named HOST-HASH.
+		if end := strings.LastIndex(entry.Name(), "-"); end > 0 && json.Unmarshal(content, &settings) == nil {
+			urls = append(urls, "https://"+entry.Name()[:end], settings.Downloads)
+		}
+	}
+	if urls != nil {
+		return urls
+	}
+	host := cargoIndexHost(cargoHome)
+	if domain, isIndex := strings.CutPrefix(host, "index."); isIndex {
+		// Only the index itself says where the packages are, and the default one keeps them here.
+		return []string{"https://" + host, "https://static." + domain}
+	}
+	return []string{"https://" + host}
+}
+
+// cargoIndexHost has cargo fetch a package through a proxy that only notes the host, since cargo has no stable way to be asked.
+func cargoIndexHost(cargoHome string) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return ""
+	}
+	asked := make(chan string, 1)
+	proxy := &http.Server{ReadHeaderTimeout: askTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case asked <- r.URL.Hostname():
+		default:
+		}
+		w.WriteHeader(http.StatusForbidden)
+	})}
+	go proxy.Serve(listener) //nolint:errcheck // It ends when it is closed.
+	defer proxy.Close()
+	config, _ := os.ReadFile(filepath.Join(cargoHome, "config.toml"))
+	askIn(map[string]string{
+		"Cargo.toml":  "[package]\nname = 'a'\nversion = '0.1.0'\n[lib]\npath = 'Cargo.toml'\n[dependencies]\nlog = '*'\n[workspace]\n",
+		"config.toml": string(config),
+	}, func(folder string) []string {
+		return []string{
+			"env", "CARGO_HOME=" + folder, "CARGO_HTTP_PROXY=" + "http://" + listener.Addr().String(), "no_proxy=", "NO_PROXY=", "CARGO_NET_RETRY=0",
+			"CARGO_NET_GIT_FETCH_WITH_CLI=false", "RUSTUP_AUTO_INSTALL=0", "cargo", "fetch",
+		}
+	})
+	select {
+	case host := <-asked:
+		return host
+	default:
+		return ""
+	}
+}
+
+// unreachableRepository matches Maven's words for a repository, or its mirror, that it would have asked.
+var unreachableRepository = regexp.MustCompile(`Cannot access \S+ \((https?://[^\s)]+)\) in offline mode`)
+
+// mavenRepositories has Maven, offline, look for a parent that it lacks.
+func mavenRepositories() (urls []string) {
+	output := askIn(map[string]string{"pom.xml": "<project><modelVersion>4.0.0</modelVersion><artifactId>a</artifactId>" +
+		"<parent><groupId>a</groupId><artifactId>b</artifactId><version>1</version><relativePath/></parent></project>",
+	}, func(folder string) []string {
+		return []string{"mvn", "--offline", "--batch-mode", "-Dmaven.repo.local=" + folder, "validate"}
+	})
+	for _, match := range unreachableRepository.FindAllStringSubmatch(output, -1) {
+		urls = append(urls, match[1])
+	}
+	return urls
+}
+
+// askIn returns all that a command prints, failed or not, in a temporary folder with some files.
+func askIn(files map[string]string, words func(folder string) []string) string {
+	folder, err := os.MkdirTemp("", "remit-init-")
+	if err != nil {
+		return ""
+	}
+	defer os.RemoveAll(folder)
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+	}
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	defer cancel()
+	argv := words(folder)
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	command.Dir, command.WaitDelay = folder, time.Second
+	output, _ := command.CombinedOutput()
+	return string(output)
+}
