@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,13 +23,14 @@ const nobody = 65534
 // MainUnprivileged is [Main] for tests that must meet what a person meets. They do not run as root, who passes
 // every check of a file's mode, and their worlds lie outside /tmp, which the starter policy grants whole.
 // Of the clients they can count only on Claude Code, and they must embed any data of their own.
-func MainUnprivileged(m *testing.M) {
+// Each of the variables names a folder of programs that they need.
+func MainUnprivileged(m *testing.M, variables ...string) {
 	if !isIsolated() {
 		exit(runIsolatedOutsideTmp())
 	}
 	err := raiseLoopback()
 	if err == nil && os.Getuid() == 0 {
-		err = becomeNobody()
+		err = becomeNobody(variables)
 	}
 	if err != nil {
 		exit(0, err)
@@ -50,7 +52,7 @@ func runIsolatedOutsideTmp() (int, error) {
 }
 
 // becomeNobody hands over the temporary folder, which holds Remit's binaries, and gives up root for good.
-func becomeNobody() error {
+func becomeNobody(variables []string) error {
 	err := filepath.WalkDir(os.TempDir(), func(name string, _ fs.DirEntry, err error) error {
 		return errors.Join(err, os.Lchown(name, nobody, nobody))
 	})
@@ -61,6 +63,11 @@ func becomeNobody() error {
 	if err := exposeClaudeCode(filepath.Join(os.TempDir(), "node_modules")); err != nil {
 		return err
 	}
+	for _, variable := range variables {
+		if err := exposeFolder(variable); err != nil {
+			return err
+		}
+	}
 	if err := errors.Join(syscall.Setgroups(nil), syscall.Setgid(nobody), syscall.Setuid(nobody)); err != nil {
 		return fmt.Errorf("giving up root: %w", err)
 	}
@@ -68,6 +75,21 @@ func becomeNobody() error {
 		return unix.Access(folder, unix.X_OK) != nil
 	})
 	return os.Setenv("PATH", strings.Join(reachable, string(os.PathListSeparator)))
+}
+
+// exposeFolder has a variable name a copy of its folder, which may lie in root's home.
+func exposeFolder(variable string) error {
+	folder := os.Getenv(variable)
+	if folder == "" {
+		return fmt.Errorf("%s is not set: run these tests with scripts/integration", variable)
+	}
+	exposed := filepath.Join(os.TempDir(), variable, filepath.Base(folder))
+	// Links are quicker, but cannot cross file systems.
+	const script = `mkdir "${2%/*}" && { cp -al "$1" "$2" || { rm -rf "$2" && cp -a "$1" "$2"; }; }`
+	if output, err := exec.Command("sh", "-c", script, "sh", folder, exposed).CombinedOutput(); err != nil {
+		return fmt.Errorf("copying %s: %w\n%s", folder, err, output)
+	}
+	return os.Setenv(variable, exposed)
 }
 
 // exposeClaudeCode puts the client in a new folder of npm packages, as the usual one lies in root's home.

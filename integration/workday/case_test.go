@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,13 +18,17 @@ import (
 	"example.com/remit/integration/harness"
 )
 
-const shellTool = "Bash"
+const shellTool, projectName = "Bash", "shop"
 
 // workCase is a txtar archive: YAML, and then the project's files.
 type workCase struct {
-	Setup string
-	Steps []step
-	files []txtar.File
+	Env         map[string]string
+	Layout, Dir string
+	Setup       string
+	Steps       []step
+	Varies      []string
+	NeedsBroker bool `yaml:"needs-broker"`
+	files       []txtar.File
 }
 
 // step is one tool call, and what must come of it in both runs.
@@ -34,6 +39,8 @@ type step struct {
 	Args   harness.Args
 	Exit   int
 	Output string
+	// Person is what the person runs just before.
+	Person string
 }
 
 func (s step) String() string { return fmt.Sprintf("%s %v", s.Tool, s.Args) }
@@ -67,15 +74,48 @@ func (c workCase) prepare(t *testing.T, root string) *harness.World {
 	t.Cleanup(func() { endProcesses(t, w) })
 	date := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 	w.Env = append(w.Env, "GIT_AUTHOR_DATE="+date.Format(time.RFC3339), "GIT_COMMITTER_DATE="+date.Format(time.RFC3339))
+	c.setVariables(w)
 	for _, file := range c.files {
-		w.Write(file.Name, string(file.Data))
-		must(t, os.Chtimes(w.Path(file.Name), date, date))
+		name := file.Name
+		if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+			name = filepath.Join(w.Home, rest)
+		}
+		if w.Write(name, string(file.Data)); bytes.HasPrefix(file.Data, []byte("#!")) {
+			must(t, os.Chmod(w.Path(name), 0o755))
+		}
+		must(t, os.Chtimes(w.Path(name), date, date))
 	}
+	asPerson(w, "git checkout -qB main\n"+c.Layout)
+	w.Project = filepath.Join(w.Project, c.Dir)
 	w.Remit("init", "--client", harness.ClaudeCode.Name)
-	setup := w.Command("bash", "-ec", "git checkout -qB main; git add -A; git commit -qm start\n"+c.Setup)
-	setup.Env = append(setup.Env, "REMIT_HOME="+w.RemitHome)
-	w.Run(setup)
+	asPerson(w, "git add -A; git commit -qm start\n"+c.Setup)
 	return w
+}
+
+// setVariables adds those that every case has, and then the case's own, whose values may use the others.
+func (c workCase) setVariables(w *harness.World) {
+	w.Env = append(w.Env, "ROOT="+filepath.Dir(w.Home), "SHARED="+os.TempDir(), "MODULES="+os.Getenv(modulesVariable), "UV_PREFIX="+os.Getenv(uvVariable))
+	values := map[string]string{}
+	for _, variable := range w.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
+	}
+	for name, value := range c.Env {
+		w.Env = append(w.Env, name+"="+os.Expand(value, func(other string) string { return values[other] }))
+	}
+}
+
+// helpers are functions for the person's scripts. The first serves a folder over HTTP, at an address and a port.
+const helpers = `serve() {
+	/usr/bin/python3 -m http.server --directory "$1" --bind "$2" "$3" >/dev/null 2>&1 &
+	until (: >"/dev/tcp/$2/$3") 2>/dev/null; do sleep 0.05; done
+}
+`
+
+func asPerson(w *harness.World, script string) {
+	command := w.Command("bash", "-ec", helpers+script)
+	command.Env = append(command.Env, "REMIT_HOME="+w.RemitHome)
+	w.Run(command)
 }
 
 // play has the client take the steps, and checks the result of each.
@@ -83,6 +123,9 @@ func (c workCase) play(t *testing.T, w *harness.World, label string, flags ...st
 	calls := make([]harness.Step, len(c.Steps))
 	for i, s := range c.Steps {
 		calls[i] = harness.Step{Tool: s.Tool, Args: maps.Clone(s.Args)}
+		if s.Person != "" {
+			calls[i].Before = func() { asPerson(w, s.Person) }
+		}
 		if name, ok := s.Args["file_path"].(string); ok {
 			calls[i].Args["file_path"] = w.Path(name)
 		}

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/rogpeppe/go-internal/diff"
 
 	"example.com/remit/integration/harness"
@@ -29,7 +30,7 @@ var gitStorage = []string{"objects", "refs", "packed-refs", "reftable", "logs", 
 // takeSnapshot covers the project and whatever was made beside it. It leaves out the
 // folders in which the client, the toolchains and Remit keep logs and caches.
 func takeSnapshot(t *testing.T, w *harness.World) snapshot {
-	root, s := filepath.Dir(w.Project), snapshot{}
+	root, s := filepath.Dir(w.Home), snapshot{}
 	must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -41,7 +42,7 @@ func takeSnapshot(t *testing.T, w *harness.World) snapshot {
 			}
 			return nil
 		}
-		name, err := filepath.Rel(w.Project, path)
+		name, err := filepath.Rel(filepath.Join(root, projectName), path)
 		if err != nil {
 			return err
 		}
@@ -97,11 +98,16 @@ func (o outcome) changed(name string) bool { return o.before[name] != o.after[na
 
 // differences returns a diff for each thing that the two runs left unlike.
 // What neither changed is no result of the work: Remit's entry in the client's settings is such.
-func differences(without, with outcome) (diffs []string) {
+// Nor is a file that one of the patterns matches.
+func differences(without, with outcome, varying ...string) (diffs []string) {
 	names := maps.Clone(without.after)
 	maps.Copy(names, with.after)
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if want, got := without.after[name], with.after[name]; want != got && (without.changed(name) || with.changed(name)) {
+		want, got := without.after[name], with.after[name]
+		if slices.ContainsFunc(varying, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+			continue
+		}
+		if want != got && (without.changed(name) || with.changed(name)) {
 			diffs = append(diffs, string(diff.Diff(name+" without Remit", []byte(want), name+" with Remit", []byte(got))))
 		}
 	}

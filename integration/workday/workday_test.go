@@ -20,7 +20,10 @@ import (
 //go:embed testdata
 var testdata embed.FS
 
-func TestMain(m *testing.M) { harness.MainUnprivileged(m) }
+// These name the folders of the tools that scripts/integration installs for the cases.
+const modulesVariable, uvVariable = "INTEGRATION_WORKDAY_MODULES", "INTEGRATION_UV_PREFIX"
+
+func TestMain(m *testing.M) { harness.MainUnprivileged(m, modulesVariable, uvVariable) }
 
 func TestWorkday(t *testing.T) {
 	files, err := fs.Glob(testdata, "testdata/*.txtar")
@@ -28,9 +31,13 @@ func TestWorkday(t *testing.T) {
 		t.Fatalf("no cases: %v", err)
 	}
 	for _, file := range files {
+		c := readCase(t, file)
+		if c.NeedsBroker && harness.IsListenerTaken() {
+			continue
+		}
 		t.Run(strings.TrimSuffix(path.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			c, root := readCase(t, file), newRoot(t)
+			root := newRoot(t)
 
 			control := c.prepare(t, root)
 			control.Remit("uninstall", harness.ClaudeCode.Name)
@@ -47,8 +54,10 @@ func TestWorkday(t *testing.T) {
 			must(t, os.Rename(root, root+".control"))
 			governed := c.prepare(t, root)
 			with := c.play(t, governed, "with Remit")
-			c.checkLog(t, decisions(t, governed))
-			for _, difference := range differences(without, with) {
+			if c.checkLog(t, decisions(t, governed)); t.Failed() {
+				t.Log(governed.Remit("audit", "list"))
+			}
+			for _, difference := range differences(without, with, c.Varies...) {
 				t.Error(difference)
 			}
 		})
@@ -57,7 +66,10 @@ func TestWorkday(t *testing.T) {
 
 // newRoot names a folder for a world, which does not exist yet.
 func newRoot(t *testing.T) string {
-	parent, err := filepath.EvalSymlinks(t.TempDir())
+	// The name of a test's own folder is too long for that of a socket in it.
+	parent, err := os.MkdirTemp("", "")
+	must(t, err)
+	parent, err = filepath.EvalSymlinks(parent)
 	must(t, err)
 	if os.Getuid() == 0 || strings.HasPrefix(parent, "/tmp/") {
 		t.Fatalf("running as user %d in %s, where more is permitted than a person would find", os.Getuid(), parent)
@@ -70,18 +82,19 @@ func newRoot(t *testing.T) string {
 			}
 			return nil
 		})
+		must(t, os.RemoveAll(parent))
 	})
 	return filepath.Join(parent, "world")
 }
 
-// decision is a line of the audit log that has a verdict.
+// decision is a line of the audit log that has a verdict, other than on a connection that was allowed.
 type decision struct{ Tool, Verdict, Sandbox string }
 
 func decisions(t *testing.T, w *harness.World) (logged []decision) {
 	for line := range strings.Lines(w.Read(filepath.Join(w.RemitHome, "audit.jsonl"))) {
 		var d decision
 		must(t, json.Unmarshal([]byte(line), &d))
-		if d.Verdict != "" && d.Tool != "stand-in" {
+		if d.Verdict != "" && d.Tool != "stand-in" && (d.Tool != "connect" || d.Verdict != "allow") {
 			logged = append(logged, d)
 		}
 	}
