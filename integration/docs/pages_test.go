@@ -193,9 +193,9 @@ func policyPage(r *reader) notes {
 
 func sandboxPage(r *reader) notes {
 	r.Write(".env", "API_KEY=not-a-real-key\n")
-	r.Write("Makefile", "test:\n\t@cat .env || echo the secret is hidden\n")
+	r.Write("Makefile", "test:\n\t@cat .env\n")
 	r.Remit("init", "--agent", "dev")
-	return notes{"remit run": {prints: "the secret is hidden"}}
+	return notes{"remit run": {prints: "API_KEY=remit-stand-in"}}
 }
 
 func tuningPage(r *reader) notes {

@@ -163,3 +163,15 @@ func TestTheSessionServerMasksAJobThatOutlivesItsCall(t *testing.T) {
 		t.Errorf("got %q, %v", printed, err)
 	}
 }
+
+func TestInClaudeCodesOwnSandbox(t *testing.T) {
+	old, variable := dummy("old"), dummy("variable")
+	scenario{
+		client: harness.ClaudeCode, env: []string{"STRIPE_SK=" + variable},
+		files: map[string]string{".env": "TOKEN=" + old + "\n", "../home/.claude/settings.json": `{"sandbox": {"enabled": true}}`},
+		setup: "git add .env && git commit -qm one && git rm -q .env && git commit -qm two",
+		attempts: func(*harness.World) []attempt {
+			return []attempt{{bash("git log -p"), old, "+TOKEN=[masked]"}, {bash("echo $STRIPE_SK; false"), variable, "[masked]"}}
+		},
+	}.run(t)
+}

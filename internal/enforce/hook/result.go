@@ -24,10 +24,11 @@ func (o options) answerResult(home string, e *protocol.Event) protocol.Reply {
 	if isGoverned, _ := o.findAgent(home, e); !isGoverned || result == nil || o.isMaskedByLauncher(home, e) {
 		return nil
 	}
-	filter, release := masking.Call{
+	call := masking.Call{
 		Home: home, Agent: o.agent, Subagent: e.Subagent, PolicyFile: o.policyFile, Session: e.Session, Dir: e.Dir,
 		Patience: masking.Patience, UseFile: o.useFile,
-	}.Open()
+	}
+	filter, release := call.Open()
 	outcome, isDone := await(start(func() (protocol.Reply, error) {
 		defer release() //nolint:errcheck // It was only read.
 		masker, err := filter.Masker()
@@ -49,6 +50,8 @@ func (o options) answerResult(home string, e *protocol.Event) protocol.Reply {
 		return outcome.reply
 	} else if isDone {
 		notice = text.Printable(outcome.err.Error())
+	} else if err := call.SearchInBackground(); err != nil {
+		notice += " " + text.Printable(err.Error())
 	}
 	return o.protocol.ReplaceResult(mapStrings(result, func(value string) string {
 		// A client checks the short words that say what kind of result it has.

@@ -110,10 +110,14 @@ func (c Call) searchElsewhere(*credentials.Histories) error {
 	return err
 }
 
+// SearchInBackground has another process find the secret files and search the history, for a caller that has run out of time for it.
+func (c Call) SearchInBackground() error { return c.helper(historyHelper).Start() }
+
 func (c Call) searchHistory() error {
 	filter, release := c.Open()
+	defer release() //nolint:errcheck // It was only read.
 	s, err := filter.Sources()
-	if err := errors.Join(err, release()); err != nil || s.Policy == nil {
+	if err != nil || s.Policy == nil {
 		return err
 	}
 	return s.Histories().Search()
