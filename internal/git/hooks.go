@@ -32,7 +32,7 @@ func (r Repo) MayRunHook(work Work, getenv Getenv) (bool, error) {
 		return true, err
 	}
 	for _, config := range configs {
-		folder := config.Get("core.hookspath")
+		folder := config.Get(HooksKey)
 		// The hooks of a folder in the work tree may arrive with a checkout.
 		if config.definesHook(work) || folder != "" && work != UpdatingRefs || !canExpand(folder, "") || strings.HasPrefix(folder, ":(") {
 			return true, nil

@@ -20,7 +20,7 @@ func (g *gitRun) readConfig(options ...string) error {
 			continue
 		case file == filepath.Join(g.repo.GitDir, "config.worktree"):
 			// It is protected only once it exists. Hooks run in the sandbox wherever they lie.
-			if key := setting.Key; !git.IsInert(key) && key != "core.hookspath" && g.reach.mayWrite(file) {
+			if key := setting.Key; !git.IsInert(key) && key != git.HooksKey && g.reach.mayWrite(file) {
 				return fmt.Errorf("%s sets %s, and the agent could have made that file", file, key)
 			}
 		case !checked[file] && g.mayWriteConfig(file):

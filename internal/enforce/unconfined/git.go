@@ -97,7 +97,7 @@ func (g *gitRun) secureClone() (environment, error) {
 	}
 	settings := g.confinedDrivers()
 	// With neither of these there are no hooks, and Git LFS must be able to install its own.
-	if g.config.Get("core.hookspath") != "" || g.config.Get("init.templatedir") != "" || g.env["GIT_TEMPLATE_DIR"] != "" {
+	if g.config.Get(git.HooksKey) != "" || g.config.Get("init.templatedir") != "" || g.env["GIT_TEMPLATE_DIR"] != "" {
 		settings = append(settings, git.Setting{Key: "core.hooksPath", Value: os.DevNull})
 	}
 	return g.env.withLent("PATH", g.safePath()).withSettings(settings), nil
