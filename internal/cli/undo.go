@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,9 +14,10 @@ import (
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/undo"
+	"example.com/remit/internal/text"
 )
 
-var callID = regexp.MustCompile(`^\d+-[[:alnum:]]{4}$`)
+var callID = text.LazyRegexp(`^\d+-[[:alnum:]]{4}$`)
 
 func (a *app) undoCommand() *cobra.Command {
 	var choice callChoice
@@ -31,7 +31,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Example:               "  remit undo\n  remit undo 41-k7mq src/main.go\n  remit undo --session last --dry-run",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 && callID.MatchString(args[0]) {
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 && callID().MatchString(args[0]) {
 				choice.id, args = args[0], args[1:]
 			}
 			if choice.paths, err = linkFree(args); err != nil {

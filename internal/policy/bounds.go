@@ -66,12 +66,18 @@ func (p *Policy) exceptsEverywhere(glob string) bool {
 // above one whose .git a grant names. Any other repository around a project could be a program's work.
 func (p *Policy) WorkTrees() []string {
 	tops := slices.Clone(p.projects)
-	for _, pattern := range p.Patterns(rawx.Path) {
-		folder, rest := text.SplitGlob(pattern.Glob)
-		top, isGit := strings.CutSuffix(folder, "/.git")
-		if pattern.List == AllowList && pattern.layer <= p.own && isGit && rest == "/**" &&
-			slices.ContainsFunc(p.projects, func(project string) bool { return strings.HasPrefix(project, top+"/") }) {
-			tops = appendNew(tops, top)
+	for _, l := range p.layers[:p.own+1] {
+		for _, grant := range l.matched.Grants {
+			for _, pattern := range grant.Paths.Allow {
+				if !strings.HasSuffix(pattern, "/.git/**") {
+					continue
+				}
+				folder, rest := text.SplitGlob(pattern)
+				top := strings.TrimSuffix(folder, "/.git")
+				if rest == "/**" && slices.ContainsFunc(p.projects, func(project string) bool { return strings.HasPrefix(project, top+"/") }) {
+					tops = appendNew(tops, top)
+				}
+			}
 		}
 	}
 	return tops

@@ -3,8 +3,10 @@
 package text
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -95,4 +97,9 @@ func SplitGlob(pattern string) (literal, rest string) {
 		name = append(name, pattern[i])
 	}
 	return string(name), ""
+}
+
+// LazyRegexp compiles an expression on first use, since each of Remit's short processes would otherwise pay for it at its start.
+func LazyRegexp(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -2,10 +2,10 @@ package toolchain
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"example.com/remit/internal/git"
+	"example.com/remit/internal/text"
 )
 
 // findGitFiles shows each config file that git may read in the projects, and the files that their settings name.
@@ -33,7 +33,7 @@ func (s *survey) examineRepositoryConfig(file string) {
 }
 
 // scriptName matches what a command hands to an interpreter. Any other file that it names may be a secret.
-var scriptName = regexp.MustCompile(`\.(sh|bash|py|pl|rb|js|mjs|awk|sed|jq)$`)
+var scriptName = text.LazyRegexp(`\.(sh|bash|py|pl|rb|js|mjs|awk|sed|jq)$`)
 
 func (s *survey) examineGitConfig(file string) {
 	// The same file under two names may include different ones, but a loop must end.
@@ -56,7 +56,7 @@ func (s *survey) examineGitConfig(file string) {
 			for _, word := range strings.FieldsFunc(setting.Value, func(r rune) bool { return strings.ContainsRune(" \t\"'!;|&()", r) }) {
 				if word = expandHome(word, home); s.watch(word) && s.resolve(word).isProgram() {
 					s.openStarted(word)
-				} else if scriptName.MatchString(word) {
+				} else if scriptName().MatchString(word) {
 					s.openSettings(word)
 				}
 			}
@@ -77,12 +77,12 @@ func (s *survey) openGitFolder(name string) {
 }
 
 // signingKey matches a setting that looks like a credential, and only names one.
-var signingKey = regexp.MustCompile(`(?i)^\s*signingkey\s*=`)
+var signingKey = text.LazyRegexp(`(?i)^\s*signingkey\s*=`)
 
 func withoutGitCredentials(name, content string) string {
 	var shown strings.Builder
 	for line := range strings.Lines(content) {
-		if !signingKey.MatchString(line) {
+		if !signingKey().MatchString(line) {
 			line = withoutCredentials(name, line)
 		}
 		shown.WriteString(line)

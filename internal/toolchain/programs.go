@@ -5,11 +5,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/text"
 )
 
 // installed are the programs that version managers keep, which a project's files or a shell function choose among.
@@ -53,7 +53,7 @@ func (s *survey) findPrograms() {
 	var folders []string
 	for _, entry := range filepath.SplitList(s.getenv("PATH")) {
 		// WSL adds dozens of slow folders, whose programs cannot run in the sandbox.
-		if s.getenv("WSL_DISTRO_NAME") != "" && windowsDrive.MatchString(entry) || !s.watch(entry) {
+		if s.getenv("WSL_DISTRO_NAME") != "" && windowsDrive().MatchString(entry) || !s.watch(entry) {
 			continue
 		}
 		if t := s.follow(entry); t.isFolder() && !slices.Contains(folders, t.name) {
@@ -82,15 +82,15 @@ func (s *survey) findPrograms() {
 }
 
 var (
-	windowsDrive = regexp.MustCompile(`^/mnt/[a-z]/`)
-	libraryPath  = regexp.MustCompile(`/(lib|lib64|include|pkgconfig|node_modules)(/|$)`)
+	windowsDrive = text.LazyRegexp(`^/mnt/[a-z]/`)
+	libraryPath  = text.LazyRegexp(`/(lib|lib64|include|pkgconfig|node_modules)(/|$)`)
 	// started finds the program that a script hands over to.
-	started = regexp.MustCompile(`(?m)(?:\A#! *|\bexec +["']?)((?:/|~/|\$HOME/|\$\{HOME\}/)[^\s"';]+)`)
+	started = text.LazyRegexp(`(?m)(?:\A#! *|\bexec +["']?)((?:/|~/|\$HOME/|\$\{HOME\}/)[^\s"';]+)`)
 )
 
 // openLibraries shows a folder in which a compiler or a loader looks, with the headers that belong to it.
 func (s *survey) openLibraries(name string) {
-	if t := s.follow(name); t.isFolder() && libraryPath.MatchString(t.name) {
+	if t := s.follow(name); t.isFolder() && libraryPath().MatchString(t.name) {
 		s.open(t.name)
 		if prefix, _, isInstalled := strings.Cut(t.name+"/", "/lib/"); isInstalled && s.has(prefix, "include") {
 			s.open(prefix + "/include")
@@ -165,7 +165,7 @@ func (s *survey) examineEntries(folder string) {
 		case t.isProgram():
 			s.openProgram(name, readsScripts)
 		case isSystem:
-		case t.isFile() && scriptName.MatchString(name) && entry.Name()[0] != '.' && !s.shows(name) && !s.isShared(folder):
+		case t.isFile() && scriptName().MatchString(name) && entry.Name()[0] != '.' && !s.shows(name) && !s.isShared(folder):
 			// Scripts load their neighbours.
 			s.openSettings(name)
 		case t.name != name || !s.shows(name):
@@ -209,7 +209,7 @@ func (s *survey) openProgram(name string, readsScript bool) {
 	s.examined[t.name] = true
 	const longestWrapper = 2 << 10
 	if script := readStart(t.name, longestWrapper); strings.HasPrefix(script, "#!") {
-		for _, match := range started.FindAllStringSubmatch(script, -1) {
+		for _, match := range started().FindAllStringSubmatch(script, -1) {
 			s.openStarted(expandHome(match[1], s.getenv("HOME")))
 		}
 	}

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"example.com/remit/internal/analysis/effects"
 	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/text"
 )
 
 // playwright drives @playwright/mcp.
@@ -96,9 +95,7 @@ func (playwright) conceal(result object, hidden []page) {
 }
 
 // ownOutput matches the files in which the server saves a page's snapshot and console.
-var ownOutput = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^- (?:\[Snapshot\]\(|New console entries: )((?:.*/)?(?:page|console)-\d{4}-[\dTZ-]+\.(?:yml|log))`)
-})
+var ownOutput = text.LazyRegexp(`(?m)^- (?:\[Snapshot\]\(|New console entries: )((?:.*/)?(?:page|console)-\d{4}-[\dTZ-]+\.(?:yml|log))`)
 
 // discard matters because those files are in the project, where the agent's other tools can read them.
 func (p playwright) discard(result toolResult, base string) {

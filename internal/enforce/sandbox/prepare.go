@@ -38,6 +38,7 @@ func prepare(p *policy.Policy, call Call, machine *toolchain.Machine, scratchHom
 	for _, file := range call.Readable {
 		confined.System = append(confined.System, text.EscapeGlob(file))
 	}
+	confined = plan.WithLinks(p, confined)
 	files := p.FileAccess(confined)
 	if runsCode {
 		if err := createApproved(files, confined.Approved, policy.Has(needs, makesFolders), isBrokered); err != nil {
@@ -65,7 +66,7 @@ func prepare(p *policy.Policy, call Call, machine *toolchain.Machine, scratchHom
 		}
 		prepared.view.Call, prepared.view.Proved = confined, keepsToPolicy && !runsCode && !checksOut(needs)
 	}
-	prepared.files = plan.FileAccess(p, confined)
+	prepared.files = p.FileAccess(confined)
 	for _, need := range policy.Only[policy.RelationNeed](needs) {
 		if p.Holds(need.AnyOf) {
 			prepared.relations = append(prepared.relations, need.AnyOf)

@@ -3,23 +3,20 @@ package sandbox
 import (
 	"io"
 	"os"
-	"regexp"
 	"slices"
-	"sync"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
 // A file that is not granted is absent in the sandbox, and a trap on each read would be too slow.
 // So what a failed call has printed is the best sign of a read that it missed.
 var (
-	complaints = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i).*(no such file|not found|cannot find|can't open|does not exist|permission denied|ENOENT|EACCES).*`)
-	})
-	pathsInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:\\.\\.)?/[^\\s'\"`‘’:,;()\\[\\]]+") })
+	complaints  = text.LazyRegexp(`(?i).*(no such file|not found|cannot find|can't open|does not exist|permission denied|ENOENT|EACCES).*`)
+	pathsInText = text.LazyRegexp("(?:\\.\\.)?/[^\\s'\"`‘’:,;()\\[\\]]+")
 )
 
 // mostMissedReads bounds the notes on them.

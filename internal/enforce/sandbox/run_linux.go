@@ -17,9 +17,13 @@ import (
 func Run(options Options, call Call) (code int, err error) {
 	call.Umask = syscall.Umask(0)
 	syscall.Umask(call.Umask)
+	done := make(chan struct{})
+	defer close(done)
+	// Each signal takes a round trip between threads to catch and to release, so that is done beside the call.
 	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, jail.Forwarded()...)
-	defer func() {
+	go func() {
+		signal.Notify(signals, jail.Forwarded()...)
+		<-done
 		signal.Stop(signals)
 		close(signals)
 	}()

@@ -157,6 +157,8 @@ func serveSession(options Options, file *os.File) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
+	// The heap is small, and is given back whenever the session rests.
+	debug.SetGCPercent(400)
 	listener := inherited.(*net.UnixListener)
 	socket := filepath.Join(stateFolder(options.Home), "sessions", socketName(options))
 	listed, err := running.Enter(options.Home, options.Session, options.Agent)

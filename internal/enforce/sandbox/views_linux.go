@@ -29,7 +29,7 @@ type views struct {
 
 // survey is one search for a policy's files, with the views that were built from it.
 type survey struct {
-	key   string
+	key   plan.Key
 	stamp store.Stamp
 	// users counts the calls that have a process, or are starting. The mutex of views guards it.
 	users    int
@@ -51,11 +51,11 @@ type view struct {
 
 // acquire returns the survey for a call, to be released.
 func (v *views) acquire(p *policy.Policy, stamp store.Stamp, options plan.Options, known *masking.Known) (*survey, error) {
-	key := plan.Key(p, options)
+	key := plan.KeyOf(p, options)
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	s := &survey{key: key, stamp: stamp}
-	if i := slices.IndexFunc(v.surveys, func(other *survey) bool { return other.key == key && other.stamp == stamp }); i >= 0 {
+	if i := slices.IndexFunc(v.surveys, func(other *survey) bool { return other.stamp == stamp && other.key.Equal(key) }); i >= 0 {
 		s = v.surveys[i]
 		v.surveys = slices.Delete(v.surveys, i, i+1)
 	} else {

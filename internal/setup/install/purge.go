@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"example.com/remit/internal/state/binding"
+	"example.com/remit/internal/text"
 )
 
 // Purge takes out all of a home's entries for the client. Earlier versions kept
@@ -58,7 +58,7 @@ func (c *Client) refersTo(home, dir string) bool {
 }
 
 // stateName matches what Remit makes in its home, which the person may have pointed at a folder with other things in it.
-var stateName = regexp.MustCompile(`^(remit\.db(-\w+)?|audit(\.\d+)?\.jsonl|projects\.json(\.lock|\.damaged)?|` +
+var stateName = text.LazyRegexp(`^(remit\.db(-\w+)?|audit(\.\d+)?\.jsonl|projects\.json(\.lock|\.damaged)?|` +
 	`fleet\.(cursor|contact)|fleet-admin\.json|calls|client-sandboxes|compiled|daemon|gateways|launchers|originals|passes|provenance|sandbox(-unsupported|-unbrokered)?|sessions|undo)$`)
 
 // RemoveState deletes Remit's files in a home, and the home if that empties it. It returns the names that it left.
@@ -72,7 +72,7 @@ func RemoveState(home string) (left []string, err error) {
 	// A folder that Remit never used may have a sandbox or a daemon of someone else's.
 	isUsed := !isAbsent(filepath.Join(home, "remit.db")) || !isAbsent(binding.Path(home)+".lock")
 	for _, entry := range entries {
-		if isUsed && stateName.MatchString(entry.Name()) {
+		if isUsed && stateName().MatchString(entry.Name()) {
 			err = errors.Join(err, removeTree(filepath.Join(home, entry.Name())))
 		} else {
 			left = append(left, entry.Name())

@@ -10,9 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
+
+	"example.com/remit/internal/text"
 )
 
 const askTimeout = 20 * time.Second
@@ -94,7 +95,7 @@ func cargoIndexHost(cargoHome string) string {
 }
 
 // unreachableRepository matches Maven's words for a repository, or its mirror, that it would have asked.
-var unreachableRepository = regexp.MustCompile(`Cannot access \S+ \((https?://[^\s)]+)\) in offline mode`)
+var unreachableRepository = text.LazyRegexp(`Cannot access \S+ \((https?://[^\s)]+)\) in offline mode`)
 
 // mavenRepositories has Maven, offline, look for a parent that it lacks.
 func mavenRepositories() (urls []string) {
@@ -103,7 +104,7 @@ func mavenRepositories() (urls []string) {
 	}, func(folder string) []string {
 		return []string{"mvn", "--offline", "--batch-mode", "-Dmaven.repo.local=" + folder, "validate"}
 	})
-	for _, match := range unreachableRepository.FindAllStringSubmatch(output, -1) {
+	for _, match := range unreachableRepository().FindAllStringSubmatch(output, -1) {
 		urls = append(urls, match[1])
 	}
 	return urls

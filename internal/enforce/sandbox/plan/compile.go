@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -30,12 +31,13 @@ type Options struct {
 	ScratchHome string
 	// Redacted are the settings that are shown without their credentials.
 	Redacted []toolchain.Fact
-	// Call is what the policy is told of the call.
+	// Call is what the policy is told of the call. For [Follow], it has been through [WithLinks].
 	Call policy.ConfinedCall
 }
 
 // Compile searches once, and returns the file system for a call in a working directory. It reads no secret file, so each stand-in is empty.
 func Compile(p *policy.Policy, options Options, dir string) (*Plan, error) {
+	options.Call = WithLinks(p, options.Call)
 	s := newSearch(p, options)
 	if err := s.restart(); err != nil {
 		return nil, err
@@ -72,22 +74,39 @@ func (p *Plan) dropWriteMounts() {
 	})
 }
 
-// Key is equal for two searches that must find the same, given the same stored policy.
-func Key(p *policy.Policy, options Options) string {
-	call := options.Call
-	files := FileAccess(p, call)
-	return fmt.Sprintf("%q %q %v %v %v", p.Caller(), p.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), files.Patterns(), p.Protection(),
-		[]string{call.UserHome, options.ScratchHome, fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved, options.Redacted)})
+// Key tells apart the searches that could find different things under one stored policy.
+type Key struct {
+	patterns   []policy.Pattern
+	protection policy.Protection
+	reveal     []string
+	redacted   []toolchain.Fact
+	rest       string
 }
 
-// FileAccess asks the policy what a call gets, given the baseline and what a project's protected config links to.
-func FileAccess(p *policy.Policy, call policy.ConfinedCall) policy.FileAccess {
+// KeyOf returns the key of a search.
+func KeyOf(p *policy.Policy, options Options) Key {
+	call := options.Call
+	return Key{
+		p.FileAccess(call).Patterns(), p.Protection(), p.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), options.Redacted,
+		fmt.Sprintf("%q %q %q %v", p.Caller(), call.UserHome, options.ScratchHome,
+			fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)),
+	}
+}
+
+// Equal reports whether two searches must find the same.
+func (k Key) Equal(other Key) bool {
+	return k.rest == other.rest && slices.Equal(k.patterns, other.patterns) && slices.Equal(k.reveal, other.reveal) &&
+		slices.Equal(k.redacted, other.redacted) && reflect.DeepEqual(k.protection, other.protection)
+}
+
+// WithLinks adds to a call the baseline, and what that and a project's protected config link to.
+func WithLinks(p *policy.Policy, call policy.ConfinedCall) policy.ConfinedCall {
 	call.System = governor.SettlePatterns(append(toolchain.Baseline(), call.System...))
 	for _, project := range p.WorkTrees() {
 		config := protectedConfigIn(p, text.EscapeGlob(project))
 		call.LinkedConfig = append(call.LinkedConfig, governor.SettlePatterns(config)[len(config):]...)
 	}
-	return p.FileAccess(call)
+	return call
 }
 
 // protectedConfigIn returns the patterns of the protected config directly in the folders that a pattern matches.

@@ -46,7 +46,7 @@ func TestMountsAgreeWithTheDecisionOnEveryFile(t *testing.T) {
 			pattern(), pattern(), pick("./**", pattern()), pattern(), pick("./**", pattern()), pattern())
 		w.SetPolicy(text)
 		compiled, p := compile(t, w)
-		oracle := search{files: FileAccess(p, policy.ConfinedCall{})}
+		oracle := search{files: p.FileAccess(WithLinks(p, policy.ConfinedCall{}))}
 		for _, file := range files {
 			if got, want := compiled.Enclosing(file), oracle.access(file); got.Access != want {
 				t.Fatalf("%s\n%s is under %+v, and the decision gives %s", text, file, got, want)

@@ -50,7 +50,7 @@ func newSearch(p *policy.Policy, options Options) *search {
 	if options.AllowGitConfig {
 		options.Call.MayEditConfig = func(name string) bool { return isGitMetadata(p.WorkTrees(), name) }
 	}
-	return &search{policy: p, options: options, files: FileAccess(p, options.Call)}
+	return &search{policy: p, options: options, files: p.FileAccess(options.Call)}
 }
 
 // file returns a path as the policy is to hear of it.
