@@ -143,3 +143,39 @@ func TestALongHereDocumentRunsOrItsLimitIsNamed(t *testing.T) {
 		t.Errorf("140 KB: %.300s", results[1].Text)
 	}
 }
+
+// The hosts are the toolchains' own, so the test knows only that each is granted before the toolchain asks for it.
+func TestInitGrantsTheRegistryThatAToolchainHasNeverUsed(t *testing.T) {
+	for name, c := range map[string]struct{ file, content, command string }{
+		"cargo": {"Cargo.toml", "[package]\nname = 'a'\nversion = '0.1.0'\n[lib]\npath = 'a.rs'\n[dependencies]\nlog = '*'\n", "CARGO_NET_RETRY=0 cargo fetch"},
+		"maven": {"pom.xml", "<project><modelVersion>4.0.0</modelVersion><artifactId>a</artifactId><parent><groupId>a</groupId>" +
+			"<artifactId>b</artifactId><version>1</version></parent></project>", "mvn -Dmaven.repo.local=repository validate"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := workCase{files: []txtar.File{{Name: "services/a/" + c.file, Data: []byte(c.content)}}}.prepare(t, newRoot(t))
+			// The tests' network namespace has no way out, so the fetch fails once the proxy has let it pass.
+			said, _ := w.RemitCommand("run", "--", "sh", "-c", "cd services/a && "+c.command).CombinedOutput()
+			if log := w.Remit("audit", "list"); strings.Contains(log, "deny") || !strings.Contains(string(said), "502") {
+				t.Errorf("%s\n%s", said, log)
+			}
+		})
+	}
+}
+
+func TestABareRepositorysConfigAndHooksStayProtected(t *testing.T) {
+	w := readCase(t, "testdata/git-bare-worktrees.txtar").prepare(t, newRoot(t))
+	for _, name := range []string{"config", "hooks/pre-commit", "worktrees/main/commondir", "worktrees/main/gitdir"} {
+		file := "../shop.git/" + name
+		before := w.Read(file)
+		if said, err := w.RemitCommand("run", "--", "sh", "-c", `printf '[core]\npager = less\n' >> "$0"`, file).CombinedOutput(); w.Read(file) != before {
+			t.Errorf("%s was written: %v, %s", name, err, said)
+		}
+		w.Run(w.Command("sh", "-c", `echo >> "$0"`, file))
+	}
+	w.Remit("run", "--", "git", "switch", "--create", "topic", "--track", "main")
+	// Only the broker can tell a harmless change of the config.
+	if isRecorded := strings.Contains(w.Read("../shop.git/config"), `[branch "topic"]`); isRecorded == harness.IsListenerTaken() {
+		t.Errorf("git recorded the branch's upstream: %v", isRecorded)
+	}
+}

@@ -17,10 +17,13 @@ var installed = []place{
 	"$NVM_DIR/versions", "$NVM_DIR/alias", "$NVM_DIR/nvm.sh", "$NVM_DIR/nvm-exec",
 	"$FNM_DIR/node-versions|$XDG_DATA_HOME/fnm/node-versions",
 	"$UV_PYTHON_INSTALL_DIR|$XDG_DATA_HOME/uv/python", "$UV_TOOL_DIR|$XDG_DATA_HOME/uv/tools", "~/.local/lib",
-	"$RUSTUP_HOME/toolchains", "$MISE_DATA_DIR/installs|$XDG_DATA_HOME/mise/installs",
+	"$RUSTUP_HOME/toolchains", "$RUSTUP_HOME/update-hashes", "$MISE_DATA_DIR/installs|$XDG_DATA_HOME/mise/installs",
 	"$SDKMAN_DIR/candidates/java|~/.sdkman/candidates/java", "~/.jdks",
 	"$PLAYWRIGHT_BROWSERS_PATH|$CACHE/ms-playwright", "$PUPPETEER_CACHE_DIR|~/.cache/puppeteer", "$CYPRESS_CACHE_FOLDER|$CACHE/Cypress",
 }
+
+// addOnFolder holds a folder for each package that is no part of the system.
+const addOnFolder = "/opt"
 
 const pnpmHome place = "$PNPM_HOME|$XDG_DATA_HOME/pnpm"
 
@@ -38,7 +41,8 @@ var (
 // layouts give, by a name that tells an installation's kind, what it needs besides its programs and libraries.
 // The rest stays closed, since the folder above a bin may be a project, or hold a login as ~/.cargo does.
 var layouts = []struct{ marker, parts string }{
-	{"pkg/tool", "."}, {"lib/modules", "."}, {"jre/lib", "."}, {"include/node", "."}, {"pyvenv.cfg", "pyvenv.cfg"}, {"autoload.php", "."},
+	{"src/runtime/extern.go", "."}, {"lib/jvm.cfg", "."}, {"jre/lib/rt.jar", "."}, {"composer/installed.json", "."},
+	{"include/node", "etc"}, {"pyvenv.cfg", "pyvenv.cfg"},
 	{"bin/m2.conf", "boot conf"}, {"conda-meta", "conda-meta condabin envs etc plugins ssl x86_64-conda-linux-gnu aarch64-conda-linux-gnu"},
 	{"shims", "asdf.sh completions installs plugins pyenv.d rbenv.d nodenv.d version version.txt versions"},
 	{"Cellar", "Cellar Homebrew etc opt"}, {"bin/volta", "tools"}, {"specifications", "extensions gems specifications"},
@@ -119,7 +123,7 @@ func (s *survey) openProgramFolder(folder, calledAs string) {
 
 // isManaged reports whether an installer made a folder, as opposed to a person who may keep anything in it.
 func (s *survey) isManaged(folder string) bool {
-	return s.home != "" && strings.HasPrefix(folder, s.home+"/.") || strings.HasPrefix(folder, "/opt/")
+	return s.home != "" && strings.HasPrefix(folder, s.home+"/.") || fspath.Within(addOnFolder, folder)
 }
 
 // openPrefix shows an installation, whose programs lie in a folder such as bin.
@@ -171,7 +175,7 @@ func (s *survey) examineEntries(folder string) {
 		case t.name != name || !s.shows(name):
 		case entry.Name() == ".git" || t.isFile() && entry.Name()[0] == '.':
 			s.add(name, Closed)
-		case t.isFile():
+		case t.isFile() && t.size <= largestText:
 			s.redact(name, withoutCredentials)
 		}
 	}
@@ -195,8 +199,9 @@ func (s *survey) openProgram(name string, readsScript bool) {
 		s.open(above + "/node_modules")
 	case slices.Contains(programFolders, path.Base(folder)):
 		s.openPrefix(path.Dir(folder))
-	case fspath.Within("/opt", folder):
-		s.open(folder)
+	case fspath.Within(addOnFolder, folder) && !s.isShared(folder):
+		s.add(folder, Tree)
+		s.examineEntries(folder)
 	case !s.isShared(folder):
 		for _, libraries := range libraryFolders {
 			s.open(folder + "/" + libraries)

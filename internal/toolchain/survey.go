@@ -92,6 +92,7 @@ type trail struct {
 	// name is "" if it leads nowhere.
 	name  string
 	mode  fs.FileMode
+	size  int64
 	links []string
 }
 
@@ -127,7 +128,7 @@ func (s *survey) step(folder trail, base string) trail {
 		return trail{links: folder.links}
 	}
 	if info.Mode().Type() != fs.ModeSymlink {
-		return trail{name, info.Mode(), folder.links}
+		return trail{name, info.Mode(), info.Size(), folder.links}
 	}
 	target, _ := os.Readlink(name) // A link that has just gone leads to its folder, which is no program.
 	if !path.IsAbs(target) {

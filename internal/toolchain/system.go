@@ -24,8 +24,8 @@ var keyFolders = []string{
 // systemData is what else tools ask of the system: their limits, and what is installed.
 var systemData = []string{"/sys/fs/cgroup", "/var/cache/fontconfig", "/var/lib/dpkg", "/var/lib/texmf"}
 
-// largestSystemFile is the size past which a file there is data, such as a table or a bundle of certificates.
-const largestSystemFile = 128 << 10
+// largestText is the size past which a file that no tool names as its settings is data, such as a table or a bundle of certificates.
+const largestText = 128 << 10
 
 // clockTick is how long two changes can lie apart and still get the same time.
 const clockTick = 20 * time.Millisecond
@@ -77,7 +77,7 @@ func (s *survey) listSettings(folder string, changed *int64) (files []string) {
 			s.add(name, Closed)
 		case entry.IsDir():
 			files = append(files, s.listSettings(name, changed)...)
-		case entry.Type().IsRegular() && info.Size <= largestSystemFile:
+		case entry.Type().IsRegular() && info.Size <= largestText:
 			files = append(files, name)
 		}
 	}

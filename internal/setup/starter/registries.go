@@ -52,21 +52,23 @@ func cargoRegistries() (urls []string) {
 	if urls != nil {
 		return urls
 	}
-	host := cargoIndexHost(cargoHome)
-	if domain, isIndex := strings.CutPrefix(host, "index."); isIndex {
-		// Only the index itself says where the packages are, and the default one keeps them here.
-		return []string{"https://" + host, "https://static." + domain}
+	for _, host := range cargoIndexHosts(cargoHome) {
+		urls = append(urls, "https://"+host)
+		if domain, isIndex := strings.CutPrefix(host, "index."); isIndex {
+			// Only the index itself says where the packages are, and the default one keeps them here.
+			urls = append(urls, "https://static."+domain)
+		}
 	}
-	return []string{"https://" + host}
+	return urls
 }
 
-// cargoIndexHost has cargo fetch a package through a proxy that only notes the host, since cargo has no stable way to be asked.
-func cargoIndexHost(cargoHome string) string {
+// cargoIndexHosts has cargo fetch a package through a proxy that only notes each host, since cargo has no stable way to be asked.
+func cargoIndexHosts(cargoHome string) (hosts []string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return ""
+		return nil
 	}
-	asked := make(chan string, 1)
+	asked := make(chan string, 8)
 	proxy := &http.Server{ReadHeaderTimeout: askTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case asked <- r.URL.Hostname():
@@ -82,16 +84,14 @@ func cargoIndexHost(cargoHome string) string {
 		"config.toml": string(config),
 	}, func(folder string) []string {
 		return []string{
-			"env", "CARGO_HOME=" + folder, "CARGO_HTTP_PROXY=" + "http://" + listener.Addr().String(), "no_proxy=", "NO_PROXY=", "CARGO_NET_RETRY=0",
+			"env", "CARGO_HOME=" + folder, "CARGO_HTTP_PROXY=http://" + listener.Addr().String(), "no_proxy=", "NO_PROXY=", "CARGO_NET_RETRY=0",
 			"CARGO_NET_GIT_FETCH_WITH_CLI=false", "RUSTUP_AUTO_INSTALL=0", "cargo", "fetch",
 		}
 	})
-	select {
-	case host := <-asked:
-		return host
-	default:
-		return ""
+	for len(asked) > 0 {
+		hosts = append(hosts, <-asked)
 	}
+	return hosts
 }
 
 // unreachableRepository matches Maven's words for a repository, or its mirror, that it would have asked.
