@@ -13,8 +13,14 @@ import (
 type ConfigChange struct {
 	File          string
 	Before, After string
-	// MayReach reports whether the repository may be given a remote at a URL. A push runs the hooks of one that is a folder.
-	MayReach func(url string) bool
+	// IsProjects is set for the project's own repository, which is pushed with the person's keys.
+	IsProjects bool
+	// Remotes are the URLs at which that may be given a remote. A push runs the hooks of one that is a folder.
+	Remotes []string
+}
+
+func (c ConfigChange) mayReach(url string) bool {
+	return !IsRemoteHelper(url) && (!c.IsProjects || slices.Contains(c.Remotes, url))
 }
 
 // Risks returns the settings, as "key=value" or as "key" for a removal, by which the change could make git run code or work elsewhere.
@@ -66,11 +72,18 @@ func (c ConfigChange) isHarmless(s Setting, before, after Config) bool {
 	}
 	switch {
 	case isRemoteURL(s.Key):
-		return isKnown() || !IsRemoteHelper(s.Value) && c.MayReach(s.Value)
+		return isKnown() || c.mayReach(s.Value)
 	case section == "branch" && among("remote pushremote", variable), s.Key == "remote.pushdefault":
-		return s.Value == "." || slices.Contains(after.subsections("remote"), s.Value) || isKnown() || !IsRemoteHelper(s.Value) && c.MayReach(s.Value)
+		return s.Value == "." || slices.Contains(after.subsections("remote"), s.Value) || isKnown() || c.mayReach(s.Value)
+	case section == "remote" && variable == "mirror":
+		// It makes a plain push force and delete, which no rule on commands would see.
+		return !c.IsProjects || !s.NoValue && !isTrue(s.Value)
 	case section == "remote" && name != "":
-		return among("fetch tagopt mirror prune promisor partialclonefilter gh-resolved", variable)
+		return among("fetch tagopt prune prunetags promisor partialclonefilter followremotehead skipdefaultupdate skipfetchall gh-resolved", variable)
+	case section == "submodule" && variable == "update":
+		return among("checkout rebase merge none", s.Value)
+	case section == "submodule" && among("branch ignore shallow fetchjobs", variable):
+		return true
 	case s.Key == "core.worktree":
 		repo, found := At(join(path.Dir(c.File), s.Value))
 		return isKnown() || found && repo.GitDir == path.Dir(c.File)

@@ -103,10 +103,7 @@ func (r *request) renameLock(from, to target, flags int) error {
 			repo, found := git.At(top)
 			return found && to.exists() && (path.Dir(to.name) == repo.CommonDir || path.Dir(to.name) == repo.GitDir)
 		})
-		change := git.ConfigChange{
-			File: to.name, Before: string(before), After: string(content),
-			MayReach: func(url string) bool { return !isProjects || slices.Contains(r.Remotes, url) },
-		}
+		change := git.ConfigChange{File: to.name, Before: string(before), After: string(content), IsProjects: isProjects, Remotes: r.Remotes}
 		risks, err := change.Risks()
 		if err != nil {
 			return nil, r.reportFinal(to.name, err.Error()+", so a person must change it")
