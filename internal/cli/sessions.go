@@ -106,7 +106,8 @@ func (a *app) chooseSessions(names []string, all bool) (chosen []running.Session
 		if len(named) == 0 {
 			named = slices.DeleteFunc(slices.Clone(sessions), func(s running.Session) bool { return !strings.HasPrefix(sessionName(s), name) })
 		}
-		if len(named) == 0 || name == "" || sessionName(named[0]) != sessionName(named[len(named)-1]) {
+		isAnother := func(s running.Session) bool { return sessionName(s) != sessionName(named[0]) }
+		if len(named) == 0 || name == "" || slices.ContainsFunc(named, isAnother) {
 			return nil, fmt.Errorf("%q names %d running sessions, and nothing was stopped: see `remit ps`", name, len(named))
 		}
 		chosen = append(chosen, named...)

@@ -15,8 +15,9 @@ import (
 // A file that is not granted is absent in the sandbox, and a trap on each read would be too slow.
 // So what a failed call has printed is the best sign of a read that it missed.
 var (
-	complaints  = text.LazyRegexp(`(?i).*(no such file|not found|cannot find|can't open|does not exist|permission denied|ENOENT|EACCES).*`)
-	pathsInText = text.LazyRegexp("(?:\\.\\.)?/[^\\s'\"`‘’:,;()\\[\\]]+")
+	complaints = text.LazyRegexp(`(?i).*(no such file|not found|cannot find|can't open|does not exist|permission denied|ENOENT|EACCES).*`)
+	// A path is taken whole, since the end of src/var/log would name another file.
+	pathsInText = text.LazyRegexp("[^\\s'\"`‘’:,;=<>()\\[\\]]*/[^\\s'\"`‘’:,;<>()\\[\\]]+")
 )
 
 // mostMissedReads bounds the notes on them.
