@@ -26,6 +26,7 @@ var movingCommands = []string{
 	"git switch -q next", "git checkout -qb copy next", "git merge -q next -m merged", "git rebase -q next", "git rebase -q main next",
 	"git cherry-pick next", "git reset -q --hard next", "git checkout -q next -- .", "git restore --source=next :/",
 	"git pull -q --rebase . next", "git -c alias.go=switch go -q next", "cd config && /usr/bin/git switch -q next",
+	"git rebase -q --apply main next",
 }
 
 func TestBrokerLetsGitCheckOutWhatPeopleCommitted(t *testing.T) {
@@ -63,18 +64,80 @@ func TestBrokerHasGitChangeProtectedConfigWhollyOrNotAtAll(t *testing.T) {
 		file := []string{"remit.yaml", ".claude/settings.json"}[i%2]
 		t.Run(file+"/"+command, func(t *testing.T) {
 			t.Parallel()
-			w, control := forkedWorld(t, file), forkedWorld(t, file)
-			control.Run(unguarded(control, command))
-			w.Write(".git/script", command)
-			before := w.Run(unguarded(w, stateOfGit))
-			refusal, code := outcome(t, confined(w, "sh .git/script"))
-			if after := w.Run(unguarded(w, stateOfGit)); code == 0 || after != before {
-				t.Fatalf("exit code %d:\n%s\nbefore:\n%s\nafter:\n%s", code, refusal, before, after)
-			}
-			approveOnce(t, w, refusal)
-			expect(t, confined(w, "sh .git/script"), 0)
-			if got, want := w.Run(unguarded(w, stateOfGit)), control.Run(unguarded(control, stateOfGit)); got != want {
-				t.Errorf("inside:\n%s\noutside:\n%s", got, want)
+			expectWholeAfterAYes(t, forkedWorld(t, file), forkedWorld(t, file), command)
+		})
+	}
+}
+
+// expectWholeAfterAYes runs a command from a script. It must change nothing at first, and after a yes do all that it does in the control.
+func expectWholeAfterAYes(t *testing.T, w, control *harness.World, command string) {
+	t.Helper()
+	_, wantCode := outcome(t, unguarded(control, command))
+	w.Write(".git/script", command)
+	before := w.Run(unguarded(w, stateOfGit))
+	refusal, code := outcome(t, confined(w, "sh .git/script"))
+	if after := w.Run(unguarded(w, stateOfGit)); code == 0 || after != before {
+		t.Fatalf("exit code %d:\n%s\nbefore:\n%s\nafter:\n%s", code, refusal, before, after)
+	}
+	approveOnce(t, w, refusal)
+	expect(t, confined(w, "sh .git/script"), wantCode)
+	if got, want := w.Run(unguarded(w, stateOfGit)), control.Run(unguarded(control, stateOfGit)); got != want {
+		t.Errorf("inside:\n%s\noutside:\n%s", got, want)
+	}
+}
+
+func TestBrokerLooksAheadAtEachFormOfACommand(t *testing.T) {
+	const (
+		settings, workflow = ".claude/settings.json", ".github/ci.yml"
+		// The first commit of the branch clash conflicts with main, and the second is that of next.
+		clash    = "git switch -qc clash base; echo clash > ours; git add ours; git commit -qm clash; git cherry-pick next; "
+		picking  = clash + "git switch -q main; ! git cherry-pick base..clash; "
+		resolved = "echo both > ours; git add ours"
+		merged   = "git switch -qc merged base; git merge --no-ff -m merged next; git switch -q main"
+		edited   = "git merge -m merged next; echo mine >> " + settings + "; echo mine >> ours; "
+	)
+	for _, c := range []struct{ file, setup, command string }{
+		{settings, clash + "! git rebase main; " + resolved, "git -c core.editor=true rebase --continue"},
+		{settings, clash + "! git rebase --apply main; " + resolved, "git rebase --continue"},
+		{settings, picking + resolved, "git -c core.editor=true cherry-pick --continue"},
+		{settings, picking, "git cherry-pick --skip"},
+		{settings, clash + "git switch -q main; ! git merge clash", "git reset --merge"},
+		{settings, merged, "git cherry-pick -m1 merged"},
+		{settings, "git switch -q next; git switch -q main", "git rebase -"},
+		{settings, "git remote add fork .; git update-ref refs/remotes/fork/topic next", "git switch topic"},
+		{settings, edited, "git -C config checkout -- '../*.json' ../ours"},
+		{settings, edited + "git stash", "git stash branch topic"},
+		{settings, edited + "git config rebase.autostash true", "git rebase -f next"},
+		{workflow, "sed -i '1i# mine' " + workflow, "git rebase --autostash next"},
+		{workflow, "git config filter.up.smudge 'tr a-z A-Z'; git config filter.up.clean 'tr A-Z a-z'; echo '*.yml filter=up' > .git/info/attributes", "git switch next"},
+		{workflow, "", "git mv " + workflow + " .github/moved.yml"},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			t.Parallel()
+			w, control := forkedWorld(t, c.file), forkedWorld(t, c.file)
+			w.Run(unguarded(w, "set -e; "+c.setup))
+			control.Run(unguarded(control, "set -e; "+c.setup))
+			expectWholeAfterAYes(t, w, control, c.command)
+		})
+	}
+}
+
+func TestBrokerStopsWhatGitCouldNotFinish(t *testing.T) {
+	for _, c := range []struct{ setup, command, want string }{
+		{"git merge -m merged next; echo mine >> .claude/settings.json", "git checkout -m base", "stopped before"},
+		{"git switch -q next; echo theirs > .env; git add .env; git commit -qm env; git switch -q main; echo mine > .env", "git switch next", "secret file"},
+		{"git worktree add -q tree next", "git worktree remove tree", "spells out"},
+		{"mv .git .bare; echo 'gitdir: .bare' > .git", "git switch next", "stopped before"},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			t.Parallel()
+			w := forkedWorld(t, ".claude/settings.json")
+			w.Write("script", c.command+" || exit 9")
+			state := stateOfGit + "; git worktree list; ls -A tree 2>&1; true"
+			before := w.Run(unguarded(w, "("+c.setup+") >/dev/null 2>&1; "+state))
+			expect(t, confined(w, "sh script"), 9, c.want)
+			if after := w.Run(unguarded(w, state)); after != before {
+				t.Errorf("before:\n%s\nafter:\n%s", before, after)
 			}
 		})
 	}

@@ -37,6 +37,10 @@ func TestBrokerNamesTheGrantForALocalPort(t *testing.T) {
 	direct := func(port int) string { return fmt.Sprintf("curl -fsS --noproxy '*' http://localhost:%d/", port) }
 	grantAsTold(t, w, confined(w, direct(database), inSession...), fmt.Sprintf("--host localhost --port %d --allow action", database))
 	expect(t, confined(w, direct(database), inSession...), 0, "served")
+	if listener, err := net.Listen("tcp", "[::1]:0"); err == nil { // A machine may have no IPv6.
+		must(t, listener.Close())
+		expect(t, confined(w, fmt.Sprintf("curl -fsS --noproxy '*' 'http://[::1]:%d/'", database), inSession...), 0, "served")
+	}
 	expect(t, confined(w, direct(other), inSession...), 7, fmt.Sprint("--port ", other))
 	expect(t, confined(w, fmt.Sprintf("curl -fsS http://localhost:%d/", other), inSession...), 22, fmt.Sprint("--port ", other))
 	if log := w.Remit("audit", "list", "--verdict", "deny"); !strings.Contains(log, fmt.Sprint(":", database)) {
@@ -46,6 +50,22 @@ func TestBrokerNamesTheGrantForALocalPort(t *testing.T) {
 	if output, _ := outcome(t, confined(w, direct(1), inSession...)); strings.Contains(output, "remit") {
 		t.Error(output)
 	}
+}
+
+func TestBrokerKeepsASubagentFromItsParentsPort(t *testing.T) {
+	w, port := newWorld(t), serve(t, "served")
+	w.Write("remit.yaml", strings.Replace(devPolicy, "    never:", fmt.Sprintf("      - {id: port, hosts: {allow: [localhost]}, ports: [%d], allowed: [action]}\n    never:", port), 1)+`  dev/helper:
+    templates: [full-access]
+    grants:
+      - {id: all, paths: {allow: [./**]}, allowed: [read, write, action]}
+`)
+	w.Remit("permissions", "sync")
+	w.Write("fetch.sh", fmt.Sprintf("curl -fsS --noproxy '*' http://localhost:%d/", port))
+	run := func(subagent string) *exec.Cmd {
+		return w.Command("bash", "-c", askHookAs(t, w, subagent, "sh fetch.sh").UpdatedInput.Command)
+	}
+	expect(t, run(""), 0, "served")
+	expect(t, run("helper"), 7, "requires action on host:localhost")
 }
 
 func TestBrokerOpensALocalPortForOneCall(t *testing.T) {
@@ -121,7 +141,7 @@ func TestAMissedReadIsTold(t *testing.T) {
 	call := func(line string) *exec.Cmd { return w.Command("bash", "-c", askHook(t, w, line).UpdatedInput.Command) }
 	grantAsTold(t, w, call("python3 app.py"), "settings.ini --allow read")
 	expect(t, call("python3 app.py"), 0, "read")
-	w.Write("app.py", "open('../outside/absent')")
+	w.Write("app.py", "print('cannot find ./var or src/var/tmp'); open('../outside/absent')")
 	if output, _ := outcome(t, call("python3 app.py")); strings.Contains(output, "remit") {
 		t.Errorf("a file that is absent outside too:\n%s", output)
 	}

@@ -45,6 +45,8 @@ func parseArguments(command []string) arguments {
 			for letters := word[1:]; letters != "" && !note("-"+letters[:1], letters[1:], len(letters) > 1); {
 				letters = letters[1:]
 			}
+		case word == "-":
+			a.operands = append(a.operands, "@{-1}")
 		default:
 			a.operands = append(a.operands, word)
 		}

@@ -64,5 +64,5 @@ func WithoutStatus(index []byte) []byte {
 
 // StartsChange reports whether a name is one of those that git makes first, before a command changes the work tree or a ref.
 func StartsChange(name string) bool {
-	return among("index.lock ORIG_HEAD.lock rebase-merge rebase-apply sequencer", path.Base(name)) && strings.Contains(name, "/.git/")
+	return among("index.lock ORIG_HEAD.lock rebase-merge rebase-apply sequencer", path.Base(name))
 }

@@ -25,7 +25,8 @@ func (r Request) checkoutNeeds(p *policy.Policy, needs []policy.Need, circumstan
 			IsTrusted: provenance.Open(r.home, p.Projects()).IsTrusted,
 			IsRefused: func(need policy.AccessNeed) bool { return p.Objects(need, circumstances) },
 		}
-		for _, write := range forecaster.Needs(need.Checkout.Dir, need.Checkout.Arguments) {
+		run := git.Invocation{Dir: need.Checkout.Dir, Options: need.Checkout.Options, Command: need.Checkout.Arguments, Getenv: r.getenv}
+		for _, write := range forecaster.Needs(run) {
 			more = append(more, write.From(need.Word))
 		}
 	}

@@ -77,8 +77,9 @@ type CommandNeed struct {
 
 // Checkout is a subcommand of git with its arguments, and the folder that it runs in.
 type Checkout struct {
-	Dir       string
-	Arguments []string
+	Dir string
+	// Options are git's own, and Arguments start with the subcommand.
+	Options, Arguments []string
 }
 
 // Refusal is a need that no policy meets.

@@ -80,6 +80,7 @@ func TestBrokerLetsGitCheckOutATrackedSecret(t *testing.T) {
 
 	// Git cannot see this edit, so it does not know what it would discard.
 	w.Write(".env.test", "A="+key+"\n")
+	w.expect("echo more >notes; git reset -q --hard && git checkout -q -- . && git diff --exit-code", 0)
 	w.expect("git switch -q main || exit 9", 9, "would replace this secret file")
 	w.equal("the edited file", w.Read(".env.test"), "A="+key+"\n")
 	w.equal("the branch", w.person("git branch --show-current"), "next\n")

@@ -36,8 +36,9 @@ type Forecaster struct {
 	Foresee func(name, id string)
 }
 
-// Needs returns the unmet needs of a subcommand with its arguments, run in a folder.
-func (f Forecaster) Needs(dir string, command []string) (needs []policy.AccessNeed) {
+// Needs returns the unmet needs of a run of git.
+func (f Forecaster) Needs(run git.Invocation) (needs []policy.AccessNeed) {
+	dir, command := run.Dir, run.Command
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var resolver fspath.Resolver
@@ -54,7 +55,7 @@ func (f Forecaster) Needs(dir string, command []string) (needs []policy.AccessNe
 	if f.IsRefused(write(path.Join(strings.TrimPrefix(dir, f.Objects.Repo.Top), policy.AnyName))) {
 		return nil
 	}
-	for _, change := range f.Objects.Changes(ctx, dir, command, func(name string) bool { return f.IsRefused(write(name)) }) {
+	for _, change := range f.Objects.Changes(ctx, run, func(name string) bool { return f.IsRefused(write(name)) }) {
 		if len(needs) == mostNeeds {
 			break
 		}
@@ -65,9 +66,10 @@ func (f Forecaster) Needs(dir string, command []string) (needs []policy.AccessNe
 		switch {
 		case change.IsMerged:
 			need.Note = "`git " + command[0] + "` would merge two changes to it"
+		case change.IsFiltered:
+			need.Creates, need.Note = isAbsent(need), "`git "+command[0]+"` would pass it through a filter, whose output cannot be checked"
 		case change.ID != "" && !f.IsTrusted(ctx, f.Objects, change.Version):
-			_, err := os.Lstat(need.Resource.Name)
-			need.Creates, need.Note = errors.Is(err, fs.ErrNotExist), "`git "+command[0]+"` would give it content that the agent committed and no one approved"
+			need.Creates, need.Note = isAbsent(need), "`git "+command[0]+"` would give it content that the agent committed and no one approved"
 		default:
 			need.CheckedOut, need.Note = true, "`git "+command[0]+"` would change it"
 		}
@@ -79,4 +81,9 @@ func (f Forecaster) Needs(dir string, command []string) (needs []policy.AccessNe
 		}
 	}
 	return needs
+}
+
+func isAbsent(need policy.AccessNeed) bool {
+	_, err := os.Lstat(need.Resource.Name)
+	return errors.Is(err, fs.ErrNotExist)
 }

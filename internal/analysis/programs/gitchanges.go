@@ -21,8 +21,8 @@ func gitCheckout(r *run) {
 		for _, w := range r.Args {
 			words = append(words, w.Text)
 		}
-		_, command := git.SplitArguments(words)
-		r.checkout = &policy.Checkout{Dir: dir, Arguments: command}
+		options, command := git.SplitArguments(words)
+		r.checkout = &policy.Checkout{Dir: dir, Options: options, Arguments: command}
 	}
 }
 

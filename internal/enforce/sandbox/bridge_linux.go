@@ -19,9 +19,9 @@ import (
 // server inside is reachable from outside, and if the policy grants localhost,
 // the other way round too, for the many programs that use no proxy for it.
 type bridges struct {
-	// ownMutex guards own, the ports inside on which Remit itself listens.
+	// ownMutex guards own, which counts by port the listeners that Remit itself has inside.
 	ownMutex sync.Mutex
-	own      map[uint16]bool
+	own      map[uint16]int
 
 	mutex sync.Mutex
 	// inward and outward hold, by the server's port, how to take each bridge down.
@@ -45,15 +45,15 @@ func (b *bridges) listenInside(ctx context.Context, j *jail.Jail, address netip.
 	}
 	address = listener.Addr().(*net.TCPAddr).AddrPort()
 	if b.own == nil {
-		b.own = map[uint16]bool{}
+		b.own = map[uint16]int{}
 	}
-	b.own[address.Port()] = true
+	b.own[address.Port()]++
 	go func() {
 		serve(listener)
 		<-ctx.Done()
 		b.ownMutex.Lock()
 		defer b.ownMutex.Unlock()
-		delete(b.own, address.Port())
+		b.own[address.Port()]--
 	}()
 	return address, nil
 }
@@ -64,7 +64,7 @@ func (b *bridges) serversInside(j *jail.Jail) []netip.AddrPort {
 	defer b.ownMutex.Unlock()
 	// A jail that cannot answer has no server to bridge.
 	listeners, _ := j.Listeners()
-	return slices.DeleteFunc(listeners, func(address netip.AddrPort) bool { return b.own[address.Port()] })
+	return slices.DeleteFunc(listeners, func(address netip.AddrPort) bool { return b.own[address.Port()] > 0 })
 }
 
 func (b *bridges) serverInside(j *jail.Jail, port uint16) (netip.AddrPort, bool) {
@@ -214,8 +214,13 @@ func (s *session) mirrorHostPorts(wanted ...uint16) {
 func (e exit) bridge(ctx context.Context, need policy.AccessNeed) error {
 	request := e.request(egress.Target{Host: need.Resource, Port: need.Port}, need)
 	addresses, _ := egress.Resolve(ctx, need.Resource)
-	_, err := e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(loopback, need.Port), func(listener net.Listener) {
+	serve := func(listener net.Listener) {
 		e.relay(ctx, listener, func(ctx context.Context) (net.Conn, error) { return e.connect(ctx, request, addresses, need.Port) })
-	})
+	}
+	_, err := e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(loopback, need.Port), serve)
+	if err == nil {
+		// Some programs try only the first address of localhost. A kernel may have no IPv6.
+		_, _ = e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(netip.IPv6Loopback(), need.Port), serve)
+	}
 	return err
 }

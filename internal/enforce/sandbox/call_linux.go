@@ -44,6 +44,8 @@ type runningCall struct {
 	// ctx ends, by stopProxy, with the call. So do the proxy and the bridges that its approvals have opened.
 	ctx       context.Context
 	stopProxy context.CancelFunc
+	// approvedPorts are the machine's that a person has opened for it. Only its broker uses them.
+	approvedPorts []uint16
 
 	mutex sync.Mutex
 	// stderr is nil once its first process has ended.
@@ -131,7 +133,7 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	c.broker = broker.New(broker.Options{
 		Listener: c.Listener, Root: in.Root, Plan: in.plan, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
 		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
-		Needs: prepared.needs, Provenance: provenance.Open(s.home, p.Projects()),
+		Needs: prepared.needs, Provenance: provenance.Open(s.home, p.Projects()), Getenv: call.getenv,
 		Git:     sync.OnceValue(func() string { return credentials.GitProgram(p, call.getenv("PATH")) }),
 		Sockets: &s.sockets, GovernsUnixSockets: jail.GovernsUnixSockets(), Session: c, Hider: found.follower,
 	})

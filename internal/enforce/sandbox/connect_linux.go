@@ -20,15 +20,17 @@ func (c *runningCall) exit() exit { return exit{c.session, c.call.Subagent, c.ca
 func (c *runningCall) WillListen() { signalChange(c.session.bridges.changes) }
 
 // WillConnect implements [broker.Session].
-func (c *runningCall) WillConnect(to netip.AddrPort) (refuse func() (note string)) {
+func (c *runningCall) WillConnect(to netip.AddrPort) (refuse func() (note string, isPermitted bool)) {
 	s, way, port := c.session, c.exit(), to.Port()
 	if !to.Addr().IsLoopback() && !to.Addr().IsUnspecified() {
-		return func() string {
+		return func() (string, bool) {
 			cause := errors.New("a program connected to " + to.String() + " directly, but the sandbox's only way out is the proxy that HTTP_PROXY names")
-			return s.governor.LogFailure(way.request(egress.Target{Host: egress.HostOf(to.Addr()), Port: port}), cause).Error()
+			return s.governor.LogFailure(way.request(egress.Target{Host: egress.HostOf(to.Addr()), Port: port}), cause).Error(), false
 		}
 	}
-	if !s.bridges.isOnlyMachines(port) {
+	// The session's bridges are open to all of its calls, but a subagent may have fewer grants.
+	isShared := c.call.Subagent != "" && s.bridges.isMirrored(port)
+	if slices.Contains(c.approvedPorts, port) || !isShared && !s.bridges.isOnlyMachines(port) {
 		return nil
 	}
 	if _, isInside := s.bridges.serverInside(s.jail, port); isInside {
@@ -42,31 +44,39 @@ func (c *runningCall) WillConnect(to netip.AddrPort) (refuse func() (note string
 		s.mirrorHostPorts(port)
 		signalChange(s.bridges.changes)
 	default:
-		return func() string { return c.refuseLocal(need) }
+		return func() (string, bool) { return c.refuseLocal(need) }
 	}
 	return nil
 }
 
 // refuseLocal logs a connection to a server of the machine's that is not granted. A one-time approval opens it for the call.
-func (c *runningCall) refuseLocal(need policy.AccessNeed) (note string) {
+func (c *runningCall) refuseLocal(need policy.AccessNeed) (note string, isPermitted bool) {
 	way := c.exit()
 	// Nothing shows what the program would send.
 	need.Capabilities, need.Note = rawx.Action, "the server is up, outside the sandbox"
 	ruling, err := c.session.governor.Enforce(way.request(egress.Target{Host: need.Resource, Port: need.Port}, need))
 	if err != nil {
-		return err.Error()
+		return err.Error(), false
 	} else if ruling.Verdict != policy.Allow {
-		return ruling.Explain()
+		return ruling.Explain(), false
 	}
 	need.Suspected, need.Note = true, "approved once"
 	_ = way.bridge(c.ctx, need) // The program hears of a failure.
-	return ""
+	c.approvedPorts = append(c.approvedPorts, need.Port)
+	return "", true
+}
+
+// isMirrored reports whether the session has a bridge to the machine's server at a port.
+func (b *bridges) isMirrored(port uint16) bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.outward[port] != nil
 }
 
 // isOnlyMachines reports whether the machine has a server at a port, with no bridge to it yet.
 func (b *bridges) isOnlyMachines(port uint16) bool {
 	b.ownMutex.Lock()
-	isBridged := b.own[port]
+	isBridged := b.own[port] > 0
 	b.ownMutex.Unlock()
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

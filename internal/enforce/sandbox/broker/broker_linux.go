@@ -11,6 +11,7 @@ import (
 
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/enforce/sandbox/thread"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/provenance"
 	"example.com/remit/internal/state/undo"
@@ -37,7 +38,9 @@ type Options struct {
 	// WorkTrees are the tops of the project's own repositories.
 	WorkTrees []string
 	// Git returns a git that no agent can replace.
-	Git        func() string
+	Git func() string
+	// Getenv is the call's environment, which says where git's config is.
+	Getenv     git.Getenv
 	Provenance provenance.Log
 
 	Sockets *Sockets
@@ -58,9 +61,9 @@ type Session interface {
 	// Tell shows the model a note.
 	Tell(note string)
 	// WillListen and WillConnect come before a program does so by TCP. For a connection that is
-	// to fail for want of a grant, WillConnect returns a function that logs that.
+	// to fail for want of a grant, WillConnect returns a function that logs that, as Refuse does.
 	WillListen()
-	WillConnect(to netip.AddrPort) (refuse func() (note string))
+	WillConnect(to netip.AddrPort) (refuse func() (note string, isPermitted bool))
 	// MayConnect is Refuse for a unix socket of the machine's. It logs a refusal only if told to.
 	MayConnect(socket rawx.Resource, isLogged bool) (note string, isPermitted bool)
 }

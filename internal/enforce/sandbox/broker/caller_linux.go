@@ -102,6 +102,13 @@ func (r *request) isGit() bool {
 	return string(name) == "git\n"
 }
 
+// parent returns the means to learn of the caller's parent.
+func (r *request) parent() *request {
+	field, _ := r.status("PPid")
+	id, _ := strconv.ParseUint(field, 10, 32) // No process has the id 0.
+	return &request{r.Broker, notification{thread: uint32(id)}}
+}
+
 // descriptor returns a copy of one of the caller's descriptors, to be closed.
 func (r *request) descriptor(number int) (int, error) {
 	process, err := unix.PidfdOpen(int(r.thread), 0)

@@ -34,6 +34,8 @@ type checkouts struct {
 	forecasts map[forecastKey]error
 	// approvedCheckouts is the protected config that a person has let git replace since the call began.
 	approvedCheckouts map[string]bool
+	// leftAlone holds, for an edited secret file, the git that is to leave it as it is.
+	leftAlone map[string]uint32
 	// pending holds, by inode, each file that git has made and is about to fill.
 	pending map[inode]*pendingFile
 }
@@ -64,14 +66,23 @@ func (r *request) runsGit(subcommands ...string) bool {
 }
 
 func (r *request) isCheckingOut() bool {
-	return r.runsGit(append(git.CheckingOut(), "read-tree", "checkout-index", "checkout--worker", "sparse-checkout", "worktree")...)
+	return r.runsGit(append(git.CheckingOut(), "read-tree", "checkout-index", "checkout--worker", "sparse-checkout", "worktree")...) ||
+		r.runsGit("am") && r.parent().runsGit("rebase")
 }
 
 // requireWholeCheckout comes before git makes a name. If that is how it starts a command which it could not finish, it is refused.
 func (r *request) requireWholeCheckout(name string) error {
-	if !git.StartsChange(name) {
+	if !git.StartsChange(name) || !r.isGit() {
 		return nil
 	}
+	// Git may have a child start its work, as `stash branch` does, or go on without a first lock, as `rebase --continue` does.
+	if err := r.parent().forecastOnce(); err != nil {
+		return err
+	}
+	return r.forecastOnce()
+}
+
+func (r *request) forecastOnce() error {
 	options, command := r.gitArguments()
 	key := forecastKey{r.thread, strings.Join(command, "\x00")}
 	if _, isKnown := r.forecasts[key]; !isKnown && len(command) > 0 && slices.Contains(git.CheckingOut(), command[0]) {
@@ -101,7 +112,7 @@ func (r *request) forecast(options, command []string) error {
 			edited = name
 		}
 	}
-	needs := forecaster.Needs(r.startingFolder(top, options), command)
+	needs := forecaster.Needs(git.Invocation{Dir: r.startingFolder(top, options), Options: options, Command: command, Getenv: r.Getenv})
 	if edited != "" {
 		return r.reportFinal(edited, "git "+text.Printable(command[0])+" would replace this secret file, which holds what no commit does, so a person must run it")
 	} else if len(needs) == 0 {
@@ -121,12 +132,39 @@ func (r *request) forecast(options, command []string) error {
 	return nil
 }
 
+// requireWholeRemoval comes before a name is removed. `git worktree remove` would take a work tree's files up to the
+// first that is protected, and then its record.
+func (r *request) requireWholeRemoval(name string) error {
+	if len(r.WorkTrees) < 2 || !r.isGit() {
+		return nil
+	}
+	_, command := r.gitArguments()
+	if len(command) < 2 || command[0] != "worktree" || command[1] != "remove" {
+		return nil
+	}
+	key := forecastKey{r.thread, strings.Join(command, "\x00")}
+	repo, found := git.Find(path.Dir(name))
+	isLinked := found && repo.GitDir != repo.CommonDir && slices.Contains(r.WorkTrees, repo.Top) && !fspath.Within(repo.CommonDir, name)
+	if isLinked && r.bars(rawx.Write, repo.Top+"/.git", policy.Remove) != "" {
+		put(&r.forecasts, key, r.reportFinal(repo.Top, "a work tree can be removed only by a call that spells out `git worktree remove` and its path"))
+	}
+	return r.forecasts[key]
+}
+
 // startingFolder returns where git's pathspecs start from. It has left that folder by now, but a shell passes its name on.
 func (r *request) startingFolder(top string, options []string) string {
 	environment, _ := os.ReadFile(r.procPath("environ"))
 	_, rest, _ := strings.Cut("\x00"+string(environment), "\x00PWD=")
-	if dir, _, _ := strings.Cut(rest, "\x00"); fspath.Within(top, dir) && !slices.Contains(options, "-C") {
-		return dir
+	dir, _, _ := strings.Cut(rest, "\x00")
+	for i := 1; i < len(options); i++ {
+		if options[i-1] == "-C" && path.IsAbs(options[i]) {
+			dir = options[i]
+		} else if options[i-1] == "-C" {
+			dir += "/" + options[i]
+		}
+	}
+	if found, err := new(fspath.Resolver).Resolve("/", dir); err == nil && fspath.Within(top, found.Name) {
+		return found.Name
 	}
 	return top
 }

@@ -52,6 +52,10 @@ func (r *request) requireMoved(from, to target, isCarried bool) error {
 		if isCarried && r.checkoutGround(from.name) == "" && r.runsGit("worktree") {
 			leaving = rawx.Read
 		}
+		if !isCarried && r.bars(leaving, from.name, policy.Edit) == policy.ConfirmRule && r.bars(rawx.Write, to.name, policy.Edit) == policy.ConfirmRule {
+			// A one-time approval of just one end would be spent on a call that the other end stops.
+			return r.report(policy.Access(leaving, r.file(from.name)), policy.Access(rawx.Write, r.file(to.name)))
+		}
 		if err := r.require(from, leaving); err != nil {
 			return err
 		}

@@ -109,18 +109,20 @@ func (r *request) failsAnyway(t target) error {
 	return err
 }
 
-// report logs a need that the policy does not meet, and tells the model. It returns nil if a person has permitted it after all.
-func (r *request) report(need policy.AccessNeed) error {
-	name, isPermitted := need.Resource.Name, false
+// report logs needs that the policy does not meet, and tells the model. It returns nil if a person has permitted them after all.
+func (r *request) report(needs ...policy.AccessNeed) error {
+	name, isPermitted := needs[0].Resource.Name, false
 	r.note(name, func() (note string) {
-		note, isPermitted = r.Session.Refuse(need)
+		note, isPermitted = r.Session.Refuse(needs...)
 		return note
 	})
 	if !isPermitted {
 		return unix.EACCES
 	}
 	delete(r.reported, name)
-	put(&r.permitted, name, r.permitted[name]|need.Capabilities)
+	for _, need := range needs {
+		put(&r.permitted, need.Resource.Name, r.permitted[need.Resource.Name]|need.Capabilities)
+	}
 	return nil
 }
 

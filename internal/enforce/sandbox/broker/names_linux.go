@@ -112,6 +112,9 @@ func (r *request) makeSymlink(textAt uint64, folder int, address uint64) error {
 
 func (r *request) remove(folder int, address uint64, flags int) error {
 	t, err := r.oldName(folder, address)
+	if err == nil {
+		err = r.requireWholeRemoval(t.name)
+	}
 	if err != nil {
 		return err
 	}
@@ -126,7 +129,7 @@ func (r *request) remove(folder int, address uint64, flags int) error {
 		return r.reportFinal(t.name, foreignLock)
 	case ground == "", isFolder && ground == policy.ConfirmRule, r.isOwnWork(t.name), ground == policy.NeverRule && r.mayReplaceTracked(t):
 	case ground != policy.NeverRule && r.mayCheckOut(t.name), isFolder && r.mayCheckOutFolder(t.name):
-	case r.passOver(t):
+	case r.isLeftAlone(t), r.passOver(t):
 		return nil
 	case isFolder && t.exists() && !r.isEmpty(t.name):
 		// What could not be removed from it has been reported.

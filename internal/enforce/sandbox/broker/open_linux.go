@@ -120,6 +120,8 @@ func (r *request) open(t target, flags int, mode uint32) (int, error) {
 		return 0, errPass
 	case flags&tempFile != 0:
 		return r.openUnnamed(t, flags, mode)
+	case isExclusive(flags) && r.isLeftAlone(t):
+		return r.giveOpened(flags)(unix.Open("/dev/null", unix.O_WRONLY|unix.O_CLOEXEC, 0))
 	case t.hasSlash, flags&unix.O_DIRECTORY != 0, t.exists() && (isReadOnly || isExclusive(flags) || t.kind() == unix.S_IFLNK):
 		return 0, errPass
 	case t.exists() && t.kind() == unix.S_IFDIR:

@@ -185,8 +185,8 @@ func (r *request) connect() (int, error) {
 	if to := a.internet(); to.IsValid() {
 		// A resolver connects datagram sockets only to learn of routes.
 		if kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_STREAM {
-			if refuse := r.Session.WillConnect(to); refuse != nil {
-				r.note(fmt.Sprint("port ", to.Port()), refuse)
+			if err := r.requireConnection(to); err != nil {
+				return 0, err
 			}
 		}
 	}
@@ -209,6 +209,26 @@ func (r *request) connect() (int, error) {
 		}
 		return 0, a.use(unix.SYS_CONNECT, files[0])
 	})
+}
+
+// requireConnection returns, for a TCP connection that lacks a grant, the error that the sandbox's own network would give.
+func (r *request) requireConnection(to netip.AddrPort) error {
+	refuse, isPermitted := r.Session.WillConnect(to), false
+	if refuse == nil {
+		return nil
+	}
+	r.note(fmt.Sprint("port ", to.Port()), func() (note string) {
+		note, isPermitted = refuse()
+		return note
+	})
+	switch {
+	case isPermitted:
+		return nil
+	case to.Addr().IsLoopback() || to.Addr().IsUnspecified():
+		return unix.ECONNREFUSED
+	default:
+		return unix.ENETUNREACH
+	}
 }
 
 // peerSocket opens the unix socket at a path, if it is the session's own or granted.

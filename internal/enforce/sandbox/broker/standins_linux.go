@@ -37,14 +37,25 @@ func (r *request) mayReplaceTracked(t target) bool {
 }
 
 // wouldLoseEdit reports whether git, in giving a secret file some content, would replace an edit that it cannot see.
+// If the file seems to git to have that content already, it is noted as one to leave alone.
 func (r *request) wouldLoseEdit(repo git.Repo, name, id string) bool {
 	t := target{name: name}
 	if r.look(&t); !t.exists() || !t.isMountPoint() || r.Files.StandInFor(r.file(name)) == policy.NotSecret || r.isAsCommitted(name) {
 		return false
 	}
-	// Git leaves a file alone that seems to have that content already.
 	staged, _ := repo.Entries(repo.IndexFile(), func(e git.Entry) bool { return path.Join(repo.Top, e.Path) == name })
-	return len(staged) > 0 && staged[0].ID() != id
+	if len(staged) == 0 {
+		return id != ""
+	}
+	if staged[0].ID() == id {
+		put(&r.leftAlone, name, r.thread)
+	}
+	return staged[0].ID() != id
+}
+
+// isLeftAlone reports whether the caller is a git that would only write what a stand-in shows. Its removal and its write come to nothing.
+func (r *request) isLeftAlone(t target) bool {
+	return r.leftAlone[t.name] == r.thread && t.exists() && t.isMountPoint()
 }
 
 func (r *request) isAsCommitted(name string) bool {
