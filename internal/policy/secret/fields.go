@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -37,6 +38,8 @@ const (
 	assignments format = iota
 	jsonText
 	xmlText
+	// keyless are lines in which "=" is a part of a password or of base64.
+	keyless
 	opaque
 )
 
@@ -48,9 +51,18 @@ func formatOf(name, content string) format {
 		return xmlText
 	case start != "" && isOneOf(start[0], "{[") && json.Valid([]byte(content)):
 		return jsonText
+	case isKeyless(path.Base(name), strings.TrimSpace(content)):
+		return keyless
 	default:
 		return assignments
 	}
+}
+
+func isKeyless(base, content string) bool {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(base, ending) })
+	}
+	return endsIn("pgpass", "git-credentials") || !strings.ContainsAny(content, " \t\n") && endsIn(".key", "pass", "password", "token", "secret")
 }
 
 // scanner cuts a file into pieces.
@@ -64,7 +76,9 @@ type scanner struct {
 
 func scan(name, content string, yield func(piece)) {
 	s := &scanner{text: strings.TrimPrefix(content, "\ufeff"), yield: yield}
-	step := [...]func(){assignments: s.line, jsonText: s.jsonToken, xmlText: s.xmlToken, opaque: func() { s.at = len(s.text) }}[formatOf(name, s.text)]
+	step := [...]func(){
+		assignments: s.line, jsonText: s.jsonToken, xmlText: s.xmlToken, keyless: s.keylessLine, opaque: func() { s.at = len(s.text) },
+	}[formatOf(name, s.text)]
 	for s.at < len(s.text) {
 		step()
 	}
@@ -106,6 +120,11 @@ func (s *scanner) line() {
 	default:
 		s.assignment()
 	}
+	s.take(unknown, s.lineEnd(s.at))
+}
+
+func (s *scanner) keylessLine() {
+	s.take(structure, skip(s.text, s.at, func(c byte) bool { return c <= ' ' }))
 	s.take(unknown, s.lineEnd(s.at))
 }
 

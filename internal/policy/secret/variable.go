@@ -21,12 +21,13 @@ func isTelling(name, value string) bool {
 	// A password manager keeps its unlocked vault's key in one such, and a desktop only its own name.
 	isSession := len(words) > 0 && words[len(words)-1] == "SESSION" && len(value) >= 20 && !isReference(value) && !strings.ContainsAny(value, " :")
 	return slices.ContainsFunc(words, isTellingWord) && !strings.HasPrefix(name, "GIT_CONFIG_KEY_") ||
-		isSession || strings.HasPrefix(name, "OP_SESSION_") || strings.HasSuffix(name, "_PWD")
+		isSession || strings.HasPrefix(name, "OP_SESSION_") || len(words) > 1 && words[len(words)-1] == "PWD"
 }
 
 var tellingEndings = [...]string{
 	"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "AUTHORIZATION",
 	"APIKEY", "ACCESSKEY", "PRIVATEKEY", "SECRETKEY", "ACCOUNTKEY", "MASTERKEY", "SIGNINGKEY", "ENCRYPTIONKEY", "SSHPASS",
+	"STOREPASS", "KEYPASS", "DBPASS", "SMTPPASS",
 }
 
 // wordsOf returns the runs of letters in a name, in upper case.

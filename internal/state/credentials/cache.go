@@ -19,7 +19,7 @@ import (
 
 const (
 	// cacheVersion changes with the format of a file, and with what counts as a credential.
-	cacheVersion = "1"
+	cacheVersion = "2"
 	// cacheLifetime is how long a file stays that nothing has changed.
 	cacheLifetime = 30 * 24 * time.Hour
 	seedSize      = 32
