@@ -20,6 +20,7 @@ var personsMachine = workCase{
 	files: txtar.Parse([]byte(strings.ReplaceAll(`
 -- ~/.local/bin/tool --
 #!/bin/sh
+TOKEN=CANARY
 echo the tool ran
 -- ~/.gitconfig --
 [github]

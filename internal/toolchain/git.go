@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/git"
@@ -32,8 +33,10 @@ func (s *survey) examineRepositoryConfig(file string) {
 	}
 }
 
-// scriptName matches what a command hands to an interpreter. Any other file that it names may be a secret.
-var scriptName = text.LazyRegexp(`\.(sh|bash|py|pl|rb|js|mjs|awk|sed|jq)$`)
+// isScriptName tells what a command hands to an interpreter. Any other file that it names may be a secret.
+func isScriptName(name string) bool {
+	return slices.Contains([]string{".sh", ".bash", ".py", ".pl", ".rb", ".js", ".mjs", ".awk", ".sed", ".jq"}, path.Ext(name))
+}
 
 func (s *survey) examineGitConfig(file string) {
 	// The same file under two names may include different ones, but a loop must end.
@@ -56,7 +59,7 @@ func (s *survey) examineGitConfig(file string) {
 			for _, word := range strings.FieldsFunc(setting.Value, func(r rune) bool { return strings.ContainsRune(" \t\"'!;|&()", r) }) {
 				if word = expandHome(word, home); s.watch(word) && s.resolve(word).isProgram() {
 					s.openStarted(word)
-				} else if scriptName().MatchString(word) {
+				} else if isScriptName(word) {
 					s.openSettings(word)
 				}
 			}

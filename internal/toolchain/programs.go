@@ -40,6 +40,7 @@ var (
 
 // layouts give, by a name that tells an installation's kind, what it needs besides its programs and libraries.
 // The rest stays closed, since the folder above a bin may be a project, or hold a login as ~/.cargo does.
+// So a name that opens it all must be one that no project has.
 var layouts = []struct{ marker, parts string }{
 	{"src/runtime/extern.go", "."}, {"lib/jvm.cfg", "."}, {"jre/lib/rt.jar", "."}, {"composer/installed.json", "."},
 	{"include/node", "etc"}, {"pyvenv.cfg", "pyvenv.cfg"},
@@ -146,6 +147,7 @@ func (s *survey) openPrefix(prefix string) {
 	for _, part := range parts {
 		s.open(path.Join(prefix, part))
 	}
+	s.hideKeysOf(prefix)
 	if settings := prefix + "/conf/settings.xml"; s.has(prefix, "bin/m2.conf") {
 		s.openSettings(settings)
 	}
@@ -169,14 +171,14 @@ func (s *survey) examineEntries(folder string) {
 		case t.isProgram():
 			s.openProgram(name, readsScripts)
 		case isSystem:
-		case t.isFile() && scriptName().MatchString(name) && entry.Name()[0] != '.' && !s.shows(name) && !s.isShared(folder):
+		case t.isFile() && isScriptName(name) && entry.Name()[0] != '.' && !s.shows(name) && !s.isShared(folder):
 			// Scripts load their neighbours.
 			s.openSettings(name)
 		case t.name != name || !s.shows(name):
 		case entry.Name() == ".git" || t.isFile() && entry.Name()[0] == '.':
 			s.add(name, Closed)
 		case t.isFile() && t.size <= largestText:
-			s.redact(name, withoutCredentials)
+			s.redact(name, withoutLiterals)
 		}
 	}
 }
@@ -201,6 +203,7 @@ func (s *survey) openProgram(name string, readsScript bool) {
 		s.openPrefix(path.Dir(folder))
 	case fspath.Within(addOnFolder, folder) && !s.isShared(folder):
 		s.add(folder, Tree)
+		s.hideKeysIn(folder)
 		s.examineEntries(folder)
 	case !s.isShared(folder):
 		for _, libraries := range libraryFolders {
@@ -213,7 +216,10 @@ func (s *survey) openProgram(name string, readsScript bool) {
 	}
 	s.examined[t.name] = true
 	const longestWrapper = 2 << 10
-	if script := readStart(t.name, longestWrapper); strings.HasPrefix(script, "#!") {
+	if script := readStart(t.name, longestWrapper); strings.HasPrefix(script, "#!") && s.isPersons(t) {
+		if t.size <= largestText && !isInBaseline(t.name) {
+			s.redact(t.name, withoutLiterals)
+		}
 		for _, match := range started().FindAllStringSubmatch(script, -1) {
 			s.openStarted(expandHome(match[1], s.getenv("HOME")))
 		}

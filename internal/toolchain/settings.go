@@ -22,15 +22,13 @@ var settings = []place{
 // largestSettings is the size past which a file is not searched for credentials.
 const largestSettings = 1 << 20
 
-const standIn = "remit-stand-in"
-
 func (s *survey) findSettings() {
 	for _, p := range settings {
 		s.openSettings(p.in(s.getenv))
 	}
 }
 
-func (s *survey) openSettings(name string) { s.openRedacted(name, withoutCredentials) }
+func (s *survey) openSettings(name string) { s.openRedacted(name, withoutLiterals) }
 
 // openRedacted shows a file, without any credential that it holds, and reports whether it is the person's own.
 func (s *survey) openRedacted(name string, redact func(name, content string) string) bool {
@@ -38,11 +36,14 @@ func (s *survey) openRedacted(name string, redact func(name, content string) str
 		return false
 	}
 	t := s.follow(name)
+	if !s.isPersons(t) {
+		return false
+	}
 	// A link may give the file another name than the one that tells its format.
-	if t.isFile() && !isInBaseline(t.name) && !s.redact(t.name, func(_, content string) string { return redact(name, content) }) {
+	if !isInBaseline(t.name) && !s.redact(t.name, func(_, content string) string { return redact(name, content) }) {
 		s.add(t.name, File)
 	}
-	return t.isFile()
+	return true
 }
 
 // redact reports whether a file holds a credential, and if so shows it without.
@@ -51,7 +52,7 @@ func (s *survey) redact(name string, redact func(name, content string) string) b
 	shown := redact(name, content)
 	if shown != content {
 		s.watch(name)
-		s.facts = append(s.facts, Fact{Kind: s.kind, Path: name, Form: Redacted, Text: shown})
+		s.facts = append(s.facts, Fact{Kind: s.kind, Path: name, Form: Redacted, Text: shown, IsProgram: s.resolve(name).isProgram()})
 	}
 	return shown != content
 }
@@ -65,8 +66,13 @@ func withoutCredentials(name, content string) string {
 		// These name a login in ways that only their own parser knows.
 		return secret.StandIn(name, content, revealsNone)
 	}
-	if masked := secret.Mask(content); masked != content {
-		return strings.ReplaceAll(masked, secret.Masked, standIn)
+	return secret.RedactSettings(name, content)
+}
+
+// withoutLiterals is withoutCredentials for a file that may be a script, which must go on working.
+func withoutLiterals(name, content string) string {
+	if !strings.Contains(content, "\x00") && (strings.HasPrefix(content, "#!") || isScriptName(name)) {
+		return secret.RedactCode(content)
 	}
-	return content
+	return withoutCredentials(name, content)
 }

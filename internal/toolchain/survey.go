@@ -160,6 +160,12 @@ func (s *survey) follow(name string) trail {
 	return t
 }
 
+// isPersons reports whether a trail ends in a file whose content the agent cannot choose.
+// Being shown does not say so: a project may lie in /usr/src, and a grant may open a part of an installation.
+func (s *survey) isPersons(t trail) bool {
+	return t.isFile() && !s.request.IsWritable(t.name) && !slices.ContainsFunc(t.links, s.request.IsWritable)
+}
+
 func (s *survey) shows(name string) bool { return s.trees.holds(name) || isInBaseline(name) }
 
 func (s *survey) add(name string, form Form) {
@@ -177,8 +183,9 @@ func (s *survey) open(name string) {
 	switch t := s.follow(name); {
 	case t.isFile():
 		s.add(t.name, File)
-	case t.isFolder() && !s.isShared(t.name):
+	case t.isFolder() && !s.isShared(t.name) && !s.shows(t.name):
 		s.add(t.name, Tree)
+		s.hideKeysIn(t.name)
 	}
 }
 

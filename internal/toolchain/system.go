@@ -45,7 +45,7 @@ func (s *survey) findSystemSettings() {
 	}
 	s.watch(settingsFolder)
 	var scan, kept systemScan
-	files := s.listSettings(settingsFolder, &scan.Changed)
+	files := s.listSettings(settingsFolder, unix.S_IROTH|unix.S_IXOTH, &scan.Changed)
 	record := filepath.Join(s.stateFolder, "system-settings.json")
 	if s.stateFolder != "" && json.Unmarshal([]byte(readStart(record, largestSettings)), &kept) == nil && kept.Changed == scan.Changed {
 		files = kept.Holding
@@ -60,7 +60,8 @@ func (s *survey) findSystemSettings() {
 }
 
 // listSettings closes what is private, and returns the files that remain to be read.
-func (s *survey) listSettings(folder string, changed *int64) (files []string) {
+// The mode is that of an open folder: what withholds from others a right that it gives them is private.
+func (s *survey) listSettings(folder string, mode uint32, changed *int64) (files []string) {
 	for _, entry := range list(folder) {
 		name := folder + "/" + entry.Name()
 		var info unix.Stat_t
@@ -69,14 +70,14 @@ func (s *survey) listSettings(folder string, changed *int64) (files []string) {
 			continue
 		}
 		*changed = max(*changed, info.Ctim.Nano())
-		switch {
-		case info.Mode&unix.S_IROTH == 0, entry.IsDir() && (info.Mode&unix.S_IXOTH == 0 || entry.Name() == ".git"),
-			folder == settingsFolder && slices.Contains(keyFolders, entry.Name()):
+		switch withheld := mode &^ uint32(info.Mode); { //nolint:unconvert // It is narrower on a Mac.
+		case withheld&unix.S_IROTH != 0, entry.IsDir() && (withheld&unix.S_IXOTH != 0 || entry.Name() == ".git"),
+			isKeyName(entry.Name()), path.Base(folder) == "etc" && slices.Contains(keyFolders, entry.Name()):
 			// Where one file is private, the next may be.
 			s.watch(path.Dir(name))
 			s.add(name, Closed)
 		case entry.IsDir():
-			files = append(files, s.listSettings(name, changed)...)
+			files = append(files, s.listSettings(name, mode, changed)...)
 		case entry.Type().IsRegular() && info.Size <= largestText:
 			files = append(files, name)
 		}

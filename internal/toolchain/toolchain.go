@@ -51,6 +51,8 @@ type Fact struct {
 	Form Form   `json:"form"`
 	// Text is what a Redacted file shows.
 	Text string `json:"-"`
+	// IsProgram is set for a Redacted file that can be run.
+	IsProgram bool `json:"-"`
 }
 
 // Machine is all that was found. It does not change once it is made.

@@ -10,7 +10,7 @@ const Masked = "[masked]"
 // Mask returns text with each secret that it recognises replaced by "[masked]".
 // It takes linear time, and leaves the names of variables and files, and
 // command substitutions, as they are.
-func Mask(text string) string { return maskSpans(text, findSecrets(text)) }
+func Mask(text string) string { return replaceSpans(text, findSecrets(text), Masked) }
 
 // Extract is [Mask] that also returns the secrets.
 func Extract(text string) (masked string, secrets []string) {
@@ -18,7 +18,7 @@ func Extract(text string) (masked string, secrets []string) {
 	for _, secret := range found {
 		secrets = append(secrets, text[secret.start:secret.end])
 	}
-	return maskSpans(text, found), secrets
+	return replaceSpans(text, found, Masked), secrets
 }
 
 // EndsBeforeValue reports whether what follows text is a word of its own, or a password as mysql takes it.
@@ -31,7 +31,7 @@ type span struct{ start, end int }
 
 func (s span) found() bool { return s.end > s.start }
 
-func maskSpans(text string, spans []span) string {
+func replaceSpans(text string, spans []span, replacement string) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -39,7 +39,7 @@ func maskSpans(text string, spans []span) string {
 	done := 0
 	for _, secret := range spans {
 		out.WriteString(text[done:secret.start])
-		out.WriteString(Masked)
+		out.WriteString(replacement)
 		done = secret.end
 	}
 	out.WriteString(text[done:])

@@ -104,7 +104,7 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	case plan.StandIn, plan.Committed:
 		tree, err = b.standIn(mount)
 	case plan.Overlay:
-		tree, err = b.prop(0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
+		tree, err = b.prop(mount.Mode|0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
 	case plan.PrivateTemp:
 		tree, err = b.bind(temp, true)
 	case plan.ScratchHome:
@@ -245,6 +245,9 @@ func (b *builder) prop(mode uint32, fill func(*os.File) error) (int, error) {
 	defer file.Close()
 	if err := fill(file); err != nil {
 		return -1, err
+	}
+	if mode&unix.S_IXUSR != 0 {
+		return b.clone(descriptor, unix.MOUNT_ATTR_RDONLY)
 	}
 	return b.clone(descriptor, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NOEXEC)
 }

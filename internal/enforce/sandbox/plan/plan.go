@@ -38,7 +38,7 @@ type Mount struct {
 	Access rawx.Capabilities
 	// Text is a Link's target, the real folder of a ScratchHome, or the content of an Overlay or a placeholder file.
 	Text string
-	// Mode and Modified, in Unix nanoseconds, are those of a file that stands in for a secret one.
+	// Mode and Modified, in Unix nanoseconds, are those of a file that stands in for a secret one. An Overlay has a Mode if it can be run.
 	Mode     uint32
 	Modified int64
 }

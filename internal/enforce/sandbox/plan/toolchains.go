@@ -13,7 +13,11 @@ import (
 func (p *Plan) addRedacted(s *search) {
 	for _, file := range s.options.Redacted {
 		if s.access(file.Path) == 0 && s.policy.SecrecyOf(rawx.Resource{Kind: rawx.Path, Name: file.Path}) == policy.NotSecret {
-			p.put(Mount{Path: file.Path, Kind: Overlay, Access: rawx.Read, Text: file.Text})
+			mount := Mount{Path: file.Path, Kind: Overlay, Access: rawx.Read, Text: file.Text}
+			if file.IsProgram {
+				mount.Mode = 0o555
+			}
+			p.put(mount)
 		}
 	}
 }
