@@ -108,7 +108,7 @@ func TestWhatDocsReferToExists(t *testing.T) {
 		content := readText(page)
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([a-z-]+))?\)`).FindAllStringSubmatch(content, -1) {
 			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
-			if heading := "# " + strings.ReplaceAll(link[2], "-", " "); err != nil || link[2] != "" && !strings.Contains(strings.ToLower(strings.ReplaceAll(string(target), "'", "")), heading) {
+			if heading := "# " + strings.ReplaceAll(link[2], "-", " "); err != nil || link[2] != "" && !strings.Contains(strings.ToLower(strings.NewReplacer("'", "", "-", " ").Replace(string(target))), heading) {
 				t.Errorf("%s: the link %s is broken", page, link[0])
 			}
 		}
