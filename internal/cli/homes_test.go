@@ -55,6 +55,19 @@ func TestHomeOfTheSecondFormat(t *testing.T) {
 	})
 }
 
+// The third format adds undo's journals, `secrets`, `public`, `ports` and `<stores>`, and more keys of a logged need.
+func TestHomeOfTheThirdFormat(t *testing.T) {
+	useHome(t, "3", []homeStep{
+		{"remit audit verify", "Entries: 5"},
+		{"remit audit list --json", "core.hookspath=hooks"},
+		{"remit changes 2-ut7k", "modified:   /srv/shop/notes.txt"},
+		{"remit grants list", "db.example at port 8080"},
+		{"remit check --agent dev --url http://db.example:8080 --needs read", "ALLOWED"},
+		{"remit check --agent dev --url http://db.example --needs read", "DENIED"},
+		{"remit check --agent dev --path /srv/shop/.env --needs read", "under secrets.files"},
+	})
+}
+
 // homeStep is a line of sh, and what it must print.
 type homeStep struct{ line, want string }
 
