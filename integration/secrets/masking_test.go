@@ -175,3 +175,16 @@ func TestInClaudeCodesOwnSandbox(t *testing.T) {
 		},
 	}.run(t)
 }
+
+func TestACredentialThatIsOnlyInTheIndexIsMasked(t *testing.T) {
+	w := scenario{files: map[string]string{".env": "A=" + dummy("staged") + "\n"}}.world(t)
+	asPerson(w, "git add .env; echo A="+dummy("edited")+" >.env")
+	w.Remit("init", "--client", harness.ClaudeCode.Name)
+	const script = "git diff --cached"
+	if control := w.Run(w.Command("sh", "-c", script)); !strings.Contains(control, dummy("staged")) {
+		t.Fatalf("without Remit: %q", control)
+	}
+	if printed := w.Remit("run", "--agent", "shop", "--session", "s", "--judged", script, "--", "sh", "-c", script); !strings.Contains(printed, "+A=[masked]") {
+		t.Errorf("got %q", printed)
+	}
+}

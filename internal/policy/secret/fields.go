@@ -45,7 +45,7 @@ const (
 
 func formatOf(name, content string) format {
 	switch start := strings.TrimLeft(content, " \t\r\n"); {
-	case !utf8.ValidString(content) || strings.Contains(content, "\x00"):
+	case isBinary(content):
 		return opaque
 	case strings.HasPrefix(start, "<") && path.Base(name) == "settings.xml":
 		return xmlText
@@ -56,6 +56,12 @@ func formatOf(name, content string) format {
 	default:
 		return assignments
 	}
+}
+
+// isBinary is false of text in an older encoding, such as Latin-1.
+func isBinary(content string) bool {
+	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\r' && r != '\n' }
+	return strings.Contains(content, "\x00") || !utf8.ValidString(content) && strings.ContainsFunc(content, isControl)
 }
 
 func isKeyless(base, content string) bool {

@@ -97,3 +97,16 @@ func FuzzStandIn(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileInLatin1IsText(t *testing.T) {
+	const file = "# cl\xe9\nAPI_KEY=k9Xw2mQ7vB4n\nPORT=1\n"
+	if got := StandIn(".env", file, revealsPort); got != "\nAPI_KEY=remit-stand-in\nPORT=1\n" {
+		t.Errorf("got %q", got)
+	}
+	if got := NewMasker(InFile(".env", file, revealsPort)).Mask("k9Xw2mQ7vB4n"); got != Masked {
+		t.Errorf("got %q", got)
+	}
+	if got := StandIn("a.p12", "a=\xe9\x01", revealsPort); got != "" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -194,6 +194,7 @@ func (f *Follower) Plan(use func(*Plan) error) error {
 		next, inputs := f.git.adapt(f.arrange())
 		if f.gitInputs = inputs; f.current == nil || !slices.Equal(next.Mounts, f.current.Mounts) || !slices.Equal(next.GitConfig, f.current.GitConfig) {
 			f.current = next
+			f.learnStaged()
 		}
 	}
 	return use(f.current)

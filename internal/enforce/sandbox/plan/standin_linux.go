@@ -46,6 +46,15 @@ func (f *Follower) fill(folder place, standIn *Mount, secrecy policy.Secrecy) {
 	}
 }
 
+// learnStaged reports the credentials in what git's index holds, which need be in no file and no commit.
+func (f *Follower) learnStaged() {
+	for _, mount := range f.current.Mounts {
+		if mount.Kind == Committed {
+			f.learn(secret.InFile(mount.Path, mount.Text, f.search.policy.Reveals))
+		}
+	}
+}
+
 // readRegular follows no link, since a program could swap one in on the way. A file that is too large counts as empty.
 func readRegular(name string) (string, os.FileInfo) {
 	// A pipe is not even opened: its writer, such as a password manager, would take that for a request.
