@@ -92,6 +92,7 @@ func FuzzStandIn(f *testing.F) {
 	f.Add("settings.xml", "<a><!-- b --><c><![CDATA[d]]></c></a>")
 	f.Fuzz(func(t *testing.T, name, content string) {
 		NewMasker(InFile(name, content, revealsPort))
+		RedactCode(RedactSettings(name, content))
 		if standIn := StandIn(name, content, revealsPort); formatOf(name, content) == jsonText && !json.Valid([]byte(standIn)) {
 			t.Errorf("%q is no JSON", standIn)
 		}
