@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -120,6 +121,16 @@ func TestBrokerLooksAheadAtEachFormOfACommand(t *testing.T) {
 			expectWholeAfterAYes(t, w, control, c.command)
 		})
 	}
+}
+
+func TestBrokerHasAStoppedRebaseFailInNewGit(t *testing.T) {
+	const file = ".claude/settings.json"
+	w, control := forkedWorld(t, file), forkedWorld(t, file)
+	for _, world := range []*harness.World{w, control} {
+		world.Env = append(world.Env, "PATH="+filepath.Dir(harness.NewGit(t))+":"+world.Bin+":/usr/bin:/bin")
+	}
+	expect(t, confined(w, "git --version"), 0, w.Run(w.Command(harness.NewGit(t), "--version")))
+	expectWholeAfterAYes(t, w, control, "git rebase -q next")
 }
 
 func TestBrokerStopsWhatGitCouldNotFinish(t *testing.T) {

@@ -66,3 +66,26 @@ func TestBrokerKeepsAScratchHome(t *testing.T) {
 		}
 	}
 }
+
+func TestBrokerTakesAWriteOfTheSameBytesForNoChange(t *testing.T) {
+	w := newWorld(t)
+	w.Write("format.py", `import os, sys
+with open('.github/ci.yml', 'r+') as f:
+    content = f.read(); f.seek(0); f.write(content + sys.argv[1]); f.truncate()
+print('formatted')
+os.write(os.open('.github/ci.yml', os.O_RDWR | os.O_APPEND), b'on')`)
+	expect(t, confined(w, "python3 format.py ''"), 1, "formatted", "line 5", "requires a person's yes")
+	if output, _ := outcome(t, confined(w, "python3 format.py more")); strings.Contains(output, "formatted\n") || w.Read(".github/ci.yml") != "on: push\n" {
+		t.Errorf("a change has passed:\n%s", output)
+	}
+}
+
+func TestBrokerAsksForTheFileThatADraftIsOf(t *testing.T) {
+	w := newWorld(t)
+	w.Write("edit.sh", "sed -i s/push/pull/ .github/ci.yml && ls -A .github")
+	refusal, _ := outcome(t, confined(w, "sh edit.sh"))
+	approveOnce(t, w, refusal)
+	if output := w.Run(confined(w, "sh edit.sh")); output != "ci.yml\n" || w.Read(".github/ci.yml") != "on: pull\n" {
+		t.Errorf("after a yes to:\n%s\nit gives:\n%s", refusal, output)
+	}
+}

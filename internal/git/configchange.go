@@ -94,7 +94,9 @@ func (c ConfigChange) isHarmless(s Setting, before, after Config) bool {
 	default:
 		return IsPlainKey(s.Key) || IsInert(s.Key) ||
 			among(`extensions.worktreeconfig extensions.relativeworktrees extensions.partialclone core.sharedrepository core.untrackedcache
-				receive.denynonfastforwards maintenance.auto`, s.Key)
+				receive.denynonfastforwards maintenance.auto core.compression core.commitgraph core.preloadindex core.trustctime core.checkstat
+				merge.renames merge.renamelimit merge.log merge.autostash rebase.forkpoint commit.cleanup apply.whitespace
+				fetch.prunetags fetch.parallel fetch.writecommitgraph checkout.defaultremote worktree.guessremote`, s.Key)
 	}
 }
 

@@ -101,6 +101,9 @@ var errPass = errors.New("the kernel is to answer")
 // errLater says that a goroutine will respond, since the call must wait for another process.
 var errLater = errors.New("the answer comes later")
 
+// errEnd has the caller ended, since it would take a refusal for success.
+var errEnd = errors.New("the caller is to end")
+
 // New returns a broker that is yet to serve.
 func New(options Options) *Broker {
 	b := &Broker{
@@ -149,6 +152,10 @@ func (r *request) answer() {
 		r.Session.Tell(note)
 	}
 	r.opened, r.notes = r.opened[:0], nil
+	if errors.Is(err, errEnd) && r.listener.isWaiting(r.id) {
+		// Git removes its locks on this signal, and no shell remarks on it.
+		_ = unix.Kill(int(r.thread), unix.SIGPIPE) // It may have ended.
+	}
 	if !errors.Is(err, errLater) {
 		r.listener.respond(r.id, value, err)
 	}

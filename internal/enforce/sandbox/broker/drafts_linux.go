@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -17,10 +18,27 @@ type drafts struct {
 	isOver     bool
 }
 
+func isLikeMkstemp(flags int, mode uint32) bool { return isExclusive(flags) && mode == 0o600 }
+
+// draftedFile returns the file that a new one is a draft of, or "". `sed -i` gives its draft a random name, which no yes could
+// be for, but has the file open.
+func (r *request) draftedFile(name string, ground policy.Ground, flags int, mode uint32) string {
+	if ground != policy.ConfirmRule || !isLikeMkstemp(flags, mode) {
+		return ""
+	}
+	descriptors, _ := os.ReadDir(r.procPath("fd")) // The refusal then names the draft.
+	for _, descriptor := range descriptors {
+		if file, _ := os.Readlink(r.procPath("fd/" + descriptor.Name())); path.Dir(file) == path.Dir(name) && !r.isDraft(file) {
+			return file
+		}
+	}
+	return ""
+}
+
 // mayDraft admits a file that is made as mkstemp(3) makes one, or that is named after the approved file.
 func (r *request) mayDraft(name string, ground policy.Ground, flags int, mode uint32) bool {
-	isDraft := ground == policy.ConfirmRule && slices.ContainsFunc(r.Approved, func(approved string) bool {
-		return path.Dir(approved) == path.Dir(name) && (isExclusive(flags) && mode == 0o600 || strings.Contains(path.Base(name), path.Base(approved)))
+	isDraft := ground == policy.ConfirmRule && slices.ContainsFunc(slices.AppendSeq(slices.Clip(r.Approved), maps.Keys(r.permitted)), func(approved string) bool {
+		return path.Dir(approved) == path.Dir(name) && (isLikeMkstemp(flags, mode) || strings.Contains(path.Base(name), path.Base(approved)))
 	})
 	r.draftMutex.Lock()
 	defer r.draftMutex.Unlock()

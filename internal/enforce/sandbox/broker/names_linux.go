@@ -59,11 +59,12 @@ func (r *request) make(t target, perform func(folder int, base string) error) er
 
 func (r *request) makeFolder(folder int, address uint64, mode uint32) error {
 	t, err := r.newName(folder, address)
-	if err == nil {
-		err = r.requireWholeCheckout(t.name)
-	}
 	if err != nil {
 		return err
+	}
+	if err := r.requireWholeCheckout(t.name); err != nil {
+		// A rebase in git 2.56 exits with 0 if it cannot make its folder.
+		return errors.Join(err, errEnd)
 	}
 	// A `confirm` rule is about the files, and its refusal should name one.
 	if ground := r.bars(rawx.Write, t.name, policy.Edit); ground != "" && ground != policy.ConfirmRule && !r.isGitFolder(t.name) && !r.mayCheckOutFolder(t.name) {

@@ -149,7 +149,11 @@ func (r *request) open(t target, flags int, mode uint32) (int, error) {
 		r.spareSecret(t.name)
 		return r.openCheckedOut(t.name, flags, mode)
 	default:
-		if err := r.refuse(t, capabilitiesOf(flags)); err != nil {
+		if file := r.draftedFile(t.name, ground, flags, mode); file != "" && !t.exists() {
+			if err := r.report(policy.Access(rawx.Write, r.file(file))); err != nil || !r.mayDraft(t.name, ground, flags, mode) {
+				return 0, unix.EACCES
+			}
+		} else if err := r.refuse(t, capabilitiesOf(flags)); err != nil {
 			return 0, err
 		}
 	}

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"os"
 	"strconv"
 
@@ -53,6 +54,9 @@ func (r *request) openWatched(name string, flags int, content []byte) (int, erro
 		_, err = unix.FcntlInt(uintptr(file), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
 	}
 	if err == nil {
+		_, err = unix.FcntlInt(uintptr(file), unix.F_SETFL, flags&unix.O_APPEND)
+	}
+	if err == nil {
 		err = unix.Fstat(file, &info)
 	}
 	if err != nil {
@@ -81,6 +85,18 @@ func (r *request) freeWatchedNumber() int {
 	return anyNumber
 }
 
+// writesSameBytes reports whether a write would put back what a file holds, as that of a formatter which has found nothing to change.
+func (r *request) writesSameBytes(h held) bool {
+	written, err := r.bytes(r.arguments[1], r.arguments[2], largestCopy)
+	offset, seekErr := unix.Seek(h.file, 0, unix.SEEK_CUR)
+	if err != nil || seekErr != nil || h.flags&unix.O_APPEND != 0 {
+		return false
+	}
+	present := make([]byte, len(written))
+	size, err := unix.Pread(h.file, present, offset)
+	return err == nil && bytes.Equal(present[:size], written)
+}
+
 // writeWatched answers a write to one of the watched numbers, which a busy server may also have for its own files.
 func (r *request) writeWatched() (int, error) {
 	if len(r.watched)+len(r.pending) == 0 {
@@ -107,6 +123,9 @@ func (r *request) writeWatched() (int, error) {
 			err = r.writePointer(name, content)
 		}
 		return len(content), err
+	case r.number == unix.SYS_WRITE && r.writesSameBytes(h):
+		_, err := unix.Seek(h.file, int64(r.arguments[2]), unix.SEEK_CUR)
+		return int(r.arguments[2]), err
 	default:
 		// If a person has permitted it since, the next open gets the real file.
 		_ = r.report(policy.Access(rawx.Write, r.file(name)))
