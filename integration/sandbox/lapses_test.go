@@ -81,7 +81,7 @@ func TestBrokerHoldsNamesThatAreAbsent(t *testing.T) {
 				if (w.Read(target) == "") != isConfined || (code != 0) != isConfined {
 					t.Fatalf("exit code %d, and the file holds %q:\n%s", code, w.Read(target), output)
 				}
-				if log := w.Remit("audit", "list", "--verdict", "deny"); isConfined && !(strings.Contains(output, "remit: ") && strings.Contains(log, "write")) {
+				if log := w.Remit("audit", "list", "--verdict", "deny"); isConfined && (!strings.Contains(output, "remit: ") || !strings.Contains(log, "write")) {
 					t.Errorf("the refusal is not both told and logged:\n%s\n%s", output, log)
 				}
 			})
