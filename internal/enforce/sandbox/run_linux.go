@@ -25,15 +25,9 @@ func Run(options Options, call Call) (code int, err error) {
 		signal.Notify(signals, jail.Forwarded()...)
 		<-done
 		signal.Stop(signals)
-		close(signals)
 	}()
-	forwardTo := func(send func(syscall.Signal) error) {
-		for received := range signals {
-			_ = send(received.(syscall.Signal))
-		}
-	}
 	if options.Session != "" {
-		return runInSession(options, call, forwardTo)
+		return runInSession(options, call, signals)
 	}
 	s, err := newSession(options, nil)
 	if err != nil {
@@ -44,8 +38,19 @@ func Run(options Options, call Call) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	go forwardTo(running.Signal)
+	go forward(signals, done, running.Signal)
 	return s.wait(running)
+}
+
+func forward(signals <-chan os.Signal, done <-chan struct{}, send func(syscall.Signal) error) {
+	for {
+		select {
+		case received := <-signals:
+			_ = send(received.(syscall.Signal)) // The call has ended.
+		case <-done:
+			return
+		}
+	}
 }
 
 // Probe runs a program in a real sandbox, and returns why that failed if it

@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -129,26 +130,43 @@ func dialServer(options Options) (wire.Conn, error) {
 	return wire.Conn{UnixConn: conn}, err
 }
 
-// runInSession has the session's server run a call.
-func runInSession(options Options, call Call, forwardTo func(func(syscall.Signal) error)) (int, error) {
-	conn, err := dialServer(options)
-	if err != nil {
-		return 0, err
+// runInSession has the session's server run a call, and passes signals on to it.
+func runInSession(options Options, call Call, signals <-chan os.Signal) (int, error) {
+	const mostTries = 3
+	for try := 1; ; try++ {
+		conn, err := dialServer(options)
+		if err != nil {
+			return 0, err
+		}
+		result, isUnread, err := exchange(conn, call, options.Streams, signals)
+		switch conn.Close(); {
+		case isUnread && try < mostTries:
+			// The server was killed as the call came, and the next try starts another.
+		case err != nil:
+			return 0, fmt.Errorf("the session's sandbox has stopped: %w", err)
+		case result.Error != "":
+			return 0, errors.New(result.Error)
+		default:
+			return result.ExitCode, nil
+		}
 	}
-	defer conn.Close()
-	if err := wire.Send(conn, call, options.Streams...); err != nil {
-		return 0, fmt.Errorf("the session's sandbox has stopped: %w", err)
+}
+
+// exchange sends a call and waits for its outcome. A socket is reset only if its peer has left something
+// unread, and unless a signal was sent, that is the call, which then cannot have started.
+func exchange(conn wire.Conn, call Call, streams []*os.File, signals <-chan os.Signal) (result outcome, isUnread bool, err error) {
+	if err := wire.Send(conn, call, streams...); err != nil {
+		return result, errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET), err
 	}
-	go forwardTo(func(received syscall.Signal) error { return wire.Send(conn, received) })
-	result, _, err := wire.Receive[outcome](conn)
-	switch {
-	case err != nil:
-		return 0, fmt.Errorf("the session's sandbox has stopped: %w", err)
-	case result.Error != "":
-		return 0, errors.New(result.Error)
-	default:
-		return result.ExitCode, nil
-	}
+	var isSignalled atomic.Bool
+	done := make(chan struct{})
+	defer close(done)
+	go forward(signals, done, func(received syscall.Signal) error {
+		isSignalled.Store(true)
+		return wire.Send(conn, received)
+	})
+	result, _, err = wire.Receive[outcome](conn)
+	return result, errors.Is(err, syscall.ECONNRESET) && !isSignalled.Load(), err
 }
 
 // serveSession serves a session's calls until it has been idle for long enough, its socket is removed or its jail fails.
