@@ -43,3 +43,12 @@ func (s Session) Processes() (processes []Process) {
 	slices.SortFunc(processes, func(a, b Process) int { return a.PID - b.PID })
 	return processes
 }
+
+// holds reports whether a process has a file open.
+func holds(pid int, file os.FileInfo) bool {
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // The pattern is valid.
+	return slices.ContainsFunc(descriptors, func(descriptor string) bool {
+		open, err := os.Stat(descriptor)
+		return err == nil && os.SameFile(open, file)
+	})
+}

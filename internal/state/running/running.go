@@ -118,7 +118,14 @@ func (s Session) Stop(home string) error {
 		if !isAlive() {
 			return nil
 		}
-		if err := syscall.Kill(s.PID, signal); err != nil {
+		// A home may be shared with a container, whose ids mean other processes here.
+		if file, err := os.Stat(fileOf(home, s.PID)); err != nil || !holds(s.PID, file) {
+			if !isAlive() {
+				return nil
+			}
+			return errors.New("it is none of this machine's processes: stop it where it was started")
+		}
+		if err := syscall.Kill(s.PID, signal); err != nil && !errors.Is(err, syscall.ESRCH) {
 			return os.NewSyscallError("kill", err)
 		}
 		for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(pause) {
