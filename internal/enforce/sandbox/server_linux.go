@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -175,8 +176,6 @@ func serveSession(options Options, file *os.File) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	// The heap is small, and is given back whenever the session rests.
-	debug.SetGCPercent(400)
 	listener := inherited.(*net.UnixListener)
 	socket := filepath.Join(stateFolder(options.Home), "sessions", socketName(options))
 	listed, err := running.Enter(options.Home, options.Session, options.Agent)
@@ -214,6 +213,8 @@ func serveSession(options Options, file *os.File) error {
 		}
 		if wasBusy {
 			// A session spends most of its life waiting for the model.
+			// What lies in pools goes only with a second collection.
+			runtime.GC()
 			debug.FreeOSMemory()
 			wasBusy = false
 		}
