@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/enforce/sandbox"
+	"example.com/remit/internal/state/running"
 	"example.com/remit/internal/text"
 )
 
@@ -81,7 +82,7 @@ func (o runOptions) run(args []string) error {
 	}
 	call := sandbox.Call{Argv: args, Env: os.Environ(), Dir: dir, Command: text.ShellLine(args), Subagent: o.subagent, LoggedAs: o.loggedAs}
 	// A call that a hook has rewritten is for a model, like one from the launcher.
-	call.IsMasked = strings.HasPrefix(o.Session, "client:")
+	call.IsMasked = strings.HasPrefix(o.Session, running.ClientPrefix)
 	for _, words := range o.approved {
 		approval, err := sandbox.ParseApproval(words)
 		if err != nil {

@@ -27,8 +27,7 @@ type processRow struct {
 	Command string `json:"command"`
 }
 
-// sessionName is a session's id as its client and the log's hook lines have it.
-func sessionName(s running.Session) string { return strings.TrimPrefix(s.Name, "client:") }
+func sessionName(s running.Session) string { return running.ID(s.Name) }
 
 func (a *app) psCommand() *cobra.Command {
 	return &cobra.Command{

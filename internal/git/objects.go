@@ -101,7 +101,7 @@ func (o Objects) Versions(ctx context.Context, tips, searched []string, picks fu
 			// A change ends in the new id, which is zero for a removal, and a status.
 			fields := strings.Fields(change)
 			version := Version{Path: name[:len(name)-1], ID: fields[max(0, len(fields)-2)]}
-			if strings.Trim(version.ID, "0") != "" && picks(version.Path) && !seen[version] {
+			if idOrNone(version.ID) != "" && picks(version.Path) && !seen[version] {
 				versions, seen[version] = append(versions, version), true
 			}
 		}

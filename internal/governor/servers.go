@@ -26,7 +26,7 @@ func (r Request) markOwnServers(needs []policy.Need, circumstances policy.Circum
 
 func (r Request) isServedBySession(port uint16) bool {
 	return r.home != "" && r.Session != "" && slices.ContainsFunc(running.List(r.home), func(s running.Session) bool {
-		return s.Agent == r.Agent && (s.Name == "client:"+r.Session || s.Name == r.Session) && slices.Contains(s.Ports, port)
+		return s.Agent == r.Agent && (s.Name == running.ClientPrefix+r.Session || s.Name == r.Session) && slices.Contains(s.Ports, port)
 	})
 }
 

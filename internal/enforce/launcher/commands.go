@@ -10,6 +10,7 @@ import (
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/enforce/unconfined/shim"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/running"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -29,7 +30,7 @@ func Remit() (string, error) {
 
 // RunCommand returns the start of the command line that runs a call in the sandbox of a client's session.
 func RunCommand(remit, session string, call record.Record) []string {
-	words := []string{remit, "run", "--agent", call.Agent, "--session", "client:" + session}
+	words := []string{remit, "run", "--agent", call.Agent, "--session", running.ClientPrefix + session}
 	add := func(flag, value string) {
 		if value != "" {
 			words = append(words, flag, value)

@@ -91,7 +91,7 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	s, p := c.session, used.policy
 	c.call, c.policy, c.runsCode, c.known = call, p, prepared.view.Call.RunsCode, s.knownTo(used)
 	c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
-		ID: c.loggedAs, Agent: s.agent, Session: strings.TrimPrefix(s.name, "client:"), Project: undo.ProjectOf(p.Projects(), call.Dir),
+		ID: c.loggedAs, Agent: s.agent, Session: running.ID(s.name), Project: undo.ProjectOf(p.Projects(), call.Dir),
 	})
 	found, err := s.views.acquire(p, used.stamp, prepared.view, c.known)
 	if err != nil {

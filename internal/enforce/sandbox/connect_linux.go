@@ -54,11 +54,8 @@ func (c *runningCall) refuseLocal(need policy.AccessNeed) (note string, isPermit
 	way := c.exit()
 	// Nothing shows what the program would send.
 	need.Capabilities, need.Note = rawx.Action, "the server is up, outside the sandbox"
-	ruling, err := c.session.governor.Enforce(way.request(egress.Target{Host: need.Resource, Port: need.Port}, need))
-	if err != nil {
-		return err.Error(), false
-	} else if ruling.Verdict != policy.Allow {
-		return ruling.Explain(), false
+	if note, isPermitted := c.enforce(way.request(egress.Target{Host: need.Resource, Port: need.Port}, need)); !isPermitted {
+		return note, false
 	}
 	need.Suspected, need.Note = true, "approved once"
 	_ = way.bridge(c.ctx, need) // The program hears of a failure.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/credentials"
+	"example.com/remit/internal/state/running"
 	"example.com/remit/internal/state/store"
 )
 
@@ -44,7 +44,7 @@ func (s *session) runMasked(streams []*os.File, run func(streams []*os.File, sta
 		pipes.Start(&masking.Filter{
 			Known: c.known, Patience: masking.PatienceFor(c.call.Command), Search: (*credentials.Histories).Search,
 			Sources: func() (credentials.Sources, error) {
-				return credentials.Sources{Home: s.home, Policy: c.policy, Session: strings.TrimPrefix(s.name, "client:"), Dir: c.call.Dir, Env: c.call.Env}, nil
+				return credentials.Sources{Home: s.home, Policy: c.policy, Session: running.ID(s.name), Dir: c.call.Dir, Env: c.call.Env}, nil
 			},
 		})
 	})

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -26,6 +27,12 @@ type Session struct {
 	// Ports are those at which its servers answer on the machine's loopback.
 	Ports []uint16 `json:"ports,omitempty"`
 }
+
+// ClientPrefix starts the name of a client's session, which keeps it apart from those that `remit run` is given by hand.
+const ClientPrefix = "client:"
+
+// ID returns a session's name as its client, the hook's lines in the log and undo have it.
+func ID(name string) string { return strings.TrimPrefix(name, ClientPrefix) }
 
 func folder(home string) string { return filepath.Join(home, "sandbox", "running") }
 
