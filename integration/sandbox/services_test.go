@@ -146,3 +146,15 @@ func TestAMissedReadIsTold(t *testing.T) {
 		t.Errorf("a file that is absent outside too:\n%s", output)
 	}
 }
+
+func TestPurgeRemovesAllThatASessionStored(t *testing.T) {
+	w := initWorld(t)
+	w.Run(unguarded(w, "git add -f .env && git commit -qm secret"))
+	expect(t, confined(w, "git log -p --format=%s && git commit -q --allow-empty -m more", "--session", "client:s"), 0, "secret")
+	if !exists(filepath.Join(w.RemitHome, "secrets")) {
+		t.Fatal("the session has stored no credentials")
+	}
+	if output := w.Remit("uninstall", "--purge", "--yes"); exists(w.RemitHome) {
+		t.Errorf("the home is still there:\n%s", output)
+	}
+}
