@@ -10,6 +10,7 @@ import (
 
 	"example.com/remit/internal/analysis/effects"
 	"example.com/remit/internal/analysis/mcptools"
+	"example.com/remit/internal/analysis/web"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -141,6 +142,6 @@ func (t toolCall) fetch() {
 	case resource.Kind == rawx.Path:
 		t.touch("url", resource.Name, effects.Read)
 	case resource.Kind == rawx.Host:
-		t.record.Add(policy.AccessAt(rawx.Read, resource, t.Input.URL), t.Input.URL)
+		t.record.Add(web.At(rawx.Read, resource, t.Input.URL), t.Input.URL)
 	}
 }

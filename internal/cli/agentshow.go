@@ -51,6 +51,11 @@ func (a *app) showAgent(id string) error {
 	add("Secret files", view.Secrets.Files...)
 	add("  except", view.Never.Except...)
 	add("Reveals the keys", view.Secrets.Reveal...)
+	var sent []string
+	for _, send := range view.Secrets.Send {
+		sent = append(sent, send.Name+" to "+strings.Join(send.To, " and "))
+	}
+	add("Sends the keys", sent...)
 	add("Never runs", view.Never.Commands...)
 	add("Needs a yes to run", view.Confirm.Commands...)
 	add("Needs a yes to write", view.Confirm.Writes...)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ type grantOptions struct {
 	id                            string
 	paths, hosts, endpoints, deny []string
 	allow, ports                  []string
+	routes, repos, branches       []string
+	login                         bool
 	lifetime                      lifetime
 }
 
@@ -41,17 +44,18 @@ func (a *app) addGrantCommand() *cobra.Command {
 		Short: "Add a manual grant",
 		Example: "  remit grants add agent:dev --id project --path './**' --deny ./.env --allow read,write,action\n" +
 			"  remit grants add agent:dev --id docs --host '*.example.com' --allow read\n" +
-			"  remit grants add agent:dev --id database --host localhost --port 5432 --allow action",
+			"  remit grants add agent:dev --id database --host localhost --port 5432 --allow action\n" +
+			"  remit grants add agent:dev --id push --host github.com --repo acme/app --branch 'agent/*' --login --allow read,write",
 		DisableFlagsInUseLine: true,
 		Args:                  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			subject, subjectErr := rebac.ParseSubject(args[0])
 			grant, grantErr := o.grant()
-			ports, portsErr := o.parsePorts()
-			if err := errors.Join(subjectErr, grantErr, portsErr); err != nil {
+			narrowed := policy.Grant{Grant: grant, Login: o.login, Expires: o.lifetime.end()}
+			if err := cmp.Or(errors.Join(subjectErr, grantErr), o.narrow(&narrowed)); err != nil {
 				return usageError{err}
 			}
-			return a.addGrant(subject, policy.Grant{Grant: grant, Ports: ports, Expires: o.lifetime.end()})
+			return a.addGrant(subject, narrowed)
 		},
 	}
 	flags := cmd.Flags()
@@ -59,6 +63,10 @@ func (a *app) addGrantCommand() *cobra.Command {
 	flags.StringArrayVar(&o.paths, "path", nil, "a glob, relative to this folder (repeatable)")
 	flags.StringArrayVar(&o.hosts, "host", nil, "*, *.suffix or an exact host (repeatable)")
 	flags.StringSliceVar(&o.ports, "port", nil, "grant the hosts at this port only (repeatable)")
+	flags.StringArrayVar(&o.routes, "route", nil, "grant the hosts for this glob on a URL's path only (repeatable)")
+	flags.StringArrayVar(&o.repos, "repo", nil, "grant the hosts for this repository only, such as acme/app (repeatable)")
+	flags.StringArrayVar(&o.branches, "branch", nil, "let only this branch be moved, such as 'agent/*' (repeatable)")
+	flags.BoolVar(&o.login, "login", false, "add your login to the requests that the grant covers")
 	flags.StringArrayVar(&o.endpoints, "endpoint", nil, "a name such as mcp:github or unix:/run/app.sock, which may end in * (repeatable)")
 	flags.StringArrayVar(&o.deny, "deny", nil, "a pattern to carve out (repeatable)")
 	flags.StringSliceVar(&o.allow, "allow", nil, "the capabilities: read, action, write, execute")
@@ -91,18 +99,25 @@ func (o grantOptions) grant() (grant rawx.Grant, err error) {
 	return grant.Normalize()
 }
 
-func (o grantOptions) parsePorts() (ports []uint16, err error) {
-	if o.ports != nil && (o.hosts == nil || len(o.ports) == 0) {
-		return nil, errors.New("--port takes a number, and goes with --host")
+// narrow gives a grant the options that bear on its hosts.
+func (o grantOptions) narrow(grant *policy.Grant) error {
+	if o.ports != nil && len(o.ports) == 0 {
+		return errors.New("--port takes a number")
 	}
-	for _, word := range o.ports {
-		port, err := policy.ParsePort(word)
+	return cmp.Or(
+		parseEach(&grant.Ports, o.ports, policy.ParsePort), parseEach(&grant.Routes, o.routes, policy.ParseRoute),
+		parseEach(&grant.Repos, o.repos, policy.ParseRepo), parseEach(&grant.Branches, o.branches, policy.ParseBranch), grant.CheckHostKeys())
+}
+
+func parseEach[T any](parsed *[]T, words []string, parse func(string) (T, error)) error {
+	for _, word := range words {
+		value, err := parse(word)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		ports = append(ports, port)
+		*parsed = append(*parsed, value)
 	}
-	return ports, nil
+	return nil
 }
 
 // absolutePatterns anchors patterns at the user's home or the working directory.
@@ -145,7 +160,7 @@ func (a *app) addGrant(subject rebac.Entity, grant policy.Grant) error {
 			switch {
 			case i < 0:
 				rules.Grants = append(rules.Grants, grant)
-			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && slices.Equal(rules.Grants[i].Ports, grant.Ports) && !rules.Grants[i].Expires.IsZero():
+			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && rules.Grants[i].DescribeRequests() == grant.DescribeRequests() && !rules.Grants[i].Expires.IsZero():
 				// Granting again sets a new time limit, or lifts it.
 				rules.Grants[i] = grant
 			case !reflect.DeepEqual(rules.Grants[i], grant):
@@ -225,7 +240,7 @@ func describeGrant(grant policy.Grant) string {
 		scopes = append(scopes, words+narrowing)
 	}
 	describe("paths", grant.Paths, "")
-	describe("hosts", grant.Hosts, grant.DescribePorts())
+	describe("hosts", grant.Hosts, grant.DescribeRequests())
 	describe("endpoints", grant.Endpoints, "")
 	if len(scopes) == 0 {
 		scopes = []string{"nothing"}

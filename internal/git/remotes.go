@@ -155,3 +155,30 @@ func (c Config) rewrite(url, variable string) (string, bool) {
 	}
 	return rewritten, longest >= 0
 }
+
+// PushedBranches returns the names to which a push of some refspecs sends commits, while a branch is checked out.
+// A name that is not a branch's in full may be a tag's.
+func (r Repo) PushedBranches(refspecs []string, branch string, getenv Getenv) (names []string, isKnown bool) {
+	configs, err := r.Configs(branch, getenv)
+	isMapped := func(c Config) bool {
+		return c.isOn("push.followtags") || !among("simple current", cmp.Or(c.Get("push.default"), "simple")) ||
+			slices.ContainsFunc(c.subsections("remote"), func(name string) bool { return c.Get("remote."+name+".push") != "" || c.isOn("remote."+name+".mirror") })
+	}
+	if err != nil || slices.ContainsFunc(configs, isMapped) {
+		return nil, false
+	}
+	if len(refspecs) == 0 {
+		refspecs = []string{"HEAD"}
+	}
+	for _, refspec := range refspecs {
+		name := strings.TrimPrefix(refspec[strings.IndexByte(refspec, ':')+1:], "+")
+		if name == "HEAD" || name == "@" {
+			name = branch
+		}
+		if name == "" || name == AnyBranch || name == "tag" || strings.Contains(name, "*") || strings.HasPrefix(name, "heads/") || strings.HasPrefix(name, "tags/") {
+			return nil, false
+		}
+		names = append(names, strings.TrimPrefix(name, "refs/heads/"))
+	}
+	return names, true
+}

@@ -19,3 +19,20 @@ func CloneFolder(url string) string {
 	name := path.Base(strings.TrimSuffix(strings.TrimRight(url[strings.LastIndexByte(url, ':')+1:], "/"), "/.git"))
 	return strings.TrimSuffix(name, ".git")
 }
+
+// SplitURL returns the scheme and authority of a remote repository's URL, and its path. For git@HOST:PATH that is
+// ssh://git@HOST and PATH. For a folder, the first is "".
+func SplitURL(url string) (origin, path string) {
+	if scheme, rest, hasScheme := strings.Cut(url, "://"); hasScheme {
+		authority, path, _ := strings.Cut(rest, "/")
+		return scheme + "://" + authority, path
+	}
+	host, path, found := strings.Cut(url, ":")
+	if open, end := strings.IndexByte(url, '['), strings.Index(url, "]:"); open >= 0 && open < end && open <= len(host) {
+		host, path = url[:end+1], url[end+2:]
+	}
+	if !found || host == "" || strings.Contains(host, "/") {
+		return "", url
+	}
+	return "ssh://" + host, path
+}

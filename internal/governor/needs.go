@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"example.com/remit/internal/analysis/web"
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -24,6 +25,6 @@ func NeedOnURL(capabilities rawx.Capabilities, url string) policy.Need {
 	case resource.Kind == rawx.Path:
 		return NeedOnPath(capabilities, "/", resource.Name)
 	default:
-		return policy.AccessAt(capabilities, resource, url)
+		return web.At(capabilities, resource, url)
 	}
 }

@@ -206,7 +206,7 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 	grants := q.applicableGrants()
 	if resource.Kind == rawx.Host {
-		grants = q.grantsAt(need.Port)
+		grants = q.grantsFor(need)
 	}
 	carvesOutByName := func(g rawx.Grant) bool { return slices.Contains(g.Hosts.Deny, resource.Name) }
 	switch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/text"
@@ -22,11 +23,11 @@ func NarrowestRelation(anyOf rebac.Requirement) rebac.Permission {
 // narrowestGrant returns the grant of just these capabilities on just one resource
 // of the need's, or on all below it if it is the root of a recursive call.
 func (n AccessNeed) narrowestGrant(capabilities rawx.Capabilities, resource rawx.Resource) Grant {
-	name, recursive, ports := resource.Name, n.isRoot(resource), n.narrowestPorts()
-	if ports != nil {
+	grant, name, recursive := Grant{Grant: rawx.Grant{Allowed: capabilities}}, resource.Name, n.isRoot(resource)
+	if grant.narrowTo(n); grant.Ports != nil {
 		name += fmt.Sprint(":", n.Port)
 	}
-	grant := Grant{Grant: rawx.Grant{ID: grantID(capabilities, name, recursive), Allowed: capabilities}, Ports: ports}
+	grant.ID = grantID(capabilities, path.Join(slices.Concat([]string{name}, grant.Repos, grant.Branches)...), recursive)
 	switch resource.Kind {
 	case rawx.Host:
 		grant.Hosts.Allow = []string{resource.Name}
@@ -80,6 +81,17 @@ func AddGrantCommand(agent string, grant Grant) string {
 	add(rawx.Host, grant.Hosts)
 	for _, port := range grant.Ports {
 		words = append(words, "--port", fmt.Sprint(port))
+	}
+	narrow := func(flag string, patterns []string) {
+		for _, pattern := range patterns {
+			words = append(words, flag, text.ShellWord(pattern))
+		}
+	}
+	narrow("--route", grant.Routes)
+	narrow("--repo", grant.Repos)
+	narrow("--branch", grant.Branches)
+	if grant.Login {
+		words = append(words, "--login")
 	}
 	add(rawx.Endpoint, grant.Endpoints)
 	return strings.Join(append(words, "--allow", grant.Allowed.String()), " ")

@@ -31,6 +31,10 @@ type AccessNeed struct {
 	Resource     rawx.Resource
 	// Port is that of a host, or zero if it is not known.
 	Port uint16
+	// Request is what the host is asked for.
+	Request Request
+	// Login marks a request that is to carry the person's login, which only a grant with `login` meets.
+	Login bool
 	// Tree extends the need from a folder to the files that the call reaches below it.
 	Tree *Tree
 	// Suspected marks a resource that the call only might touch, such as an
@@ -187,7 +191,7 @@ func (n RelationNeed) String() string {
 }
 
 func (n AccessNeed) String() string {
-	text := fmt.Sprintf("%s on %s", n.Capabilities, n.Resource)
+	text := fmt.Sprintf("%s on %s%s", n.Capabilities, n.Resource, n.Request)
 	if n.Suspected {
 		text = "nothing, unless " + n.Resource.String() + " is off limits"
 	} else if n.Tree != nil {

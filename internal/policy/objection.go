@@ -112,7 +112,7 @@ func (q *inquiry) objectToWrite(file rawx.Resource, pattern string) {
 
 func (q *inquiry) objectToMissing(need *AccessNeed, resource rawx.Resource, result rawx.Result) {
 	grant := need.narrowestGrant(result.Missing, resource)
-	reason := "no grant covers it" + grant.DescribePorts()
+	reason := "no grant covers it" + grant.DescribeRequests()
 	if len(result.CarvedOutOf) > 0 {
 		reason = "carved out by grant " + strings.Join(result.CarvedOutOf, ", ")
 	}

@@ -23,11 +23,11 @@ const (
 // Role is the list that a pattern stands in. Two lists of one policy never have equal roles.
 type Role struct {
 	List List
-	// Grant, Allowed, When and Ports are those of the grant, for its lists.
-	Grant   string
-	Allowed rawx.Capabilities
-	When    Condition
-	Ports   string
+	// Grant, Allowed, When and Requests are those of the grant, for its lists.
+	Grant    string
+	Allowed  rawx.Capabilities
+	When     Condition
+	Requests string
 	// IsSecret tells the part of the NeverList that is written under `secrets.files`.
 	IsSecret bool
 
@@ -58,7 +58,7 @@ func (p *Policy) Patterns(kind rawx.Kind) (patterns []Pattern) {
 		namesakes := map[string]int{}
 		for i, grant := range l.Grants {
 			written, matched := ScopeOf(&grant.Grant, kind), ScopeOf(&l.matched.Grants[i].Grant, kind)
-			role := Role{List: AllowList, Grant: grant.ID, Allowed: grant.Allowed, When: grant.When, Ports: grant.DescribePorts(), namesakes: namesakes[grant.ID]}
+			role := Role{List: AllowList, Grant: grant.ID, Allowed: grant.Allowed, When: grant.When, Requests: grant.DescribeRequests(), namesakes: namesakes[grant.ID]}
 			add(role, grant.Expires, written.Allow, matched.Allow)
 			role.List = DenyList
 			add(role, grant.Expires, written.Deny, matched.Deny)

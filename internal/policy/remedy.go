@@ -62,7 +62,7 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 		case AccessNeed:
 			missing := lacking(objections, o)
 			for _, earlier := range remedy.Grants {
-				if len(earlier.Ports) == 0 || slices.Contains(earlier.Ports, need.Port) {
+				if earlier.takesIn(&need, false) {
 					missing = rawx.Check([]rawx.Grant{earlier.Grant}, o.resource, missing).Missing
 				}
 			}

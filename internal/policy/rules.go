@@ -51,15 +51,19 @@ func (r Rules) With(more Rules) Rules {
 		Commands: slices.Concat(r.Confirm.Commands, more.Confirm.Commands),
 		Writes:   slices.Concat(r.Confirm.Writes, more.Confirm.Writes),
 	}
-	r.Secrets = Secrets{Files: slices.Concat(r.Secrets.Files, more.Secrets.Files), Reveal: slices.Concat(r.Secrets.Reveal, more.Secrets.Reveal)}
+	r.Secrets = Secrets{
+		Files:  slices.Concat(r.Secrets.Files, more.Secrets.Files),
+		Reveal: slices.Concat(r.Secrets.Reveal, more.Secrets.Reveal),
+		Send:   slices.Concat(r.Secrets.Send, more.Secrets.Send),
+	}
 	return r
 }
 
-// GrantsThatApply returns the grants whose condition holds, without the hosts that they give only at some ports.
+// GrantsThatApply returns the grants whose condition holds, without the hosts that they give only for some requests.
 func (r Rules) GrantsThatApply(confined bool) []rawx.Grant {
 	grants := make([]rawx.Grant, 0, len(r.Grants))
 	for _, grant := range r.Grants {
-		if len(grant.Ports) > 0 {
+		if grant.IsNarrowed() {
 			grant.Hosts = rawx.Scope{}
 		}
 		if grant.applies(confined) {
@@ -100,8 +104,13 @@ func (r Rules) CoveringFolders() Rules {
 type Grant struct {
 	rawx.Grant
 	When Condition `json:"when,omitempty"`
-	// Ports, if any, are the only ones at which its hosts are granted.
-	Ports []uint16 `json:"ports,omitempty"`
+	// Ports, Routes, Repos and Branches each narrow its hosts to some requests, if they are set.
+	Ports    []uint16 `json:"ports,omitempty"`
+	Routes   []string `json:"routes,omitempty"`
+	Repos    []string `json:"repos,omitempty"`
+	Branches []string `json:"branches,omitempty"`
+	// Login has the proxy add the person's login to the requests that the grant covers.
+	Login bool `json:"login,omitempty"`
 	// Public marks folders of packages, tools or scratch files, where the name of a secret file means nothing.
 	Public bool `json:"public,omitempty"`
 	// Expires is when the store stops handing the grant out. It is zero for one that lasts.

@@ -17,6 +17,36 @@ type Secrets struct {
 	Files []string `json:"files,omitempty"`
 	// Reveal names the keys whose real values a stand-in shows. Those are not masked either.
 	Reveal []string `json:"reveal,omitempty"`
+	// Send names the keys whose real values the proxy puts in place of their stand-ins.
+	Send []Send `json:"send,omitempty"`
+}
+
+// Send is a variable, or a key of a secret file, with the hosts that may be sent its value.
+type Send struct {
+	Name string   `json:"name"`
+	To   []string `json:"to"`
+}
+
+// SentKeys returns the names under `secrets.send`, wherever it is set.
+func (o *Outline) SentKeys() []string {
+	return o.Listed(func(r Rules) (names []string) {
+		for _, send := range r.Secrets.Send {
+			names = append(names, send.Name)
+		}
+		return names
+	})
+}
+
+// Sends reports whether a host may be sent the real value of a key. That takes
+// the agent's own `secrets.send`, and that of each other layer that names secret files.
+func (o *Outline) Sends(key string, host rawx.Resource) bool {
+	matches := func(send Send) bool { return send.Name == key && slices.ContainsFunc(send.To, host.Matches) }
+	for i := range o.layers {
+		if l := &o.layers[i]; (i == o.own || len(l.Secrets.Files) > 0) && !slices.ContainsFunc(l.Secrets.Send, matches) {
+			return false
+		}
+	}
+	return true
 }
 
 // Folders returns the outermost folders, as patterns, in which the grants open files that may be the person's own.

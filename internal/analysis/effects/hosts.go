@@ -5,40 +5,72 @@ import (
 	"net/url"
 	"strings"
 
+	"example.com/remit/internal/analysis/web"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
-// Fetch records a request that a shell program makes for a URL. Programs parse
-// URLs in their own ways, so one whose host is open to doubt is refused.
+// Fetch records access by a shell program to a URL. Programs parse URLs
+// in their own ways, so one whose host is open to doubt is refused.
 func (r *Record) Fetch(dir string, word Word, capabilities rawx.Capabilities) {
-	r.fetch(dir, word, capabilities, true)
+	if need, address, isHost := r.hostAt(dir, word, capabilities); isHost && address != nil {
+		need.Request = web.At(capabilities, need.Resource, address.String()).Request
+		r.Add(need, word.Source)
+	} else if isHost {
+		r.Add(need, word.Source)
+	}
+}
+
+// Send is Fetch for a request whose method and body decide what it needs. Its URL is taken from the word.
+func (r *Record) Send(dir string, word Word, request web.Request) {
+	var need policy.AccessNeed
+	var isHost bool
+	if need, request.URL, isHost = r.hostAt(dir, word, request.Meaning().Capability); isHost {
+		for _, need := range request.Meaning().Needs(need) {
+			r.Add(need, word.Source)
+		}
+	}
 }
 
 // Reach is Fetch for the part of a URL after the scheme, of a protocol that is not the web's.
 func (r *Record) Reach(dir string, rest Word, capabilities rawx.Capabilities) {
-	r.fetch(dir, rest.With("https://"+rest.Text), capabilities, false)
+	r.Ask(dir, rest.With("ssh://"+rest.Text), capabilities, policy.Request{})
 }
 
-func (r *Record) fetch(dir string, word Word, capabilities rawx.Capabilities, isPortKnown bool) {
+// Ask records a request to the host of a URL, where the URL does not show what is asked.
+func (r *Record) Ask(dir string, word Word, capabilities rawx.Capabilities, request policy.Request) {
+	scheme, rest, _ := strings.Cut(word.Text, "://")
+	isNative := git.IsNativeScheme(scheme)
+	if isNative {
+		word.Text = "https://" + rest
+	}
+	if need, _, isHost := r.hostAt(dir, word, capabilities); isHost {
+		if need.Request = request; isNative {
+			need.Port = 0
+		}
+		r.Add(need, word.Source)
+	}
+}
+
+// hostAt returns the need on a URL's host, and the URL if its path is known. If it leads to no known host, it records what follows from that.
+func (r *Record) hostAt(dir string, word Word, capabilities rawx.Capabilities) (need policy.AccessNeed, address *url.URL, isHost bool) {
 	scheme, rest, hasScheme := strings.Cut(word.Text, ":/")
 	if !hasScheme || strings.ContainsAny(scheme, "/?#@.") {
 		scheme, rest = "http", "/"+word.Text
 	}
 	if strings.EqualFold(scheme, "file") {
 		r.fetchFile(dir, word, capabilities)
-		return
+		return need, nil, false
 	}
-	authority := strings.TrimPrefix(rest, "/")
+	authority, tail := strings.TrimPrefix(rest, "/"), ""
 	if end := strings.IndexAny(authority, "/?#"); end >= 0 {
-		authority = authority[:end]
+		authority, tail = authority[:end], authority[end:]
 	}
-	if host, isPort := strings.CutSuffix(authority, ":"+Number); isPort {
-		authority, isPortKnown = host, false
-	}
+	authority, hasUnknownPort := strings.CutSuffix(authority, ":"+Number)
 	if !Known(scheme + authority) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "the host cannot be known")
-		return
+		return need, nil, false
 	}
 	origin := scheme + "://" + authority + "/"
 	host, err := rawx.ParseURL(origin)
@@ -47,13 +79,20 @@ func (r *Record) fetch(dir string, word Word, capabilities rawx.Capabilities, is
 	}
 	if err != nil {
 		r.Refuse(err, word.Source)
-		return
+		return need, nil, false
 	}
-	need := policy.AccessAt(capabilities, host, origin)
-	if !isPortKnown {
-		need.Port = 0
+	if need = policy.Access(capabilities, host); !hasUnknownPort {
+		need.Port = policy.PortOf(origin)
 	}
-	r.Add(need, word.Source)
+	// Any number leaves a path in the same folder. Curl expands brackets and braces.
+	path, query, _ := strings.Cut(strings.ReplaceAll(tail, Number, "0"), "?")
+	if Known(path) && !strings.ContainsAny(path, "[{") {
+		if !Known(query) {
+			query = "unknown"
+		}
+		address, _ = url.Parse(scheme + "://" + authority + path + "?" + query)
+	}
+	return need, address, true
 }
 
 // parsersAgree compares a browser's reading of a URL with that of RFC 3986.

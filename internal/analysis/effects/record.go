@@ -47,6 +47,7 @@ type Record struct {
 // needKey is what makes two needs the same.
 type needKey struct {
 	port         uint16
+	request      policy.Request
 	kind         string
 	name, detail string
 	capabilities rawx.Capabilities
@@ -61,7 +62,7 @@ func keyOf(need policy.Need) needKey {
 	case policy.AccessNeed:
 		key := needKey{
 			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00") + need.Setting,
-			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port,
+			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request,
 		}
 		if need.Tree != nil {
 			filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.

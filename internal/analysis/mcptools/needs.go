@@ -9,6 +9,7 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/analysis/web"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -184,7 +185,7 @@ func (a analysis) onURL(capabilities rawx.Capabilities, url string) {
 	case resource.Kind == rawx.Path:
 		a.record.Touch("/", effects.Literal(resource.Name), effects.Access{Capabilities: capabilities})
 	case resource.Kind == rawx.Host:
-		a.record.Add(policy.AccessAt(capabilities, resource, url), "")
+		a.record.Add(web.At(capabilities, resource, url), "")
 	case capabilities.Contains(execute):
 		// A blank page may share the origin of the page that opened it, and can fetch from anywhere.
 		a.onEndpoint(execute, "the page has no host")

@@ -2,10 +2,15 @@ package programs
 
 import (
 	"cmp"
+	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/analysis/web"
+	"example.com/remit/internal/git"
+	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -63,12 +68,13 @@ var gh = Program{Names: "gh", Options: ghShared, traits: inherits, Subcommands: 
 	{Names: "*", Operands: "maybe...", Needs: rawx.Action, then: ghActs},
 }}
 
-func ghReads(r *run) { r.github(rawx.Read) }
+func ghReads(r *run) { r.github(web.Meaning{Capability: rawx.Read}) }
 
-func ghActs(r *run) { r.github(rawx.Action) }
+func ghActs(r *run) { r.github(web.Meaning{Capability: rawx.Action}) }
 
 // github records access to the hosts that a gh command names, or else to the default one.
-func (r *run) github(capabilities rawx.Capabilities) {
+// If the meaning has no requests, they are for the repositories that the command works on.
+func (r *run) github(meaning web.Meaning) {
 	// Beside other options it could be a value, and for some verbs -h takes one itself.
 	if len(r.options) == 1 && len(r.unknown) == 0 && r.has("--help") && among("-h --help", r.Args[len(r.Args)-1].Text) {
 		return
@@ -82,15 +88,69 @@ func (r *run) github(capabilities rawx.Capabilities) {
 	if !ok {
 		repository = r.Word.With(r.Shell.Getenv("GH_REPO"))
 	}
-	named := r.repositoryHost(repository, capabilities)
-	if target, ok := r.ghTarget(); ok && r.repositoryHost(target, capabilities) {
+	host, hasHost := r.value("--hostname")
+	host = r.Word.With(cmp.Or(host.Text, r.Shell.Getenv("GH_HOST"), "github.com"))
+	named := r.ghRepository(repository, host, meaning)
+	if target, ok := r.ghTarget(); ok && r.ghRepository(target, host, meaning) {
 		// After an option it may be a mere value, as one verb's flag takes a value for another.
 		before := r.Args[slices.Index(r.Args[1:], target)]
 		named = named || !strings.HasPrefix(before.Text, "-")
 	}
-	if host, ok := r.value("--hostname"); ok || !named {
-		r.Record.Connect(r.Dir, r.Word.With(cmp.Or(host.Text, r.Shell.Getenv("GH_HOST"), "github.com")), capabilities)
+	if hasHost || !named {
+		for _, repo := range r.ghDefaultRepos(host.Text) {
+			r.askGitHub(host.With("https://"+host.Text), repo, meaning)
+		}
 	}
+}
+
+// askGitHub records a gh command's requests to a host, for a repository if it is known.
+func (r *run) askGitHub(host word, repo string, meaning web.Meaning) {
+	if meaning.Requests == nil {
+		request := policy.Request{Repo: repo}
+		leavesRefs := among("pr issue label", r.ghNoun()) && !r.has("--delete-branch") && !among("merge update-branch develop revert", r.ghVerb())
+		if meaning.Capability != rawx.Read && !leavesRefs {
+			request.Branch = policy.AnyBranch
+		}
+		meaning.Requests = []policy.Request{request}
+	}
+	for _, request := range meaning.Requests {
+		// The path that gh sends depends on the kind of host.
+		request.Route, request.Repo = "", strings.Replace(request.Repo, ghPlaceholder, repo, 1)
+		r.Record.Ask(r.Dir, host, meaning.Capability, request)
+	}
+}
+
+func (r *run) ghNoun() string {
+	return strings.Join(r.command.Subcommand[:min(1, len(r.command.Subcommand))], "")
+}
+
+// ghVerb returns the word after the noun, which is an operand if it has no description of its own.
+func (r *run) ghVerb() string {
+	if r.program.Names == "*" && len(r.operands) > 0 {
+		return r.operands[0].Text
+	}
+	return strings.Join(r.command.Subcommand[min(1, len(r.command.Subcommand)):], " ")
+}
+
+// ghPlaceholder stands for the current repository in the path of `gh api`.
+const ghPlaceholder = "{owner}/{repo}"
+
+// ghDefaultRepos returns those that gh may choose on a host by the project's remotes, or "" alone if that is not known.
+func (r *run) ghDefaultRepos(host string) (repos []string) {
+	noun := r.ghNoun()
+	isOfAccount := !among("pr issue repo run workflow release label secret variable api", noun) || noun == "repo" && among("create new list fork", r.ghVerb())
+	if repo, inRepo := r.repo(); inRepo && !isOfAccount && !r.Record.Redirected() {
+		urls, _ := repo.URLs(git.Transfer{All: true}, repo.Branch(r.Shell.Getenv), r.Shell.Getenv)
+		for _, url := range urls {
+			if origin, path := git.SplitURL(url); strings.HasSuffix(origin, "/"+host) || strings.HasSuffix(origin, "@"+host) {
+				repos = append(repos, web.RepoAt(path))
+			}
+		}
+	}
+	if repos == nil {
+		return []string{""}
+	}
+	return repos
 }
 
 // ghTarget returns the operand that a verb acts on, if it could name a host.
@@ -106,33 +166,66 @@ func (r *run) ghTarget() (word, bool) {
 	return operands[0], isURL || slices.Index(r.command.Subcommand, "repo") == 0
 }
 
-// repositoryHost records access to the host in a URL, git@HOST:PATH or HOST/OWNER/NAME, and reports whether there is one.
-func (r *run) repositoryHost(repository word, capabilities rawx.Capabilities) bool {
-	switch text := repository.Text; {
-	case strings.Contains(text, "://") || strings.HasPrefix(text, "git@"):
-		r.connect(repository, capabilities)
-	case strings.Count(text, "/") > 1:
-		host, _, _ := strings.Cut(text, "/")
-		r.Record.Connect(r.Dir, repository.With(host), capabilities)
+// ghRepository records access to a URL, git@HOST:PATH, HOST/OWNER/NAME or OWNER/NAME, and reports whether a word is one of those.
+func (r *run) ghRepository(repository, host word, meaning web.Meaning) bool {
+	origin, path := git.SplitURL(repository.Text)
+	switch slashes := strings.Count(path, "/"); {
+	case strings.Contains(repository.Text, "://") || strings.HasPrefix(repository.Text, "git@"):
+	case slashes > 1:
+		origin, path, _ = strings.Cut(repository.Text, "/")
+		origin = "https://" + origin
+	case slashes == 1:
+		origin, path = "https://"+host.Text, repository.Text
 	default:
 		return false
 	}
+	repo := ""
+	if names := strings.SplitN(path, "/", 3); len(names) > 1 && effects.Known(names[0]+names[1]) {
+		repo = web.RepoAt(names[0] + "/" + names[1])
+	}
+	r.askGitHub(repository.With(origin), repo, meaning)
 	return true
 }
 
 func ghAPI(r *run) {
 	method, _ := r.value("-X")
 	method.Text = strings.ToUpper(method.Text)
-	sends := r.has("--input") || method.Text == "" && r.has("-f", "-F")
 	for _, field := range r.values("-F") {
 		_, value, _ := strings.Cut(field.Text, "=")
 		r.atFile(field.With(value))
 	}
-	// A GraphQL query is sent by POST, but only a mutation changes anything.
-	if len(r.operands) == 1 && r.operands[0].Text == "graphql" && !r.has("--input") {
-		sends = slices.ContainsFunc(slices.Concat(r.values("-f"), r.values("-F")), func(field word) bool {
-			return strings.Contains(field.Text, "mutation") || strings.HasPrefix(field.Text, "query=@") || field.Open() || strings.HasPrefix(field.Text, "query=") && !field.Known()
-		})
+	var body []word
+	if r.has("--input") || method.Text != "GET" && r.has("-f", "-F") {
+		body = r.ghBody()
 	}
-	r.github(bodyCapabilities(method, sends))
+	request := webRequest(method.Text, body)
+	request.Header = headerOf(r.values("-H"))
+	if len(r.operands) == 1 {
+		path, _, _ := strings.Cut(strings.ReplaceAll(r.operands[0].Text, effects.Number, "0"), "?")
+		path = strings.Replace(strings.TrimPrefix(path, "https://api.github.com"), ":owner/:repo", ghPlaceholder, 1)
+		if effects.Known(path) && !strings.Contains(path, "://") {
+			request.URL = &url.URL{Path: "/" + strings.TrimPrefix(path, "/")}
+		}
+	}
+	r.github(request.Meaning())
+}
+
+// ghBody returns what `gh api graphql` sends for its fields. A variable that is not known is left out, so it names no repository.
+func (r *run) ghBody() []word {
+	query, variables := "", map[string]string{}
+	for _, field := range slices.Concat(r.values("-f"), r.values("-F")) {
+		switch name, value, _ := strings.Cut(field.Text, "="); {
+		case r.has("--input") || field.Open() || !effects.Known(name) || name == "query" && (query != "" || !field.Known()):
+			return unknownBody()
+		case name == "query":
+			query = value
+		case field.Known() && !strings.ContainsAny(value, "@{"):
+			variables[name] = value
+		}
+	}
+	body, _ := json.Marshal(struct { // Strings cannot fail.
+		Query     string            `json:"query"`
+		Variables map[string]string `json:"variables"`
+	}{query, variables})
+	return []word{effects.Literal(string(body))}
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/analysis/web"
 	"example.com/remit/internal/git"
+	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
 
@@ -58,11 +60,30 @@ func (r *run) transfer(cause word, transfer git.Transfer, capability rawx.Capabi
 	transfer.Pushes = capability == rawx.Write
 	r.onEachBranch(cause, func(repo git.Repo, branch string, getenv git.Getenv) error {
 		urls, err := repo.URLs(transfer, branch, getenv)
+		moved := []string{""}
+		if transfer.Pushes {
+			moved = r.pushedBranches(repo, branch, getenv)
+		}
 		for _, url := range urls {
-			r.repository(cause.With(url), capability)
+			for _, ref := range moved {
+				r.repository(cause.With(url), capability, ref)
+			}
 		}
 		return err
 	})
+}
+
+// pushedBranches returns those that a push moves while a branch is checked out.
+func (r *run) pushedBranches(repo git.Repo, branch string, getenv git.Getenv) []string {
+	var refspecs []string
+	for _, refspec := range r.operands[min(1, len(r.operands)):] {
+		refspecs = append(refspecs, refspec.Text)
+	}
+	branches, isKnown := repo.PushedBranches(refspecs, branch, getenv)
+	if !isKnown || !effects.Known(strings.Join(refspecs, "")) || len(r.unknown) > 0 || r.has("--all", "--mirror", "--tags", "--follow-tags", "--prune", "--recurse-submodules") {
+		return []string{policy.AnyBranch}
+	}
+	return branches
 }
 
 // gitSwitch notes the branch that checkout or switch may go to, since it chooses the remote of a later fetch or push.
@@ -79,18 +100,19 @@ func gitSwitch(r *run) {
 	}
 }
 
-// repository records access to a git URL.
-func (r *run) repository(url word, capability rawx.Capabilities) {
-	scheme, rest, hasScheme := strings.Cut(url.Text, "://")
-	switch _, isRemote := remoteHost(url.Text); {
+// repository records access to a git URL, which moves a branch there unless that is "".
+func (r *run) repository(url word, capability rawx.Capabilities, branch string) {
+	switch address, path := git.SplitURL(url.Text); {
 	case git.IsRemoteHelper(url.Text):
 		r.inline(url)
-	case hasScheme && git.IsNativeScheme(scheme):
-		r.Record.Reach(r.Dir, url.With(rest), capability)
-	case hasScheme:
+	case strings.HasPrefix(url.Text, "file://"):
 		r.Record.Fetch(r.Dir, url, capability)
-	case isRemote:
-		r.connect(url, capability)
+	case address != "":
+		request := policy.Request{Branch: branch}
+		if effects.Known(path) {
+			request.Repo = web.RepoAt(path)
+		}
+		r.Record.Ask(r.Dir, url.With(address), capability, request)
 	default:
 		r.touch(url, effects.Access{Capabilities: capability})
 	}
@@ -126,7 +148,7 @@ func gitClone(r *run) {
 		top, _ := r.Record.Locate(r.Dir, folder)
 		urls, err := git.CloneURLs(url.Text, path.Join("/", top), isBare, getenv)
 		for _, rewritten := range urls {
-			r.repository(url.With(rewritten), rawx.Read)
+			r.repository(url.With(rewritten), rawx.Read, "")
 		}
 		return err
 	})

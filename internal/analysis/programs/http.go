@@ -7,19 +7,41 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/analysis/web"
 	"example.com/remit/rawx"
 )
 
-// bodyCapabilities returns what a request needs on its host.
-func bodyCapabilities(method word, sends bool) rawx.Capabilities {
-	if sends || changesState(method) {
-		return rawx.Action
+// webRequest returns a request with a method, which is the usual one if it is "", and with a body if there is one.
+func webRequest(method string, body []word) web.Request {
+	request := web.Request{Method: cmp.Or(method, "GET")}
+	if body != nil {
+		request.Method = cmp.Or(method, "POST")
+		request.Body = func() []byte {
+			if len(body) > 1 || !body[0].Known() || strings.HasPrefix(body[0].Text, "@") {
+				return nil
+			}
+			return []byte(body[0].Text)
+		}
 	}
-	return rawx.Read
+	return request
 }
 
-func changesState(method word) bool {
-	return method.Text != "" && !among("GET HEAD OPTIONS", method.Text)
+// unknownBody is one that the command does not spell out.
+func unknownBody() []word { return []word{effects.Literal(effects.Anything)} }
+
+// headerOf returns the headers that options give as "Name: value".
+func headerOf(lines []word) map[string][]string {
+	header := map[string][]string{}
+	for _, line := range lines {
+		name, value, _ := strings.Cut(strings.ToLower(line.Text), ":")
+		parts := strings.Split(name, "-")
+		for i, part := range parts {
+			parts[i] = strings.ToUpper(part[:min(1, len(part))]) + part[min(1, len(part)):]
+		}
+		name = strings.Join(parts, "-")
+		header[name] = append(header[name], strings.TrimSpace(value))
+	}
+	return header
 }
 
 func curl(r *run) {
@@ -47,24 +69,40 @@ func curl(r *run) {
 			r.unknowablePath(upload, "curl expands the name")
 		}
 	}
-	capabilities := r.curlCapabilities()
+	requests := r.curlRequests()
 	for _, url := range slices.Concat(r.operands, r.values("--url")) {
-		r.Record.Fetch(r.Dir, url, capabilities)
+		for _, request := range requests {
+			r.Record.Send(r.Dir, url, request)
+		}
 		if r.has("-O", "--remote-name-all") {
 			save(remoteName(url))
 		}
 	}
 }
 
-// curlCapabilities returns what each of the requests needs on its host.
-func (r *run) curlCapabilities() rawx.Capabilities {
-	if slices.ContainsFunc(r.values("-X"), changesState) {
-		return rawx.Action
-	}
+// curlRequests returns those that curl may make for each URL. With --next, any of its options may be for any of them.
+func (r *run) curlRequests() (requests []web.Request) {
+	var body []word
 	// -G puts the data in the URL, but only up to the next --next.
-	inQuery := r.surely("-G", "--get") && !r.has("--next")
-	hasData := r.has("-d", "--data-binary", "--data-raw", "--data-urlencode", "--json")
-	return bodyCapabilities(word{}, r.has("-T", "-F", "--form-string") || hasData && !inQuery)
+	if !r.surely("-G", "--get") || r.has("--next") {
+		body = slices.Concat(r.values("-d"), r.values("--data-binary"), r.values("--data-raw"), r.values("--json"))
+		if r.has("--data-urlencode") || body != nil && r.has("--next") {
+			body = unknownBody()
+		}
+	}
+	if r.has("-T", "-F", "--form-string") {
+		body = unknownBody()
+	}
+	methods := r.values("-X")
+	if methods == nil {
+		methods = []word{{}}
+	}
+	for _, method := range methods {
+		request := webRequest(method.Text, body)
+		request.Header = headerOf(r.values("-H"))
+		requests = append(requests, request)
+	}
+	return requests
 }
 
 // curlOption records the file or proxy that an option's value may name.
@@ -134,8 +172,12 @@ func wget(r *run) {
 	r.roles = handled
 	method, _ := r.value("--method")
 	folder, _ := r.value("-P")
+	body := r.values("--post-data")
+	if r.has("--post-file") {
+		body = unknownBody()
+	}
 	for _, url := range r.operands {
-		r.Record.Fetch(r.Dir, url, bodyCapabilities(method, r.has("--post-data", "--post-file")))
+		r.Record.Send(r.Dir, url, webRequest(strings.ToUpper(method.Text), body))
 		if !r.has("-O") && !r.surely("--spider") {
 			r.touch(url.With(cmp.Or(folder.Text, ".")+"/"+remoteName(url).Text), effects.Write)
 		}

@@ -115,7 +115,7 @@ func (s *session) describePolicy() (string, error) {
 			continue
 		}
 		fmt.Fprintf(&out, "  %s: %s%s%s%s\n", grant.ID, grant.Allowed,
-			describeScope("hosts", grant.Hosts)+grant.DescribePorts(), describeScope("paths", grant.Paths), describeScope("endpoints", grant.Endpoints))
+			describeScope("hosts", grant.Hosts)+grant.DescribeRequests(), describeScope("paths", grant.Paths), describeScope("endpoints", grant.Endpoints))
 	}
 	if never := slices.Concat(own.Never.Hosts, own.Never.Paths, own.Secrets.Files); len(never) > 0 {
 		fmt.Fprintf(&out, "Never: %s\n", strings.Join(never, ", "))

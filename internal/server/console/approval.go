@@ -29,7 +29,7 @@ func (s shortener) offer(approval approve.Approval, err error) *offer {
 		o.Gives = append(o.Gives, label+" "+s.path(object))
 	}
 	for _, grant := range approval.Grants {
-		words := strings.Join(grant.Allowed.Names(), " + ") + " on " + s.path(slices.Concat(grant.Paths.Allow, grant.Hosts.Allow, grant.Endpoints.Allow)[0]) + grant.DescribePorts()
+		words := strings.Join(grant.Allowed.Names(), " + ") + " on " + s.path(slices.Concat(grant.Paths.Allow, grant.Hosts.Allow, grant.Endpoints.Allow)[0]) + grant.DescribeRequests()
 		if grant.When != "" {
 			words += ", in the sandbox"
 		}

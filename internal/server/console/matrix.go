@@ -147,19 +147,32 @@ func (m *rowMaker) add(pattern rowPattern) {
 		source = "secret file"
 	}
 	name := m.short.path(pattern.Written)
+	if pattern.kind == rawx.Host && pattern.List == policy.AllowList {
+		name += text.Printable(pattern.Requests)
+	}
 	i := slices.IndexFunc(m.rows, func(row matrixRow) bool { return row.Kind == pattern.kind && row.Pattern == name })
 	switch {
 	case i < 0 && len(m.rows) < mostListed:
 		row := matrixRow{Kind: pattern.kind, Pattern: name, Sources: []string{source}, Expires: pattern.Expires}
 		if resource, found := typical(pattern.kind, pattern.Written); found {
 			for capability := range rawx.All.Each() {
-				row.Cells = append(row.Cells, m.decide(policy.Access(capability, resource)))
+				row.Cells = append(row.Cells, m.decide(m.within(pattern, policy.Access(capability, resource))))
 			}
 		}
 		m.rows = append(m.rows, row)
 	case i >= 0 && !slices.Contains(m.rows[i].Sources, source):
 		m.rows[i].Sources, m.rows[i].Expires = append(m.rows[i].Sources, source), time.Time{}
 	}
+}
+
+// within returns a need on a host as a request that the pattern's grant is narrowed to.
+func (m *rowMaker) within(pattern rowPattern, need policy.AccessNeed) policy.AccessNeed {
+	for _, grant := range m.policy.NarrowedGrants() {
+		if pattern.kind == rawx.Host && grant.ID == pattern.Grant {
+			return sample.Requests(need, grant)[0]
+		}
+	}
+	return need
 }
 
 // typical returns a resource that stands for a pattern. It finds none for one that is too intricate.

@@ -14,6 +14,8 @@ type Need struct {
 	Capabilities rawx.Capabilities `json:"capabilities,omitempty"`
 	Resource     rawx.Resource     `json:"resource,omitzero"`
 	Port         uint16            `json:"port,omitempty"`
+	Request      policy.Request    `json:"request,omitzero"`
+	Login        bool              `json:"login,omitempty"`
 	Tree         *policy.Tree      `json:"tree,omitempty"`
 	Suspected    bool              `json:"suspected,omitempty"`
 	Discarded    string            `json:"discarded,omitempty"`
@@ -46,7 +48,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 		case policy.AccessNeed:
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-				Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+				Request: n.Request, Login: n.Login, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 				Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
@@ -79,7 +81,7 @@ func (n Need) Decode() policy.Need {
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-			Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+			Request: n.Request, Login: n.Login, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 			Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}

@@ -13,6 +13,7 @@ const everyKey = `"agent":"dev","subagent":"reviewer","session":"s","point":"hoo
 	`"input":{"command":"a","file_path":"b","notebook_path":"c","path":"d","pattern":"e","glob":"f","type":"g","url":"h","query":"i","unknown":"j"},` +
 	`"needs":[{"relation":["use tool:Bash"],"word":"w"},` +
 	`{"capabilities":["read","write"],"resource":{"kind":"path","name":"/app/a","aliases":["/app/b"],"foldCase":true},"port":1,` +
+	`"request":{"route":"/r","repo":"a/b","branch":"c"},"login":true,` +
 	`"tree":{"source":"/s","flatten":true,"start":".","maxDepth":2,"followLinks":true,"openLinks":true,"names":[{"glob":"*","skip":true}],` +
 	`"skipFolders":["a"],"globs":["b"],"types":["c"],"skipHidden":true,"ignore":"git","git":"tracked","cleaned":true,` +
 	`"find":{"op":"not","pattern":"p","fold":true,"of":[{"op":"select"}]},"descend":true,"splitIn":"/i","found":[{"kind":"path","name":"/app/a/f"}]},` +

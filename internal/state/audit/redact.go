@@ -66,6 +66,7 @@ func (r *redactor) input(text string) string {
 func (r *redactor) need(need Need) Need {
 	need.Word, need.Note, need.Loses = r.text(need.Word), r.text(need.Note), r.text(need.Loses)
 	need.Setting = r.text(need.Setting)
+	need.Request = policy.Request{Route: r.text(need.Request.Route), Repo: maskName(need.Request.Repo), Branch: maskName(need.Request.Branch)}
 	need.AnyOf = mapped(need.AnyOf, maskPermission)
 	// What a call surely touches stays legible, or PASSWORD=/etc/shadow would hide a read of it.
 	mask := maskName

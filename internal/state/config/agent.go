@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -59,6 +60,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 			r.object(n, keys{
 				"files":  r.patterns(&rules.Secrets.Files, patternAnywhere),
 				"reveal": r.collect(&rules.Secrets.Reveal, variablePattern),
+				"send":   func(n *yaml.Node) { rules.Secrets.Send = r.sends(n) },
 			})
 		},
 		"confirm": func(n *yaml.Node) {
@@ -108,28 +110,50 @@ func (r *reader) grant(n *yaml.Node) (grant policy.Grant) {
 		"when":      choice(r, "condition", &grant.When, policy.Sandboxed),
 		"public":    r.flag(&grant.Public),
 		"hosts":     r.scope(&grant.Hosts, hostPattern),
-		"ports":     r.ports(&grant.Ports),
+		"ports":     r.narrowing("port", r.ports(&grant.Ports)),
+		"routes":    r.narrowing("route", r.patterns(&grant.Routes, policy.ParseRoute)),
+		"repos":     r.narrowing("repository", r.collect(&grant.Repos, policy.ParseRepo)),
+		"branches":  r.narrowing("branch", r.collect(&grant.Branches, policy.ParseBranch)),
+		"login":     r.flag(&grant.Login),
 		"paths":     r.scope(&grant.Paths, pathPattern),
 		"endpoints": r.scope(&grant.Endpoints, endpointPattern),
 		"allowed":   r.capabilities(&grant.Allowed),
 	})
-	if len(grant.Ports) > 0 && len(grant.Hosts.Allow) == 0 {
-		r.fail(n, "ports narrow a grant's hosts, and this one has none: add hosts: {allow: [localhost]}")
-	}
+	r.note(n, grant.CheckHostKeys())
 	return grant
 }
 
-func (r *reader) ports(ports *[]uint16) func(*yaml.Node) {
+// narrowing refuses an empty list, which reads as "none" and would mean "all".
+func (r *reader) narrowing(item string, read func(*yaml.Node)) func(*yaml.Node) {
 	return func(n *yaml.Node) {
-		if n.Kind == yaml.SequenceNode && len(n.Content) == 0 {
-			r.fail(n, "name at least one port, or leave ports out for all of them")
+		if isNull(n) || n.Kind == yaml.SequenceNode && len(n.Content) == 0 {
+			r.fail(n, "name at least one %s, or leave the key out for all of them", item)
 		}
-		r.list(n, r.text(func(word string) error {
-			port, err := policy.ParsePort(word)
-			*ports = append(*ports, port)
-			return err
-		}))
+		read(n)
 	}
+}
+
+func (r *reader) ports(ports *[]uint16) func(*yaml.Node) {
+	return r.texts(func(word string) error {
+		port, err := policy.ParsePort(word)
+		*ports = append(*ports, port)
+		return err
+	})
+}
+
+func (r *reader) sends(n *yaml.Node) (sends []policy.Send) {
+	r.list(n, func(item *yaml.Node) {
+		var send policy.Send
+		r.object(item, keys{
+			"name": r.text(func(name string) (err error) { send.Name, err = variablePattern(name); return err }),
+			"to":   r.collect(&send.To, hostPattern),
+		})
+		if send.Name == "" || strings.Contains(send.Name, "*") || len(send.To) == 0 || slices.Contains(send.To, "*") {
+			r.fail(item, "name one key and the hosts that may be sent it, with no lone *: write {name: API_KEY, to: [api.example.com]}")
+		}
+		sends = append(sends, send)
+	})
+	return sends
 }
 
 func (r *reader) scope(scope *rawx.Scope, parse func(string) (string, error)) func(*yaml.Node) {

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -178,7 +177,7 @@ func (c *comparison) compareNames(kind rawx.Kind) {
 }
 
 // trySpecialHost records the shifts of a need on a host that go otherwise than its usual ones:
-// no wildcard covers a private address, what a page loads by itself heeds only denies, and a grant may name ports.
+// no wildcard covers a private address, what a page loads by itself heeds only denies, and a grant may be narrowed or lend a login.
 func (c *comparison) trySpecialHost(need policy.AccessNeed, usual []shift, pattern, example string) {
 	try := func(special policy.Need, circumstance string) {
 		for _, shift := range c.shifts(special) {
@@ -191,13 +190,22 @@ func (c *comparison) trySpecialHost(need policy.AccessNeed, usual []shift, patte
 	explicit.Explicit, incidental.Incidental = true, true
 	try(explicit, "at a private address")
 	try(incidental, "when a page loads from it")
-	ports := slices.Concat(c.Before.Ports(), c.After.Ports())
-	slices.Sort(ports)
-	for _, port := range slices.Compact(ports) {
-		need.Port, explicit.Port = port, port
-		atPort := fmt.Sprint("at port ", port)
-		if try(need, atPort); len(c.shifts(need)) == 0 {
-			try(explicit, atPort+" of a private address")
+	login := need
+	login.Login = true
+	try(login, "with your login")
+	for _, grant := range slices.Concat(c.Before.NarrowedGrants(), c.After.NarrowedGrants()) {
+		if !slices.ContainsFunc(grant.Hosts.Allow, need.Resource.Matches) {
+			continue
+		}
+		for _, narrowed := range sample.Requests(need, grant) {
+			circumstance := sample.Describe(narrowed)
+			if try(narrowed, circumstance); len(c.shifts(narrowed)) == 0 {
+				private := narrowed
+				private.Explicit = true
+				try(private, circumstance+" of a private address")
+				narrowed.Login = true
+				try(narrowed, circumstance+" with your login")
+			}
 		}
 	}
 }

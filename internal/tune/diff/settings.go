@@ -7,6 +7,7 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/tune/sample"
+	"example.com/remit/rawx"
 )
 
 // compareSuperadmin reports whether it has said all that there is to say.
@@ -64,6 +65,18 @@ func (c *comparison) compareSettings() {
 	c.compareExceptions(variables, "variables that reach the sandbox:", "read the variable", (*policy.Policy).NamesVariable)
 	keys := c.listed(func(r policy.Rules) []string { return r.Secrets.Reveal })
 	c.compareExceptions(keys, "keys of secret files whose values are shown:", "read the key", (*policy.Policy).Reveals)
+	sends := c.listed(func(r policy.Rules) (sends []string) {
+		for _, send := range r.Secrets.Send {
+			for _, host := range send.To {
+				sends = append(sends, send.Name+" to "+host)
+			}
+		}
+		return sends
+	})
+	c.compareExceptions(sends, "keys that are sent:", "send", func(p *policy.Policy, send string) bool {
+		key, host, _ := strings.Cut(send, " to ")
+		return p.Sends(key, sample.Resource(rawx.Host, host, nil))
+	})
 	c.compareDescriptions()
 }
 

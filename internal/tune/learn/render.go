@@ -46,7 +46,7 @@ func (p Proposal) YAML(present *config.File) (string, error) {
 		out.list(2, key, p.Relations[key])
 	}
 	out.line(2, "grants:")
-	taken := out.sandboxedGrants(valueOf(own, "grants"))
+	taken := out.keptGrants(valueOf(own, "grants"))
 	for _, grant := range p.Grants {
 		out.grant(grant, taken)
 	}
@@ -159,10 +159,10 @@ func (p *page) questions(questions []Question) {
 	}
 }
 
-// sandboxedGrants copies the conditional grants, and returns their ids.
-func (p *page) sandboxedGrants(grants *yaml.Node) (ids []string) {
+// keptGrants copies the grants that are conditional, narrowed or lend a login, and returns their ids. A learnt one would be wider.
+func (p *page) keptGrants(grants *yaml.Node) (ids []string) {
 	for _, grant := range grants.Content {
-		if valueOf(grant, "when").Value != "" {
+		if slices.ContainsFunc([]string{"when", "ports", "routes", "repos", "branches", "login"}, func(key string) bool { return !valueOf(grant, key).IsZero() }) {
 			ids = append(ids, valueOf(grant, "id").Value)
 			p.copy(3, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{grant}})
 		}

@@ -91,6 +91,7 @@ func (l *linter) run() {
 	l.findUnsandboxed()
 	l.findExposedSecrets()
 	l.findIdleReveal()
+	l.findIdleSends()
 	l.findIdleRelations()
 	l.findIdleRules(l.findUndoneDenies())
 }

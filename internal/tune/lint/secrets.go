@@ -2,10 +2,12 @@ package lint
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/tune/sample"
 	"example.com/remit/rawx"
 )
 
@@ -28,6 +30,21 @@ func (l *linter) findExposedSecrets() {
 			if strings.HasPrefix(pattern, "../") && rest != "" && !grant.Public && grant.Allowed.Contains(rawx.Read) && isOpen(path.Join(project, folder)) {
 				l.report(Exposed, place{"grants"}.at(i).under("paths", "allow").at(j),
 					`the grant %s opens %s/.env, though the project's own is secret: write "**/.env", which holds in every granted folder`, grant.ID, folder)
+			}
+		}
+	}
+}
+
+// findIdleSends reports a host that may be sent a key, though no request can reach it.
+func (l *linter) findIdleSends() {
+	for i, send := range l.agent.Rules.Secrets.Send {
+		for j, pattern := range send.To {
+			host := sample.Resource(rawx.Host, pattern, nil)
+			isGranted := func(granted policy.Pattern) bool {
+				return granted.List == policy.AllowList && (host.Matches(granted.Glob) || sample.Resource(rawx.Host, granted.Glob, nil).Matches(pattern))
+			}
+			if !slices.ContainsFunc(l.policy.Patterns(rawx.Host), isGranted) {
+				l.report(Dead, place{"secrets", "send"}.at(i).under("to").at(j), "no grant covers %s, so %s is sent there only after a yes", pattern, send.Name)
 			}
 		}
 	}
