@@ -9,15 +9,15 @@ import (
 )
 
 // kernelVariable makes this kernel stand in for another: "landlock-N" holds the
-// sandbox to that version of Landlock, and "listener-taken" leaves it no seccomp listener.
+// sandbox to that version of Landlock, and "listener-taken" leaves it no seccomp listener. "landlock-N,listener-taken" does both.
 const kernelVariable = "INTEGRATION_KERNEL"
 
 // IsListenerTaken reports whether the tests run under another program's seccomp listener, and so with no broker.
-func IsListenerTaken() bool { return os.Getenv(kernelVariable) == "listener-taken" }
+func IsListenerTaken() bool { return strings.HasSuffix(os.Getenv(kernelVariable), "listener-taken") }
 
 func kernelFlags() []string {
 	if version, isOlder := strings.CutPrefix(os.Getenv(kernelVariable), "landlock-"); isOlder {
-		return []string{"-ldflags=-X=example.com/remit/internal/enforce/sandbox/jail.landlockLimit=" + version}
+		return []string{"-ldflags=-X=example.com/remit/internal/enforce/sandbox/jail.landlockLimit=" + strings.TrimSuffix(version, ",listener-taken")}
 	}
 	return nil
 }

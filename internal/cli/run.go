@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +21,11 @@ import (
 
 type runOptions struct {
 	sandbox.Options
-	subagent string
-	approved []string
-	loggedAs string
-	shell    bool
+	subagent      string
+	approved      []string
+	approvedNeeds string
+	loggedAs      string
+	shell         bool
 	// judged is the command that a client's script runs, readable what that script needs, and needsFrom a descriptor with the command's analysis.
 	judged    string
 	readable  []string
@@ -69,7 +72,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&o.judged, "judged", "", "COMMAND is a client's script around this command, and gets --dir-to as its descriptor 3")
 	flags.StringArrayVar(&o.readable, "readable", nil, "a file that such a script needs")
 	flags.IntVar(&o.needsFrom, "needs-from", 0, "read the needs of the judged command from this descriptor")
-	for _, ofLauncher := range []string{"logged-as", "judged", "readable", "needs-from"} {
+	flags.StringVar(&o.approvedNeeds, "approved-needs", "", "all that a person said yes to, as the log spells needs")
+	for _, ofLauncher := range []string{"approved-needs", "logged-as", "judged", "readable", "needs-from"} {
 		_ = flags.MarkHidden(ofLauncher) // Each exists.
 	}
 	return cmd
@@ -89,6 +93,9 @@ func (o runOptions) run(args []string) error {
 			return usageError{err}
 		}
 		call.Approved = append(call.Approved, approval)
+	}
+	if err := json.Unmarshal([]byte(cmp.Or(o.approvedNeeds, "null")), &call.ApprovedNeeds); err != nil {
+		return usagef("--approved-needs: %v", err)
 	}
 	o.Streams = []*os.File{os.Stdin, os.Stdout, os.Stderr}
 	var code int

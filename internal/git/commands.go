@@ -23,6 +23,11 @@ func RunningOnlyHooks() []string {
 	return []string{"add", "commit", "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files"}
 }
 
+// MayContactRemote reports whether a subcommand may need a login.
+func MayContactRemote(subcommand string) bool {
+	return among("clone fetch pull push ls-remote remote submodule lfs", subcommand)
+}
+
 // IsServer reports whether a subcommand is the far end of a fetch or push, which git starts itself for a remote that is a folder.
 func IsServer(subcommand string) bool {
 	return subcommand == "receive-pack" || subcommand == "upload-pack" || subcommand == "upload-archive"

@@ -43,6 +43,8 @@ type Request struct {
 	ClientHolds func(*policy.Policy) bool
 	// Confined is set when the call is in the sandbox whatever the policy says.
 	Confined bool
+	// Unconfined is set for a program that the sandbox is about to run outside.
+	Unconfined bool
 	// AsIfEnforcing sets the agent's mode aside, for questions that no client stands behind.
 	AsIfEnforcing bool
 	// IsAfterTheFact is set for a refusal that has happened already, which no one-time approval can answer.
@@ -72,6 +74,9 @@ func RequestOf(call *audit.Entry) Request {
 		Point: call.Point, Agent: call.Agent, Subagent: call.Subagent, Session: call.Session, Getenv: os.Getenv,
 		CanConfine: call.Sandbox != "" || call.Point == audit.Hook && call.Tool == "Bash", Confined: call.Point == audit.Sandbox,
 	}
+	if call.Point == audit.Sandbox && call.Sandbox == policy.Unconfined {
+		request.Confined, request.Unconfined = false, true
+	}
 	if call.Sandbox == policy.ByClient || call.Sandbox == policy.Unsandboxed {
 		request.Offer = policy.Offer{Unsupported: true, ClientHolds: call.Sandbox == policy.ByClient}
 	}
@@ -98,6 +103,8 @@ func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Ci
 	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0, Shown: r.shown}
 	if r.Confined {
 		circumstances.Confinement = policy.InSandbox()
+	} else if r.Unconfined {
+		circumstances.Confinement.Sandbox = policy.Unconfined
 	} else if r.CanConfine {
 		circumstances.Confinement = p.Confine(needs, circumstances)
 	}

@@ -42,6 +42,8 @@ type Offer struct {
 // Confinement is the answer to where a call runs. It is zero where no sandbox is asked for.
 type Confinement struct {
 	Sandbox Place `json:"sandbox,omitempty"`
+	// HasStubs is set for a confined call in which some command gets the user's keys.
+	HasStubs bool `json:"-"`
 	// HeldBack is a command that would have run unconfined, had it been alone in its call.
 	HeldBack string `json:"heldBack,omitempty"`
 	// Obstacle is what the call does that holds it back, such as "also runs `tail`".
@@ -75,6 +77,7 @@ func (o *Outline) Confine(needs []Need, circumstances Circumstances) (confinemen
 	if !confinement.Sandbox.IsSandboxed() {
 		confinement.from = 0
 	}
+	confinement.HasStubs = confinement.Sandbox == Confined && o.UnconfinedAmong(needs) != nil
 	return confinement
 }
 

@@ -76,7 +76,9 @@ type CommandNeed struct {
 	Loses string
 	// Checkout is set for a git command whose words are all known, and which may check files out. It is not logged.
 	Checkout *Checkout
-	Word     string
+	// Remotes are the URLs that a git command exchanges commits with. They are not logged.
+	Remotes []string
+	Word    string
 }
 
 // Checkout is a subcommand of git with its arguments, and the folder that it runs in.

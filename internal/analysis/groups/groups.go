@@ -89,7 +89,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 	case "init", "install", "uninstall", "import", "approve", "hook", "console", "changes", "undo", "ps", "stop":
 		return restricted
 	case "run", "mcp":
-		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--name")) > 0, governed)
+		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--approved-needs"))+len(l.values("--name")) > 0, governed)
 	case "agents":
 		return restrictedIf(l.subcommand == "forget", governed)
 	case "grants":

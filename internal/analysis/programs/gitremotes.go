@@ -102,6 +102,7 @@ func gitSwitch(r *run) {
 
 // repository records access to a git URL, which moves a branch there unless that is "".
 func (r *run) repository(url word, capability rawx.Capabilities, branch string) {
+	r.urls = append(r.urls, url.Text)
 	switch address, path := git.SplitURL(url.Text); {
 	case git.IsRemoteHelper(url.Text):
 		r.inline(url)

@@ -49,6 +49,8 @@ type run struct {
 	// loses is set for a run that throws away history.
 	loses    string
 	checkout *policy.Checkout
+	// urls are those of the repositories that git reaches.
+	urls []string
 	// gitStart is the folder from which git looks for its repository, and gitDir the value of its --git-dir.
 	gitStart, gitDir string
 }
@@ -75,7 +77,7 @@ func Analyse(invocation Invocation) string {
 	}
 	// A rule on env is about printing the environment, which it does not do as a wrapper.
 	if !r.wraps || r.Name != "env" {
-		r.Record.Add(policy.CommandNeed{Command: r.command, Discards: r.Record.TakeDiscards(), Loses: r.loses, Checkout: r.checkout}, r.Word.Source)
+		r.Record.Add(policy.CommandNeed{Command: r.command, Discards: r.Record.TakeDiscards(), Loses: r.loses, Checkout: r.checkout, Remotes: r.urls}, r.Word.Source)
 	}
 	if r.Local || len(r.unknown)+len(r.unknowable) > 0 {
 		return effects.Anything

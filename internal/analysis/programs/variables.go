@@ -89,3 +89,8 @@ func IsPlainVariable(name string) bool {
 		among("CI TZ LANG TERM COLUMNS OLDPWD CLICOLOR CLICOLOR_FORCE GH_HOST GH_PROMPT_DISABLED GH_FORCE_TTY DOCKER_BUILDKIT", name) ||
 		among("TOKEN PROFILE REGION REPO PROJECT NAME NAMESPACE TAG VERSION PLATFORM COLOR DEBUG", ending)
 }
+
+// IsHarmlessVariable reports whether a variable with this value can make no program load a file or run code.
+func IsHarmlessVariable(name, value string) bool {
+	return IsPlainVariable(name) && !loadsCode(name, value)
+}

@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/enforce/masking"
+	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -134,6 +135,7 @@ func (l *launch) judge(g *governor.Governor, bound binding.Binding) (record.Reco
 // RecordOf returns what it takes to start a call that was not denied.
 func RecordOf(request governor.Request, ruling governor.Ruling, policyFile string) record.Record {
 	r := record.Record{Agent: request.Agent, PolicyFile: policyFile, Place: ruling.Sandbox, LoggedAs: ruling.ID, Pending: ruling.Pending}
+	r.HasStubs = ruling.HasStubs
 	if ruling.Caller != request.Agent {
 		r.Subagents = []string{request.Subagent}
 	}
@@ -181,7 +183,12 @@ func (l *launch) confined(call record.Record) (func(loggedAs string) start, erro
 		return nil, err
 	}
 	s := start{env: map[string]string{"REMIT_HOME": l.home, "PATH": l.path(), settings.AgentVariable: call.Agent}}
-	script, flags := l.Text, []string{"--judged", l.Command}
+	preamble := l.Preamble
+	if call.HasStubs {
+		// The preamble sets PATH anew.
+		preamble += `PATH="${` + stub.PathVariable + `-}$PATH" && `
+	}
+	script, flags := preamble+l.Text[len(l.Preamble):], []string{"--judged", l.Command}
 	for _, file := range l.Readable {
 		flags = append(flags, "--readable", file)
 	}
@@ -191,7 +198,7 @@ func (l *launch) confined(call record.Record) (func(loggedAs string) start, erro
 		if err != nil {
 			return nil, err
 		}
-		script = "{ " + l.Preamble + l.Body + "\n} 3>&- && pwd -P >&3"
+		script = "{ " + preamble + l.Body + "\n} 3>&- && pwd -P >&3"
 		s.files, flags = append(s.files, file), append(flags, "--dir-to", fmt.Sprint(file.Fd()))
 	}
 	// The analysis still holds unless a prompt has taken time, or the user's profile has changed PATH. It does not tell of unsaved work.

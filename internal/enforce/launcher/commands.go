@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -47,6 +48,10 @@ func RunCommand(remit, session string, call record.Record) []string {
 		if need.IsOnPath() || need.Resource.Kind == rawx.Host {
 			add("--approved", need.Capabilities.String()+"="+resource)
 		}
+	}
+	if call.HasStubs && call.Approved != nil {
+		needs, _ := json.Marshal(call.Approved) // Needs hold nothing that can fail.
+		add("--approved-needs", string(needs))
 	}
 	return words
 }

@@ -34,6 +34,13 @@ type runningCall struct {
 	call    Call
 	policy  *policy.Policy
 	files   policy.FileAccess
+	// parent is the call whose stub asked for this one, which shares its journal and its notes.
+	parent *runningCall
+	// unconfined are the commands of its text that get the user's keys, and env is what it was started with.
+	unconfined []policy.Command
+	env        []string
+	// pid is that of its first process, which a stub may ask about before the launch has returned.
+	pid int
 	// runsCode is set if it may do more than its text says.
 	runsCode bool
 	known    *masking.Known
@@ -56,8 +63,13 @@ type runningCall struct {
 
 // start launches a call. Its streams must stay open until wait returns.
 func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
+	return s.startUnder(nil, call, streams)
+}
+
+// startUnder is start for a program that a stub of another call has asked for, unless parent is nil.
+func (s *session) startUnder(parent *runningCall, call Call, streams []*os.File) (*runningCall, error) {
 	s.touch()
-	c := &runningCall{session: s, stderr: streams[2], loggedAs: call.LoggedAs, request: governor.Request{
+	c := &runningCall{session: s, parent: parent, stderr: streams[2], loggedAs: call.LoggedAs, request: governor.Request{
 		Point: audit.Sandbox, Agent: s.agent, Subagent: call.Subagent, Session: s.name, Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
 		Tool: "run", Input: analysis.Input{Command: call.Command},
 	}}
@@ -90,9 +102,14 @@ func (s *session) start(call Call, streams []*os.File) (*runningCall, error) {
 func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, prepared preparation, streams []*os.File) error {
 	s, p := c.session, used.policy
 	c.call, c.policy, c.runsCode, c.known = call, p, prepared.view.Call.RunsCode, s.knownTo(used)
-	c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
-		ID: c.loggedAs, Agent: s.agent, Session: running.ID(s.name), Project: undo.ProjectOf(p.Projects(), call.Dir),
-	})
+	if c.parent != nil {
+		c.journal = c.parent.journal
+	} else {
+		c.unconfined = p.UnconfinedAmong(prepared.needs)
+		c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
+			ID: c.loggedAs, Agent: s.agent, Session: running.ID(s.name), Project: undo.ProjectOf(p.Projects(), call.Dir),
+		})
+	}
 	found, err := s.views.acquire(p, used.stamp, prepared.view, c.known)
 	if err != nil {
 		return err
@@ -115,11 +132,16 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 			if launch.Env = javaVariables(launch.Env, prepared.machine, proxy, sessionsProxy); shared == nil {
 				launch.Plan = withJavaProxy(files, prepared.machine, sessionsProxy)
 			}
+			var err error
+			if launch.Env, err = c.withStubs(launch.Env); err != nil {
+				return jail.Process{}, err
+			}
 			// The lock keeps a revoke, or the news that the jail is empty, from falling between the launch and its record.
 			s.mutex.Lock()
 			defer s.mutex.Unlock()
-			process, err := s.jail.Launch(launch, shared, streams)
+			process, err := s.launchWithStubs(launch, shared, streams)
 			if err == nil {
+				c.env, c.pid = launch.Env, process.Pid
 				s.running = append(s.running, c)
 				s.grants.add(used, prepared.relations, s.name != "")
 			}
@@ -193,6 +215,9 @@ func (c *runningCall) settle() {
 
 // print shows a note once, and reports whether the call's stderr is still there to show it.
 func (c *runningCall) print(note string) bool {
+	if c.parent != nil {
+		return c.parent.print(note)
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.stderr != nil && !slices.Contains(c.told, note) {

@@ -8,6 +8,8 @@ package sandbox
 import (
 	"os"
 	"time"
+
+	"example.com/remit/internal/state/audit"
 )
 
 // Options say whom a program runs for, and with what streams.
@@ -38,9 +40,14 @@ type Call struct {
 	RunsCode bool
 	// Approved is what a person said yes to, beyond the policy, for this call.
 	Approved []Approval
+	// ApprovedNeeds is the whole of that yes, by which an unconfined program is judged when it starts.
+	ApprovedNeeds audit.Needs
 	// LoggedAs is the id of the hook's line in the log, for a call that the hook has judged.
 	LoggedAs string
 	// IsMasked is set if the output is for a model. It takes a session.
 	IsMasked bool
 	Umask    int
+
+	// loan is set for a git or gh that the session server starts for a stub.
+	loan *loan
 }

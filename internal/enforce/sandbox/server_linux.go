@@ -295,16 +295,19 @@ func (s *session) runFor(caller wire.Conn, call Call, streams []*os.File, starte
 		return 0, err
 	}
 	started(c)
-	go func() {
-		for {
-			received, _, err := wire.Receive[syscall.Signal](caller)
-			if err != nil {
-				received = syscall.SIGKILL
-			}
-			if c.Signal(received) != nil || err != nil {
-				return
-			}
-		}
-	}()
+	go receiveSignals(caller, c.Signal)
 	return s.wait(c)
+}
+
+// receiveSignals passes a caller's signals on, and SIGKILL when it has gone.
+func receiveSignals(caller wire.Conn, send func(syscall.Signal) error) {
+	for {
+		received, files, err := wire.Receive[syscall.Signal](caller)
+		if wire.CloseAll(files); err != nil {
+			received = syscall.SIGKILL
+		}
+		if send(received) != nil || err != nil {
+			return
+		}
+	}
 }

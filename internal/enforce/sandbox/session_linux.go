@@ -41,6 +41,8 @@ type session struct {
 	bridges bridges
 	// proxy is the address, inside, of the proxy that calls share.
 	proxy func() (netip.AddrPort, error)
+	// stubs starts to serve them.
+	stubs func() error
 	// brokers counts the calls that still have a process.
 	brokers sync.WaitGroup
 
@@ -77,6 +79,8 @@ func newSession(options Options, listed *running.Entry) (*session, error) {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.proxy = sync.OnceValues(func() (netip.AddrPort, error) { return s.serveProxy(s.ctx, "", nil) })
 	// The jail starts and opens the proxy while the first call's plan is compiled.
+	s.stubs = sync.OnceValue(s.serveStubs)
+	go s.stubs() //nolint:errcheck // Every call gets the error.
 	go s.proxy() //nolint:errcheck // Every call gets the error.
 	s.touch()
 	s.views.jail, s.views.fail = j, s.endProcesses

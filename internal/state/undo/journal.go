@@ -54,6 +54,8 @@ type Journal struct {
 	hasEarlierSteps bool
 	// pause, if set, settles the journal when the call has changed nothing for a while.
 	pause *time.Timer
+	// followers counts the brokers that serve the call.
+	followers int
 }
 
 func (j *Journal) covers(name string) bool { return j.session.scope.covers(name, j.start) }

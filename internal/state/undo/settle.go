@@ -34,12 +34,16 @@ const pauseLength = time.Second
 func (j *Journal) Follow() (stop func()) {
 	j.session.mutex.Lock()
 	defer j.session.mutex.Unlock()
-	j.pause = time.AfterFunc(pauseLength, func() { _ = j.Settle() })
+	if j.followers++; j.followers == 1 {
+		j.pause = time.AfterFunc(pauseLength, func() { _ = j.Settle() })
+	}
 	return func() {
 		j.session.mutex.Lock()
 		defer j.session.mutex.Unlock()
-		j.pause.Stop()
-		j.pause = nil
+		if j.followers--; j.followers == 0 {
+			j.pause.Stop()
+			j.pause = nil
+		}
 	}
 }
 

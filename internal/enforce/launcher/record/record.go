@@ -37,6 +37,8 @@ type Record struct {
 	// Subagents are the types of the delegates, with rules of their own, whose call it may be.
 	Subagents []string
 	Place     policy.Place
+	// HasStubs is set if the call names a program that is unconfined.
+	HasStubs bool `json:",omitempty"`
 	// Approved is what a person says yes to, if the call starts at all. It is nil if the call needs no yes.
 	Approved audit.Needs
 

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/enforce/sandbox/thread"
 	"example.com/remit/internal/enforce/sandbox/wire"
 )
@@ -161,6 +162,8 @@ func (s *server) answer(conn wire.Conn, rest *time.Timer) {
 		wire.CloseAll(files)
 	case r.Listen.IsValid():
 		socket, err = fileOf(net.ListenTCP("tcp", net.TCPAddrFromAddrPort(r.Listen)))
+	case r.ListenForStubs:
+		socket, err = fileOf(wire.ListenForSenders(stub.Socket))
 	case r.Dial.IsValid():
 		socket, err = fileOf(net.DialTCP("tcp", nil, net.TCPAddrFromAddrPort(r.Dial)))
 	case r.Listeners:
@@ -216,7 +219,7 @@ func (s *server) run(conn wire.Conn, r request, files []*os.File) error {
 	s.mutex.Unlock()
 	wire.CloseAll(files)
 	if err == nil {
-		_ = wire.Send(conn, reply{}, handles...)
+		_ = wire.Send(conn, reply{Pid: pid}, handles...)
 	}
 	if wire.CloseAll(handles); err != nil {
 		return err

@@ -23,6 +23,8 @@ type Launch struct {
 	Argv, Env []string
 	Dir       string
 	Umask     int
+	// HasChannel is set if the last of its files is to be its [stub.Channel].
+	HasChannel bool
 }
 
 // View is a plan that has been built, in which further programs can be launched.
@@ -41,15 +43,17 @@ type request struct {
 	// InView is set if the first file is the mount namespace to launch in.
 	InView bool
 	// Hide holds masks to add to the mount namespace that comes with it.
-	Hide         []plan.Mount
-	Listen, Dial netip.AddrPort
-	Listeners    bool
-	KillAll      bool
+	Hide           []plan.Mount
+	Listen, Dial   netip.AddrPort
+	Listeners      bool
+	KillAll        bool
+	ListenForStubs bool
 }
 
 // reply answers a request. A launch gets two: when it has started, and when it has ended.
 type reply struct {
 	Error     string
+	Pid       int
 	Exit      Exit
 	Listeners []netip.AddrPort
 }
@@ -70,6 +74,7 @@ type Jail struct {
 	stopped chan struct{}
 	mutex   sync.Mutex
 	control wire.Conn
+	pid     int
 }
 
 // Start makes a jail that keeps its journal and temporary folder in stateDir.
@@ -103,7 +108,7 @@ func Start(stateDir string, shared bool) (*Jail, error) {
 		return nil, namespacesRefused(err)
 	}
 	go init.Wait() //nolint:errcheck // The init prints its own errors.
-	j := &Jail{stopped: make(chan struct{}), control: control}
+	j := &Jail{stopped: make(chan struct{}), control: control, pid: init.Process.Pid}
 	go func() {
 		// The init never writes. It closes its end once it has cleaned up, well before the kernel has torn its namespaces down.
 		_, _ = io.Copy(io.Discard, control)
@@ -111,6 +116,9 @@ func Start(stateDir string, shared bool) (*Jail, error) {
 	}()
 	return j, nil
 }
+
+// Pid returns the id of the init, as the outside counts.
+func (j *Jail) Pid() int { return j.pid }
 
 // Stopped is closed when the jail has ended, and with it every process in it.
 func (j *Jail) Stopped() <-chan struct{} { return j.stopped }
@@ -200,6 +208,8 @@ func (j *Jail) Hide(view *View, masks []plan.Mount) error {
 // Process is a launched program. Closing it before it ends kills it.
 type Process struct {
 	conn wire.Conn
+	// Pid is as the jail counts.
+	Pid int
 	// View is what it runs in, and Listener is where its trapped system calls wait. Both are
 	// set for a brokered plan, if the program started, and both are the caller's to close.
 	View     *View
@@ -213,8 +223,8 @@ func (j *Jail) Launch(launch Launch, view *View, files []*os.File) (Process, err
 		files = append([]*os.File{view.namespace}, files...)
 		launch.Plan = launch.Plan.Grants()
 	}
-	conn, _, received, err := j.ask(request{Launch: &launch, InView: view != nil}, files...)
-	process := Process{conn: conn}
+	conn, answer, received, err := j.ask(request{Launch: &launch, InView: view != nil}, files...)
+	process := Process{conn: conn, Pid: answer.Pid}
 	if len(received) > 0 {
 		process.Listener, process.View = received[0], view
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/rawx"
 )
 
@@ -135,6 +136,7 @@ func (r *ruleset) allowView(p *plan.Plan) error {
 	err := errors.Join(
 		atPath("/", func(root int) error { return r.add(root, unix.LANDLOCK_ACCESS_FS_READ_DIR) }),
 		r.allowPath("/proc", rawx.Read),
+		r.allowPath(stub.Folder, rawx.Read),
 	)
 	for _, name := range append([]string{"/dev/shm", "/dev/pts", console}, devices...) {
 		err = errors.Join(err, r.allowPath(name, readWrite))

@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/enforce/sandbox/thread"
 	"example.com/remit/internal/enforce/sandbox/wire"
 )
@@ -82,7 +84,7 @@ func (s *server) build(p *plan.Plan, files []*os.File) ([]*os.File, error) {
 	if err := errors.Join(unix.Unshare(unix.CLONE_NEWNS), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")); err != nil {
 		return nil, namespacesRefused(err)
 	}
-	if err := buildRoot(p, temp, files, &s.readers); err != nil {
+	if err := buildRoot(p, s.state.dir, temp, files, &s.readers); err != nil {
 		return nil, err
 	}
 	namespace, namespaceErr := os.Open("/proc/thread-self/ns/mnt")
@@ -158,6 +160,10 @@ func spawn(launch *Launch, files []*os.File, ownSession bool) (int, error) {
 	attributes := &syscall.ProcAttr{Env: launch.Env, Sys: &syscall.SysProcAttr{Setsid: ownSession}}
 	for _, file := range files {
 		attributes.Files = append(attributes.Files, file.Fd())
+	}
+	if last := len(files) - 1; launch.HasChannel {
+		const closed = ^uintptr(0)
+		attributes.Files = slices.Insert(attributes.Files, last, slices.Repeat([]uintptr{closed}, stub.Channel-last)...)
 	}
 	program := findProgram(launch.Argv[0], launch.Env)
 	pid, err := syscall.ForkExec(program, launch.Argv, attributes)

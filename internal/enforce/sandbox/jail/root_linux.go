@@ -33,7 +33,7 @@ type builder struct {
 }
 
 // buildRoot makes a plan the calling thread's whole file system.
-func buildRoot(p *plan.Plan, temp string, files []*os.File, r *readers) error {
+func buildRoot(p *plan.Plan, stateDir, temp string, files []*os.File, r *readers) error {
 	unix.Umask(0)
 	b := &builder{plan: p, root: -1, standIns: map[string]string{}}
 	defer b.closeAbove(0)
@@ -42,7 +42,7 @@ func buildRoot(p *plan.Plan, temp string, files []*os.File, r *readers) error {
 			return fmt.Errorf("putting %s into the sandbox: %w", mount.Path, err)
 		}
 		if i == 0 {
-			if err := b.mountSystem(files); err != nil {
+			if err := errors.Join(b.mountSystem(files), b.mountStubs(stateDir)); err != nil {
 				return fmt.Errorf("making the sandbox's /dev and /proc: %w", err)
 			}
 		}

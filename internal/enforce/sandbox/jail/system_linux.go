@@ -18,7 +18,11 @@ var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/d
 func Terminal(files []*os.File) string {
 	for _, file := range files {
 		if name, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd())); strings.HasPrefix(name, "/dev/pts/") {
-			return name
+			// A stub's terminal may be one of the sandbox's own, which bears the name of another.
+			named, _ := os.Stat(name)
+			if open, err := file.Stat(); err == nil && os.SameFile(named, open) {
+				return name
+			}
 		}
 	}
 	return ""

@@ -82,13 +82,7 @@ func Receive[Message any](conn Conn) (message Message, files []*os.File, err err
 	if err != nil {
 		return message, nil, err
 	}
-	parts, _ := syscall.ParseSocketControlMessage(control[:controlSize])
-	for _, part := range parts {
-		descriptors, _ := syscall.ParseUnixRights(&part)
-		for _, descriptor := range descriptors {
-			files = append(files, os.NewFile(uintptr(descriptor), "received"))
-		}
-	}
+	files = filesIn(control[:controlSize])
 	if _, err = io.ReadFull(conn, header[n:]); err == nil {
 		body := make([]byte, min(binary.BigEndian.Uint32(header), maxSize))
 		if _, err = io.ReadFull(conn, body); err == nil {
@@ -100,6 +94,17 @@ func Receive[Message any](conn Conn) (message Message, files []*os.File, err err
 		return message, nil, err
 	}
 	return message, files, nil
+}
+
+func filesIn(control []byte) (files []*os.File) {
+	parts, _ := syscall.ParseSocketControlMessage(control)
+	for _, part := range parts {
+		descriptors, _ := syscall.ParseUnixRights(&part)
+		for _, descriptor := range descriptors {
+			files = append(files, os.NewFile(uintptr(descriptor), "received"))
+		}
+	}
+	return files
 }
 
 // CloseAll closes files that have served their turn.

@@ -1,0 +1,9 @@
+package sandbox
+
+// loan is the login that one run of git or gh gets, until it exits.
+type loan struct {
+	// Program is "git" or "gh".
+	Program string
+	// Remotes are git's: the URLs that the command was given, after insteadOf, with those of submodules where it recurses.
+	Remotes []string
+}
