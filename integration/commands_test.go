@@ -28,7 +28,7 @@ func TestShellCommandsAfterInit(t *testing.T) {
 				{client.Shell("git status --short | wc -l && sed -i 's/TODO/DONE/' src/cart.go && cat src/cart.go"), "DONE"},
 				{client.Shell("cat src/../.env"), denied + " requires read on path:" + w.Path(".env")},
 				{client.Shell("grep -r API_KEY ."), ""},
-				{client.Shell("rm -rf out"), "rm -r"},
+				{client.Shell("rm -rf out src"), "rm -r"},
 			}, peculiar[client.Name]...))
 			if w.Read("out/sorted.txt") == "" || w.Read(".env") == "" {
 				t.Error("a blocked removal ran")

@@ -46,7 +46,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) world {
-	w := world{harness.NewWorld(t, map[string]string{"remit.yaml": policy}), t}
+	w := world{harness.NewWorld(t, map[string]string{"remit.yaml": policy, "build/notes": ""}), t}
 	// A project in the home has a short name on the page.
 	inHome := filepath.Join(w.Home, "shop")
 	if err := os.Rename(w.Project, inHome); err != nil {

@@ -22,6 +22,10 @@ var grammar = map[string][]string{
 		"ln -s <file> made-link; <reader> made-link", "mv <dir> moved; <reader> moved/*", "cp -r <dir> copied && grep -R text copied",
 		"echo x > <target>; <reader> <files>", "shopt -s dotglob; <command>",
 	},
+	"zshScript": {
+		"<script>", "<script>", "a=(<file> <file>); <reader> $a", "a=(<file> <file>); <reader> ${a[1]} \"$a[2]\"", "f=<file>; <usesF>",
+		"true | cd <dir>; <inner>", "command cd <dir>; <command>", "true | f=<file>; <usesF>", "<reader> <file> > <target> > <target>", "cat < <file> < <file>",
+	},
 	"command": {
 		"<wrapper><reader> <files>", "<reader> <file> | <filter>", "<filter> < <file>", "<reader> <file> <redirect> <target>",
 		"echo \"$(<reader> <file>)\"", "<reader> $(<names>)", "diff <(<reader> <file>) <file>", "<search>", "<search>", "<change>", "<change>", "<git>",

@@ -1,6 +1,6 @@
 //go:build integration && linux
 
-// Package shell checks the shell analysis against real Bash and the real programs, as strace sees them.
+// Package shell checks the shell analysis against real Bash, zsh and the real programs, as strace sees them.
 package shell
 
 import (
@@ -44,18 +44,29 @@ git init -q .; git add README.md src docs
 
 // TestRealProgramsTouchOnlyWhatWasPredicted holds that a policy which refuses any one file that a command touches denies that command.
 func TestRealProgramsTouchOnlyWhatWasPredicted(t *testing.T) {
+	t.Run("bash", func(t *testing.T) { newStage(t, "bash").compare("script", *commands) })
+	t.Run("zsh", func(t *testing.T) { newStage(t, "zsh").compare("zshScript", *commands/4) })
+}
+
+func newStage(t *testing.T, shell string) stage {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	s := stage{t, root, filepath.Join(root, "work")}
+	s := stage{t, root, filepath.Join(root, "work"), shell}
 	t.Setenv("HOME", root)
+	t.Setenv("ZDOTDIR", root)
+	t.Setenv("SHELL", "/bin/"+shell)
+	t.Setenv("CLAUDE_CODE_SHELL", "")
 	must(t, os.Mkdir(s.dir, 0o700))
 	s.run("bash", "-ec", layOut)
 	must(t, os.Rename(s.dir, filepath.Join(root, "pristine")))
 	s.reset()
+	return s
+}
 
-	random, checked, touches := rand.New(rand.NewPCG(*seed, 0)), 0, 0
-	for range *commands {
-		command := generate(random, "script")
+func (s stage) compare(rule string, count int) {
+	t, random, checked, touches := s.t, rand.New(rand.NewPCG(*seed, 0)), 0, 0
+	for range count {
+		command := generate(random, rule)
 		if s.decide(command, touch{}).Verdict != policy.Allow {
 			continue
 		}
@@ -68,8 +79,8 @@ func TestRealProgramsTouchOnlyWhatWasPredicted(t *testing.T) {
 		}
 		checked, touches = checked+1, touches+len(touched)
 	}
-	t.Logf("%d of %d commands needed only read and write, and touched %d files", checked, *commands, touches)
-	if checked < *commands*3/4 || touches < checked {
+	t.Logf("%d of %d commands needed only read and write, and touched %d files", checked, count, touches)
+	if checked < count*3/4 || touches < checked {
 		t.Error("too little was checked")
 	}
 }
@@ -80,8 +91,8 @@ type touch struct {
 }
 
 type stage struct {
-	t         *testing.T
-	root, dir string
+	t                *testing.T
+	root, dir, shell string
 }
 
 // decide judges a command for an agent that may read and write all of the folder, but for one touch.
@@ -102,7 +113,7 @@ var opened = regexp.MustCompile(`(?m)open(?:at2?)?\(.*?(O_[A-Z_|]+).* = \d+<(.*)
 // trace runs a command, and returns the files that it opened or changed.
 func (s stage) trace(command string) (touched []touch) {
 	before, logs := s.snapshot(), s.t.TempDir()
-	s.run("strace", "-ff", "-qqy", "--seccomp-bpf", "-e", "trace=open,openat,openat2", "-o", logs+"/log", "bash", "-c", command)
+	s.run("strace", "-ff", "-qqy", "--seccomp-bpf", "-e", "trace=open,openat,openat2", "-o", logs+"/log", s.shell, "-c", command)
 	after := s.snapshot()
 
 	found := map[touch]bool{}

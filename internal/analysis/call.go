@@ -45,6 +45,8 @@ type Input struct {
 type Environment struct {
 	// Getenv reads the variables that the call's shell starts with.
 	Getenv func(name string) string
+	// System is the operating system, as Go names it. If empty, it is this one.
+	System string
 	// Projects are the policy file's folder and its worktrees, resolved. A program inside one is unknown.
 	Projects []string
 	// Caller is for the scope rules of `remit …` and `ravi …` commands.

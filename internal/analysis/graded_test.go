@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 )
 
@@ -37,8 +38,12 @@ func TestGradedCommands(t *testing.T) {
 }
 
 func (w world) grade(t *testing.T, command string) (grade, lastDenial string) {
+	return gradeBy(func(agent string) governor.Ruling { return w.check(t, agent, "Bash", analysis.Input{Command: command}) })
+}
+
+func gradeBy(check func(agent string) governor.Ruling) (grade, lastDenial string) {
 	for _, agent := range []string{"read", "write", "action", "execute"} {
-		ruling := w.check(t, agent, "Bash", analysis.Input{Command: command})
+		ruling := check(agent)
 		if ruling.Verdict == policy.Allow {
 			return agent, lastDenial
 		}

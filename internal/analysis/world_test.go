@@ -22,6 +22,8 @@ func newWorld(t testing.TB, policyFile string) world {
 	w := world{World: governortest.New(t, readFile(t, policyFile))}
 	w.outside = filepath.Join(w.Root, "outside")
 	t.Setenv("TMPDIR", "")
+	t.Setenv("SHELL", "/bin/bash")
+	t.Setenv("CLAUDE_CODE_SHELL", "")
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("GIT_CONFIG_SYSTEM", os.DevNull)
 	for _, name := range []string{"README.md", "Makefile", "src/main.go", "src/util.go", "docs/guide.md", "docs/my notes.md", "build/out.txt"} {

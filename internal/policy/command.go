@@ -13,6 +13,8 @@ type Command struct {
 	// Subcommand holds the words that select what it does, as in "stash drop",
 	// with aliases in their usual spelling. It is empty for an unknown program.
 	Subcommand []string `json:"subcommand,omitempty"`
+	// Synonyms are the other ways to write Subcommand, any of which a rule may use.
+	Synonyms []string `json:"synonyms,omitempty"`
 	// Options holds every spelling of every option given, without values: -f brings --force with it.
 	Options []string `json:"options,omitempty"`
 	// Operands holds the remaining words, and the options' values, in order.
@@ -34,9 +36,13 @@ func (c Command) Matches(rule string) bool {
 		return false
 	}
 	parts := SplitRule(rule)
+	return c.matchesAs(c.Subcommand, parts) || slices.ContainsFunc(c.Synonyms, func(synonym string) bool { return c.matchesAs(strings.Fields(synonym), parts) })
+}
+
+func (c Command) matchesAs(subcommand []string, parts Rule) bool {
 	words := parts.Words
-	named := min(len(words), len(c.Subcommand))
-	if !slices.EqualFunc(words[:named], c.Subcommand[:named], wordMatches) {
+	named := min(len(words), len(subcommand))
+	if !slices.EqualFunc(words[:named], subcommand[:named], wordMatches) {
 		return false
 	}
 	if c.Open {

@@ -159,7 +159,7 @@ func (q *inquiry) examineCommand(need CommandNeed) {
 	command := need.Command
 	if i := slices.IndexFunc(q.Never.Commands, command.Matches); i >= 0 {
 		q.objectToCommand(NeverRule, command, q.Never.Commands[i])
-	} else if i := slices.IndexFunc(q.Confirm.Commands, command.Matches); i >= 0 {
+	} else if i := slices.IndexFunc(q.Confirm.Commands, func(rule string) bool { return rule != need.Unlike && command.Matches(rule) }); i >= 0 {
 		q.objectToCommand(ConfirmRule, command, q.Confirm.Commands[i])
 	} else {
 		q.examineLoss(need)
@@ -194,7 +194,7 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 		}
 	}
 	if i := q.matched.Never.index(resource); i >= 0 && !need.admits(q.matched.Never, resource) &&
-		!q.circumstances.allowance.readsStandIn(q.secrecyAt(i)) {
+		!q.circumstances.allowance.readsStandIn(q.secrecyAt(i)) && (!need.NameOnly || q.secrecyAt(i) != SecretValues) {
 		q.examineForbidden(need, resource, i)
 		return
 	}

@@ -46,6 +46,8 @@ type AccessNeed struct {
 	Discarded string
 	// Fills marks a file whose content the call decides. It bears on the sandbox's mounts and on no verdict.
 	Fills bool
+	// NameOnly marks a look at a file's name, size and times, which `secrets.files` does not bind.
+	NameOnly bool
 	// Creates marks the write of a secret file that does not exist.
 	Creates bool
 	// CheckedOut marks git's write of content that people committed. `confirm.writes` does not bind it, nor a `never` on
@@ -74,6 +76,9 @@ type CommandNeed struct {
 	Unsaved  []string
 	// Loses says what work or history would be gone afterwards, if any.
 	Loses string
+	// Unlike is a rule, such as "git clean", that the run matches without having the effect that it is known for, as with a dry run.
+	// A `confirm` rule of just those words lets it pass.
+	Unlike string
 	// Checkout is set for a git command whose words are all known, and which may check files out. It is not logged.
 	Checkout *Checkout
 	// Remotes are the URLs that a git command exchanges commits with. They are not logged.

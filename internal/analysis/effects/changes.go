@@ -25,6 +25,8 @@ type changes struct {
 	uses []*use
 	// ignoresChanged is set when the call changes which files git and ripgrep look at.
 	ignoresChanged bool
+	// moves is set when it takes a file away from one place and puts it in another.
+	moves bool
 	// redirected is set when it changes where a git remote leads.
 	redirected bool
 	// branches are those that it may check out.
@@ -70,6 +72,7 @@ func (r *Record) noteChange(u *use) {
 	}
 	if access.Removes {
 		mark(&c.removed, name)
+		c.moves = c.moves || access.Capabilities.Contains(Read.Capabilities) && !access.Loses
 		return
 	}
 	if c.made == nil {

@@ -20,6 +20,8 @@ type Access struct {
 	Tree *policy.Tree
 	// Entry is set when a symbolic link is touched itself, as by rm.
 	Entry bool
+	// NameOnly is set when its content is not read.
+	NameOnly bool
 	// Fills is set when the call decides what the file will hold.
 	Fills bool
 	// Removes is set when the file may be gone, or out of reach, afterwards.
@@ -97,7 +99,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "it leads through the running process's own files")
 		return
 	}
-	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, Fills: access.Fills, Setting: access.Setting}
+	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, NameOnly: access.NameOnly, Fills: access.Fills, Setting: access.Setting}
 	if access.Tree != nil && (access.Tree.Source != "" || r.MayBeFolder(file.Name)) {
 		tree := *access.Tree
 		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {
@@ -173,4 +175,10 @@ func (r *Record) Suspect(dir string, word Word) {
 		}
 	}
 	r.Touch(dir, word.With(strings.TrimPrefix(strings.TrimPrefix(text, "file://"), "@")), Suspect)
+	// A value may be a list of settings, as in type=local,dest=PATH.
+	for setting := range strings.SplitSeq(text, ",") {
+		if key, value, found := strings.Cut(setting, "="); found && !strings.ContainsAny(key, "/ ") {
+			r.Touch(dir, word.With(strings.TrimPrefix(value, "@")), Suspect)
+		}
+	}
 }

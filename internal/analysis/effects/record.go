@@ -54,7 +54,7 @@ type needKey struct {
 	cause        policy.Cause
 	discarded    string
 	// suspected is set for a resource that may not be touched, or a command with a word that cannot be known.
-	suspected, byPath bool
+	suspected, byPath, nameOnly bool
 }
 
 func keyOf(need policy.Need) needKey {
@@ -62,7 +62,7 @@ func keyOf(need policy.Need) needKey {
 	case policy.AccessNeed:
 		key := needKey{
 			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00") + need.Setting,
-			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request,
+			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request, nameOnly: need.NameOnly,
 		}
 		if need.Tree != nil {
 			filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.
@@ -71,7 +71,7 @@ func keyOf(need policy.Need) needKey {
 		return key
 	case policy.CommandNeed:
 		words := strings.Join(slices.Concat(need.Subcommand, need.Options, need.Operands), "\x00")
-		return needKey{kind: "command", name: need.Program, detail: words + "=" + need.Variable, suspected: need.Open, byPath: need.ByPath}
+		return needKey{kind: "command", name: need.Program, detail: words + "=" + need.Variable + "=" + need.Unlike, suspected: need.Open, byPath: need.ByPath}
 	case policy.RelationNeed:
 		key := needKey{kind: "relation"}
 		for _, permission := range need.AnyOf {
@@ -85,6 +85,17 @@ func keyOf(need policy.Need) needKey {
 
 // Add records a need that the source text word gave rise to, unless it is there already.
 func (r *Record) Add(need policy.Need, word string) {
+	r.add(need.From(Shorten(Display(word), maxWord)), word)
+}
+
+// Merge adds the needs of another reading of the same call.
+func (r *Record) Merge(other *Record) {
+	for _, need := range other.Needs() {
+		r.add(need, "")
+	}
+}
+
+func (r *Record) add(need policy.Need, word string) {
 	key := keyOf(need)
 	access, _ := need.(policy.AccessNeed)
 	if access.Tree != nil {
@@ -116,7 +127,7 @@ func (r *Record) Add(need policy.Need, word string) {
 	r.seen[key] = len(r.needs)
 	refusal, _ := need.(policy.Refusal)
 	r.refused = refusal.Kind == policy.Unreadable
-	r.needs = append(r.needs, need.From(Shorten(Display(word), maxWord)))
+	r.needs = append(r.needs, need)
 }
 
 // TakeDiscards returns the files that have been recorded as thrown away since it was last called.

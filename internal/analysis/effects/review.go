@@ -36,6 +36,13 @@ func (r *Record) reviewChanges() {
 		r.resolver = fspath.Resolver{}
 		r.touchAgain(c.uses)
 	}
+	// What a folder held before the call then says nothing of what is lost with it.
+	for i, need := range r.needs {
+		if run, _ := need.(policy.CommandNeed); run.Unlike != "" && run.Program == "rm" && (c.moves || len(links) > 0) {
+			run.Unlike = ""
+			r.needs[i] = run
+		}
+	}
 	if c.ignoresChanged {
 		r.distrustIgnores()
 	}

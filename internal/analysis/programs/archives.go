@@ -90,6 +90,13 @@ func (r *run) tarOperands(packs bool) {
 				tree.Globs = append(tree.Globs, "!"+name)
 			}
 		}
+		if archive, adds := strings.CutPrefix(arg.Text, "@"); adds && packs && isOperand[arg] {
+			// Bsdtar copies the entries of another archive, and with two signs the files that one lists.
+			if list, isList := strings.CutPrefix(archive, "@"); isList {
+				r.judge("names", arg.With(list))
+			}
+			r.judge("read", arg.With(archive))
+		}
 		if packs && isOperand[arg] {
 			r.touch(arg, taken.Below(tree))
 		}
@@ -129,7 +136,7 @@ func zipArchive(r *run) {
 func (r *run) zipExclusions(patterns []word) *policy.FindTest {
 	var tests []policy.FindTest
 	for _, pattern := range patterns {
-		if strings.HasPrefix(pattern.Text, "-") || !pattern.Known() {
+		if strings.HasPrefix(pattern.Text, "-") || strings.HasPrefix(pattern.Text, "@") || !pattern.Known() {
 			r.open(pattern)
 			continue
 		}

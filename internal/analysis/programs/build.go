@@ -14,10 +14,10 @@ const (
 	goOptions = `-C=dir -o=change -coverprofile,-cpuprofile,-memprofile,-blockprofile,-mutexprofile,-trace=change -outputdir=change -modfile=read -overlay=names
 		-exec=shell -toolexec=shell -vettool=script -ldflags,-gcflags,-asmflags= -tags= -run= -skip= -bench= -benchtime= -fuzz= -fuzztime= -count= -timeout= -p= -parallel=
 		-mod= -f= -covermode= -coverpkg= -v -x -n -a -race -short -cover -json -trimpath`
-	packageOptions = `-C,--prefix,--dir,--cwd=dir -w,--workspace=? -F,--filter= -g,--global -f,--force -v!info --registry=url --userconfig=code --script-shell=code
-		--node-options=code --tag= --access= --loglevel= --reporter=`
+	packageOptions = `-C,--prefix,--dir,--cwd=dir -F,--filter= -g,--global -f,--force -v!info --registry=url --userconfig=code --script-shell=code
+		--node-options=code --tag= --access= --loglevel= --reporter= -s,--silent -q,--quiet`
 	runnerOptions = "-y,--yes --no --no-install -q,--quiet --silent --bun -p,--package= -c,--call=shell --shell-mode!execute"
-	pipOptions    = `-r,--requirement=read -c,--constraint=read -e,--editable=source -t,--target=change --prefix=change --root=change -d,--dest=change --log=write
+	pipOptions    = `-r,--requirement,--requirements=read -c,--constraint,--constraints=read -e,--editable=source -t,--target=change --prefix=change --root=change -d,--dest=change --log=write
 		-i,--index-url=url --extra-index-url=url -U,--upgrade -y,--yes -V!info`
 	uvOptions = `--directory=dir --project=list -p,--python= --with= --with-requirements=read --from= --group= --extra= --package= --env-file=read --index= -V!info
 		-q,--quiet -v,--verbose --frozen --locked --no-sync --no-project --isolated --all-extras --all-groups --dev --no-dev --active --offline --script -m,--module`
@@ -25,17 +25,22 @@ const (
 
 // packageCommands are the subcommands of npm, pnpm and yarn.
 var packageCommands = []Program{
-	{Names: "install i add ci", Operands: "source...", Needs: hooked, Loads: "package.json"},
-	{Names: "uninstall remove rm un", Operands: handled, Needs: hooked},
-	{Names: "run run-script", Operands: "text source...", Needs: rawx.Action, Loads: "package.json"},
-	{Names: "test t tst", Operands: "source...", Needs: rawx.Action, Loads: "package.json"},
-	{Names: "publish pub publis publi publ pu", Operands: "source", Needs: rawx.Action, Loads: "package.json"},
-	{Names: "exec x dlx", Options: runnerOptions, Needs: rawx.Action, traits: ordered, then: runner},
+	{Names: "install", aliases: "i", Operands: "source...", Needs: hooked, Loads: "package.json"},
+	{Names: "add", Operands: "source...", Needs: hooked, Loads: "package.json"},
+	{Names: "ci", aliases: "ic,clean-install,install-clean,isntall-clean", Operands: "source...", Needs: hooked, Loads: "package.json"},
+	{Names: "uninstall", aliases: "remove,rm,r,un,unlink", Operands: handled, Needs: hooked},
+	{Names: "run", aliases: "run-script,rum,urn", Operands: "text source...", Needs: rawx.Action, Loads: "package.json"},
+	{Names: "test", aliases: "t,tst", Operands: "source...", Needs: rawx.Action, Loads: "package.json"},
+	// Npm takes any start of a name that fits only one.
+	{Names: "publish", aliases: "pu,pub,publ,publi,publis", Operands: "source", Needs: rawx.Action, Loads: "package.json"},
+	{Names: "unpublish", aliases: "unp,unpu,unpub,unpubl,unpubli,unpublis", Operands: handled, Needs: rawx.Action},
+	{Names: "exec", aliases: "x,exe", Options: runnerOptions, Needs: rawx.Action, traits: ordered, then: runner},
+	{Names: "dlx", Options: runnerOptions, Needs: rawx.Action, traits: ordered, then: runner},
 	{Names: "node", Needs: rawx.Action, traits: ordered, then: func(r *run) {
 		r.roles = handled
 		r.delegate(r.Word.With("node"), r.Args[r.subcommandIndex+1:])
 	}},
-	{Names: "explore", Operands: "maybe...", Needs: rawx.Execute},
+	{Names: "explore", aliases: "explo,explor", Operands: "maybe...", Needs: rawx.Execute},
 	{Names: "*", Operands: "source...", Needs: rawx.Action, Loads: "package.json"},
 }
 
@@ -69,18 +74,26 @@ var buildPrograms = []Program{
 			r.touch(operand, access.Below(policy.Tree{Types: []string{"*.go"}, OpenLinks: true}))
 		}
 	}},
-	{Names: "cargo", Options: "-C=dir -V!info --manifest-path=read --target-dir=change --config=code -p,--package= -F,--features= --bin= --target=", traits: inherits, Subcommands: []Program{
+	{Names: "cargo", Options: "-C=dir -V!info --manifest-path=read --target-dir=change --config=code -p,--package= -F,--features= --bin= --target= -q,--quiet -v,--verbose --locked --offline --frozen", traits: inherits, Subcommands: []Program{
 		{Names: "publish", Operands: handled, Needs: rawx.Action},
+		{Names: "build", aliases: "b", Operands: "source...", Needs: rawx.Action, Loads: "build.rs"},
+		{Names: "run", aliases: "r", Operands: "source...", Needs: rawx.Action, Loads: "build.rs"},
+		{Names: "test", aliases: "t", Operands: "source...", Needs: rawx.Action, Loads: "build.rs"},
 		{Names: "*", Operands: "source...", Needs: rawx.Action, Loads: "build.rs"},
 	}},
 	{Names: "gcc g++ cc c++ clang clang++ rustc", Options: `-o=change -MF=change --out-dir=change -I=list -L=list -include=read -D= -U= -l= -x= -W=? -O=? -f=? -m=? -g=? -std=? +cSEvw -V!info
 		-wrapper=code -fplugin=code -specs=code -B=code -C= --edition=`, Operands: "source...", Needs: rawx.Action, then: compiler},
-	{Names: "npm pnpm yarn", Options: packageOptions, Needs: hooked, Loads: "package.json", traits: inherits, Subcommands: packageCommands},
+	{Names: "npm", Options: packageOptions + " -w,--workspace= --workspaces --include-workspace-root --if-present -L,--location= --cache=change", Needs: hooked, Loads: "package.json", traits: inherits, Subcommands: append([]Program{
+		{Names: "install", aliases: "i,add,in,ins,inst,insta,instal,isnt,isnta,isntal,isntall", Operands: "source...", Needs: hooked, Loads: "package.json"},
+	}, packageCommands...)},
+	{Names: "pnpm yarn", Options: packageOptions, Needs: hooked, Loads: "package.json", traits: inherits, Subcommands: packageCommands},
 	{Names: "npx bunx pnpx", Options: runnerOptions, Needs: rawx.Action, traits: ordered, then: runner},
 	{Names: "bun", Options: packageOptions + " -e,--eval=code -p,--print=code -r,--preload=script --env-file=read --watch --hot --bun --silent", traits: inherits, Subcommands: []Program{
 		{Names: "x", Options: runnerOptions, Needs: rawx.Action, traits: ordered, then: runner},
 		{Names: "exec repl", Operands: "shell...", Needs: rawx.Execute},
-		{Names: "install i add remove update", Operands: "source...", Needs: hooked, Loads: "package.json"},
+		{Names: "install", aliases: "i", Operands: "source...", Needs: hooked, Loads: "package.json"},
+		{Names: "remove", aliases: "rm", Operands: "source...", Needs: hooked, Loads: "package.json"},
+		{Names: "add update", Operands: "source...", Needs: hooked, Loads: "package.json"},
 		{Names: "publish", Operands: "source", Needs: rawx.Action},
 		{Names: "test build", Options: "--outfile=change --outdir=change -t= --timeout=", Operands: "source...", Needs: rawx.Action},
 		{Names: "run *", Operands: "source maybe...", Needs: rawx.Action, Loads: "package.json", traits: ordered, then: func(r *run) {
@@ -106,14 +119,14 @@ var buildPrograms = []Program{
 	{Names: "poetry pipenv pdm hatch conda rye pixi", Options: "-C,--directory=dir -V!info", Subcommands: environmentCommands},
 	{Names: "bundle", Options: "-v!info -V,--verbose", Needs: rawx.Action, Loads: "Gemfile", Subcommands: environmentCommands},
 	{Names: "mise", Options: "-C,--cd=dir", Loads: "mise.toml .mise.toml", Subcommands: []Program{
-		{Names: "exec x", Options: "-c,--command=shell", Needs: rawx.Action, then: func(r *run) {
+		{Names: "exec", aliases: "x", Options: "-c,--command=shell", Needs: rawx.Action, then: func(r *run) {
 			r.roles = handled
 			if r.dashes >= 0 {
 				r.exec(Child{Args: r.operands[r.dashes:]})
 			}
 		}},
 	}},
-	{Names: "docker-compose", Options: composeOptions, Loads: composeFiles, Subcommands: composeSubcommands},
+	{Names: "docker-compose", Options: composeOptions, Loads: composeFiles, each: compose, Subcommands: composeSubcommands},
 	{Names: "pytest py.test", Options: "-k= -m= -p= -n= -c=read -o= -W= --rootdir=list --basetemp=remove --junitxml,--junit-xml=change --pdb!execute --trace!execute", Operands: "source...", Needs: rawx.Action, Loads: "conftest.py"},
 	{Names: "jest vitest mocha playwright", Options: "-c,--config=source -t,--testNamePattern= -g,--grep= -r,--require=source --outputFile=change --root,--rootDir=list", Operands: "source...", Needs: rawx.Action},
 	{Names: "tsc mypy pyright pylint flake8 golangci-lint staticcheck shellcheck twine", Options: "-p,--project=source --outDir,--outFile=change --config=source --fix!write", Operands: "maybe...", Needs: rawx.Action, then: checker},

@@ -55,7 +55,9 @@ func Describe(name string) (policy.Program, bool) {
 	if program == nil {
 		return policy.Program{}, false
 	}
-	return program.published(name), true
+	published := program.published(name)
+	published.Options = append(strings.Fields(differences(name)), published.Options...)
+	return published, true
 }
 
 func (p *Program) published(name string) policy.Program {

@@ -8,31 +8,6 @@ import (
 	"example.com/remit/internal/analysis/effects"
 )
 
-// usualName returns the spelling of a subcommand that rules are written with.
-func usualName(name string) string {
-	switch name {
-	case "i":
-		return "install"
-	case "un":
-		return "uninstall"
-	case "t", "tst":
-		return "test"
-	case "pu", "pub", "publ", "publi", "publis":
-		return "publish"
-	case "run-script":
-		return "run"
-	case "x":
-		return "exec"
-	case "co":
-		return "checkout"
-	case "new":
-		return "create"
-	case "stage":
-		return "add"
-	}
-	return name
-}
-
 // strayValue is the value of an option that is not described. To a rule it is the operand that it would be without its "=".
 type strayValue struct {
 	word
@@ -78,18 +53,44 @@ func (r *run) describe() {
 
 // AttachValues returns the words of a rule with "=" between each option that is known to take a value and that value.
 func AttachValues(words []string) []string {
-	r := run{program: lookup(path.Base(words[0]))}
+	r := start(Invocation{Name: path.Base(words[0])})
 	attached := slices.Clone(words)
 	for i := 1; r.program != nil && i < len(attached)-1 && attached[i] != "--" && effects.Known(attached[i]); i++ {
 		if !strings.HasPrefix(attached[i], "-") {
 			if r.program.Subcommands != nil {
-				r.enterSubcommand([]word{effects.Literal(attached[i])})
+				r.descend(attached[i])
 			}
-		} else if o, ok := r.described(attached[i]); ok && o.takes && !o.optional && !strings.HasPrefix(attached[i+1], "-") {
+		} else if o, ok := r.described(attached[i]); ok && o.arity() == Required && !strings.HasPrefix(attached[i+1], "-") {
 			attached = slices.Replace(attached, i, i+2, attached[i]+"="+attached[i+1])
 		}
 	}
 	return attached
+}
+
+// Meaning is what Remit takes a program and its subcommand for.
+type Meaning struct{ r *run }
+
+// MeaningOf takes a program's name, and then the words of a subcommand if it has one.
+func MeaningOf(words ...string) (Meaning, bool) {
+	r := start(Invocation{Name: words[0]})
+	for _, word := range words[1:] {
+		if r.program != nil && r.program.Subcommands != nil {
+			r.descend(word)
+		}
+	}
+	return Meaning{r}, r.program != nil
+}
+
+// Arity returns whether an option takes a value, if it is described.
+func (m Meaning) Arity(spelling string) (Arity, bool) {
+	o, isDescribed := m.r.described(spelling)
+	return o.arity(), isDescribed
+}
+
+// Spellings returns those that are taken for the same option.
+func (m Meaning) Spellings(spelling string) []string {
+	o, _ := m.r.described(spelling)
+	return strings.Split(o.spellings, ",")
 }
 
 // implies adds an option to the command, for one that was given in another form.

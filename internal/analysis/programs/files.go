@@ -2,11 +2,15 @@ package programs
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -111,9 +115,23 @@ func rm(r *run) {
 	r.roles, r.opened = handled, true
 	access := effects.Remove.Below(policy.Tree{})
 	access.Discards = true
+	if !slices.ContainsFunc(r.operands, r.holdsWork) {
+		r.unlike = "rm -r"
+	}
 	for _, operand := range r.operands {
 		r.touch(operand, access)
 	}
+}
+
+// holdsWork is false for what the call itself makes, as with mktemp, and for a build's output.
+func (r *run) holdsWork(w word) bool {
+	name, isKnown := r.Record.Locate(r.Dir, w)
+	if !isKnown {
+		return true
+	}
+	entry, _ := r.Record.LocateEntry(r.Dir, w.Text)
+	_, err := os.Lstat(entry)
+	return !errors.Is(err, fs.ErrNotExist) && (entry != name || !search.IsBuildOutput(name))
 }
 
 func chmod(r *run) {
@@ -134,6 +152,9 @@ func chmod(r *run) {
 
 func mktemp(r *run) {
 	template := r.Word.With("tmp.XXXXXXXXXX")
+	if prefix, _ := r.value("-t"); prefix.Text != "" {
+		template = prefix.With(prefix.Text + ".XXXXXXXX")
+	}
 	if len(r.operands) > 0 {
 		template = r.operands[0]
 	}

@@ -26,9 +26,9 @@ const (
 // ghVerbs describes what may follow a noun such as "pr" or "issue".
 var ghVerbs = []Program{
 	{Names: "view", Options: ghLists, Operands: handled, then: ghReads},
-	{Names: "list ls", Options: ghLists, Operands: handled, then: ghReads},
+	{Names: "list", aliases: "ls", Options: ghLists, Operands: handled, then: ghReads},
 	{Names: "status checks diff watch get", Options: ghLists, Operands: handled, then: ghReads},
-	{Names: "checkout co", Options: "-b,--branch= -f,--force --detach", Operands: handled, Needs: hooked, then: ghReads},
+	{Names: "checkout", aliases: "co", Options: "-b,--branch= -f,--force --detach", Operands: handled, Needs: hooked, then: ghReads},
 	{Names: "clone", Operands: "text change=.", then: func(r *run) {
 		ghReads(r)
 		if r.dashes >= 0 {
@@ -36,9 +36,9 @@ var ghVerbs = []Program{
 		}
 	}},
 	{Names: "download", Options: "-n,--name= -p,--pattern= -D,--dir=dir -O,--output=write --clobber", Operands: handled, Needs: hooked, then: ghReads},
-	{Names: "create new", Options: ghChanges, Operands: "source...", then: ghActs},
+	{Names: "create", aliases: "new", Options: ghChanges, Operands: "source...", then: ghActs},
 	{Names: "merge", Options: ghChanges, Operands: handled, then: ghActs},
-	{Names: "delete", Options: ghChanges, Operands: handled, then: ghActs},
+	{Names: "delete", aliases: "remove", Options: ghChanges, Operands: handled, then: ghActs},
 	{Names: "*", Options: ghChanges, Operands: "source...", then: ghActs},
 }
 
@@ -54,21 +54,26 @@ var gh = Program{Names: "gh", Options: ghShared, traits: inherits, Subcommands: 
 	{Names: "secret", Options: "-f,--env-file=read", traits: inherits, Subcommands: ghVerbs},
 	{Names: "variable", Options: "-f,--env-file=read", traits: inherits, Subcommands: ghVerbs},
 	{Names: "search status", Options: ghLists, Operands: handled, then: ghReads},
-	{Names: "api", Options: "-X,--method= -f,--raw-field= -F,--field= -H,--header= --input=read -t= -p,--preview= --cache= --paginate --slurp --silent --verbose -i,--include", Operands: handled, then: ghAPI},
-	{Names: "auth", Subcommands: []Program{
+	{Names: "api", Options: "-X,--method= -f,--raw-field= -F,--field=field -H,--header= --input=read -t= -p,--preview= --cache= --paginate --slurp --silent --verbose -i,--include", Operands: handled, then: ghAPI},
+	{Names: "auth", traits: inherits, Subcommands: []Program{
 		{Names: "status", Options: "-a,--active", then: ghReads},
 		{Names: "token", Needs: rawx.Action, then: ghActs},
 	}},
-	{Names: "alias extension config codespace", Operands: "maybe...", Needs: rawx.Action, then: func(r *run) {
-		if len(r.operands) == 0 || !among("list ls get", r.operands[0].Text) {
-			r.needs = rawx.Execute
-		}
-	}},
+	{Names: "extension", aliases: "ext,extensions", Operands: "maybe...", Needs: rawx.Action, then: ghRunsCode},
+	{Names: "codespace", aliases: "cs", Operands: "maybe...", Needs: rawx.Action, then: ghRunsCode},
+	{Names: "alias config", Operands: "maybe...", Needs: rawx.Action, then: ghRunsCode},
 	{Names: "help version completion", Operands: handled},
 	{Names: "*", Operands: "maybe...", Needs: rawx.Action, then: ghActs},
 }}
 
 func ghReads(r *run) { r.github(web.Meaning{Capability: rawx.Read}) }
+
+// ghRunsCode is for the nouns of which every verb but a look can start any program.
+func ghRunsCode(r *run) {
+	if len(r.operands) == 0 || !among("list ls get", r.operands[0].Text) {
+		r.needs = rawx.Execute
+	}
+}
 
 func ghActs(r *run) { r.github(web.Meaning{Capability: rawx.Action}) }
 

@@ -92,10 +92,10 @@ var gitSubcommands = []Program{
 		{Names: "update prune set-head", Options: "-p,--prune -n,--dry-run -a,--auto -d", Operands: handled, Needs: changes, then: gitRemote},
 		{Names: "add", Options: "-f -t= -m= --tags", Operands: handled, Needs: changes, then: gitRemoteURL},
 		{Names: "set-url", Options: "--push --add --delete", Operands: handled, Needs: changes, then: gitRemoteURL},
-		{Names: "remove rm", Operands: handled, Needs: changes},
+		{Names: "remove", aliases: "rm", Operands: handled, Needs: changes},
 		{Names: "rename set-branches", Options: "--add", Operands: handled, Needs: changes, then: func(r *run) { r.Record.Redirect() }},
 	}},
-	{Names: "add stage", Options: "-A,--all -u,--update -f,--force -n,--dry-run -v,--verbose -p,--patch -N,--intent-to-add --renormalize --ignore-errors --chmod= --pathspec-from-file=names", Needs: changes, then: gitAdd},
+	{Names: "add", aliases: "stage", Options: "-A,--all -u,--update -f,--force -n,--dry-run -v,--verbose -p,--patch -N,--intent-to-add --renormalize --ignore-errors --chmod= --pathspec-from-file=names", Needs: changes, then: gitAdd},
 	{Names: "rm", Options: "-r -f,--force -q,--quiet -n,--dry-run --cached --ignore-unmatch --pathspec-from-file=names", Operands: handled, Needs: changes, then: func(r *run) {
 		if !r.surely("--cached", "-n") {
 			// It reads each file, to see whether it has changed.
@@ -141,7 +141,7 @@ var gitSubcommands = []Program{
 	{Names: "ls-remote", Options: "-h,--heads -t,--tags --refs --symref --exit-code -q,--quiet --get-url --sort= --upload-pack=shell", Operands: handled, Needs: rawx.Read, then: gitRemote},
 	{Names: "clone", Options: `-b,--branch= -o,--origin= --depth= --filter= -j,--jobs= --single-branch --bare --mirror --sparse --tags -n,--no-checkout -q,--quiet -v,--verbose --progress
 		--recursive,--recurse-submodules=?!action --shallow-submodules -c,--config= --reference=list --separate-git-dir=write --template=code -u,--upload-pack=shell`, Operands: handled, then: gitClone},
-	{Names: "init", Options: "-q,--quiet --bare -b,--initial-branch= --object-format= --separate-git-dir=write --template=code", Operands: "change=."},
+	{Names: "init", aliases: "init-db", Options: "-q,--quiet --bare -b,--initial-branch= --object-format= --separate-git-dir=write --template=code", Operands: "change=."},
 	{Names: "worktree", Subcommands: []Program{
 		{Names: "list", Options: "--porcelain -v,--verbose -z", Needs: rawx.Read},
 		{Names: "add", Options: "-b= -B= -f,--force -d,--detach --checkout --track --lock --orphan -q,--quiet", Operands: "change text", Needs: changes},

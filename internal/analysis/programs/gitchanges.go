@@ -66,7 +66,8 @@ func gitAdd(r *run) {
 // gitRestore writes the files that it is given by name. For the whole tree, write on the folder stands for them.
 func gitRestore(r *run) {
 	r.roles = handled
-	if r.has("--staged") && !r.has("--worktree") {
+	if r.surely("--staged") && !r.has("--worktree") {
+		r.unlike = "git restore"
 		return
 	}
 	isCheckout := r.command.Subcommand[0] == "checkout"
@@ -94,7 +95,7 @@ func (r *run) isRevision(i int) bool {
 
 func gitClean(r *run) {
 	if r.surely("-n") {
-		r.needs = rawx.Read
+		r.needs, r.unlike = rawx.Read, "git clean"
 		return
 	}
 	tree := policy.Tree{Git: policy.Untracked, Ignore: policy.GitIgnore}

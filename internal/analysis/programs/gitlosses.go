@@ -39,7 +39,7 @@ func gitLosses(r *run) {
 				specs = append(specs, operand)
 			}
 		}
-		if len(specs) > 0 && (!r.has("--staged") || r.has("--worktree")) {
+		if len(specs) > 0 && (!r.surely("--staged") || r.has("--worktree")) {
 			resets(specs...)
 		} else if r.has("-f") {
 			resets(everything)

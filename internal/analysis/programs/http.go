@@ -49,19 +49,27 @@ func curl(r *run) {
 	for _, g := range r.options {
 		r.curlOption(g)
 	}
-	folder, _ := r.value("--output-dir")
-	save := func(w word) {
-		if folder.Text != "" {
-			w.Text = folder.Text + "/" + w.Text
+	// Each part of the call between two --next has a folder of its own.
+	folders, outputs := []string{""}, map[word][]int{}
+	for _, g := range r.options {
+		switch part := len(folders) - 1; {
+		case g.is("--next"):
+			folders = append(folders, "")
+		case g.is("--output-dir"):
+			folders[part] = g.value.Text + "/"
+		case g.is("-o") && g.value.Text != "-":
+			outputs[g.value] = append(outputs[g.value], part)
 		}
-		r.touch(w, effects.Write)
-		if strings.Contains(w.Text, "#") {
+	}
+	save := func(folder string, w word) {
+		r.touch(w.With(folder+w.Text), effects.Write)
+		if strings.Contains(folder+w.Text, "#") {
 			r.unknowablePath(w, "curl fills in the name")
 		}
 	}
 	for _, output := range r.values("-o") {
-		if output.Text != "-" {
-			save(output)
+		for _, part := range outputs[output] {
+			save(folders[part], output)
 		}
 	}
 	for _, upload := range r.values("-T") {
@@ -75,7 +83,9 @@ func curl(r *run) {
 			r.Record.Send(r.Dir, url, request)
 		}
 		if r.has("-O", "--remote-name-all") {
-			save(remoteName(url))
+			for _, folder := range folders {
+				save(folder, remoteName(url))
+			}
 		}
 	}
 }
@@ -118,6 +128,9 @@ func (r *run) curlOption(g given) {
 		r.unknowablePath(g.value, "")
 	case g.is("-d") || g.is("--data-binary") || g.is("--json") || g.is("-H") || g.is("-w"):
 		r.atFile(g.value)
+	case g.is("-E"):
+		file, _, _ := strings.Cut(text, ":") // A password may follow.
+		r.judge("read", g.value.With(file))
 	case g.is("-b") && !strings.Contains(text, "="):
 		r.judge("read", g.value)
 	case g.is("-x") || g.is("--socks5"):

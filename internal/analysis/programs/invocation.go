@@ -14,6 +14,8 @@ type Invocation struct {
 	Dir, Name string
 	// Local is set for a file in the project or a temporary folder, which may do anything whatever its name.
 	Local bool
+	// IsBSD is set for one of the programs that come with macOS, whose options are not GNU's.
+	IsBSD bool
 	// Variable is for [policy.Command].
 	Variable string
 	// Word is the program as the command names it.
@@ -56,6 +58,8 @@ type Child struct {
 	Clears effects.Word
 	// Options names the shell options that a script starts with.
 	Options []effects.Word
+	// IsZsh is set if zsh runs the script.
+	IsZsh bool
 }
 
 // completed gives a child this program's folder and input, where it has none of its own.

@@ -14,6 +14,27 @@ type option struct {
 	takes, optional bool
 }
 
+// Arity says whether an option takes a value.
+type Arity string
+
+// The arities. An optional value must be attached to its option.
+const (
+	Flag     Arity = "no value"
+	Optional Arity = "an optional value"
+	Required Arity = "a value"
+)
+
+func (o option) arity() Arity {
+	switch {
+	case !o.takes:
+		return Flag
+	case o.optional:
+		return Optional
+	default:
+		return Required
+	}
+}
+
 // given is an option as it occurs on a command line.
 type given struct {
 	option

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
-	"example.com/remit/internal/policy"
-	"example.com/remit/rawx"
 )
 
 // parse sorts arguments into options and operands. It stops at a subcommand, and returns what is left.
@@ -72,7 +70,7 @@ func (r *run) readOption(arg word, rest []word) []word {
 	}
 	// What looks like an abbreviation may be an option that the description lacks, so it counts as both.
 	r.unknownOption(name, arg)
-	if o, ok := abbreviated(r.program.Options, name); ok && len(name) > 2 && isLong && !r.is(interpreter|singleDash) {
+	if o, ok := abbreviated(r.own+" "+r.program.Options, name); ok && len(name) > 2 && isLong && !r.is(interpreter|singleDash) {
 		return r.take(o, arg, value, attached, rest)
 	}
 	return rest
@@ -139,36 +137,12 @@ func (r *run) note(g given) {
 
 // described returns the option that the program, or one above it, has under a spelling.
 func (r *run) described(spelling string) (option, bool) {
-	o, ok := findOption(r.program.Options, spelling)
-	if !ok && r.inherited != "" {
-		return findOption(r.inherited, spelling)
+	for _, options := range [...]string{r.own, r.program.Options, r.inherited} {
+		if o, ok := findOption(options, spelling); ok {
+			return o, true
+		}
 	}
-	return o, ok
-}
-
-// enterSubcommand moves on to the subcommand that the first argument names, and returns the arguments after it.
-func (r *run) enterSubcommand(args []word) []word {
-	parent, name := r.program, args[0]
-	if r.command.Subcommand == nil {
-		r.subcommandIndex = len(r.Args) - len(args)
-	}
-	if r.is(inherits) {
-		r.inherited += " " + parent.Options
-	}
-	r.program = named(parent.Subcommands, name.Text)
-	if r.program != nil && name.Text != "*" {
-		r.command.Subcommand = append(r.command.Subcommand, usualName(name.Text))
-		return args[1:]
-	}
-	r.program = named(parent.Subcommands, "*")
-	if r.program == nil {
-		r.program = &Program{Operands: "maybe...", Needs: rawx.Action, Loads: parent.Loads}
-	}
-	if !name.Known() {
-		r.command.Open = true
-		r.Record.Execute(r.Dir, policy.UnknownPath, name.Source, "the subcommand cannot be known")
-	}
-	return args
+	return option{}, false
 }
 
 // open notes a word that could be any option.

@@ -17,6 +17,8 @@ type word = effects.Word
 type Program struct {
 	// Names lists the names that it goes by. Among subcommands, "*" stands for any other.
 	Names string
+	// aliases lists, between commas, the other ways to write a subcommand with one name, from the same level: "ls,container list".
+	aliases string
 	// Options lists its options, each as SPELLINGS[=ROLE][!EFFECT]:
 	//
 	//	-v,--verbose      a flag with two spellings

@@ -14,7 +14,7 @@ import (
 const handled = "text..."
 
 // roleNames lists what an operand or an option's value can be. docs/shell.md says what each means.
-const roleNames = "text read write edit change remove list tree source script maybe names code shell dir url"
+const roleNames = "text read write edit change remove list tree source script maybe names code shell dir url field keyed"
 
 // judgeOperands gives each operand its role: those before the variadic one from the front, those after it from the back.
 func (r *run) judgeOperands() {
@@ -90,6 +90,13 @@ func (r *run) judge(role string, w word) {
 		r.shell(w, Child{})
 	case "dir":
 		r.chdir(w)
+	case "field":
+		_, value, _ := strings.Cut(w.Text, "=")
+		r.atFile(w.With(value))
+	case "keyed":
+		for item := range strings.SplitSeq(w.Text, ",") {
+			r.judge("tree", w.With(item[strings.IndexByte(item, '=')+1:]))
+		}
 	case "url":
 		r.Record.Fetch(r.Dir, w, rawx.Read)
 	default: // "code"
@@ -102,7 +109,9 @@ func (r *run) list(w word) {
 	if listing, ok := r.Record.Listed(w.Text); ok && listing.Dir == r.Dir && !listing.Split && listsOnlyFiles(listing) {
 		return // Finding them needed as much.
 	}
-	r.touch(w, effects.Access{Capabilities: rawx.Read, Entry: !r.isFolder(w)})
+	// Other programs take the role for a place that they go on to read.
+	isEntry := !r.isFolder(w)
+	r.touch(w, effects.Access{Capabilities: rawx.Read, Entry: isEntry, NameOnly: isEntry && among("ls dir vdir stat du", r.Name)})
 }
 
 func (r *run) isFolder(w word) bool {
@@ -126,7 +135,10 @@ func (r *run) mayExist(w word) bool {
 
 // source records an argument of a build tool, which is a file to process if there is one of that name.
 func (r *run) source(w word) {
-	file, _, _ := strings.Cut(w.Text, "::") // pytest's file::test
+	file, _, _ := strings.Cut(w.Text, "::")                                           // pytest's file::test
+	if asset, _, isLabelled := strings.Cut(file, "#"); isLabelled && !r.mayExist(w) { // gh's file#label
+		file = asset
+	}
 	isListing := r.Record.IsListed(w.Text)
 	w = w.With(file)
 	if isListing || r.mayExist(w) {

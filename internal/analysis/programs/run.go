@@ -16,7 +16,12 @@ type run struct {
 	program *Program
 	// inherited holds the options of the program above a subcommand, if they still apply.
 	inherited string
-	command   policy.Command
+	// own holds the options in which this very command differs from its description: see differences.go.
+	own string
+	// above holds the descriptions that lead to program, and written the subcommand as the call spells it.
+	above   []*Program
+	written []string
+	command policy.Command
 
 	options []given
 	// latest holds the last of each distinct option, so that looking one up does not cost more on a long command line.
@@ -46,6 +51,8 @@ type run struct {
 	opened, streamed bool
 	// wraps is set when the program is only a way to run another.
 	wraps bool
+	// unlike is for [policy.CommandNeed].
+	unlike string
 	// loses is set for a run that throws away history.
 	loses    string
 	checkout *policy.Checkout
@@ -55,29 +62,39 @@ type run struct {
 	gitStart, gitDir string
 }
 
-// Analyse records what a run of a program needs, and returns what it prints.
-func Analyse(invocation Invocation) string {
+func start(invocation Invocation) *run {
 	command := policy.Command{Program: invocation.Name, ByPath: strings.Contains(invocation.Word.Text, "/"), Variable: invocation.Variable}
-	r := run{Invocation: invocation, command: command, output: effects.Anything}
-	r.program = lookup(r.Name)
+	r := &run{Invocation: invocation, command: command, output: effects.Anything, program: lookup(invocation.Name), own: differences(invocation.Name)}
+	if r.IsBSD {
+		r.own = bsdDifferences(r.Name) + " " + r.own
+	}
 	if r.program == nil && !r.Local {
 		r.program = userProgram(r.Described, r.Name)
 	}
+	return r
+}
+
+// Analyse records what a run of a program needs, and returns what it prints.
+func Analyse(invocation Invocation) string {
+	r := start(invocation)
 	// A local file may well be the interpreter that it is named after, as in a virtual environment.
 	if r.Local || r.program == nil {
 		r.Record.Action(r.Dir, policy.UnknownProgram, r.Word.Source)
 		runsCode := r.program != nil && (r.is(interpreter) || r.program.Needs&rawx.Action != 0)
 		if r.program == nil || r.command.ByPath && !runsCode {
-			r.program = &undescribed
+			r.program, r.own = &undescribed, ""
 		}
 	}
 	r.analyse()
 	if !r.is(inert) && (!r.opened || r.streamed) {
 		r.Stdin.Spent = true
 	}
+	if len(r.unknown)+len(r.unknowable) > 0 {
+		r.unlike = ""
+	}
 	// A rule on env is about printing the environment, which it does not do as a wrapper.
 	if !r.wraps || r.Name != "env" {
-		r.Record.Add(policy.CommandNeed{Command: r.command, Discards: r.Record.TakeDiscards(), Loses: r.loses, Checkout: r.checkout, Remotes: r.urls}, r.Word.Source)
+		r.Record.Add(policy.CommandNeed{Command: r.command, Discards: r.Record.TakeDiscards(), Loses: r.loses, Unlike: r.unlike, Checkout: r.checkout, Remotes: r.urls}, r.Word.Source)
 	}
 	if r.Local || len(r.unknown)+len(r.unknowable) > 0 {
 		return effects.Anything

@@ -10,9 +10,17 @@ import (
 func sed(r *run) {
 	inPlace, edits := r.last("-i")
 	suffix := inPlace.value.Text
-	// BSD sed takes the suffix as a word of its own, most often an empty one.
-	if edits && suffix == "" && len(r.operands) > 1 && r.operands[0].Text == "" {
-		r.operands = r.operands[1:]
+	// BSD sed takes the suffix as a word of its own. To GNU's, no script starts like one.
+	if edits && suffix == "" && !r.IsBSD && inPlace.index+2 < len(r.Args) && len(r.operands) > 1 && r.operands[0] == r.Args[inPlace.index+1] {
+		if next := r.operands[0].Text; next == "" || strings.HasPrefix(next, ".") && !r.has("-e", "-f") {
+			suffix, r.operands = next, r.operands[1:]
+		}
+	}
+	// And its -l takes no value, so what is no number may be the script.
+	for _, length := range r.values("--line-length") {
+		if !effects.IsNumeric(length.Text) {
+			r.inline(length)
+		}
 	}
 	scripts := readings(r.scriptFrom())
 	for _, script := range scripts {

@@ -3,9 +3,11 @@ package programs
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/rawx"
 )
 
@@ -16,8 +18,10 @@ var textPrograms = []Program{
 	{Names: "pwd", traits: inert, then: pwd},
 	{Names: "dirname basename", traits: inert, then: pathPart},
 	{Names: "seq nproc pgrep", traits: inert, then: numbers},
-	{Names: "whoami id groups logname uname arch tty uptime free which whereis expr yes factor cal printenv locale getconf uuidgen tput clear sync sw_vers lscpu users", traits: inert},
-	{Names: "ps lsof", traits: inert},
+	{Names: "whoami id groups logname uname arch tty uptime free which whereis expr yes factor cal locale getconf uuidgen tput clear sync sw_vers lscpu users", traits: inert},
+	{Names: "printenv", traits: inert, then: printenv},
+	{Names: "lsof", traits: inert},
+	{Names: "ps", traits: inert, then: ps},
 	{Names: "kill pkill killall", Operands: "maybe...", Needs: rawx.Action},
 	{Names: "hostname", Options: "+sfdiI --short --fqdn"},
 	{Names: "date", Options: "-d,--date= -f,--file=read -r,--reference=list -I,--iso-8601=? -R,--rfc-email --rfc-3339= -u,--utc,--universal -j -v= -s,--set=!action", Operands: "text...", then: date},
@@ -51,7 +55,7 @@ var textPrograms = []Program{
 	{Names: "strings", Options: "+afo -n,--bytes= -t= -e=", Operands: "read...", traits: numeric, then: argumentFiles},
 	{Names: "base64 base32", Options: "-d,--decode -D --ignore-garbage -i -w,--wrap= -o,--output=write", Operands: "read..."},
 	{Names: "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cksum sum shasum md5", Options: "+btzqr --tag --quiet --status --strict --ignore-missing -a,--algorithm= -c,--check", Operands: "read...", then: func(r *run) {
-		if check, ok := r.last("-c"); ok {
+		if check, ok := r.last("-c"); ok && !check.takes {
 			r.unknowablePath(effects.Literal(check.source), "it reads the files that a list names")
 		}
 	}},
@@ -116,6 +120,16 @@ func printf(r *run) {
 			r.output = output.String()
 			return
 		}
+	}
+}
+
+// printenv of some variables that hold no credentials shows no more than echo would.
+func printenv(r *run) {
+	mayBeSecret := func(name word) bool {
+		return !name.Known() || strings.HasPrefix(name.Text, "-") || secret.IsVariable(name.Text, cmp.Or(r.Shell.Getenv(name.Text), "set-by-a-profile"))
+	}
+	if len(r.Args) > 0 && !slices.ContainsFunc(r.Args, mayBeSecret) {
+		r.unlike = "printenv"
 	}
 }
 

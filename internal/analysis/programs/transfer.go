@@ -3,6 +3,7 @@ package programs
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
@@ -45,7 +46,7 @@ func transfer(r *run) {
 			name := path.Base(source.Text)
 			if r.has("--parents") {
 				name = source.Text
-			} else if name == ".." {
+			} else if name == ".." || r.IsBSD && r.Name == "cp" && strings.HasSuffix(source.Text, "/") {
 				name = "."
 			}
 			r.land(source, target, "/"+name)
@@ -62,7 +63,12 @@ func (r *run) copiesTrees() bool { return r.Name == "mv" || r.has("-r", "-a") &&
 
 // keepsLinks reports whether a source that is a link is taken as it is, and not followed.
 func (r *run) keepsLinks() bool {
-	return r.Name == "mv" || r.Name == "cp" && r.has("-r", "-a", "-P", "-d") && !r.has("-L", "-H")
+	return r.Name == "mv" || r.Name == "cp" && r.has("-r", "-a", "-P", "-d") && !r.followsLinks() && !r.has("-H")
+}
+
+// followsLinks reports whether a copy goes through the links below its sources. On macOS, -r differs from -R in that.
+func (r *run) followsLinks() bool {
+	return r.has("-L") || r.IsBSD && r.Name == "cp" && slices.ContainsFunc(r.options, func(g given) bool { return g.is("-r") && strings.Contains(g.source, "r") })
 }
 
 // takeFrom records what is done to a source.
@@ -77,7 +83,7 @@ func (r *run) takeFrom(source word) {
 		access.Capabilities = rawx.Read | rawx.Write // A hard link is a way to change the file later.
 	}
 	if r.copiesTrees() {
-		access = access.Below(policy.Tree{FollowLinks: r.has("-L")})
+		access = access.Below(policy.Tree{FollowLinks: r.followsLinks()})
 	}
 	r.touch(source, access)
 }
@@ -104,7 +110,7 @@ func (r *run) land(source, target word, suffix string) {
 	entry, _ := r.Record.LocateEntry(r.Dir, from.Text)
 	staysALink := entry != resolved && r.keepsLinks() && !strings.HasSuffix(from.Text, "/")
 	if known && r.Record.MayBeFolder(resolved) && (r.makesSymlinks() || r.copiesTrees() && !staysALink) {
-		access = access.Below(policy.Tree{Source: resolved, FollowLinks: r.has("-L")})
+		access = access.Below(policy.Tree{Source: resolved, FollowLinks: r.followsLinks()})
 	}
 	// A link to a script is not a script that the call wrote.
 	access.Fills = !r.makesSymlinks()
@@ -119,7 +125,7 @@ func (r *run) land(source, target word, suffix string) {
 		r.Record.Link(to, source)
 	case r.keepsLinks() || r.Name == "ln" || r.Name == "link":
 		r.Record.Copy(source.With(entry), to)
-	case r.copiesTrees() && !r.has("-L"):
+	case r.copiesTrees() && !r.followsLinks():
 		r.Record.Copy(source.With(resolved), to)
 	}
 }

@@ -111,7 +111,7 @@ func tokenProxy(r *run) {
 
 func posixShell(r *run) {
 	r.roles = handled
-	var child Child
+	child := Child{IsZsh: r.Name == "zsh"}
 	for _, g := range r.options {
 		switch {
 		case g.is("-o") || g.is("-O"):
@@ -129,13 +129,15 @@ func posixShell(r *run) {
 	case r.has("-n") && !r.has("-c"):
 		r.roles = "read text..."
 	case r.has("-c") && len(r.operands) > 0:
-		child.Args = r.operands[1:]
+		if child.Args = r.operands[1:]; among("ksh mksh", r.Name) {
+			r.inline(r.operands[0]) // Their differences from Bash are not followed.
+		}
 		r.shell(r.operands[0], child)
 	case r.has("-s") || len(r.operands) == 0:
 		// The commands of such a script can read the rest of it, so its text does not bound what runs.
 		r.codeOnStdin()
 		if effects.Known(r.Stdin.Text) {
-			r.shell(r.Word.With(r.Stdin.Text), Child{Stdin: &Input{Text: effects.Anything}})
+			r.shell(r.Word.With(r.Stdin.Text), Child{Stdin: &Input{Text: effects.Anything}, IsZsh: child.IsZsh})
 		}
 	default:
 		r.roles = "script maybe..."

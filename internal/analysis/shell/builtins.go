@@ -21,6 +21,11 @@ func isSpecialBuiltin(name string) bool {
 
 // builtin runs a builtin, or else a program.
 func (e *evaluator) builtin(args []effects.Word, s *state) flow {
+	if e.isZsh {
+		if result, differs := e.zshBuiltin(args, s); differs {
+			return result
+		}
+	}
 	switch name := args[0].Text; name {
 	case ":":
 		return succeeds(s)

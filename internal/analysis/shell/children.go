@@ -78,9 +78,9 @@ func (p process) Within(tool programs.Invocation) {
 }
 
 func (p process) Script(code string, child programs.Child) string {
-	call, testing := p.e.call, p.e.testing
-	p.e.call, p.e.testing = nil, false
-	defer func() { p.e.call, p.e.testing = call, testing }()
+	call, testing, isZsh := p.e.call, p.e.testing, p.e.isZsh
+	p.e.call, p.e.testing, p.e.isZsh = nil, false, child.IsZsh
+	defer func() { p.e.call, p.e.testing, p.e.isZsh = call, testing, isZsh }()
 	return p.start(child, func(s *state) string {
 		if len(child.Args) > 0 && !child.Args[0].Splits {
 			s = s.with(variable{name: "0", value: child.Args[0].Text}).withArguments(child.Args[1:])

@@ -65,7 +65,7 @@ func (e *evaluator) statement(statement *syntax.Stmt, in states) flow {
 func (e *evaluator) statementIn(statement *syntax.Stmt, s *state) flow {
 	run := func() flow { return e.redirected(statement, s) }
 	switch {
-	case statement.Background:
+	case statement.Background || statement.Disown:
 		e.apart(run)
 		return succeeds(e.print(s, effects.Anything))
 	case statement.Negated:

@@ -68,6 +68,9 @@ func (d *declaration) declare(words []effects.Word) {
 		d.named = true
 		d.declareOne(word)
 	}
+	if d.isZsh && strings.Trim(d.flags, "-+agiprx") != "" {
+		d.notModelled(d.state, d.builtin, "zsh's own meaning of its options is not followed")
+	}
 	if !d.named || d.has("p") {
 		d.state = d.printsEnvironment(d.state, d.builtin, d.flags)
 	}

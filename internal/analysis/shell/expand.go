@@ -73,13 +73,17 @@ func (x *expander) fields(words []*syntax.Word) []effects.Word {
 	expanded := make([]effects.Word, 0, len(words))
 	for _, word := range words {
 		source := x.text(word)
-		if text, ok := plainText(word); ok {
+		if text, ok := plainText(word); ok && (!x.isZsh || !strings.ContainsAny(text, "=(<")) {
 			expanded = append(expanded, effects.Word{Text: text, Source: source})
 			continue
 		}
 		for _, parts := range x.braces(word) {
 			b := builder{expander: x, current: &field{}, splitting: true}
 			b.parts(x.tilde(parts, false), unquoted)
+			if x.isZsh && x.isZshWord(parts, source) {
+				b.current = &field{}
+				b.unknown()
+			}
 			b.endField()
 			for _, f := range b.done {
 				expanded = x.glob(expanded, f, source)
@@ -109,7 +113,11 @@ func (x *expander) single(word *syntax.Word) effects.Word {
 	if word == nil {
 		return effects.Word{}
 	}
-	return effects.Word{Text: x.joined(x.tilde(word.Parts, true), unquoted).text.String(), Source: x.text(word)}
+	value := x.joined(x.tilde(word.Parts, true), unquoted).text.String()
+	if x.isZsh && strings.HasPrefix(unquotedText(word.Parts), "=") {
+		value = effects.Anything
+	}
+	return effects.Word{Text: value, Source: x.text(word)}
 }
 
 // pattern expands a word that is matched against text.
@@ -128,11 +136,15 @@ func (x *expander) joined(parts []syntax.WordPart, context quoting) *field {
 }
 
 func (b *builder) parts(parts []syntax.WordPart, context quoting) {
-	for _, part := range parts {
-		if !b.spend(1) {
+	for i, part := range parts {
+		switch {
+		case !b.spend(1):
 			return
+		case b.isZsh && isModified(parts, i):
+			b.add(effects.Anything, true)
+		default:
+			b.part(part, context)
 		}
-		b.part(part, context)
 	}
 }
 
@@ -221,11 +233,21 @@ func (b *builder) substitution(output string, context quoting) {
 		// Many names in one piece are split again only if they are later used unquoted.
 		output += "\n"
 	}
-	b.expansion(output, context)
+	b.split(output, context)
 }
 
-// expansion adds the value of a variable or substitution.
+// expansion adds the value of a variable. Zsh neither splits it nor takes it for a glob.
 func (b *builder) expansion(value string, context quoting) {
+	// What is not known may be an array.
+	if b.isZsh && effects.Known(value) && value != "" {
+		b.add(value, true)
+		return
+	}
+	b.split(value, context)
+}
+
+// split adds a value that, unless it is quoted, makes a field of each of its words.
+func (b *builder) split(value string, context quoting) {
 	if context != unquoted || !b.splitting {
 		b.add(value, context != unquoted)
 		return
@@ -253,7 +275,7 @@ func (b *builder) expansion(value string, context quoting) {
 			mayVanish := piece == effects.Number && b.current.text.Len() == 0
 			b.current.splits = b.current.splits || mayVanish || !effects.KnownButForNumbers(piece)
 		}
-		b.add(piece, false)
+		b.add(piece, b.isZsh && piece != "")
 		if end == len(value) || !b.spend(1) {
 			return
 		}

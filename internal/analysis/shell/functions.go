@@ -16,7 +16,7 @@ func (e *evaluator) defineFunction(c *syntax.FuncDecl, s *state) flow {
 		return either(s)
 	}
 	name, f := c.Name.Value, &function{c.Body, e.source}
-	if name == "command_not_found_handle" || name == "command_not_found_handler" {
+	if name == "command_not_found_handle" || name == "command_not_found_handler" || e.isZsh && isZshHook(name) {
 		e.notModelled(s, name, "the shell calls this function by itself")
 	}
 	// Bash refuses some names, and the command of that name then runs as usual.

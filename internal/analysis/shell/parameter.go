@@ -15,7 +15,7 @@ const maxPatternText = 256
 
 func (b *builder) parameter(p *syntax.ParamExp, context quoting) {
 	defer b.ascend()
-	if !b.descend() {
+	if !b.descend() || b.isZsh && b.zshParameter(p, context) {
 		return
 	}
 	if p.Param == nil || p.Excl && !isEveryIndex(p.Index) && p.Names == 0 {

@@ -17,7 +17,9 @@ import (
 const carriageReturn = "\x1f"
 
 // Parse parses a command as Bash would, within the limits.
-func Parse(code string) (*syntax.File, error) {
+func Parse(code string) (*syntax.File, error) { return parse(code, syntax.LangBash) }
+
+func parse(code string, language syntax.LangVariant) (*syntax.File, error) {
 	switch {
 	case len(code) > maxLength:
 		return nil, fmt.Errorf("the command is %d bytes long, and the limit is %d", len(code), maxLength)
@@ -28,7 +30,7 @@ func Parse(code string) (*syntax.File, error) {
 	if len(code) > 1024 {
 		source = shallowReader{source}
 	}
-	file, err := syntax.NewParser().Parse(source, "")
+	file, err := syntax.NewParser(syntax.Variant(language)).Parse(source, "")
 	if err != nil && !errors.Is(err, errTooDeep) {
 		err = fmt.Errorf("the command cannot be parsed: %w", err)
 	}

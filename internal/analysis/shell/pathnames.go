@@ -21,7 +21,7 @@ func (x *expander) tilde(parts []syntax.WordPart, isValue bool) []syntax.WordPar
 	}
 	var expanded []syntax.WordPart
 	text := first.Value
-	if name, value, found := strings.Cut(text, "="); found && !isValue && syntax.ValidName(name) {
+	if name, value, found := strings.Cut(text, "="); found && !isValue && !x.isZsh && syntax.ValidName(name) {
 		expanded, text, isValue = append(expanded, &syntax.Lit{Value: name + "="}), value, true
 	}
 	pieces := []string{text}

@@ -47,7 +47,7 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 	}
 	return programs.Analyse(programs.Invocation{
 		Record: e.record, Shell: process{e, s}, Described: e.env.Programs,
-		Dir: s.dir, Name: found.name, Local: found.local, Variable: e.steeringVariable(s), Word: word, Args: args[1:], Stdin: e.input(s),
+		Dir: s.dir, Name: found.name, Local: found.local, IsBSD: e.isBSD(word, s), Variable: e.steeringVariable(s), Word: word, Args: args[1:], Stdin: e.input(s),
 	})
 }
 
@@ -113,6 +113,19 @@ func (e *evaluator) identify(word effects.Word, s *state, inShell bool) identity
 		found.name = path.Base(file)
 	}
 	return found
+}
+
+// isBSD reports whether a program is one that comes with macOS, and not GNU's under the same name.
+func (e *evaluator) isBSD(word effects.Word, s *state) bool {
+	if !e.env.IsMac {
+		return false
+	}
+	file := word.Text
+	if !strings.Contains(file, "/") {
+		file = e.search(file, s)
+	}
+	file, _ = e.record.Locate(s.dir, effects.Literal(file))
+	return file == "" || slices.Contains([]string{"/bin", "/usr/bin", "/sbin", "/usr/sbin"}, path.Dir(file))
 }
 
 // foundLocally reports whether PATH finds a program in the project or a temporary folder.

@@ -65,6 +65,10 @@ func (r *redirection) apply(redirect *syntax.Redirect) {
 		return
 	}
 	if strings.Trim(descriptor, "0") == "" {
+		// Zsh reads each of several inputs in turn, a pipe included.
+		if r.isZsh && (r.input != r.stdin || r.stdin.Given) {
+			input = programs.Input{Text: effects.Anything, Given: input.Given}
+		}
 		r.input = &input
 	} else {
 		r.state = r.print(r.state, effects.Anything)
@@ -88,6 +92,9 @@ func (r *redirection) read(word *syntax.Word) programs.Input {
 
 func (r *redirection) write(redirect *syntax.Redirect, descriptor string) {
 	target := redirect.Word.Lit()
+	if r.isZsh && strings.HasPrefix(r.text(redirect.Word), "!") {
+		r.notModelled(r.state, r.text(redirect), "to zsh the ! is part of the redirection")
+	}
 	discards := target == "/dev/null"
 	duplicates := redirect.Op == syntax.DplOut && (target == "-" || effects.IsNumeric(strings.TrimSuffix(target, "-")))
 	if !duplicates {
@@ -95,7 +102,8 @@ func (r *redirection) write(redirect *syntax.Redirect, descriptor string) {
 	}
 	r.mayFail = r.mayFail || duplicates && target != "1" && target != "2"
 	// Any other stream may now lead to where standard output went.
-	if !discards && target != "2" {
+	// And zsh writes to a pipe as well as to the files.
+	if !discards && target != "2" || r.isZsh && descriptor != "2" {
 		r.state = r.print(r.state, effects.Anything)
 	}
 	if descriptor == "" || strings.TrimLeft(descriptor, "0") == "1" {

@@ -1,9 +1,11 @@
-// Package shell works out what a Bash command would do, by evaluating its
+// Package shell works out what a Bash or zsh command would do, by evaluating its
 // syntax tree over the set of states that the shell could be in. It runs nothing.
 package shell
 
 import (
 	"fmt"
+	"path"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -31,12 +33,38 @@ type Environment struct {
 	Projects []string
 	Caller   rebac.Caller
 	Programs []policy.Program
+	// IsMac is set where the system's own programs are BSD's.
+	IsMac bool
 }
 
 // Analyse records what the command needs when it starts in the record's folder.
+//
+// Where zsh may run it, that is what either shell needs: a client or Remit's sandbox may still choose Bash,
+// and a person's zsh may be set to split words as Bash does.
 func Analyse(command string, env Environment, record *effects.Record) {
-	e := &evaluator{env: env, record: record, stdin: &programs.Input{Text: effects.Anything}, budget: maxSteps + 2*len(command)}
-	e.script(command, &state{dir: record.Dir, argsKnown: true})
+	read := func(record *effects.Record, isZsh bool) {
+		e := &evaluator{env: env, record: record, isZsh: isZsh, stdin: &programs.Input{Text: effects.Anything}, budget: maxSteps + 2*len(command)}
+		e.script(command, &state{dir: record.Dir, argsKnown: true})
+	}
+	if !env.mayUseZsh() {
+		read(record, false)
+		return
+	}
+	if _, err := Parse(command); err == nil {
+		read(record, false)
+	} else {
+		// Bash would run the lines before its error.
+		record.Execute(record.Dir, policy.UnknownSyntax, command, "only zsh can read it")
+	}
+	asZsh := &effects.Record{Dir: record.Dir}
+	read(asZsh, true)
+	record.Merge(asZsh)
+}
+
+// mayUseZsh goes by the person's shell. In the place of one that they do not support, such as fish, the clients look for zsh.
+func (env Environment) mayUseZsh() bool {
+	own := env.Getenv("SHELL")
+	return own == "" && env.IsMac || own != "" && path.Base(own) != "bash" && path.Base(own) != "sh" || strings.Contains(env.Getenv("CLAUDE_CODE_SHELL"), "zsh")
 }
 
 // evaluator holds what is the same in every state at one point of the evaluation.
@@ -46,6 +74,8 @@ type evaluator struct {
 	// source is the text that the statement under evaluation was parsed from.
 	source string
 	stdin  *programs.Input
+	// isZsh is set while zsh is the shell.
+	isZsh bool
 	// capturing is set while standard output goes to a pipe or a substitution.
 	capturing bool
 	// testing is set while a failure would not end a shell that has set -e.
@@ -56,7 +86,7 @@ type evaluator struct {
 
 // script evaluates code in the current shell.
 func (e *evaluator) script(code string, s *state) flow {
-	file, err := Parse(code)
+	file, err := e.parse(code, s)
 	if err != nil {
 		e.record.Refuse(err, code)
 		return flow{}
@@ -65,6 +95,19 @@ func (e *evaluator) script(code string, s *state) flow {
 	e.source = code
 	defer func() { e.source = outer }()
 	return e.list(file.Stmts, states{s})
+}
+
+// parse falls back on Bash's grammar, since the parser knows only part of zsh's.
+func (e *evaluator) parse(code string, s *state) (*syntax.File, error) {
+	if !e.isZsh {
+		return Parse(code)
+	}
+	file, err := parse(code, syntax.LangZsh)
+	if err != nil {
+		e.notModelled(s, code, "zsh reads it in a way that is not followed")
+		return Parse(code)
+	}
+	return file, nil
 }
 
 // text returns a node as it was written.

@@ -83,5 +83,8 @@ func (e *evaluator) pipeline(c *syntax.BinaryCmd, s *state) flow {
 		}
 		e.stdin, stage = &programs.Input{Text: output, Given: true}, link.Y
 	}
+	if e.isZsh { // It runs the last stage itself.
+		return either(e.statement(stage, states{s}).all()...)
+	}
 	return e.subshell(s, func() flow { return e.statement(stage, states{s}) })
 }

@@ -62,6 +62,9 @@ func (e *evaluator) guard(s *state, name, value, source string) {
 		e.record.Add(policy.Refusal{Kind: policy.Spoofing, Note: "an agent may not set or unset " + name}, source)
 		return
 	}
+	if e.isZsh && isZshSpecial(name) {
+		e.notModelled(s, source, "zsh acts on the variable "+name)
+	}
 	programs.SetVariable(e.record, s.dir, name, effects.Word{Text: value, Source: source})
 }
 

@@ -16,9 +16,9 @@ func TestCommands(t *testing.T) {
 		},
 		"deferred": {"go test ./...", "npm run build", "git commit -m 'Fix .env loading'"},
 		"ask": {
-			"rm -fR src", "rm --recursive node_modules .venv", "git reset --hard", "git -C . clean -fd src", "git checkout -- src", "git checkout .",
+			"rm -fR src", "rm --recursive node_modules src", "git reset --hard", "git -C . clean -fd src", "git checkout -- src", "git checkout .",
 			"git restore src", "git stash drop", "git branch -D topic", "git push -f", "gh pr merge 1", "npm publish", "cargo publish",
-			"env", "printenv HOME", "echo x > .envrc", "echo x > .github/workflows/ci.yml",
+			"env", "printenv GITHUB_TOKEN", "echo x > .envrc", "echo x > .github/workflows/ci.yml",
 			"cat ~/notes.txt", "curl https://example.com", "python3 -c 'print(1)'",
 		},
 		"deny": {

@@ -19,6 +19,7 @@ type Need struct {
 	Tree         *policy.Tree      `json:"tree,omitempty"`
 	Suspected    bool              `json:"suspected,omitempty"`
 	Discarded    string            `json:"discarded,omitempty"`
+	NameOnly     bool              `json:"nameOnly,omitempty"`
 	Creates      bool              `json:"creates,omitempty"`
 	CheckedOut   bool              `json:"checkedOut,omitempty"`
 	Setting      string            `json:"setting,omitempty"`
@@ -26,6 +27,7 @@ type Need struct {
 	Incidental   bool              `json:"incidental,omitempty"`
 
 	Command *policy.Command `json:"command,omitempty"`
+	Unlike  string          `json:"unlike,omitempty"`
 	Loses   string          `json:"loses,omitempty"`
 
 	Refusal policy.RefusalKind `json:"refusal,omitempty"`
@@ -48,11 +50,11 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 		case policy.AccessNeed:
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-				Request: n.Request, Login: n.Login, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+				Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 				Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
-			encoded[i] = Need{Command: &n.Command, Loses: n.Loses, Word: n.Word}
+			encoded[i] = Need{Command: &n.Command, Unlike: n.Unlike, Loses: n.Loses, Word: n.Word}
 		case policy.Refusal:
 			encoded[i] = Need{Refusal: n.Kind, Word: n.Word, Note: n.Note}
 		}
@@ -77,11 +79,11 @@ func (n Need) Decode() policy.Need {
 	case n.AnyOf != nil:
 		return policy.RelationNeed{AnyOf: n.AnyOf, Word: n.Word}
 	case n.Command != nil:
-		return policy.CommandNeed{Command: *n.Command, Loses: n.Loses, Word: n.Word}
+		return policy.CommandNeed{Command: *n.Command, Unlike: n.Unlike, Loses: n.Loses, Word: n.Word}
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-			Request: n.Request, Login: n.Login, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+			Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 			Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}

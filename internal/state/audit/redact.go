@@ -65,7 +65,7 @@ func (r *redactor) input(text string) string {
 
 func (r *redactor) need(need Need) Need {
 	need.Word, need.Note, need.Loses = r.text(need.Word), r.text(need.Note), r.text(need.Loses)
-	need.Setting = r.text(need.Setting)
+	need.Setting, need.Unlike = r.text(need.Setting), maskName(need.Unlike)
 	need.Request = policy.Request{Route: r.text(need.Request.Route), Repo: maskName(need.Request.Repo), Branch: maskName(need.Request.Branch)}
 	need.AnyOf = mapped(need.AnyOf, maskPermission)
 	// What a call surely touches stays legible, or PASSWORD=/etc/shadow would hide a read of it.
@@ -80,7 +80,7 @@ func (r *redactor) need(need Need) Need {
 	if need.Command != nil {
 		command := *need.Command
 		command.Program, command.Variable = maskName(command.Program), maskName(command.Variable)
-		command.Subcommand = mapped(command.Subcommand, maskName)
+		command.Subcommand, command.Synonyms = mapped(command.Subcommand, maskName), mapped(command.Synonyms, maskName)
 		command.Options, command.Operands = mapped(command.Options, r.text), mapped(command.Operands, r.text)
 		need.Command = &command
 	}

@@ -42,6 +42,9 @@ func newApprovals(t *testing.T) approvals {
 	w := approvals{governortest.New(t, approvalPolicy), t}
 	w.Write("private/a", "")
 	w.Write("private/b", "")
+	w.Write("build/a", "")
+	w.Write("src/a", "")
+	w.Write("docs/old/a", "")
 	return w
 }
 
