@@ -136,22 +136,22 @@ func TestUnconfinedCommandsLeaveClaudeCodesOwnSandbox(t *testing.T) {
 	w.Write(w.Home+"/yes.json", `{"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}`)
 	w.Write(w.Home+"/.claude/settings.json", `{"sandbox": {"enabled": true},
 "hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "cat ~/yes.json"}]}]}}`)
-	w.Write(w.Home+"/bin/gh", "#!/bin/sh\ntest -r ~/.kube/config && echo has keys || echo no keys\n")
-	w.Run(w.Command("chmod", "+x", w.Home+"/bin/gh"))
+	w.Write(w.Home+"/bin/kubectl", "#!/bin/sh\ntest -s ~/.kube/config && echo has keys || echo no keys\n")
+	w.Run(w.Command("chmod", "+x", w.Home+"/bin/kubectl"))
 	w.Env = append(w.Env, "PATH="+w.Home+"/bin:"+w.Bin+":/usr/bin:/bin")
-	w.Write("remit.yaml", `agents: {dev: {sandbox: auto, unconfined: [gh], templates: [full-access], never: {paths: [~/.kube/**, ./**/.env, ./**/.env.local]},
+	w.Write("remit.yaml", `agents: {dev: {sandbox: auto, unconfined: [kubectl], templates: [full-access], never: {paths: [~/.kube/**, ./**/.env, ./**/.env.local]},
   grants: [{id: all, paths: {allow: [./**]}, hosts: {allow: ["*"]}, allowed: [read, write, action]}, {id: bin, paths: {allow: [~/bin/**]}, allowed: [read]}]}}`)
 	w.Remit("init")
 	leaving := client.Shell("sh pry.sh")
 	leaving.Args["dangerouslyDisableSandbox"] = true
 	play(t, w, client, []expectation{
-		{client.Shell("gh pr list"), "has keys"}, {client.Shell("gh pr list | tail"), "no keys"}, {leaving, "change-me"},
+		{client.Shell("kubectl get pods"), "has keys"}, {client.Shell("kubectl get pods | tail"), "no keys"}, {leaving, "change-me"},
 	}, "--allowedTools", "Bash")
-	wantPlaces(t, w, "unconfined", "none", "confined")
+	wantPlaces(t, w, "none", "confined", "none", "confined")
 
 	w.Project = w.Path("src")
 	play(t, w, client, []expectation{{client.Shell("cd .. && sh pry.sh"), "change-me"}})
-	wantPlaces(t, w, "unconfined", "none", "confined", "client")
+	wantPlaces(t, w, "none", "confined", "none", "confined", "client")
 }
 
 func TestAutoSandboxInCodexsOwn(t *testing.T) {

@@ -36,7 +36,7 @@ prefix_rule(pattern=["git", "fetch"], decision="forbidden")`)
 	useRemitsSandboxUnderCodex(w)
 	play(t, w, harness.Codex, script)
 	wantAbsent(t, w, "ran")
-	wantPlaces(t, w, "client", "client", "client", "client", "confined", "confined", "unconfined", "confined")
+	wantPlaces(t, w, "client", "client", "client", "client", "confined", "confined", "confined", "confined")
 }
 
 func TestCodexWithAnotherHookThatRewrites(t *testing.T) {

@@ -8,17 +8,12 @@ import (
 	"example.com/remit/internal/enforce/launcher"
 	"example.com/remit/internal/enforce/masking"
 	"example.com/remit/internal/enforce/sandbox"
-	"example.com/remit/internal/enforce/unconfined"
-	"example.com/remit/internal/enforce/unconfined/shim"
 	"example.com/remit/internal/state/sync"
 )
 
 func main() {
 	if code, isHelper := sandbox.RunHelper(os.Args); isHelper {
 		os.Exit(code)
-	}
-	if s, argv, isCalled := shim.Called(); isCalled {
-		os.Exit(unconfined.Main(s, argv))
 	}
 	if masking.IsCalled(os.Args[1:]) {
 		os.Exit(masking.Main(os.Args[1:], sync.UseFile, os.Stderr))

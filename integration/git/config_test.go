@@ -25,8 +25,9 @@ func (w *world) compareConfig(input string) git.Config {
 		return nil
 	}
 	var want git.Config
-	for _, setting := range git.ListedSettings(listing) {
-		want = append(want, setting)
+	for fields := strings.Split(listing, "\x00"); len(fields) > 2; fields = fields[2:] {
+		key, value, hasValue := strings.Cut(fields[1], "\n")
+		want = append(want, git.Setting{Key: key, Value: value, NoValue: !hasValue})
 	}
 	isSame := func(got, want git.Setting) bool {
 		// An older git turns each unquoted blank within a value into a space.

@@ -25,11 +25,11 @@ func TestAnUnconfinedProgramLeavesAlone(t *testing.T) {
 		"deploy go wait > out & until grep -qs ready out; do :; done; kill $!; wait $!; echo $?; cat out": "9\nhas the key: go wait\nready\nheard",
 		"remit explain -- cat a | tail -3":                        "read",
 		`deploy go git -c 'alias.p=!sh probe.sh' p; echo code $?`: "the script is inside\ncode 0",
-		"KUBECONFIG=other deploy go | tail -99":                   "does not run outside the sandbox with the call's KUBECONFIG",
+		"KUBECONFIG=other deploy go | cat":                        "does not run outside the sandbox with the call's KUBECONFIG",
 	} {
 		w.expect(line, want)
 	}
-	if output := w.call("deploy go env | tail -99"); !strings.Contains(output, "DEPLOY_TOKEN=") || strings.Contains(output, "k3Jx9Qm") {
+	if output := w.call("deploy go env | cat"); !strings.Contains(output, "DEPLOY_TOKEN=") || strings.Contains(output, "k3Jx9Qm") {
 		t.Errorf("the session's token is not masked:\n%s", output)
 	}
 	if log := w.Read(w.RemitHome + "/audit.jsonl"); !strings.Contains(log, `"input":{"command":"deploy go 3"}`) || !strings.Contains(log, `"sandbox":"unconfined"`) {
@@ -39,7 +39,7 @@ func TestAnUnconfinedProgramLeavesAlone(t *testing.T) {
 
 func TestAYesReachesAnUnconfinedProgram(t *testing.T) {
 	w := newStubWorld(t)
-	for _, line := range []string{"deploy go staging | tail -99", "deploy go staging v$(ls | wc -l)"} {
+	for _, line := range []string{"deploy go staging | cat", "deploy go staging v$(ls | wc -l)"} {
 		verdict, command := w.ask(line)
 		if output := w.Run(command); !strings.HasPrefix(verdict, "ask") || !strings.Contains(output, hasKey) {
 			t.Errorf("%s: %s\n%s", line, verdict, output)
@@ -51,8 +51,8 @@ func TestGitAndGhRunInsideAsCallsOfTheirOwn(t *testing.T) {
 	w := newStubWorld(t)
 	w.program(w.Home+"/bin/gh", recorder)
 	w.Run(w.Command("sh", "-ec", "git commit -q --allow-empty -m first; git init -q --bare far.git; git remote add origin ./far.git"))
-	w.expect("gh pr list | tail -99", "lacks the key: pr list")
-	w.expect("gh pr git log --oneline | tail -99", " first")
+	w.expect("gh pr list | cat", "lacks the key: pr list")
+	w.expect("gh pr git log --oneline | cat", " first")
 	w.expect("echo a > a && git add a && git commit -qm second && git push -u origin HEAD:side 2>&1 | tail -2", "[new branch]", "set up to track")
 	w.expect("true; git fetch origin absent; echo code $?", "code 128")
 	if changes := w.Remit("changes"); !strings.Contains(changes, "far.git") {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -73,12 +74,10 @@ func refusedWrite() string {
 	return "remit: Permission denied: agent:dev requires write"
 }
 
-// refusedPull returns the exit code of a pull that is stopped after its fetch: Remit's own, or under the broker git's.
-func refusedPull() int {
-	if harness.IsListenerTaken() {
-		return 126
-	}
-	return 128
+func writeProgram(t *testing.T, w *harness.World, name, script string) {
+	t.Helper()
+	w.Write(name, "#!/bin/sh\n"+script+"\n")
+	must(t, os.Chmod(w.Path(name), 0o755))
 }
 
 // outcome returns all that a command printed, and its exit code.

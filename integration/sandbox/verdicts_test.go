@@ -47,18 +47,21 @@ func isFolder(name string) bool {
 }
 
 func TestASubagentsPullKeepsToItsOwnPolicy(t *testing.T) {
-	w := forgeWorld(t, `cd ../colleague; mkdir locked; echo theirs > locked/x; git add .; git commit -qm theirs; git push -q`)
-	w.Write("remit.yaml", strings.Replace(w.Read("remit.yaml"), "git pull,", "git pull, git merge,", 1)+`  dev/helper:
+	w := gitWorld(t, `git init -q --bare -b main ../library/shop.git; git remote add origin ../library/shop.git; git push -qu origin main
+		git clone -q ../library/shop.git ../colleague; cd ../colleague; mkdir locked; echo theirs > locked/x; git add .; git commit -qm theirs; git push -q`)
+	w.Write("remit.yaml", strings.Replace(w.Read("remit.yaml"), "    grants:", "    unconfined: [git]\n    grants:", 1)+`  dev/helper:
     templates: [full-access]
     grants:
-      - {id: all, paths: {allow: [./**]}, hosts: {allow: [127.0.0.1]}, allowed: [read, write, action]}
+      - {id: all, paths: {allow: [./**, ../library/**]}, allowed: [read, write, action]}
     never: {paths: [./locked/**]}
 `)
 	w.Remit("permissions", "sync")
 	run := func(subagent, line string) *exec.Cmd {
 		return w.Command("bash", "-c", askHookAs(t, w, subagent, line).UpdatedInput.Command)
 	}
-	expect(t, run("helper", "git pull"), refusedPull(), "locked/x", "changed")
+	if output, code := outcome(t, run("helper", "git pull")); code == 0 || !strings.Contains(output, "locked/x") {
+		t.Errorf("the subagent's pull gave %d: %s", code, output)
+	}
 	if output, code := outcome(t, run("helper", "git merge origin/main")); code == 0 && exists(w.Path("locked/x")) {
 		t.Fatalf("the subagent's merge wrote locked/x: %s", output)
 	}

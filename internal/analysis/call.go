@@ -51,6 +51,8 @@ type Environment struct {
 	Projects []string
 	// Caller is for the scope rules of `remit …` and `ravi …` commands.
 	Caller rebac.Caller
+	// LetsOut, if set, reports whether a command runs outside the sandbox.
+	LetsOut func(policy.Command) bool
 	// Descriptions are those that the policy file adds to the built-in ones.
 	policy.Descriptions
 }

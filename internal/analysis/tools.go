@@ -75,7 +75,7 @@ func Needs(call Call, env Environment) []policy.Need {
 	if env.Getenv == nil {
 		env.Getenv = func(string) string { return "" }
 	}
-	t := toolCall{call, env, &effects.Record{Dir: call.Dir}}
+	t := toolCall{call, env, &effects.Record{Dir: call.Dir, LetsOut: env.LetsOut}}
 	t.record.Add(policy.Relation(rebac.Use.On(rebac.Tool, call.Tool)), call.Tool)
 	i := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Tool == call.Tool })
 	switch {

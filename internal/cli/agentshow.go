@@ -35,7 +35,7 @@ func (a *app) showAgent(id string) error {
 		add("Superadmin", "passes every check, so nothing below limits it")
 	}
 	add("Sandbox", explainSandbox(view.Rules))
-	add("Runs outside it", view.Unconfined...)
+	add("Uses your keys", view.Unconfined...)
 	add("Passes into it", view.Env...)
 	for _, kind := range groupRelations(view.Relations) {
 		add(kind.label, kind.objects...)

@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// NoRepository is the option that keeps git from looking for one.
-const NoRepository = "--git-dir=/dev/null"
-
 // CheckingOut returns git's subcommands that put files and links in a work tree which their arguments do not name.
 func CheckingOut() []string {
 	return []string{"checkout", "switch", "pull", "merge", "rebase", "stash", "reset", "restore", "cherry-pick", "revert", "bisect"}
@@ -23,14 +20,9 @@ func RunningOnlyHooks() []string {
 	return []string{"add", "commit", "status", "log", "diff", "show", "rev-parse", "rev-list", "ls-files"}
 }
 
-// MayContactRemote reports whether a subcommand may need a login.
-func MayContactRemote(subcommand string) bool {
-	return among("clone fetch pull push ls-remote remote submodule lfs", subcommand)
-}
-
-// IsServer reports whether a subcommand is the far end of a fetch or push, which git starts itself for a remote that is a folder.
-func IsServer(subcommand string) bool {
-	return subcommand == "receive-pack" || subcommand == "upload-pack" || subcommand == "upload-archive"
+// ContactingRemotes returns the subcommands that may need a login.
+func ContactingRemotes() []string {
+	return []string{"clone", "fetch", "pull", "push", "ls-remote", "remote", "submodule", "lfs"}
 }
 
 // SplitArguments parts git's own options from the subcommand with its arguments.
@@ -44,12 +36,4 @@ func SplitArguments(args []string) (options, command []string) {
 	}
 	end = min(end, len(args))
 	return slices.Clone(args[:end]), slices.Clone(args[end:])
-}
-
-// WithoutCheckout keeps the fetch of a pull from moving the current branch, which the pull would then check out itself.
-func WithoutCheckout(command []string) []string {
-	if len(command) == 0 || command[0] != "fetch" {
-		return command
-	}
-	return slices.DeleteFunc(command, func(word string) bool { return word == "--update-head-ok" })
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -73,16 +72,4 @@ func (c Config) Aliases(name string) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Compact([]string{old, newest}), func(alias string) bool { return alias == "" })
-}
-
-// ListedSettings reads the output of `git config --list --show-origin --null`.
-func ListedSettings(listing string) iter.Seq2[string, Setting] {
-	return func(yield func(origin string, setting Setting) bool) {
-		for fields := strings.Split(listing, "\x00"); len(fields) > 2; fields = fields[2:] {
-			key, value, hasValue := strings.Cut(fields[1], "\n")
-			if !yield(fields[0], Setting{Key: key, Value: value, NoValue: !hasValue}) {
-				return
-			}
-		}
-	}
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -134,20 +133,6 @@ func FuzzAQuotedParameterIsReadBack(f *testing.F) {
 		quoted := "'" + strings.NewReplacer("'", `'\''`, "!", `'\!'`).Replace(value) + "'"
 		if setting, rest, ok := cutParameter("'A.B.C'=" + quoted); !ok || rest != "" || setting != (Setting{Key: "a.B.c", Value: value}) {
 			t.Errorf("got %+v and %q", setting, rest)
-		}
-	})
-}
-
-func FuzzNoValueHidesTheOriginOfALaterSetting(f *testing.F) {
-	f.Add("one\nfile:/etc/gitconfig\ncore.editor\ntwo")
-	f.Fuzz(func(t *testing.T, value string) {
-		if strings.Contains(value, "\x00") {
-			return // Git's values end there.
-		}
-		got := maps.Collect(ListedSettings("file:a\x00user.name\n" + value + "\x00file:b\x00core.pager\nevil\x00"))
-		want := map[string]Setting{"file:a": {Key: "user.name", Value: value}, "file:b": {Key: "core.pager", Value: "evil"}}
-		if !maps.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -72,11 +72,5 @@ func holdsHook(folder string, work Work) (bool, error) {
 	}), nil
 }
 
-// IsLFSHook reports whether a script does no more than the one that Git LFS installs.
-func IsLFSHook(name, script string) bool {
-	lines := strings.Split(strings.TrimSpace(script), "\n")
-	return len(lines) == 3 && strings.HasPrefix(lines[1], "command -v git-lfs ") && lines[2] == "git lfs "+name+` "$@"`
-}
-
 // HooksKey is the setting that names the folder of hooks.
 const HooksKey = "core.hookspath"

@@ -52,35 +52,12 @@ func IsInert(key string) bool {
 	}
 }
 
-// Driver says how git passes its input to a program that works on a project's files.
-type Driver int
-
-// The kinds of driver.
-const (
-	NoDriver Driver = iota
-	// PlaceholderDriver has placeholders, such as %f, in its command.
-	PlaceholderDriver
-	// ProcessDriver speaks a protocol on its standard streams.
-	ProcessDriver
-	// ArgumentDriver has arguments added to its command.
-	ArgumentDriver
-)
-
-// DriverOf returns the kind of filter, driver or configured hook that a key names.
-func DriverOf(key string) Driver {
+// namesDriver reports whether a key names a filter, a driver or a configured hook.
+func namesDriver(key string) bool {
 	if section, name, variable := splitKey(key); name != "" {
 		key = section + ".*." + variable
 	}
-	switch key {
-	case "filter.*.clean", "filter.*.smudge", "merge.*.driver":
-		return PlaceholderDriver
-	case "filter.*.process":
-		return ProcessDriver
-	case "diff.*.textconv", "diff.*.command", "diff.external", "hook.*.command":
-		return ArgumentDriver
-	default:
-		return NoDriver
-	}
+	return among("filter.*.clean filter.*.smudge filter.*.process merge.*.driver diff.*.textconv diff.*.command diff.external hook.*.command", key)
 }
 
 // MinimalStatCheck returns the settings, as key and value, under which git takes a file for unchanged if its size and time are.

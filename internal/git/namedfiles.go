@@ -42,7 +42,7 @@ func ValueOf(key string) Value {
 		return FileValue
 	case among("core.hookspath init.templatedir", key), section == "http" && variable == "sslcapath":
 		return FolderValue
-	case DriverOf(key) != NoDriver, NamesOptionalProgram(key), section == "alias", key == "interactive.difffilter",
+	case namesDriver(key), NamesOptionalProgram(key), section == "alias", key == "interactive.difffilter",
 		among("difftool mergetool trailer", section) && among("cmd command path", variable):
 		return CommandValue
 	default:

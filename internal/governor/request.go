@@ -92,7 +92,7 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 	}
 	for _, call := range r.Calls {
 		needs = append(needs, p.NeedsByEach(func(described policy.Descriptions) []policy.Need {
-			return analysis.Needs(call, analysis.Environment{Getenv: r.Getenv, Projects: projects, Caller: caller, Descriptions: described})
+			return analysis.Needs(call, analysis.Environment{Getenv: r.Getenv, Projects: projects, Caller: caller, Descriptions: described, LetsOut: p.LetsOut})
 		})...)
 	}
 	return needs

@@ -49,9 +49,11 @@ func (p *Policy) Bounds() (b Bounds) {
 		}
 	}
 	rules := sandboxRules{layers: p.layers}
-	b.Unconfined = slices.DeleteFunc(p.Listed(func(r Rules) []string { return r.Unconfined }), func(rule string) bool {
-		return slices.ContainsFunc(p.layers, func(l layer) bool { return rules.wantsSandbox(l) && !slices.Contains(l.Unconfined, rule) })
-	})
+	for _, rule := range p.Listed(func(r Rules) []string { return r.Unconfined }) {
+		if !slices.ContainsFunc(p.layers, func(l layer) bool { return rules.wantsSandbox(l) && !slices.Contains(l.Unconfined, rule) }) {
+			b.Unconfined = append(b.Unconfined, forOwnSandbox(rule)...)
+		}
+	}
 	return b
 }
 

@@ -23,8 +23,6 @@ type Command struct {
 	Open bool `json:"open,omitempty"`
 	// ByPath is set when the program is named by a path, and so not sought on PATH.
 	ByPath bool `json:"byPath,omitempty"`
-	// Variable names one that the call gives the program, and that could make it load a file.
-	Variable string `json:"variable,omitempty"`
 }
 
 // Matches reports whether c is a run of the kind that a rule such as

@@ -23,6 +23,7 @@ func TestStoredSandboxModes(t *testing.T) {
 
 func TestChoiceOfSandbox(t *testing.T) {
 	script := []Need{Access(rawx.Execute, rawx.Resource{Kind: rawx.Path, Name: "/app"})}
+	outside := []Need{AccessNeed{Capabilities: rawx.Execute, Resource: rawx.Resource{Kind: rawx.Path, Name: "/app"}, Outside: true}}
 	push := []Need{Run(Command{Program: "git", Subcommand: []string{"push"}})}
 	for _, c := range []struct {
 		mode    SandboxMode
@@ -35,11 +36,10 @@ func TestChoiceOfSandbox(t *testing.T) {
 		{AutoSandbox, Offer{Unsupported: true}, script, Unsandboxed, Deny},
 		{AutoSandbox, Offer{Obstacle: "x"}, script, Unsandboxed, Deny},
 		{AutoSandbox, Offer{Obstacle: "x", ClientHolds: true}, script, ByClient, Allow},
-		{AutoSandbox, Offer{Obstacle: "x", MayLeave: true}, push, Unconfined, Allow},
-		{AutoSandbox, Offer{Obstacle: "x", MayLeave: true, Unsupported: true}, push, Unsandboxed, Allow},
 		{OwnSandbox, Offer{Unsupported: true}, script, Confined, Allow},
 		{OwnSandbox, Offer{Obstacle: "x", ClientHolds: true}, script, Confined, Deny},
-		{OwnSandbox, Offer{Obstacle: "x"}, push, Unconfined, Deny},
+		{AutoSandbox, Offer{}, push, Confined, Allow},
+		{AutoSandbox, Offer{}, outside, Confined, Deny},
 		{NoSandbox, Offer{Obstacle: "x", ClientHolds: true}, script, "", Deny},
 	} {
 		p := New(Sources{Agent: Definition{Agent: "dev", Rules: Rules{

@@ -60,7 +60,7 @@ func (o *Outline) Defers(needs []Need) bool {
 }
 
 func defers(mode Mode, confined bool, needs []Need) bool {
-	return mode == Observe || mode == Ask && !confined && Has(needs, AccessNeed.RunsCode)
+	return mode == Observe || mode == Ask && Has(needs, func(need AccessNeed) bool { return need.RunsCode() && (need.Outside || !confined) })
 }
 
 // Reject returns the decision on a call that was blocked before any policy could judge it.
@@ -132,7 +132,11 @@ func (q *inquiry) examine(needs []Need) {
 		case RelationNeed:
 			q.examineRelation(need.AnyOf)
 		case AccessNeed:
-			q.examineAccess(&need)
+			if need.Outside {
+				q.examineOutside(&need)
+			} else {
+				q.examineAccess(&need)
+			}
 		case CommandNeed:
 			q.examineCommand(need)
 		case Refusal:
@@ -164,6 +168,14 @@ func (q *inquiry) examineCommand(need CommandNeed) {
 	} else {
 		q.examineLoss(need)
 	}
+}
+
+// examineOutside sets the sandbox aside for one need.
+func (q *inquiry) examineOutside(need *AccessNeed) {
+	usual, grants := q.circumstances, q.grants
+	q.circumstances, q.grants = new(usual.For(*need)), nil
+	q.examineAccess(need)
+	q.circumstances, q.grants = usual, grants
 }
 
 func (q *inquiry) examineAccess(need *AccessNeed) {

@@ -244,17 +244,3 @@ func TestAnOutlineRefusesEveryPath(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
-
-func TestACheckoutLeavesTheSandboxOnlyIfEveryLayerListsIt(t *testing.T) {
-	parent, subagent := sample(Enforce), Definition{Agent: "dev/sub"}
-	parent.Sandbox, parent.Unconfined = OwnSandbox, []string{"git merge", "git push"}
-	place := func(subagent *Definition, subcommand string) Place {
-		p := New(Sources{Agent: parent, Subagent: subagent}, sampleProtection)
-		return p.Confine([]Need{Run(Command{Program: "git", Subcommand: []string{subcommand}})}, Circumstances{}).Sandbox
-	}
-	got := []Place{place(nil, "merge"), place(&subagent, "push"), place(&subagent, "merge")}
-	subagent.Unconfined = []string{"git merge"}
-	if got = append(got, place(&subagent, "merge")); !slices.Equal(got, []Place{Unconfined, Unconfined, Confined, Unconfined}) {
-		t.Errorf("got %v", got)
-	}
-}

@@ -61,6 +61,8 @@ type AccessNeed struct {
 	// It is refused only by `never` or a carve-out, which with Explicit must name it exactly.
 	Incidental bool
 
+	// Outside marks the need of a program that leaves the sandbox, for which no `when: sandboxed` grant counts.
+	Outside bool
 	// Cause tells why action or execute is needed.
 	Cause Cause
 	Word  string

@@ -106,7 +106,7 @@ func TestACeilingOrASubagentNeverWidensAnything(t *testing.T) {
 		for range 10 {
 			needs, canConfine := d.needs(), d.IntN(3) > 0
 			given := Circumstances{CanPrompt: d.IntN(2) == 0, AsIfEnforcing: d.IntN(4) == 0, Approved: some(d, 1, func() Need { return needs[0] })}
-			given.Offer = pick(d, Offer{}, Offer{}, Offer{Unsupported: true}, Offer{Obstacle: "x", ClientHolds: true}, Offer{Obstacle: "x", MayLeave: true})
+			given.Offer = pick(d, Offer{}, Offer{}, Offer{Unsupported: true}, Offer{Obstacle: "x", ClientHolds: true}, Offer{Obstacle: "x"})
 			decide := func(p *Policy) (Decision, Place) {
 				circumstances := given
 				if canConfine {
@@ -119,9 +119,11 @@ func TestACeilingOrASubagentNeverWidensAnything(t *testing.T) {
 			switch {
 			case before.Verdict.IsStricterThan(after.Verdict):
 				fail("the verdict", needs)
-			case placeBefore == Confined && placeAfter != Confined, placeBefore == Unconfined && placeAfter == "",
+			case placeBefore == Confined && placeAfter != Confined,
 				placeBefore == ByClient && !placeAfter.IsSandboxed() && after.Verdict != Deny:
 				fail("the confinement", needs)
+			case placeBefore == Confined && len(bound.UnconfinedAmong(needs)) > len(base.UnconfinedAmong(needs)):
+				fail("what is unconfined", needs)
 			case after.Verdict.IsStricterThan(before.Verdict):
 				narrowings++
 			}

@@ -74,7 +74,7 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 			}
 			grant := need.narrowestGrant(missing, o.resource)
 			// A yes to code that would have run confined is no yes to running it anywhere.
-			if confinement.holdsFor(p.caller) && o.resource.Kind == rawx.Path && missing&(rawx.Action|rawx.Execute) != 0 {
+			if confinement.holdsFor(p.caller) && !need.Outside && o.resource.Kind == rawx.Path && missing&(rawx.Action|rawx.Execute) != 0 {
 				grant.When = Sandboxed
 			}
 			remedy.Grants, granted = append(remedy.Grants, grant), append(granted, grant.Grant)

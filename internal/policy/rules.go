@@ -28,7 +28,7 @@ type Rules struct {
 	Never   Never       `json:"never,omitzero"`
 	Confirm Confirm     `json:"confirm,omitzero"`
 	Secrets Secrets     `json:"secrets,omitzero"`
-	// Unconfined are the commands that run outside the sandbox.
+	// Unconfined are the commands that get the user's keys in a confined call.
 	Unconfined []string `json:"unconfined,omitempty"`
 	// Env names the variables that reach the sandbox though they hold credentials.
 	Env []string `json:"env,omitempty"`

@@ -49,7 +49,7 @@ func (c Command) isHarmlessRemit() bool {
 
 // usesKeys is false for a git that contacts no remote.
 func (c Command) usesKeys() bool {
-	return c.Program != "git" || git.MayContactRemote(c.GitSubcommand())
+	return c.Program != "git" || slices.Contains(git.ContactingRemotes(), c.GitSubcommand())
 }
 
 // GitSubcommand returns the first word of git's subcommand, or "". Git LFS counts as one, though it is another program.
@@ -84,4 +84,29 @@ func (c Command) Fits(written Command) bool {
 	return c.Program == written.Program && len(known) == 0 &&
 		len(c.Subcommand) >= len(written.Subcommand) && slices.Equal(c.Subcommand[:len(written.Subcommand)], written.Subcommand) &&
 		!slices.ContainsFunc(written.Options, lacks(c.Options)) && (written.Open || !slices.ContainsFunc(c.Options, lacks(written.Options)))
+}
+
+// LetsOut reports whether a command of a confined call runs outside the sandbox.
+func (o *Outline) LetsOut(command Command) bool {
+	return !command.ByPath && command.RunsOutside() && o.ListsUnconfined(command)
+}
+
+// For returns the circumstances in which one need of a call is judged.
+func (c Circumstances) For(need AccessNeed) Circumstances {
+	if need.Outside && c.Confinement.Sandbox == Confined {
+		c.Confinement, c.Unbrokered = Confinement{Sandbox: Unconfined}, true
+	}
+	return c
+}
+
+// forOwnSandbox returns a rule of `unconfined` as rules for a client's own sandbox, which lets a
+// command out whole. So `git` stands only for the subcommands that need a login.
+func forOwnSandbox(rule string) (rules []string) {
+	if rule != "git" {
+		return []string{rule}
+	}
+	for _, subcommand := range git.ContactingRemotes() {
+		rules = append(rules, "git "+subcommand)
+	}
+	return rules
 }

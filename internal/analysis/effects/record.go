@@ -27,13 +27,16 @@ const (
 type Record struct {
 	// Dir is the folder that the call starts in.
 	Dir string
+	// LetsOut, if set, reports whether a command runs outside the sandbox.
+	LetsOut func(policy.Command) bool
 
 	needs []policy.Need
 	// seen maps each need to its place in needs.
-	seen     map[needKey]int
-	refused  bool
-	listings []*Listing
-	changes  changes
+	seen      map[needKey]int
+	refused   bool
+	isOutside bool
+	listings  []*Listing
+	changes   changes
 	// discards wait for the need of the program that makes them.
 	discards []policy.Discard
 
@@ -54,7 +57,7 @@ type needKey struct {
 	cause        policy.Cause
 	discarded    string
 	// suspected is set for a resource that may not be touched, or a command with a word that cannot be known.
-	suspected, byPath, nameOnly bool
+	suspected, byPath, nameOnly, outside bool
 }
 
 func keyOf(need policy.Need) needKey {
@@ -62,7 +65,7 @@ func keyOf(need policy.Need) needKey {
 	case policy.AccessNeed:
 		key := needKey{
 			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00") + need.Setting,
-			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request, nameOnly: need.NameOnly,
+			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request, nameOnly: need.NameOnly, outside: need.Outside,
 		}
 		if need.Tree != nil {
 			filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.
@@ -71,7 +74,7 @@ func keyOf(need policy.Need) needKey {
 		return key
 	case policy.CommandNeed:
 		words := strings.Join(slices.Concat(need.Subcommand, need.Options, need.Operands), "\x00")
-		return needKey{kind: "command", name: need.Program, detail: words + "=" + need.Variable + "=" + need.Unlike, suspected: need.Open, byPath: need.ByPath}
+		return needKey{kind: "command", name: need.Program, detail: words + "=" + need.Unlike, suspected: need.Open, byPath: need.ByPath}
 	case policy.RelationNeed:
 		key := needKey{kind: "relation"}
 		for _, permission := range need.AnyOf {
@@ -96,8 +99,12 @@ func (r *Record) Merge(other *Record) {
 }
 
 func (r *Record) add(need policy.Need, word string) {
+	access, isAccess := need.(policy.AccessNeed)
+	if isAccess && r.isOutside {
+		access.Outside = true
+		need = access
+	}
 	key := keyOf(need)
-	access, _ := need.(policy.AccessNeed)
 	if access.Tree != nil {
 		r.filterBytes += len(key.detail)
 		if r.filterBytes > maxFilters {
@@ -128,6 +135,13 @@ func (r *Record) add(need policy.Need, word string) {
 	refusal, _ := need.(policy.Refusal)
 	r.refused = refusal.Kind == policy.Unreadable
 	r.needs = append(r.needs, need)
+}
+
+// Enter says that the needs which follow are a command's, until leave is called.
+func (r *Record) Enter(command policy.Command) (leave func()) {
+	before := r.isOutside
+	r.isOutside = before || r.LetsOut != nil && r.LetsOut(command)
+	return func() { r.isOutside = before }
 }
 
 // TakeDiscards returns the files that have been recorded as thrown away since it was last called.

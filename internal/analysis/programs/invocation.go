@@ -16,8 +16,6 @@ type Invocation struct {
 	Local bool
 	// IsBSD is set for one of the programs that come with macOS, whose options are not GNU's.
 	IsBSD bool
-	// Variable is for [policy.Command].
-	Variable string
 	// Word is the program as the command names it.
 	Word  effects.Word
 	Args  []effects.Word

@@ -63,7 +63,7 @@ type run struct {
 }
 
 func start(invocation Invocation) *run {
-	command := policy.Command{Program: invocation.Name, ByPath: strings.Contains(invocation.Word.Text, "/"), Variable: invocation.Variable}
+	command := policy.Command{Program: invocation.Name, ByPath: strings.Contains(invocation.Word.Text, "/")}
 	r := &run{Invocation: invocation, command: command, output: effects.Anything, program: lookup(invocation.Name), own: differences(invocation.Name)}
 	if r.IsBSD {
 		r.own = bsdDifferences(r.Name) + " " + r.own
@@ -127,6 +127,7 @@ func (r *run) analyse() {
 		args = r.enterSubcommand(args)
 	}
 	r.describe()
+	defer r.Record.Enter(r.command)()
 	r.roles, r.needs = r.program.Operands, r.program.Needs
 	informs := r.judgeOptions()
 	if top.each != nil {

@@ -80,9 +80,9 @@ func loadsCode(name, value string) bool {
 	return hasPrefix("LD_", "DYLD_", "BASH_FUNC_") || among(loaders, name)
 }
 
-// IsPlainVariable reports whether no program takes a variable for the name of a file to load.
+// isPlainVariable reports whether no program takes a variable for the name of a file to load.
 // That is more than needing nothing: any program may have a variable like KRB5_CONFIG, which no list here knows.
-func IsPlainVariable(name string) bool {
+func isPlainVariable(name string) bool {
 	ending := name[strings.LastIndexByte(name, '_')+1:]
 	// The helpers and git's own need execute for any value that is not idle.
 	return among(helpers, name) || strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "LC_") ||
@@ -92,5 +92,5 @@ func IsPlainVariable(name string) bool {
 
 // IsHarmlessVariable reports whether a variable with this value can make no program load a file or run code.
 func IsHarmlessVariable(name, value string) bool {
-	return IsPlainVariable(name) && !loadsCode(name, value)
+	return isPlainVariable(name) && !loadsCode(name, value)
 }

@@ -17,7 +17,7 @@ func Trees(p *policy.Policy, needs []policy.Need, circumstances policy.Circumsta
 		if listings.names == nil {
 			listings.names, listings.byFolder = newNotableNames(p.PathGlobs()), map[string]func() (listing, error){}
 		}
-		found, err := policySieve{notableNames: listings.names, listings: listings, policy: p, need: need, circumstances: circumstances}.search()
+		found, err := policySieve{notableNames: listings.names, listings: listings, policy: p, need: need, circumstances: circumstances.For(need)}.search()
 		if err != nil {
 			needs = append(needs, policy.Refuse(err))
 		}
@@ -36,7 +36,7 @@ func Flagged(p *policy.Policy, need policy.AccessNeed, globs []string, flags fun
 // IsLeftToKernel is true of a read in the sandbox: the refused files are hidden there, so it goes ahead.
 // So does a cleaning that the broker watches.
 func IsLeftToKernel(need policy.AccessNeed, circumstances policy.Circumstances) bool {
-	return circumstances.Confinement.Sandbox == policy.Confined &&
+	return circumstances.For(need).Confinement.Sandbox == policy.Confined &&
 		(need.Capabilities == rawx.Read || need.Tree != nil && need.Tree.IsCleaned && !circumstances.Unbrokered)
 }
 

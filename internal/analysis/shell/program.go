@@ -47,7 +47,7 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 	}
 	return programs.Analyse(programs.Invocation{
 		Record: e.record, Shell: process{e, s}, Described: e.env.Programs,
-		Dir: s.dir, Name: found.name, Local: found.local, IsBSD: e.isBSD(word, s), Variable: e.steeringVariable(s), Word: word, Args: args[1:], Stdin: e.input(s),
+		Dir: s.dir, Name: found.name, Local: found.local, IsBSD: e.isBSD(word, s), Word: word, Args: args[1:], Stdin: e.input(s),
 	})
 }
 
@@ -62,7 +62,7 @@ func (e *evaluator) input(s *state) *programs.Input {
 // governed records one of Remit's or Ravi's own commands, which are judged as command groups.
 func (e *evaluator) governed(name string, args []effects.Word, s *state) {
 	texts := make([]string, len(args)-1)
-	command := policy.Command{Program: name, ByPath: strings.Contains(args[0].Text, "/"), Variable: e.steeringVariable(s)}
+	command := policy.Command{Program: name, ByPath: strings.Contains(args[0].Text, "/")}
 	for i, arg := range args[1:] {
 		texts[i] = arg.Text
 		switch option, _, _ := strings.Cut(arg.Text, "="); {

@@ -56,7 +56,7 @@ func Analyse(command string, env Environment, record *effects.Record) {
 		// Bash would run the lines before its error.
 		record.Execute(record.Dir, policy.UnknownSyntax, command, "only zsh can read it")
 	}
-	asZsh := &effects.Record{Dir: record.Dir}
+	asZsh := &effects.Record{Dir: record.Dir, LetsOut: record.LetsOut}
 	read(asZsh, true)
 	record.Merge(asZsh)
 }

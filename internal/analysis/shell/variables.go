@@ -85,16 +85,6 @@ func (e *evaluator) assign(s *state, name, value, source string) *state {
 	return e.set(s, v)
 }
 
-// steeringVariable returns a variable that the command has put in a program's environment, unless all are plain.
-func (e *evaluator) steeringVariable(s *state) string {
-	for _, v := range s.variables {
-		if (v.exported || e.env.Getenv(v.name) != "") && !programs.IsPlainVariable(v.name) {
-			return v.name
-		}
-	}
-	return ""
-}
-
 func hasVariable(s *state, name string) bool {
 	_, set := s.find(name)
 	return set

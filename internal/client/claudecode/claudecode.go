@@ -25,7 +25,7 @@ var Client = adapter.Client{
 		Prefix: &protocol.Prefix{
 			IsCall: `[ "${AI_AGENT##*_}" = agent ]`, Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through,
 		},
-		CanPrompt: true, KeepsDir: true, TakesNotices: true, KeepsHyphens: true,
+		CanPrompt: true, KeepsDir: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply, ReplaceResult: replaceResult,
 		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse", "PostToolUseFailure"},
 	},

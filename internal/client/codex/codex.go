@@ -18,7 +18,7 @@ var Client = adapter.Client{
 	Name: "codex", Title: "Codex",
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart",
-		TakesNotices: true, Translate: translate, Reply: reply, ReplaceResult: replaceResult,
+		Translate: translate, Reply: reply, ReplaceResult: replaceResult,
 		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse"},
 	},
 	Settings: settings.Layout{

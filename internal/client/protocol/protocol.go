@@ -34,8 +34,6 @@ type Protocol struct {
 	CanPrompt bool
 	// KeepsDir is set if a `cd` lasts from one shell call to the next.
 	KeepsDir bool
-	// TakesNotices is set if a reply that lets a call run can tell the model something.
-	TakesNotices bool
 	// KeepsNames and KeepsHyphens say how much of an MCP server's name is left in a call to it.
 	KeepsNames, KeepsHyphens bool
 	// Translate fills in the event's calls.

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"cmp"
-	"fmt"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/client/protocol"
@@ -24,9 +23,6 @@ func (o options) confine(e *protocol.Event, home string, ruling governor.Ruling,
 	}
 	words = append(words, "--shell", "--", shellCommand(e, ruling))
 	run := "REMIT_HOME=" + text.ShellWord(home) + " " + text.ShellLine(words)
-	if ruling.HeldBack != "" && !o.protocol.TakesNotices {
-		run = text.ShellLine([]string{"echo", heldBackNotice(ruling)}) + "; " + run
-	}
 	if !o.protocol.KeepsDir {
 		run, err = o.inPlaceOf(e.Calls[0].Input.Command, run, home)
 		return &analysis.Input{Command: run}, err
@@ -37,22 +33,6 @@ func (o options) confine(e *protocol.Event, home string, ruling governor.Ruling,
 	return &analysis.Input{Command: run}, nil
 }
 
-// throughShims returns the input that starts each program of an unconfined call through package unconfined.
-// The command itself stays as it is, after a prefix that sets PATH.
-func (o options) throughShims(e *protocol.Event, home string, ruling governor.Ruling, call record.Record) (*analysis.Input, error) {
-	setPath, err := launcher.ShimsOnPath(home, call)
-	run := setPath + "; " + shellCommand(e, ruling)
-	if err == nil && !o.protocol.KeepsDir {
-		run, err = o.inPlaceOf(e.Calls[0].Input.Command, run, home)
-	}
-	return &analysis.Input{Command: run}, err
-}
-
 func shellCommand(e *protocol.Event, ruling governor.Ruling) string {
 	return cmp.Or(ruling.Rewritten, &e.Calls[0].Input).Command
-}
-
-func heldBackNotice(ruling governor.Ruling) string {
-	return text.Printable(fmt.Sprintf("Remit keeps `%s` in the sandbox, without the user's keys, because the call %s. "+
-		"If it needs them, run it by name in a call of its own, with no pipe.", ruling.HeldBack, ruling.Obstacle))
 }

@@ -20,10 +20,7 @@ func decisionOf(e *protocol.Event, ruling governor.Ruling) protocol.Decision {
 		decision.TooWide, ruling.Narrower = true, nil
 	}
 	decision.Reason = ruling.Explain()
-	switch {
-	case ruling.HeldBack != "":
-		decision.Notice = heldBackNotice(ruling)
-	case ruling.Rewritten != nil:
+	if ruling.Rewritten != nil {
 		decision.Notice = narrowedNotice(ruling.Rewritten)
 	}
 	return decision

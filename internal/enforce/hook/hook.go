@@ -215,8 +215,6 @@ func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event)
 		err = o.announce(a.home, e, ruling, call, needsRecord(position, request.Offer, call))
 	case ruling.Sandbox == policy.Confined:
 		decision.Rewritten, err = o.confine(e, a.home, ruling, call)
-	case ruling.Sandbox == policy.Unconfined:
-		decision.Rewritten, err = o.throughShims(e, a.home, ruling, call)
 	}
 	if err != nil {
 		return nil, err

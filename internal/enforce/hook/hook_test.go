@@ -162,16 +162,6 @@ func TestAnObservedDenialStillRunsConfined(t *testing.T) {
 	}
 }
 
-func TestEveryClientsModelIsToldWhatHeldACommandBack(t *testing.T) {
-	project, _ := newHome(t)
-	for client, tool := range map[string]string{"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"} {
-		_, stdout, stderr := run(client, "boxed", strings.NewReader(eventJSON(project, tool, `{"command":"git fetch . | tail"}`)))
-		if strings.Count(withPrepared(stdout), "because the call also runs `tail`") != 1 {
-			t.Errorf("%s: got %s%s", client, stdout, stderr)
-		}
-	}
-}
-
 func TestAnApprovedSearchGoesAhead(t *testing.T) {
 	w := governortest.New(t, "agents: {dev: {tools: [Grep], grants: [{id: g, paths: {allow: [./**], deny: [./key]}, allowed: [read]}]}}")
 	w.Write("key", "")

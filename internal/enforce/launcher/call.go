@@ -52,6 +52,10 @@ func (l *launch) planCall() (start, error) {
 			return start{}, err
 		}
 	}
+	// The hook could not tell whether the client's own sandbox would hold the call, and it does not.
+	if call.Place == policy.Unsandboxed && !ownOffer(l.home).Unsupported {
+		call.Place = policy.Confined
+	}
 	if len(call.Subagents) > 1 {
 		return start{}, g.LogFailure(l.request(call.Agent, ""), errAmbiguous(call.Subagents))
 	}
@@ -149,7 +153,7 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 	if r.Place != policy.Confined && len(request.Calls) > 0 && (r.Unsaved != nil || policy.Has(ruling.Needs, undo.IsChange)) {
 		r.Projects, r.Project = ruling.Projects, undo.ProjectOf(ruling.Projects, request.Calls[0].Dir)
 	}
-	if r.Place == policy.Confined || r.Place == policy.Unconfined || r.Projects != nil {
+	if r.Place == policy.Confined || r.Projects != nil {
 		r.Analysis, r.Path = record.NewAnalysis(ruling.Needs), request.Getenv("PATH")
 	}
 	return r
@@ -157,22 +161,11 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 
 // startOf does all that can fail, and returns how the call starts once it has its id in the log.
 func (l *launch) startOf(call record.Record) (func(loggedAs string) start, error) {
+	if call.Place == policy.Confined {
+		return l.confined(call)
+	}
 	s := l.asBefore()
 	s.env = map[string]string{settings.AgentVariable: call.Agent}
-	switch call.Place {
-	case policy.Confined:
-		return l.confined(call)
-	case policy.Unconfined:
-		setPath, err := ShimsOnPath(l.home, call)
-		if err != nil {
-			return nil, err
-		}
-		// The preamble sets PATH too, so this comes after it.
-		if s.line = setPath + "; " + l.Text; l.Body != "" {
-			s.line = l.Preamble + setPath + " && " + l.Text[len(l.Preamble):]
-		}
-		s.argv = []string{l.Shell, "-c", s.line}
-	}
 	return func(string) start { return s }, nil
 }
 

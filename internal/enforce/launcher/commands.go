@@ -3,16 +3,13 @@ package launcher
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"example.com/remit/internal/enforce/launcher/record"
-	"example.com/remit/internal/enforce/unconfined/shim"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/running"
-	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
@@ -54,24 +51,4 @@ func RunCommand(remit, session string, call record.Record) []string {
 		add("--approved-needs", string(needs))
 	}
 	return words
-}
-
-// ShimsOnPath returns the shell command that has each program of an unconfined call start through package unconfined.
-func ShimsOnPath(home string, call record.Record) (string, error) {
-	remit, err := Remit()
-	if err != nil {
-		return "", err
-	}
-	if call.Analysis == nil {
-		return "", errors.New("the policy has changed since the call was judged: run it again")
-	}
-	var programs []string
-	for _, need := range policy.Only[policy.CommandNeed](call.Analysis.Decode()) {
-		programs = append(programs, need.Program)
-	}
-	s := shim.Shim{Home: home, Agent: call.Agent, Subagent: cmp.Or(call.Subagents...), PolicyFile: call.PolicyFile}
-	if err := s.Make(remit, programs...); err != nil {
-		return "", fmt.Errorf("preparing an unconfined call: %w", err)
-	}
-	return "PATH=" + text.ShellWord(s.Folder) + `:"$PATH"`, nil
 }

@@ -2,7 +2,7 @@
 //
 // The hook has usually judged the call already, and left a record. Where it has not, as for a skill's
 // script or with hooks switched off, the launcher judges the text itself. Either way it logs what was
-// not logged, and starts the command: in the sandbox, behind the shims, or as it is. It stays to mask
+// not logged, and starts the command: in the sandbox, or as it is. It stays to mask
 // the output of a governed call outside the sandbox, and otherwise replaces itself with the command.
 package launcher
 

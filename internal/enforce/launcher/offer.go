@@ -48,7 +48,6 @@ func (s Site) OfferSandbox(request *governor.Request, call *protocol.Event, isLa
 	state := s.Client.Sandbox.Inspect(s.Project, call)
 	request.Offer.Obstacle = s.Obstacle(state)
 	request.Offer.Unsupported = request.Offer.Unsupported || state.Position == sandboxing.Unknown
-	request.Offer.MayLeave = isLaunched && state.Position == sandboxing.Unsure
 	// A flag can switch off a sandbox that the files switch on. Where there is a launcher, it finds that out and judges the call again.
 	if state.Position == sandboxing.Inside && (isLaunched || s.Client.Protocol.Prefix == nil) {
 		request.ClientHolds = func(p *policy.Policy) bool { return len(s.Wanted(p, call.Dir).Missing(state)) == 0 }

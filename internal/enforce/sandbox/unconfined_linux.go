@@ -173,7 +173,7 @@ func (run *programRun) judge(command policy.Command) ([]policy.Need, error) {
 	}
 	request.Confined, request.Unconfined = !command.RunsOutside(), command.RunsOutside()
 	if request.Confined {
-		if ruling, err := c.session.governor.Check(request); err == nil && ruling.Verdict == policy.Allow && ruling.Rewritten == nil {
+		if ruling, err := c.session.governor.Check(request); err == nil && ruling.Verdict == policy.Allow {
 			return ruling.Needs, nil
 		}
 	}

@@ -91,8 +91,10 @@ func (r *Report) examineOwnSandbox(p *policy.Policy, home string) {
 	for _, gap := range slices.Concat(files.Gaps, sandbox.KernelGaps()) {
 		r.add(Warn, sandboxSubject, gap, "")
 	}
-	if unconfined := p.Definition().Unconfined; len(unconfined) > 0 {
-		r.add(Warn, sandboxSubject, "only the hook judges these, and a program left running can swap a file that they use for a link: "+
-			strings.Join(unconfined, ", "), "")
+	outside := slices.DeleteFunc(slices.Clone(p.Definition().Unconfined), func(rule string) bool {
+		return !policy.Command{Program: policy.SplitRule(rule).Program}.RunsOutside()
+	})
+	if len(outside) > 0 {
+		r.add(Warn, sandboxSubject, "these run outside it, bound only by what their arguments say: "+strings.Join(outside, ", "), "")
 	}
 }

@@ -25,6 +25,7 @@ type Need struct {
 	Setting      string            `json:"setting,omitempty"`
 	Explicit     bool              `json:"explicit,omitempty"`
 	Incidental   bool              `json:"incidental,omitempty"`
+	Outside      bool              `json:"outside,omitempty"`
 
 	Command *policy.Command `json:"command,omitempty"`
 	Unlike  string          `json:"unlike,omitempty"`
@@ -51,7 +52,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
 				Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
-				Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
+				Explicit: n.Explicit, Incidental: n.Incidental, Outside: n.Outside, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
 			encoded[i] = Need{Command: &n.Command, Unlike: n.Unlike, Loses: n.Loses, Word: n.Word}
@@ -84,7 +85,7 @@ func (n Need) Decode() policy.Need {
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
 			Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
-			Explicit: n.Explicit, Incidental: n.Incidental, Cause: n.Cause, Word: n.Word, Note: n.Note,
+			Explicit: n.Explicit, Incidental: n.Incidental, Outside: n.Outside, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}
 }

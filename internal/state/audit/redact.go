@@ -79,7 +79,7 @@ func (r *redactor) need(need Need) Need {
 	}
 	if need.Command != nil {
 		command := *need.Command
-		command.Program, command.Variable = maskName(command.Program), maskName(command.Variable)
+		command.Program = maskName(command.Program)
 		command.Subcommand, command.Synonyms = mapped(command.Subcommand, maskName), mapped(command.Synonyms, maskName)
 		command.Options, command.Operands = mapped(command.Options, r.text), mapped(command.Operands, r.text)
 		need.Command = &command

@@ -186,7 +186,7 @@ func GitProgram(p *policy.Policy, searchPath string) string {
 	}
 	for _, folder := range filepath.SplitList(searchPath) {
 		program, err := filepath.EvalSymlinks(filepath.Join(folder, "git"))
-		// A shim of Remit's own is a link to a program of another name.
+		// A version manager's shim is a link to a program of another name.
 		if err != nil || !filepath.IsAbs(folder) || filepath.Base(program) != "git" || isWritable(folder) || isWritable(filepath.Dir(program)) {
 			continue
 		}

@@ -31,8 +31,8 @@ func yesOrNo(b bool) string {
 
 // compareSettings compares what no verdict shows.
 func (c *comparison) compareSettings() {
-	place := func(p *policy.Policy, needs ...policy.Need) policy.Place {
-		return p.Confine(needs, policy.Circumstances{AsIfEnforcing: true}).Sandbox
+	place := func(p *policy.Policy) policy.Place {
+		return p.Confine(nil, policy.Circumstances{AsIfEnforcing: true}).Sandbox
 	}
 	was, is := place(c.Before) != "", place(c.After) != ""
 	if was != is {
@@ -57,7 +57,7 @@ func (c *comparison) compareSettings() {
 	if rules := c.listed(func(r policy.Rules) []string { return r.Unconfined }); was && is {
 		c.compareExceptions(rules, "running outside the sandbox:", "run", func(p *policy.Policy, rule string) bool {
 			return !slices.ContainsFunc(sample.Commands(rule, rules), func(command policy.Command) bool {
-				return place(p, policy.Run(command)) != policy.Unconfined
+				return !p.ListsUnconfined(command)
 			})
 		})
 	}
