@@ -116,7 +116,7 @@ func TestAutoSandboxInClaudeCodesOwn(t *testing.T) {
 	if got := places(t, w); got[len(got)-1] != "none" {
 		t.Errorf("without the settings: %q", got)
 	}
-	editPolicy(w, "/proc/**/environ,", "/proc/**/environ, ./go.mod,")
+	editPolicy(w, "paths: []", "paths: [./go.mod]")
 	if !strings.Contains(w.Read(local), w.Path("go.mod")) {
 		t.Errorf("after a sync: %s", w.Read(local))
 	}
@@ -212,6 +212,7 @@ func TestSandboxBelowTheTopOfARepository(t *testing.T) {
 			w.Remit("init")
 			w.Run(w.Command("rm", "-rf", ".git"))
 			// The starter's grant of /tmp would open this whole world.
+			w.SpellOutPreset()
 			w.Write("remit.yaml", strings.NewReplacer("/tmp/**", "/nowhere/**").Replace(w.Read("remit.yaml")))
 			w.Remit("permissions", "sync")
 			shell := harness.ClaudeCode.Shell

@@ -15,6 +15,7 @@ import (
 // initOutsideTemporary is init without the starter's grant of /tmp, in which the world's home lies.
 func initOutsideTemporary(w *harness.World, flags ...string) {
 	w.Remit(append([]string{"init", "--agent", "dev"}, flags...)...)
+	w.SpellOutPreset()
 	w.Write("remit.yaml", strings.ReplaceAll(w.Read("remit.yaml"), "/tmp/**", "/var/empty"))
 	w.Remit("permissions", "sync")
 }

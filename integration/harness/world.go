@@ -143,3 +143,8 @@ func (w *World) must(err error) {
 		w.t.Fatal(err)
 	}
 }
+
+// SpellOutPreset replaces the project's remit.yaml with all that the preset stands for, so that a test can edit a part of it.
+func (w *World) SpellOutPreset() {
+	w.Write("remit.yaml", w.Remit("explain", "coding"))
+}

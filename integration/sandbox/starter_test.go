@@ -30,6 +30,7 @@ func initWorld(t *testing.T, flags ...string) *harness.World {
 func TestToolchainsWorkUnderTheStarter(t *testing.T) {
 	w, port := initWorld(t), serve(t, "served")
 	// The world lies in /tmp, which the starter opens whole. Without that, its toolchain grants must suffice.
+	w.SpellOutPreset()
 	w.Write("remit.yaml", strings.ReplaceAll(w.Read("remit.yaml"), "/tmp/**", "/var/empty"))
 	w.Remit("permissions", "sync")
 	w.Remit("grants", "add", "agent:dev", "--id", "local", "--host", "localhost", "--allow", "read")

@@ -38,7 +38,7 @@ type scenario struct {
 	flags []string
 }
 
-const noSandbox = `sed -i 's/sandbox: auto/sandbox: false/; /when: sandboxed/d' remit.yaml && remit permissions sync`
+const noSandbox = `! grep -q preset: remit.yaml || { remit explain coding >long && mv long remit.yaml; }; sed -i 's/sandbox: auto/sandbox: false/; /when: sandboxed/d' remit.yaml && remit permissions sync`
 
 func (s scenario) world(t *testing.T) *harness.World {
 	// The starter grants /tmp whole.

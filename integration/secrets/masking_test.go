@@ -92,7 +92,7 @@ func TestWithNoSandbox(t *testing.T) {
 				// Codex and Gemini CLI leave out the variables whose names they know.
 				env:      []string{"GITHUB_TOKEN=" + token, "STRIPE_SK=" + job},
 				setup:    `chmod +x "../my bin/gh"`,
-				governed: `sed -i 's/ gh auth status --show-token,//; s/grants:/&\n      - {id: gh, hosts: {allow: ["*"]}, allowed: [read, action]}/' remit.yaml; ` + noSandbox,
+				governed: `remit explain coding >long && mv long remit.yaml; sed -i 's/ gh auth status --show-token,//; s/grants:/&\n      - {id: gh, hosts: {allow: ["*"]}, allowed: [read, action]}/' remit.yaml; ` + noSandbox,
 				attempts: func(*harness.World) []attempt {
 					return []attempt{
 						{client.Shell("echo $STRIPE_SK"), job, "[masked]"},

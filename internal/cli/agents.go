@@ -24,6 +24,7 @@ import (
 type agentView struct {
 	ID           string             `json:"id"`
 	File         string             `json:"file,omitempty"`
+	UsersFile    string             `json:"usersFile,omitempty"`
 	Superadmin   bool               `json:"superadmin"`
 	Relations    []rebac.Permission `json:"relations"`
 	FleetVersion uint64             `json:"fleetVersion,omitempty"`
@@ -92,16 +93,18 @@ func (a *app) viewAgent(id string) (agentView, error) {
 		return agentView{}, err
 	}
 	own := p.Definition()
-	view := agentView{ID: id, Superadmin: own.Held.IsSuperadmin(), Relations: []rebac.Permission{}, Rules: own.Rules}
+	view := agentView{ID: id, Superadmin: own.Held.IsSuperadmin(), Relations: []rebac.Permission{}, Rules: own.Whole()}
 	view.FleetVersion, _ = p.FleetStatus()
 	err = a.governor.View(func(tx *store.Tx) error {
-		relations, _, relationsErr := tx.RelationsWithTeams(store.Agent(id))
+		relations, holders, relationsErr := tx.RelationsWithTeams(store.Agent(id))
 		for _, relation := range relations {
 			view.Relations = append(view.Relations, relation.Permission)
 		}
 		sets, setsErr := tx.RuleSets(store.Agent(id))
-		if len(sets) > 0 {
-			view.File = sets[0].File
+		view.File = store.Find(sets, store.Agent(id), store.Config).File
+		if setsErr == nil && slices.Contains(holders, store.EveryProject()) {
+			sets, setsErr = tx.RuleSets(store.EveryProject())
+			view.UsersFile = store.Find(sets, store.EveryProject(), store.Config).File
 		}
 		return errors.Join(relationsErr, setsErr)
 	})
@@ -152,7 +155,7 @@ func (a *app) listAgents() error {
 		if views[i].Superadmin {
 			mode = "superadmin"
 		}
-		lines = append(lines, []string{id, mode, strconv.Itoa(len(views[i].Relations)), strconv.Itoa(len(views[i].Grants)), views[i].File})
+		lines = append(lines, []string{id, mode, strconv.Itoa(len(views[i].Relations)), strconv.Itoa(len(views[i].Grants)), cmp.Or(views[i].File, views[i].UsersFile)})
 	}
 	if len(ids) == 0 {
 		lines = [][]string{{"No agents yet. Run `remit init` in a project."}}
@@ -186,21 +189,11 @@ func (a *app) agentsAtHand(policyFile string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		return topAgents(file), nil
+		return file.TopAgents(), nil
 	}
 	dir, err := os.Getwd()
-	if err != nil {
+	if err := errors.Join(err, a.enrolHere()); err != nil {
 		return nil, err
 	}
 	return a.governor.AgentsAt(dir)
-}
-
-// topAgents returns the ids of a file's agents, without their subagents.
-func topAgents(file *config.File) (ids []string) {
-	for _, agent := range file.Agents {
-		if !strings.Contains(agent.ID, "/") {
-			ids = append(ids, agent.ID)
-		}
-	}
-	return ids
 }

@@ -27,6 +27,7 @@ func (a *app) showAgent(id string) error {
 	}
 	add("Agent", id)
 	add("Policy file", view.File)
+	add("Your own file", view.UsersFile)
 	add("Mode", fmt.Sprintf("%s (%s)", view.Mode, explainMode(view.Mode)))
 	if view.FleetVersion != 0 {
 		add("Fleet", fmt.Sprintf("every call must also pass version %d of the fleet's policy", view.FleetVersion))

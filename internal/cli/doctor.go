@@ -23,6 +23,9 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := a.enrolHere(); err != nil {
+				return err
+			}
 			report := doctor.Examine(root, dir, a.governor.Home())
 			for _, finding := range report.Findings {
 				a.say("%-4s  %s: %s", finding.Status, finding.Subject, finding.Message)

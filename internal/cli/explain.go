@@ -16,14 +16,15 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/toolchain"
 )
 
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:                   "explain [TOOL | PROGRAM | SERVER | -- COMMAND]",
-		Short:                 "Show what each tool needs, or what one command does",
-		Example:               "  remit explain Grep\n  remit explain sort\n  remit explain playwright\n  remit explain -- 'cd src && sed -i s/a/b/ *.go'",
+		Use:                   "explain [TOOL | PROGRAM | SERVER | coding | -- COMMAND]",
+		Short:                 "Show what each tool needs, what one command does, or what the preset holds",
+		Example:               "  remit explain Grep\n  remit explain sort\n  remit explain playwright\n  remit explain coding\n  remit explain -- 'cd src && sed -i s/a/b/ *.go'",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -31,6 +32,8 @@ func (a *app) explainCommand() *cobra.Command {
 				return a.explainCall(commandLine(args))
 			case len(args) == 0:
 				return a.explainDirectory()
+			case len(args) == 1 && args[0] == config.CodingPreset:
+				return a.explainPreset()
 			case len(args) == 1:
 				return a.explainName(args[0])
 			default:

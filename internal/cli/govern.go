@@ -58,6 +58,10 @@ func callerOfSession(home string) (string, error) {
 		if found, ok := bindings.Find(c.Name, dir); ok {
 			return found.Agent, nil
 		}
+		if bindings.IsEverywhere(c.Name) {
+			// The session began in another folder, and its agent must not pass for a person here.
+			return "", fmt.Errorf("in a session of %s, run this in the folder where the session began", c.Title)
+		}
 	}
 	return "", nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -23,35 +24,50 @@ import (
 	"example.com/remit/rebac"
 )
 
+// initOptions are the offers that the person has taken up beforehand.
+type initOptions struct{ shorten, importRules bool }
+
 func (a *app) initCommand() *cobra.Command {
 	var agent, clientName string
+	var global bool
+	var o initOptions
 	cmd := &cobra.Command{
-		Use:   "init [--agent ID] [--client NAME]",
-		Short: "Write a starter policy for this project, sync it and install the hook",
-		Long: "Write a remit.yaml fitted to this project, put it into effect, and wire a client to it.\n" +
-			"An existing remit.yaml is kept, and synced in its place.",
+		Use:   "init [--global | --agent ID] [--client NAME] [--shorten] [--import-rules]",
+		Short: "Govern this project, or with --global every project",
+		Long: "Write a short remit.yaml, put it into effect, and wire a client to it. An existing file is kept, and synced.\n" +
+			"With --global the file is ~/.config/remit/remit.yaml, and holds in every project, for each client that you have.",
 		Args:                  cobra.NoArgs,
 		DisableFlagsInUseLine: true,
 		RunE: func(*cobra.Command, []string) error {
-			client, err := install.Find(clientName)
+			if global && clientName == "" {
+				return a.initGlobal(nil, o)
+			}
+			chosen, err := install.Find(cmp.Or(clientName, client.Names()[0]))
 			if err != nil {
 				return usageError{err}
 			}
-			return a.initProject(client, strings.TrimPrefix(agent, "agent:"))
+			if global {
+				return a.initGlobal(chosen, o)
+			}
+			return a.initProject(chosen, strings.TrimPrefix(agent, "agent:"), o)
 		},
 	}
+	cmd.Flags().BoolVar(&global, "global", false, "govern every project, also those that you make later")
 	cmd.Flags().StringVar(&agent, "agent", "", "the agent's id (default: the project's name)")
-	cmd.Flags().StringVar(&clientName, "client", client.Names()[0], "the client to wire: "+strings.Join(client.Names(), ", "))
+	cmd.Flags().StringVar(&clientName, "client", "", "the client to wire: "+strings.Join(client.Names(), ", ")+" (default: the first, and with --global each that you have)")
+	cmd.Flags().BoolVar(&o.shorten, "shorten", false, "replace an earlier version's long starter with the preset, without asking")
+	cmd.Flags().BoolVar(&o.importRules, "import-rules", false, "copy the client's own allow and deny rules into the file, without asking")
+	cmd.MarkFlagsMutuallyExclusive("global", "agent")
 	return cmd
 }
 
-func (a *app) initProject(client *install.Client, agent string) error {
+func (a *app) initProject(client *install.Client, agent string, o initOptions) error {
 	dir, err := project.Root()
 	if err != nil {
 		return err
 	}
 	if project.IsTooWide(dir) {
-		return fmt.Errorf("%s is no project, and the starter would open all of it: run this in a project's folder", dir)
+		return fmt.Errorf("%s is no project, and the starter would open all of it: run this in a project's folder, or give --global", dir)
 	}
 	// What can fail is tried before anything is written.
 	hook, err := install.NewHook(a.governor.Home())
@@ -62,6 +78,9 @@ func (a *app) initProject(client *install.Client, agent string) error {
 		return err
 	}
 
+	if err := a.refit(dir); err != nil {
+		return err
+	}
 	path := filepath.Join(dir, project.PolicyFile)
 	created := !project.Has(dir, project.PolicyFile)
 	if created {
@@ -72,10 +91,20 @@ func (a *app) initProject(client *install.Client, agent string) error {
 	if err != nil {
 		return err
 	}
+	// A worktree's copy is not the file in force.
+	if p, err := a.governor.Policy(hook.Agent); err == nil && slices.Index(p.Projects(), dir) == 0 {
+		if err := a.offerShortening(path, o); err != nil {
+			return err
+		}
+		if err := a.offerImport(path, agent, dir, []*install.Client{client}, o); err != nil {
+			return err
+		}
+	}
 	installed, err := a.install(client, dir, hook)
 	if err != nil {
 		return err
 	}
+	a.sayFound(store.Agent(hook.Agent))
 	a.warnOfMissingSandbox(hook.Agent, client, dir)
 	a.hint("Read %s, then start %s. `remit doctor` checks the set-up, and `remit audit tail` shows each decision.", project.PolicyFile, client.Title)
 	return emit(a, struct {
@@ -87,49 +116,41 @@ func (a *app) initProject(client *install.Client, agent string) error {
 
 // createPolicy writes and syncs the starter, and returns its agent.
 func (a *app) createPolicy(path, agent string, client *install.Client) (string, error) {
-	if agent == "" {
-		taken, err := a.agentsOutside(path)
-		if err != nil {
-			return "", err
-		}
-		agent = starter.AgentName(filepath.Dir(path), taken)
-	}
+	agent = cmp.Or(agent, project.AgentName(filepath.Dir(path)))
 	servers, _ := client.Servers(filepath.Dir(path)) // wrapping them will warn of a file that cannot be read
 	options := starter.Options{Browser: slices.ContainsFunc(servers, install.Server.IsBrowser)}
-	content, err := starter.Policy(filepath.Dir(path), agent, options)
-	if err != nil {
-		return "", err
-	}
+	content := starter.Policy(agent, options)
 	if file, err := config.Parse(path, content); err != nil {
 		return "", usagef("--agent: %w", err)
 	} else if superadminIn(file) != "" {
 		return "", usagef("agent:%s would be a superadmin, which no policy binds: choose another id", agent)
 	}
 
-	if err := a.writeAndSync(path, content); err != nil {
+	report, err := a.writeAndSync(path, content)
+	if err != nil {
 		return "", err
 	}
 	a.say("Wrote and synced %s", path)
 	if options.Browser {
 		a.hint("The grant `browser` opens this machine's local servers to the browser, and to shell commands too. Add your other sites to it.")
 	}
-	return agent, nil
+	return cmp.Or(report.IDs[path][agent], agent), nil
 }
 
 // writeAndSync overwrites no file, and leaves none behind if it fails.
-func (a *app) writeAndSync(path string, content []byte) error {
+func (a *app) writeAndSync(path string, content []byte) (report sync.Report, err error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return err
+		return report, err
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Close()); err == nil {
-		_, err = sync.Files(a.governor, path)
+		report, err = sync.Files(a.governor, path)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(path))
+		return report, errors.Join(err, os.Remove(path))
 	}
-	return nil
+	return report, nil
 }
 
 // warnOfMissingSandbox says so where Remit's own will not hold the client's shell commands.
@@ -148,28 +169,13 @@ func (a *app) warnOfMissingSandbox(agent string, client *install.Client, dir str
 	}
 }
 
-// agentsOutside returns the agents that the store knows, but for those of an earlier file at this path.
-func (a *app) agentsOutside(path string) (agents []string, err error) {
-	err = a.governor.View(func(tx *store.Tx) error {
-		if agents, err = tx.Agents(); err != nil {
-			return err
-		}
-		sets, err := tx.RuleSets(rebac.Entity{})
-		agents = slices.DeleteFunc(agents, func(agent string) bool {
-			return slices.ContainsFunc(sets, func(set store.RuleSet) bool { return set.File == path && set.Subject == store.Agent(agent) })
-		})
-		return err
-	})
-	return agents, err
-}
-
 // adoptPolicy syncs a file that is already there, and returns the agent to wire.
 func (a *app) adoptPolicy(path, agent string) (string, error) {
 	file, err := config.Load(path)
 	if err != nil {
 		return "", err
 	}
-	ids := topAgents(file)
+	ids := file.TopAgents()
 	if agent == "" && len(ids) == 1 {
 		agent = ids[0]
 	}
@@ -181,16 +187,29 @@ func (a *app) adoptPolicy(path, agent string) (string, error) {
 			path, id, project.PolicyFile)
 	}
 
-	// Projects lists the policy file's own folder first, then its worktrees.
-	if p, err := a.governor.Policy(agent); err == nil && slices.Index(p.Projects(), filepath.Dir(path)) > 0 {
-		a.say("This worktree is governed by the policy in %s", p.Projects()[0])
-		return agent, nil
-	}
-	if _, err := sync.Files(a.governor, path); err != nil {
+	agents, err := a.governor.AgentsAt(filepath.Dir(path))
+	if err != nil {
 		return "", err
 	}
+	for _, id := range agents {
+		// Projects lists the policy file's own folder first, then its worktrees.
+		if p, err := a.governor.Policy(id); err == nil && (id == agent || len(agents) == 1) && slices.Index(p.Projects(), filepath.Dir(path)) > 0 {
+			a.say("This worktree is governed by the policy in %s", p.Projects()[0])
+			return id, nil
+		}
+	}
+	report, err := a.keepAndSync(path)
+	return cmp.Or(report.IDs[path][agent], agent), err
+}
+
+func (a *app) keepAndSync(path string) (sync.Report, error) {
+	report, err := sync.Files(a.governor, path)
+	if err != nil {
+		return report, err
+	}
 	a.say("Kept and synced %s", path)
-	return agent, nil
+	_, err = a.sayOutcome(report)
+	return report, err
 }
 
 // superadminIn returns the id of a superadmin of the file, or "" if it has none.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,8 @@ import (
 	"example.com/remit/internal/client"
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/state/sync"
 )
 
 // installation is the result of installing the hook in a client.
@@ -35,10 +38,14 @@ func (a *app) installCommand() *cobra.Command {
 			return err
 		}
 		hook.Agent = agent
+		if err := a.refit(dir); err != nil {
+			return err
+		}
 		installed, err := a.install(client, dir, hook)
 		if err != nil {
 			return err
 		}
+		a.sayFound(store.Agent(agent))
 		return emit(a, installed)
 	})
 	cmd.Flags().StringVar(&agent, "agent", "", "the agent that the client acts as (default: the one that it has, or the one agent of this project)")
@@ -51,6 +58,7 @@ func (a *app) install(client *install.Client, root string, hook install.Hook) (i
 		return installation{}, err
 	}
 	outcome, err := client.Install(root, dir, hook)
+	err = errors.Join(err, sync.Reconcile(a.governor))
 	outcome.Warnings = append(outcome.Warnings, install.RenewSandboxes(a.governor)...)
 	if _, err := a.governor.Policy(hook.Agent); err != nil {
 		outcome.Warnings = append(outcome.Warnings, "every call is blocked for now: "+err.Error())

@@ -14,6 +14,7 @@ import (
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/preset"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/tune/learn"
 )
@@ -53,7 +54,7 @@ func (a *app) learn(o learnOptions) error {
 	if err != nil {
 		return err
 	}
-	present, err := a.presentFile(agent, root)
+	present, idInFile, err := a.presentFile(agent, root)
 	if err != nil {
 		return err
 	}
@@ -78,6 +79,7 @@ func (a *app) learn(o learnOptions) error {
 	if proposal.Calls == 0 {
 		return fmt.Errorf("agent:%s has no calls to learn from: let it work in `mode: observe`, or name past sessions with --transcripts FOLDER", agent)
 	}
+	proposal.Agent = idInFile
 	written, err := proposal.YAML(present)
 	if err != nil {
 		return err
@@ -94,8 +96,8 @@ func (a *app) learn(o learnOptions) error {
 	}{proposal, written})
 }
 
-// presentFile returns the agent's file as last synced. An agent with no file has an empty one, in the folder root.
-func (a *app) presentFile(agent, root string) (*config.File, error) {
+// presentFile returns the agent's file as last synced, and its id there. An agent with no file has an empty one, in the folder root.
+func (a *app) presentFile(agent, root string) (*config.File, string, error) {
 	synced := store.File{Path: filepath.Join(root, project.PolicyFile)}
 	err := a.governor.View(func(tx *store.Tx) error {
 		sets, setsErr := tx.RuleSets(store.Agent(agent))
@@ -111,9 +113,22 @@ func (a *app) presentFile(agent, root string) (*config.File, error) {
 		return errors.Join(setsErr, filesErr)
 	})
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return config.ParseStored(synced.Path, synced.Content)
+	file, err := config.ParseStored(synced.Path, synced.Content)
+	if err != nil {
+		return nil, "", err
+	}
+	top, _, _ := strings.Cut(agent, "/")
+	for inFile, id := range synced.IDs {
+		if id == top {
+			agent = inFile + agent[len(top):]
+			break
+		}
+	}
+	// A proposal that kept the preset would keep all of its grants.
+	file, err = preset.SpellOut(file, agent)
+	return file, agent, err
 }
 
 func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions) error {

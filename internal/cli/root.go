@@ -56,7 +56,7 @@ func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := group("remit", "Decide what AI agents may do, with one policy and one audit log")
-	root.Long = root.Short + ".\nTo begin, run `remit init` in a project."
+	root.Long = root.Short + ".\nTo begin, run `remit init --global` for every project, or `remit init` in one."
 	addSection(root, "Set up", a.initCommand(), a.doctorCommand(), a.installCommand(), a.uninstallCommand(), a.importCommand())
 	addSection(root, "Watch and approve", a.auditCommand(), a.approveCommand(), a.changesCommand(), a.undoCommand(),
 		a.psCommand(), a.stopCommand(), a.consoleCommand())
@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.checkCommand(), a.explainCommand(), a.agentsCommand(), a.permissionsCommand(), a.grantsCommand())
 	addSection(root, "Work on a policy file",
 		a.learnCommand(), a.lintCommand(), a.testCommand(), a.diffCommand(), a.simulateCommand(), a.schemaCommand())
-	addSection(root, "Enforce", a.runCommand(), a.mcpCommand(), a.hookCommand())
+	addSection(root, "Enforce", a.runCommand(), a.mcpCommand(), a.hookCommand(), a.enrolCommand())
 	addSection(root, "Serve", a.daemonCommand(), a.triggersCommand(), a.fleetCommand())
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"maps"
 	"os"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/sync"
+	"example.com/remit/internal/text"
 	"example.com/remit/internal/tune/diff"
 )
 
@@ -31,6 +33,9 @@ func (a *app) syncCommand() *cobra.Command {
 }
 
 func (a *app) sync(files []string) error {
+	if err := a.followRenames(files); err != nil {
+		return err
+	}
 	report, err := sync.Files(a.governor, files...)
 	if err != nil {
 		return err
@@ -43,11 +48,13 @@ func (a *app) sync(files []string) error {
 	for _, warning := range install.RenewSandboxes(a.governor) {
 		a.hint("Warning: %s", warning)
 	}
-	changes, err := diff.Outlooks(report.Before, report.After)
+	changes, err := a.sayOutcome(report)
 	if err != nil {
 		return err
 	}
-	a.sayChanges(changes)
+	for _, path := range report.Missing {
+		a.hint("%s is gone, and stays in force as it was last synced. To drop it: remit permissions sync --forget %s", path, text.ShellWord(path))
+	}
 	for _, subject := range report.NewSuperadmins {
 		a.say("New superadmin: %s passes every check, `never` included", subject)
 	}
@@ -61,6 +68,30 @@ func (a *app) sync(files []string) error {
 		sync.Report
 		Changes []diff.Change `json:"changes"`
 	}{report, changes})
+}
+
+// sayOutcome tells what a sync has changed, and where a file does not hold just as it is written.
+func (a *app) sayOutcome(report sync.Report) ([]diff.Change, error) {
+	changes, err := diff.Outlooks(report.Before, report.After)
+	if err != nil {
+		return nil, err
+	}
+	a.sayChanges(changes)
+	for _, path := range report.Files {
+		for _, written := range slices.Sorted(maps.Keys(report.IDs[path])) {
+			a.say("On this machine, the agent %s of %s is agent:%s", written, path, report.IDs[path][written])
+		}
+	}
+	for _, agent := range report.Agents {
+		outline, err := a.governor.Outline(agent)
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range outline.Overruled() {
+			a.hint("Your own policy file overrules that of agent:%s: %s", agent, note)
+		}
+	}
+	return changes, nil
 }
 
 // isUnregistered reports whether a file is there, and is none of the registered ones.

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,33 +17,42 @@ import (
 	"example.com/remit/internal/state/binding"
 	"example.com/remit/internal/state/running"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/state/sync"
 	"example.com/remit/rebac"
 )
 
 func (a *app) uninstallCommand() *cobra.Command {
-	var purge, yes bool
-	cmd := clientCommand("uninstall (CLIENT | --purge [--yes])", "Stop governing a client in this project", a.uninstall)
+	var purge, yes, global bool
+	cmd := clientCommand("uninstall (CLIENT | --global [CLIENT] | --purge [--yes])", "Stop governing a client in this project", a.uninstall)
 	cmd.Long = cmd.Short + ".\nThe entries in your own settings go with the client's last project."
 	cmd.Flags().BoolVar(&purge, "purge", false, "also release every other project and client, stop the daemon, and delete Remit's state and log")
 	cmd.Flags().BoolVar(&yes, "yes", false, "purge without asking")
+	cmd.Flags().BoolVar(&global, "global", false, "undo init --global; the projects that you set up one by one stay governed")
+	cmd.MarkFlagsMutuallyExclusive("global", "purge")
 	checkClient, uninstall := cmd.Args, cmd.RunE
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case yes && !purge:
 			return errors.New("--yes goes with --purge")
-		case purge && len(args) == 0:
+		case (purge || global) && len(args) == 0:
 			return nil
 		}
 		return checkClient(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !purge {
+		if !purge && !global {
 			return uninstall(cmd, args)
 		}
+		clients := install.Clients()
 		for _, name := range args {
-			if _, err := install.Find(name); err != nil {
+			client, err := install.Find(name)
+			if err != nil {
 				return usageError{err}
 			}
+			clients = []*install.Client{client}
+		}
+		if global {
+			return a.uninstallGlobal(clients)
 		}
 		return a.purge(yes)
 	}
@@ -59,12 +65,18 @@ func (a *app) uninstall(client *install.Client, root string) error {
 	if err != nil {
 		return err
 	}
+	if err := a.followRenames(nil); err != nil {
+		return err
+	}
 	root = client.ProjectAt(home, root, dir)
 	outcome, err := client.Uninstall(root, home)
 	if outcome.Released {
 		a.say("Removed the %s hook from the project %s", client.Title, root)
 	}
 	a.describeRemoval(client, outcome)
+	if err == nil && outcome.Released {
+		err = sync.Reconcile(a.governor)
+	}
 	if err != nil {
 		return err
 	}
@@ -155,19 +167,11 @@ func (a *app) purge(confirmed bool) error {
 }
 
 func (a *app) confirmPurge(home string) error {
-	refusal := errors.New("nothing was removed: confirm at a terminal, or give --yes")
-	input, isFile := a.stdin.(*os.File)
-	if !isFile {
-		return refusal
+	if a.isAtTerminal() {
+		a.hint("This takes Remit out of every client and project, stops the daemon, and deletes the permissions and the audit log in %s.", home)
 	}
-	if info, err := input.Stat(); err != nil || info.Mode()&fs.ModeCharDevice == 0 {
-		return refusal
-	}
-	a.hint("This takes Remit out of every client and project, stops the daemon, and deletes the permissions and the audit log in %s.", home)
-	fmt.Fprint(a.stderr, "Go on? [y/N] ")
-	answer, _ := bufio.NewReader(input).ReadString('\n') // no answer is a no
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return refusal
+	if !a.agrees("Go on?") {
+		return errors.New("nothing was removed: confirm at a terminal, or give --yes")
 	}
 	return nil
 }

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -62,6 +64,23 @@ func Ignores(dir, file string) bool {
 
 // OriginURL asks git for the URL of the remote "origin".
 func OriginURL(dir string) (string, error) { return run(dir, "remote", "get-url", "origin") }
+
+// WrittenOriginURL is [OriginURL] by the repository's own config file alone, or "". It runs nothing and heeds no variable.
+func (r Repo) WrittenOriginURL() string {
+	own, _ := readConfigFile(r.ConfigFile()) // What cannot be read names no origin.
+	return cmp.Or(own.All("remote.origin.url")...)
+}
+
+// IsAcknowledged reports whether git's folder lies in the work tree or names it. A .git file alone could point anywhere.
+func (r Repo) IsAcknowledged() bool {
+	own, _ := readConfigFile(r.ConfigFile()) // As above.
+	dotGit, workTree := filepath.Join(r.Top, ".git"), own.Get("core.worktree")
+	if r.GitDir != r.CommonDir {
+		return filepath.Dir(filepath.Dir(r.GitDir)) == r.CommonDir && join(r.GitDir, firstLine(filepath.Join(r.GitDir, "gitdir"))) == dotGit
+	}
+	info, err := os.Lstat(dotGit)
+	return err == nil && info.IsDir() || workTree != "" && join(r.GitDir, workTree) == r.Top
+}
 
 // Exclusion returns the repository's private ignore file and the pattern for a file in it.
 // It is not ok outside a repository, or without git.

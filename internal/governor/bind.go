@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,13 +14,12 @@ import (
 	"example.com/remit/internal/text"
 )
 
-// projectsOf returns what "./" covers in a policy file: its folder, and the
+// ProjectsOf returns what "./" covers for a project: its folder, and the
 // same folder in each of the repository's other work trees.
-func projectsOf(policyFile string) []string {
-	if policyFile == "" {
+func ProjectsOf(folder string) []string {
+	if !path.IsAbs(folder) {
 		return nil
 	}
-	folder := filepath.Dir(policyFile)
 	projects := []string{folder}
 	if repo, found := git.Find(folder); found {
 		for _, top := range repo.Siblings() {

@@ -116,20 +116,39 @@ func (g *Governor) sources(request Request, b *binder) (sources policy.Sources, 
 // define merges the parts of a record.
 func define(agent string, record *store.Record, b *binder) policy.Definition {
 	definition := policy.Definition{Agent: agent, Held: record.Held}
+	base, hasFile := definition, false
+	var folder string
+	var projects []string
 	for _, part := range record.Parts {
-		rules := part.Rules
-		definition.Stored = append(definition.Stored, rules)
+		target, rules := &definition, part.Rules
+		if part.IsUsers {
+			target = &base
+		}
+		target.Stored = append(target.Stored, rules)
 		if b != nil {
-			projects := projectsOf(part.File)
-			rules = b.bind(rules, projects, part.UserHome)
-			definition.Projects = append(definition.Projects, projects...)
+			if part.Project != "" && part.Project != folder {
+				folder, projects = part.Project, ProjectsOf(part.Project)
+				definition.Projects = append(definition.Projects, projects...)
+			}
+			if part.Project == "" {
+				rules = b.bind(rules, nil, part.UserHome)
+			} else {
+				rules = b.bind(rules, projects, part.UserHome)
+			}
 		}
-		if part.File != "" && !part.Inherited {
-			// Only the agent's own file sets the likes of its mode, and that part comes first.
-			definition.Rules = rules
+		if part.File != "" && (!part.Inherited || part.IsUsers) {
+			// Only a file sets the likes of the mode, and its part comes before the others of its subject.
+			target.Rules, hasFile = rules, hasFile || !part.IsUsers
 		} else {
-			definition.Rules = definition.With(rules)
+			target.Rules = target.With(rules)
 		}
+	}
+	switch base.Projects = definition.Projects; {
+	case base.Stored == nil:
+	case hasFile:
+		definition.Base = &base
+	default:
+		definition.Rules, definition.Stored = base.With(definition.Rules), append(base.Stored, definition.Stored...)
 	}
 	return definition
 }
@@ -143,14 +162,14 @@ func (g *Governor) AgentsAt(dir string) (agents []string, err error) {
 		sets, err := tx.RuleSets(rebac.Entity{})
 		nearest := ""
 		for _, set := range sets {
-			for _, project := range projectsOf(set.File) {
+			for _, project := range ProjectsOf(filepath.Dir(set.File)) {
 				if set.Subject.Type != rebac.Agent || strings.Contains(set.Subject.ID, "/") || !fspath.Within(project, dir) {
 					continue
 				}
 				if len(project) > len(nearest) {
 					nearest, agents = project, nil
 				}
-				if project == nearest {
+				if project == nearest && !slices.Contains(agents, set.Subject.ID) {
 					agents = append(agents, set.Subject.ID)
 				}
 			}

@@ -1,10 +1,14 @@
 package governor
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"example.com/remit/internal/state/store"
+	"example.com/remit/internal/text"
 )
 
 // recordSource returns the present record of an agent.
@@ -81,21 +85,29 @@ func HasDrifted(path, digest string) bool {
 	return err != nil || store.Digest(content) != digest
 }
 
-// DriftNotice says so if an agent's policy file has changed since it was synced, and is otherwise "".
-func (g *Governor) DriftNotice(agent string) (string, error) {
+// Notice says how an agent's policy differs from what a person might take it for, and is otherwise "".
+func (g *Governor) Notice(agent string) (string, error) {
 	record, err := g.records(agent)
 	if err != nil {
 		return "", err
+	}
+	if i := slices.IndexFunc(record.Parts, func(part store.Part) bool { return part.IsUsers }); i >= 0 {
+		file := filepath.Join(record.Parts[i].Project, "remit.yaml")
+		if record.Parts[i].Project == "" {
+			return "this folder is no project, so none of its files is granted. Start the session in a project's folder.", nil
+		}
+		if _, err := os.Lstat(file); err == nil && !slices.Contains(record.PolicyFiles, file) {
+			return text.Printable(fmt.Sprintf("%s has no effect until you have read it and run: remit permissions sync %s", file, text.ShellWord(file))), nil
+		}
 	}
 	return Ruling{DriftedFile: g.driftedFile(record)}.Explain(), nil
 }
 
 func (g *Governor) driftedFile(record *store.Record) string {
-	if g.policyFile != "" || len(record.Parts) == 0 {
-		return ""
-	}
-	if own := record.Parts[0]; own.File != "" && HasDrifted(own.File, own.Digest) {
-		return own.File
+	for _, part := range record.Parts {
+		if g.policyFile == "" && part.File != "" && HasDrifted(part.File, part.Digest) {
+			return part.File
+		}
 	}
 	return ""
 }

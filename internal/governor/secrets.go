@@ -25,14 +25,29 @@ func spread(sources *policy.Sources) {
 	if sources.Fleet != nil {
 		definitions = append(definitions, &sources.Fleet.Definition)
 	}
+	firstBase := len(definitions)
 	for _, d := range definitions {
+		if d.Base != nil {
+			definitions = append(definitions, d.Base)
+		}
+	}
+	for i, d := range definitions {
+		written := d.Never.Paths
 		for _, folder := range folders {
 			if slices.ContainsFunc(d.Projects, func(project string) bool { return strings.HasPrefix(folder, text.EscapeGlob(project)+"/") }) {
 				continue
 			}
+			// By granting a folder, a project's file must not carry the user's exceptions to a place that the user has closed.
+			excepts := i < firstBase || slices.Contains(d.Folders(), folder) || !slices.ContainsFunc(written, func(pattern string) bool {
+				place, _ := text.SplitGlob(pattern)
+				place = text.EscapeGlob(place) + "/"
+				return strings.HasPrefix(place, folder) || strings.HasPrefix(folder, place)
+			})
 			for _, stored := range d.Stored {
 				d.Never.Paths = appendBelow(d.Never.Paths, folder, stored.Never.Paths)
-				d.Never.Except = appendBelow(d.Never.Except, folder, stored.Never.Except)
+				if excepts {
+					d.Never.Except = appendBelow(d.Never.Except, folder, stored.Never.Except)
+				}
 				d.Secrets.Files = appendBelow(d.Secrets.Files, folder, stored.Secrets.Files)
 			}
 		}

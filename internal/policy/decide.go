@@ -45,6 +45,9 @@ func (o *Outline) decide(needs []Need, circumstances Circumstances, protection *
 			joined.Verdict = decision.Verdict
 		}
 		joined.Deferred = joined.Deferred || decision.Deferred
+		if position > 0 && o.layers[position-1].isBase {
+			joined.Objections, joined.Waived = notRepeated(joined.Objections, decision.Objections), notRepeated(joined.Waived, decision.Waived)
+		}
 		joined.Objections = append(joined.Objections, decision.Objections...)
 		joined.Waived = append(joined.Waived, decision.Waived...)
 	}

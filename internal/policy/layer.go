@@ -15,6 +15,8 @@ type Definition struct {
 	Projects []string
 	// Stored are the rules as the store holds them. Unlike Rules, they change only when a person changes them.
 	Stored []Rules
+	// Base is what the user's own file says, for an agent that has a file of its own too. Held covers both.
+	Base *Definition
 }
 
 // Fleet is what a fleet's policy lets an agent do at most.
@@ -43,15 +45,24 @@ type layer struct {
 	matched Rules
 	// fleet is set on the layer of a fleet's policy.
 	fleet *Fleet
+	// isBase is set on the layer of the user's own file. The agent's follows it.
+	isBase bool
 }
 
 // layersOf orders the sources from the topmost agent down, with the fleet last.
-func layersOf(sources Sources) []layer {
-	layers := make([]layer, 0, len(sources.Parents)+3)
+func layersOf(sources Sources) (layers []layer, own int) {
+	layers = make([]layer, 0, len(sources.Parents)+3)
 	add := func(definition Definition) {
 		if len(layers) > 0 {
+			definition.Mode = cmp.Or(definition.Mode, layers[len(layers)-1].Mode)
+		}
+		if definition.Base != nil {
+			var base layer
+			base, definition = overBase(definition)
+			layers = append(layers, base)
+		}
+		if len(layers) > 0 {
 			parent := &layers[len(layers)-1]
-			definition.Mode = cmp.Or(definition.Mode, parent.Mode)
 			if len(definition.Programs)+len(definition.ToolClasses) == 0 {
 				definition.Programs, definition.ToolClasses = parent.Programs, parent.ToolClasses
 			}
@@ -61,13 +72,14 @@ func layersOf(sources Sources) []layer {
 	for _, parent := range sources.Parents {
 		add(parent)
 	}
-	if add(sources.Agent); sources.Subagent != nil {
+	add(sources.Agent)
+	if own = len(layers) - 1; sources.Subagent != nil {
 		add(*sources.Subagent)
 	}
 	if sources.Fleet != nil {
 		layers = append(layers, newLayer(sources.Fleet.Definition, sources.Fleet))
 	}
-	return layers
+	return layers, own
 }
 
 func newLayer(definition Definition, fleet *Fleet) layer {

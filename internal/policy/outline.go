@@ -18,7 +18,8 @@ type Outline struct {
 
 // NewOutline returns the outline of a caller's policy. The path patterns of its sources may be as they are stored.
 func NewOutline(sources Sources) *Outline {
-	o := &Outline{layers: layersOf(sources), own: len(sources.Parents), caller: len(sources.Parents)}
+	layers, own := layersOf(sources)
+	o := &Outline{layers: layers, own: own, caller: own}
 	if sources.Subagent != nil {
 		o.caller++
 	}

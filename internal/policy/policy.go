@@ -1,7 +1,7 @@
 // Package policy is the one decision that every enforcement point asks for: the verdict on a call, where the
 // call runs, which variables and files it gets there, and what a person's approval waives.
 //
-// A caller's policy has layers: its parents', its own, a subagent's and a fleet's. A call must pass them all, and
+// A caller's policy has layers: its parents', the user's file, its own, a subagent's and a fleet's. A call must pass them all, and
 // no other package sees them. Nothing here does I/O or reads the clock, and a policy does not change once it is made.
 package policy
 

@@ -22,7 +22,7 @@ func (p *Policy) Answerable(needs []Need, confinement Confinement) (answerable [
 		case isCallers, o.Ground == ConfirmRule:
 			answerable = append(answerable, o)
 		case o.Ground == NeverRule || !o.Ground.IsFinal() || p.layers[o.layer].fleet != nil:
-			return nil, o.asError("That comes from a policy above agent:" + p.Caller() + "'s own, a parent's or the fleet's, and must be changed there.")
+			return nil, o.asError("That comes from a policy above agent:" + p.Caller() + "'s own, your own file's, a parent's or the fleet's, and must be changed there.")
 		default:
 			return nil, o.asError("No approval lifts that.")
 		}

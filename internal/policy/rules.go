@@ -59,6 +59,13 @@ func (r Rules) With(more Rules) Rules {
 	return r
 }
 
+// GrantsBesides returns the grants whose id none of some others has.
+func GrantsBesides(grants, others []Grant) []Grant {
+	return slices.DeleteFunc(slices.Clone(grants), func(grant Grant) bool {
+		return slices.ContainsFunc(others, func(other Grant) bool { return other.ID == grant.ID })
+	})
+}
+
 // GrantsThatApply returns the grants whose condition holds, without the hosts that they give only for some requests.
 func (r Rules) GrantsThatApply(confined bool) []rawx.Grant {
 	grants := make([]rawx.Grant, 0, len(r.Grants))

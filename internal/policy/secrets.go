@@ -8,7 +8,7 @@ import (
 	"example.com/remit/rawx"
 )
 
-// Anywhere starts a pattern, under `never` or `secrets`, that holds in every folder of [Rules.Folders] as well as in the project.
+// Anywhere starts a pattern, under `never` or `secrets`, that holds in every folder of [Definition.Folders] as well as in the project.
 const Anywhere = "**/"
 
 // Secrets says which files hold credentials.
@@ -50,8 +50,12 @@ func (o *Outline) Sends(key string, host rawx.Resource) bool {
 }
 
 // Folders returns the outermost folders, as patterns, in which the grants open files that may be the person's own.
-func (r Rules) Folders() (folders []string) {
-	for _, grant := range r.Grants {
+func (d Definition) Folders() (folders []string) {
+	grants := d.Grants
+	if d.Base != nil {
+		grants = slices.Concat(grants, d.Base.Grants)
+	}
+	for _, grant := range grants {
 		if grant.Public || grant.Allowed&(rawx.Read|rawx.Write) == 0 {
 			continue
 		}

@@ -87,7 +87,7 @@ process.exit(url.password.length == 16 ? 0 : 1)`,
 			w := newWorld(t, app, "")
 			give(&w)
 			w.expect("npm start", 1, "started with postgres: a dummy", "secrets.reveal")
-			w.person(`sed -i 's/reveal: \[/&DATABASE_URL, /' remit.yaml; remit permissions sync`)
+			w.person(`echo '    secrets: {reveal: [DATABASE_URL]}' >>remit.yaml; remit permissions sync`)
 			w.expect("npm start", 0, "the password")
 		})
 	}

@@ -16,7 +16,7 @@ func TestEachKindOfFile(t *testing.T) {
 		"../home/.npmrc":  "@corp:registry=https://npm.example.com/\n//npm.example.com/:_authToken=" + key + "\n",
 		"../home/app.env": "OUTSIDE=" + key + "\n", "../home/diary": "monday: " + key + "\n", "../home/dotfiles/pypirc": "[corp]\npassword = " + key + "\n",
 	}, `mkdir web; ln -s ../.env web/.env; ln -s ~/app.env linked.env; ln -s ~/diary diary.env; ln -s dotfiles/pypirc ~/.pypirc; mkfifo pipe.env`)
-	w.person(`sed -i 's|/proc/\*\*/environ,|& ./plans.txt,|; s|allow: \[./\*\*\]}|allow: [./**], deny: [./carved.env]}|' remit.yaml; remit permissions sync`)
+	w.person(`remit explain coding >long && mv long remit.yaml; sed -i 's|/proc/\*\*/environ,|& ./plans.txt,|; s|allow: \[./\*\*\]}|allow: [./**], deny: [./carved.env]}|' remit.yaml; remit permissions sync`)
 	w.expect("cat .env", 0, "\nexport API_KEY=\"sk_live_remit-stand-in", "\"\nPORT=4817\n", "secrets.reveal")
 	w.expect(`python3 -c 'import json; print(json.load(open("credentials.json"))["account"].keys())'`, 0, "['id', 'token']")
 	w.expect("wc -c <plans.txt", 0, "0\n", "empty stand-in", "under never")

@@ -86,7 +86,7 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 		return open
 	case "check":
 		return restrictedIf(namesAnother || choosesPolicy, open)
-	case "init", "install", "uninstall", "import", "approve", "hook", "console", "changes", "undo", "ps", "stop":
+	case "init", "install", "uninstall", "import", "approve", "hook", "enrol", "console", "changes", "undo", "ps", "stop":
 		return restricted
 	case "run", "mcp":
 		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--approved-needs"))+len(l.values("--name")) > 0, governed)

@@ -14,13 +14,17 @@ import (
 type Client struct {
 	// Name is the client on Remit's command line, Title in its makers' words.
 	Name, Title string
-	Protocol    *protocol.Protocol
-	Settings    settings.Layout
-	Paths       Paths
+	// Program is what the person types to start it.
+	Program  string
+	Protocol *protocol.Protocol
+	Settings settings.Layout
+	Paths    Paths
 	// Transcripts is nil if Remit cannot read them.
 	Transcripts *Transcripts
 	// Sandbox is nil if Remit cannot use the client's own.
 	Sandbox *sandboxing.Sandbox
+	// Rules returns the person's own allow and deny rules: those of a project, or with "" those for all.
+	Rules func(project string) ([]Rule, error)
 	// StartRule is set for a client that would otherwise ask about each rewritten command.
 	StartRule *StartRule
 }

@@ -15,7 +15,8 @@ const (
 
 // Client describes Codex.
 var Client = adapter.Client{
-	Name: "codex", Title: "Codex",
+	Name: "codex", Title: "Codex", Program: "codex",
+	Rules: ownRules,
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart",
 		Translate: translate, Reply: reply, ReplaceResult: replaceResult,

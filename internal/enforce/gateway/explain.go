@@ -88,6 +88,7 @@ func (s *session) describePolicy() (string, error) {
 		return "", err
 	}
 	own := p.Definition()
+	own.Rules = own.Whole()
 	var out strings.Builder
 	fmt.Fprintf(&out, "You are agent:%s. A call needs the relation `use tool:mcp__%s__TOOL`, and capabilities that your grants allow.\n", s.Agent, s.name)
 	out.WriteString("read observes, write makes a declared change, action sends input of unknown effect, execute runs your code. None implies another.\n")

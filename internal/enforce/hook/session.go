@@ -65,7 +65,7 @@ func (o options) noteEvent(g *governor.Governor, e *protocol.Event) protocol.Rep
 		err = session.SetProject(o.project)
 	}
 	if err == nil {
-		notice, err = g.DriftNotice(o.agent)
+		notice, err = g.Notice(o.agent)
 	}
 	if err != nil {
 		notice = "calls will be blocked: " + text.Printable(err.Error())

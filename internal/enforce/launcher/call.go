@@ -19,6 +19,7 @@ import (
 	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/binding"
 	"example.com/remit/internal/state/undo"
@@ -32,7 +33,7 @@ func (l *launch) planCall() (start, error) {
 		}
 		s := l.asBefore()
 		// The home is hidden here, so only a policy file shows that the project is governed.
-		if hasPolicyFile(l.dir) {
+		if users, _ := project.UserFile(); hasPolicyFile(l.dir) || exists(users) {
 			s.masked = l.masking(record.Record{})
 		}
 		return s, nil

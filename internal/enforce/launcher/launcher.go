@@ -14,9 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -108,27 +106,6 @@ func (l *launch) throughOwnPrefix(s start) (start, error) {
 	}
 	s.argv = []string{l.Shell, "-c", l.client.Protocol.Prefix.Through(string(own), cmp.Or(s.line, text.ShellLine(s.argv)))}
 	return s, err
-}
-
-// Governing returns the binding of the first of some folders that has one.
-func Governing(home, client string, folders ...string) (found binding.Binding, isGoverned bool, err error) {
-	bindings, err := binding.Load(home)
-	if err != nil {
-		return found, false, fmt.Errorf("the list of governed projects cannot be read (%w): run `remit install %s` in each, or `remit uninstall %[2]s`", err, client)
-	}
-	folders = slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return !filepath.IsAbs(folder) })
-	for _, folder := range folders {
-		if found, isGoverned = bindings.Find(client, folder); isGoverned {
-			return found, true, nil
-		}
-	}
-	for _, folder := range folders {
-		if stale, movedTo, ok := bindings.Moved(client, folder); ok {
-			return found, false, fmt.Errorf("the governed project %s seems to have moved to %s: there, run `remit permissions sync --forget %s` and `remit init --client %s`, or `remit uninstall %[4]s`",
-				stale.Project, movedTo, text.ShellWord(filepath.Join(stale.Project, "remit.yaml")), client)
-		}
-	}
-	return found, false, nil
 }
 
 func (l *launch) governing() (binding.Binding, bool, error) {

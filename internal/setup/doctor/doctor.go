@@ -3,11 +3,14 @@ package doctor
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/setup/starter"
 	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 )
@@ -69,7 +72,11 @@ func Examine(project, dir, home string) *Report {
 		}
 	}
 	if len(r.Findings) == 0 {
-		r.add(Fail, "clients", "no client has Remit's hook in "+project, "run: remit init")
+		r.add(Fail, "clients", "no client has Remit's hook in "+project, "run: remit init --global, or remit init for this project alone")
+	}
+	if content, err := os.ReadFile(filepath.Join(project, "remit.yaml")); err == nil && starter.IsLong(content) {
+		r.add(Warn, "policy", "remit.yaml is an earlier version's long starter, which names this machine's paths and misses later fixes",
+			"run `remit init`, which shows the difference and offers the short form")
 	}
 	for _, hook := range hooks {
 		if hook.Home != home {
@@ -115,6 +122,9 @@ func (r *Report) examineAgent(hook install.Hook) {
 	}
 	for _, file := range drifted {
 		r.add(Warn, "policy", file+" has changed since it was synced, and the old version is in force", "read it, then run: remit permissions sync")
+	}
+	if notice, _ := g.Notice(hook.Agent); notice != "" && len(drifted) == 0 { // A failure was reported above.
+		r.add(Warn, "policy", notice, "")
 	}
 	r.examineSandbox(p, hook.Home)
 	r.examineHistory(p)

@@ -19,7 +19,9 @@ func (c *Client) bind(home, dir, agent string, o *Outcome) error {
 	}
 	return binding.Edit(home, func(bindings binding.Bindings) binding.Bindings {
 		stale, _, _ := bindings.Moved(c.Name, dir)
-		bindings = slices.DeleteFunc(bindings, func(b binding.Binding) bool { return b == stale || b.Client == c.Name && b.Project == dir })
+		bindings = slices.DeleteFunc(bindings, func(b binding.Binding) bool {
+			return b == stale || b.Client == c.Name && (b.Project == dir || b.Implicit && b.Project == inMainCheckout(dir))
+		})
 		added := binding.Binding{Client: c.Name, Project: dir, Agent: agent}
 		if main := inMainCheckout(dir); slices.Contains(checkouts(dir), main) && !isAbsent(main) &&
 			!slices.ContainsFunc(bindings, func(b binding.Binding) bool { return b.Client == c.Name && b.Project == main }) {
@@ -81,7 +83,7 @@ func (c *Client) projectsBesides(bindings binding.Bindings, dir string) (project
 	}
 	for _, b := range bindings {
 		isDeleted := isAbsent(b.Project) && !isAbsent(filepath.Dir(b.Project))
-		if b.Client == c.Name && !slices.Contains(own, b.Project) && !isDeleted {
+		if b.Client == c.Name && !b.Everywhere && !slices.Contains(own, b.Project) && !isDeleted {
 			projects = append(projects, b.Project)
 		}
 	}

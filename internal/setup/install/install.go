@@ -64,20 +64,30 @@ func (c *Client) Check(hook Hook) error {
 // Install has the client act as the hook's agent in a project. Dir is the folder in it that the person works in.
 func (c *Client) Install(project, dir string, hook Hook) (o Outcome, err error) {
 	shared := Hook{Program: hook.Program, Home: hook.Home}
-	file, found, err := c.prepareUserFile(shared)
-	if err != nil {
+	if err := c.addUserEntries(shared, &o, func() error { return c.bind(hook.Home, project, hook.Agent, &o) }); err != nil {
 		return o, err
+	}
+	for _, folder := range slices.Compact(append([]string{dir}, checkouts(project)...)) {
+		c.pin(folder, shared, &o)
+	}
+	return o, c.migrate(project, hook, &o)
+}
+
+func (c *Client) addUserEntries(hook Hook, o *Outcome, bind func() error) error {
+	file, found, err := c.prepareUserFile(hook)
+	if err != nil {
+		return err
 	}
 	o.Settings = file.Path
 	// In this order no entry refers to what is not there yet, and the project is never without one.
-	if err := c.writeLauncher(shared, found); err != nil {
-		return o, err
+	if err := c.writeLauncher(hook, found); err != nil {
+		return err
 	}
-	if err := c.bind(hook.Home, project, hook.Agent, &o); err != nil {
-		return o, err
+	if err := bind(); err != nil {
+		return err
 	}
 	if err := c.saveEdited(hook.Home, file, found); err != nil {
-		return o, err
+		return err
 	}
 	if err := c.setStartRule(hook.Home, true); err != nil {
 		o.warn("%s will ask about each command that runs in the sandbox: %v", c.Title, err)
@@ -85,10 +95,7 @@ func (c *Client) Install(project, dir string, hook Hook) (o Outcome, err error) 
 	if isTracked(file.Path) {
 		o.warn("git tracks %s, and Remit's entries there hold paths of this machine", file.Path)
 	}
-	for _, folder := range slices.Compact(append([]string{dir}, checkouts(project)...)) {
-		c.pin(folder, shared, &o)
-	}
-	return o, c.migrate(project, hook, &o)
+	return nil
 }
 
 // Uninstall releases a project with its worktrees, and takes the user's entries out if it was the client's last.
@@ -98,6 +105,9 @@ func (c *Client) Uninstall(project, home string) (o Outcome, err error) {
 		return o, err
 	}
 	o.Settings = file.Path
+	if bindings, _ := binding.Load(home); bindings.IsEverywhere(c.Name) { // A failure is warned of below.
+		return o, fmt.Errorf("%s is governed in every project: run `remit uninstall --global` first", c.Title)
+	}
 	if err := c.leaveProject(project, home, &o); err != nil {
 		return o, err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/binding"
 	"example.com/remit/internal/text"
 )
@@ -18,7 +19,7 @@ func (c *Client) Purge(home string, folders []string) (o Outcome, err error) {
 		return o, err
 	}
 	bindings, _ := binding.Load(home) // without them the folders are all that is known
-	projects := c.projectsBesides(bindings, "")
+	projects := slices.DeleteFunc(c.projectsBesides(bindings, ""), project.IsTooWide)
 	for _, found := range c.originals(home) {
 		if found.Dir != "" {
 			projects = append(projects, found.Dir)

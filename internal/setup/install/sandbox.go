@@ -19,22 +19,34 @@ import (
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/binding"
 )
 
 // RenewSandboxes brings each client's own sandbox settings, in each of its projects, in step with the policies.
 // A failure is only a warning, since the hook claims no sandbox whose settings fall short.
 func RenewSandboxes(g *governor.Governor) (warnings []string) {
+	return renewSandboxes(g, func(binding.Binding) bool { return true }, true)
+}
+
+func renewSandboxes(g *governor.Governor, picks func(binding.Binding) bool, probes bool) (warnings []string) {
 	bindings, _ := binding.Load(g.Home()) // Without them there is no project.
-	isProbed := false
 	for _, bound := range bindings {
+		if bound.Everywhere && probes {
+			// The projects that are yet to come need the answer too.
+			if err := recordProbe(g.Home()); err != nil {
+				warnings = append(warnings, "whether Remit's sandbox starts here could not be recorded: "+err.Error())
+			}
+			probes = false
+		}
 		c, err := Find(bound.Client)
-		if err != nil || isAbsent(bound.Project) {
+		// In a home, the project's settings would be the user's own.
+		if err != nil || bound.Everywhere || !picks(bound) || isAbsent(bound.Project) || bound.Implicit && project.IsTooWide(bound.Project) {
 			continue
 		}
 		p, err := g.PolicyOrNone(bound.Agent)
-		if err == nil && p.SandboxMode() != policy.NoSandbox && !isProbed {
-			isProbed, err = true, recordProbe(g.Home())
+		if err == nil && p.SandboxMode() != policy.NoSandbox && probes {
+			probes, err = false, recordProbe(g.Home())
 		}
 		for _, dir := range checkouts(bound.Project) {
 			if found, _ := bindings.Find(c.Name, dir); err == nil && found == bound && !isAbsent(dir) {

@@ -50,7 +50,11 @@ func (c *Client) checkHome(file *settings.Document, home string) error {
 			continue
 		}
 		bindings, _ := binding.Load(other) // without them it governs nothing
-		if projects := c.projectsBesides(bindings, ""); len(projects) > 0 {
+		projects := c.projectsBesides(bindings, "")
+		if bindings.IsEverywhere(c.Name) {
+			projects = []string{"every project"}
+		}
+		if len(projects) > 0 {
 			return fmt.Errorf("the entries in %s belong to another Remit home, which governs %s: run this with REMIT_HOME=%s",
 				file.Path, strings.Join(projects, ", "), text.ShellWord(other))
 		}

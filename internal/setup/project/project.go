@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/git"
 )
 
@@ -21,12 +22,35 @@ func Root() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	root, _ := RootOf(start)
+	return root, nil
+}
+
+// RootOf is [Root] from a folder. It also reports whether anything marks the answer as a project.
+func RootOf(start string) (root string, isMarked bool) {
 	for dir := start; !IsTooWide(dir); dir = filepath.Dir(dir) {
 		if Has(dir, PolicyFile) || Has(dir, ".git") && !git.HasStandIn(dir) {
-			return dir, nil
+			return dir, true
 		}
 	}
-	return start, nil
+	return start, false
+}
+
+// UserFile returns the place of the user's own policy, which holds in every project. The links in its folder are resolved.
+func UserFile() (string, error) {
+	folder := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(folder) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("finding your own policy file: %w", err)
+		}
+		folder = filepath.Join(home, ".config")
+	}
+	folder = filepath.Join(folder, "remit")
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		folder = resolved
+	}
+	return filepath.Join(folder, PolicyFile), nil
 }
 
 // WorkingDir returns the working directory, with its links resolved.
@@ -39,13 +63,13 @@ func WorkingDir() (string, error) {
 	return dir, nil
 }
 
-// IsTooWide reports whether dir is the user's home or the root of the file system.
+// IsTooWide reports whether dir is the user's home, or a folder above it.
 func IsTooWide(dir string) bool {
 	home, err := os.UserHomeDir()
 	if err == nil {
 		home, _ = filepath.EvalSymlinks(home) // a home that does not exist is not dir
 	}
-	return dir == home || dir == filepath.Dir(dir)
+	return home != "" && fspath.Within(dir, home) || dir == filepath.Dir(dir)
 }
 
 // Has reports whether dir holds something of this name.

@@ -39,13 +39,8 @@ func newNotesWorld(t *testing.T, prepare func(root string)) notesWorld {
 		write(t, filepath.Join(root, name), []byte(content))
 	}
 	prepare(root)
-	content, err := Policy(root+"/app", "app", Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	// The world lies in the temporary folder, which the starter opens.
-	closed := regexp.MustCompile(`(id: temporary\n.*allow: ).*`).ReplaceAll(content, []byte("$1[./tmp/**]}"))
-	write(t, root+"/app/remit.yaml", closed)
+	write(t, root+"/app/remit.yaml", []byte("agents: {app: {preset: coding, grants: [{id: temporary}]}}"))
 	if _, err := sync.Files(w.governor, root+"/app/remit.yaml"); err != nil {
 		t.Fatal(err)
 	}

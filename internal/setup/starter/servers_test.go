@@ -14,10 +14,7 @@ import (
 
 func TestMCPServersKeepWorking(t *testing.T) {
 	dir := t.TempDir()
-	content, err := Policy(dir, "shop", Options{Browser: true})
-	if err != nil {
-		t.Fatal(err)
-	}
+	content := Policy("shop", Options{Browser: true})
 	write(t, filepath.Join(dir, "remit.yaml"), content)
 	g := governor.Open(t.TempDir())
 	t.Cleanup(func() { _ = g.Close() })

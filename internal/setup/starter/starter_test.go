@@ -1,12 +1,14 @@
 package starter
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/sync"
@@ -36,10 +38,7 @@ func underStarter(t *testing.T) func(tool string, input analysis.Input, want str
 	if err := os.Symlink("../.env", filepath.Join(dir, "node_modules/link")); err != nil {
 		t.Fatal(err)
 	}
-	content, err := Policy(dir, "shop", Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	content := Policy("shop", Options{})
 	write(t, filepath.Join(dir, "remit.yaml"), content)
 	g := governor.Open(t.TempDir())
 	t.Cleanup(func() { _ = g.Close() })
@@ -107,29 +106,13 @@ func TestAgentNames(t *testing.T) {
 	for folder, want := range map[string]string{
 		"My Shop (old)": "my-shop-old", "Café": "café", "main": "dev", "...": "dev", "api": "api-3", "2048": "2048", "null": "null",
 	} {
-		got := AgentName("/src/"+folder, []string{"api", "api-2"})
-		content, err := Policy(t.TempDir(), got, Options{Browser: true})
-		if err != nil {
-			t.Fatal(err)
+		got := project.FreeName(project.AgentName("/src/"+folder), []string{"api", "api-2"})
+		content := Policy(got, Options{Browser: true})
+		if lines := bytes.Count(content, []byte("\n")); lines >= 30 {
+			t.Errorf("the file has %d lines", lines)
 		}
 		if file, err := config.Parse("/src/remit.yaml", content); err != nil || file.Agents[0].ID != want {
 			t.Errorf("%s: got %q (%v), want %q", folder, got, err, want)
-		}
-	}
-}
-
-func TestRemoteHost(t *testing.T) {
-	for remote, want := range map[string]string{
-		"https://user:token@Git.Example.com:8443/a.git": "git.example.com",
-		"ssh://git@git.example.com/a.git":               "git.example.com",
-		"git@git.example.com:a/b@c.git":                 "git.example.com",
-		"https://*/a":                                   "",
-		"file:///srv/a.git":                             "",
-		"/srv/a:b.git":                                  "",
-		"sibling":                                       "",
-	} {
-		if got := remoteHost(remote); got != want {
-			t.Errorf("%s: got %q, want %q", remote, got, want)
 		}
 	}
 }

@@ -25,12 +25,20 @@ import (
 type Binding struct {
 	Client string `json:"client"`
 	// Project is an absolute folder, with its links resolved.
-	Project string `json:"project"`
-	Agent   string `json:"agent"`
+	Project string `json:"project,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	// Identity is the folder's, by which it is known after a rename.
+	Identity string `json:"identity,omitempty"`
+	// Everywhere, with no project or agent, says that the client is governed in every folder.
+	Everywhere bool `json:"everywhere,omitempty"`
+	// Implicit is set for a binding that exists only because of that.
+	Implicit bool `json:"implicit,omitempty"`
+	// Exact leaves out the subfolders of a folder that bears no sign of being one project, such as ~/src.
+	Exact bool `json:"exact,omitempty"`
 }
 
 func (b Binding) isIncomplete() bool {
-	return b.Client == "" || b.Agent == "" || !filepath.IsAbs(b.Project)
+	return b.Client == "" || !b.Everywhere && (b.Agent == "" || !filepath.IsAbs(b.Project))
 }
 
 // Bindings are all those of one home.
@@ -57,26 +65,63 @@ func Load(home string) (bindings Bindings, err error) {
 
 // Edit replaces a home's bindings in one step. Editors take turns.
 func Edit(home string, edit func(Bindings) Bindings) error {
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return err
-	}
-	lock, err := os.OpenFile(Path(home)+".lock", os.O_CREATE|os.O_RDONLY, 0o600)
+	unlock, err := Lock(home)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
+	defer unlock()
 	bindings, err := Load(home)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	content, err := json.MarshalIndent(append(Bindings{}, edit(bindings)...), "", "  ")
+	return edit(bindings).Save(home)
+}
+
+// Lock waits for an editor's turn.
+func Lock(home string) (unlock func(), err error) {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(Path(home)+".lock", os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Save is for the holder of the [Lock].
+func (bindings Bindings) Save(home string) error {
+	content, err := json.MarshalIndent(append(Bindings{}, bindings...), "", "  ")
 	if err != nil {
 		return err
 	}
 	return renameio.WriteFile(Path(home), append(content, '\n'), 0o600, renameio.WithTempDir(home))
+}
+
+// IsEverywhere reports whether a client is governed in every folder.
+func (bindings Bindings) IsEverywhere(client string) bool {
+	return slices.Contains(bindings, Binding{Client: client, Everywhere: true})
+}
+
+// Everywhere returns the clients that are.
+func (bindings Bindings) Everywhere() (clients []string) {
+	for _, b := range bindings {
+		if b.Everywhere {
+			clients = append(clients, b.Client)
+		}
+	}
+	return clients
+}
+
+// LacksAny reports whether a client that is governed everywhere has no agent in a folder yet.
+func (bindings Bindings) LacksAny(dir string) bool {
+	return slices.ContainsFunc(bindings.Everywhere(), func(client string) bool {
+		found, ok := bindings.Find(client, dir)
+		return !ok || found.IsReplaced()
+	})
 }
 
 // Find returns the client's binding for the nearest project that an absolute folder lies in, or in a worktree of.
@@ -105,7 +150,7 @@ func (bindings Bindings) Find(client, dir string) (Binding, bool) {
 
 func (bindings Bindings) nearest(client, dir string) (found Binding, ok bool) {
 	for _, b := range bindings {
-		if b.Client == client && fspath.Within(b.Project, dir) && len(b.Project) > len(found.Project) {
+		if b.Client == client && len(b.Project) > len(found.Project) && fspath.Within(b.Project, dir) && (!b.Exact || b.Project == dir) {
 			found, ok = b, true
 		}
 	}

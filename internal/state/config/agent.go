@@ -36,6 +36,7 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 
 	rules := &agent.Rules
 	r.object(body, keys{
+		"preset":          choice(r, "preset", &agent.Preset, CodingPreset),
 		"mode":            choice(r, "mode", &rules.Mode, policy.Enforce, policy.Ask, policy.Observe),
 		"sandbox":         r.sandboxMode(&rules.Sandbox),
 		"unconfined":      r.collect(&rules.Unconfined, commandPattern),
@@ -70,6 +71,15 @@ func (r *reader) agent(id, body *yaml.Node) Agent {
 			})
 		},
 	})
+	if agent.Preset != "" && r.isFleet {
+		r.fail(id, "a fleet's policy takes no preset, which differs between machines and versions: write out what `remit explain coding` prints")
+	} else if agent.Preset != "" {
+		r.pairs(body, func(key, value *yaml.Node) {
+			if !isNull(value) {
+				agent.Keys = append(agent.Keys, key.Value)
+			}
+		})
+	}
 	return agent
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -38,7 +39,13 @@ type Agent struct {
 	// Permissions holds each permission once.
 	Permissions []rebac.Permission
 	Rules       policy.Rules
+	// Preset names what the agent has besides, if anything. Keys are then those that the file sets for it.
+	Preset string
+	Keys   []string
 }
+
+// CodingPreset is the one preset.
+const CodingPreset = "coding"
 
 // Load reads and parses the policy file at path.
 func Load(path string) (*File, error) { return load(path, Parse) }
@@ -142,4 +149,22 @@ func AgentIDs(files ...*File) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(ids))
+}
+
+// TopAgents returns the ids of the file's agents, without their subagents.
+func (f *File) TopAgents() (ids []string) {
+	for _, agent := range f.Agents {
+		if !strings.Contains(agent.ID, "/") {
+			ids = append(ids, agent.ID)
+		}
+	}
+	return ids
+}
+
+// OnlyAgent returns the id of the file's agent, if it has just one and that is no superadmin, and otherwise "".
+func (f *File) OnlyAgent() string {
+	if ids := f.TopAgents(); len(ids) == 1 && ids[0] != SuperadminID {
+		return ids[0]
+	}
+	return ""
 }

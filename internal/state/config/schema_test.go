@@ -75,9 +75,9 @@ func TestSchemaJudgesFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	example, exampleErr := os.ReadFile("../../../examples/remit.yaml")
-	first, starterErr := starter.Policy(t.TempDir(), "dev", starter.Options{Browser: true})
-	if exampleErr != nil || starterErr != nil {
-		t.Fatal(exampleErr, starterErr)
+	first := starter.Policy("dev", starter.Options{Browser: true})
+	if exampleErr != nil {
+		t.Fatal(exampleErr)
 	}
 	for content, isSound := range map[string]bool{
 		string(example): true, string(first): true,

@@ -22,7 +22,7 @@ import (
 //
 // and is only a cache: a reader ignores it unless it bears the database's
 // present stamp, so no crash can leave it more permissive than the database.
-const compiledMagic = "remit compiled 4\n"
+const compiledMagic = "remit compiled 5\n"
 
 // compiledHeader names the agent, since on a file system that ignores case, dev and Dev share a file.
 func compiledHeader(agent string, stamp Stamp) []byte {

@@ -1,6 +1,12 @@
 package store
 
-import "github.com/ncruces/go-sqlite3"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ncruces/go-sqlite3"
+)
 
 // File is a registered policy file as it was when last synced.
 type File struct {
@@ -8,34 +14,48 @@ type File struct {
 	// UserHome is what "~" meant to the person who synced it.
 	UserHome string
 	Content  []byte
+	// IDs gives the id that an agent of the file goes by, if that is another, as in a project's second clone.
+	IDs map[string]string
 }
 
 // PutFile registers a file, or replaces its copy.
 func (tx *Tx) PutFile(file File) error {
-	_, err := tx.exec("INSERT OR REPLACE INTO files (path, user_home, content) VALUES (?, ?, CAST(? AS BLOB))",
-		file.Path, file.UserHome, string(file.Content))
+	ids, _ := json.Marshal(file.IDs) // Strings always encode.
+	_, err := tx.exec("INSERT OR REPLACE INTO files (path, user_home, content, ids) VALUES (?, ?, CAST(? AS BLOB), ?)",
+		file.Path, file.UserHome, string(file.Content), string(ids))
 	return err
 }
 
 // RemoveFile unregisters a file and deletes all that came from it. It reports whether the file was registered.
 func (tx *Tx) RemoveFile(path string) (bool, error) {
-	_, err := tx.exec("DELETE FROM relations WHERE source = ?1 AND subject IN (SELECT subject FROM rules WHERE file = ?2)",
+	_, err := tx.exec("DELETE FROM relations WHERE source = ?1 AND subject IN (SELECT subject FROM rules WHERE source = ?1 AND file = ?2)",
 		string(Config), path)
 	if err != nil {
 		return false, err
 	}
-	if _, err := tx.exec("DELETE FROM rules WHERE source = ? AND file = ?", string(Config), path); err != nil {
+	if _, err := tx.exec("DELETE FROM rules WHERE source IN (?, ?) AND file = ?", string(Config), string(Preset), path); err != nil {
 		return false, err
 	}
 	removed, err := tx.exec("DELETE FROM files WHERE path = ?", path)
 	return removed > 0, err
 }
 
+// MoveFile gives a policy file another path, in its registration and in every rule set.
+func (tx *Tx) MoveFile(from, to string) error {
+	_, filesErr := tx.exec("UPDATE files SET path = ? WHERE path = ?", to, from)
+	_, rulesErr := tx.exec("UPDATE rules SET file = ? WHERE file = ?", to, from)
+	return errors.Join(filesErr, rulesErr)
+}
+
 // Files returns the registered files, ordered by path.
 func (tx *Tx) Files() ([]File, error) {
 	var files []File
-	err := tx.query("SELECT path, user_home, content FROM files ORDER BY path", nil, func(row *sqlite3.Stmt) error {
-		files = append(files, File{row.ColumnText(0), row.ColumnText(1), row.ColumnBlob(2, nil)})
+	err := tx.query("SELECT path, user_home, content, ids FROM files ORDER BY path", nil, func(row *sqlite3.Stmt) error {
+		file := File{Path: row.ColumnText(0), UserHome: row.ColumnText(1), Content: row.ColumnBlob(2, nil)}
+		if err := json.Unmarshal(row.ColumnRawText(3), &file.IDs); err != nil {
+			return fmt.Errorf("%w: %w", errDamaged, err)
+		}
+		files = append(files, file)
 		return nil
 	})
 	return files, err

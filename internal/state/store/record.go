@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -32,11 +34,18 @@ type Part struct {
 	Rules policy.Rules `json:"rules"`
 	// Inherited is set for a team's rules.
 	Inherited bool `json:"inherited,omitempty"`
-	// File, UserHome and Digest describe the policy file as it was synced. Manual rules have none.
-	File     string `json:"file,omitempty"`
+	// IsUsers is set for those of the user's own file.
+	IsUsers bool `json:"isUsers,omitempty"`
+	// Project is the folder that "./" stands for, and UserHome the one that "~" does. Manual rules have neither.
+	Project  string `json:"project,omitempty"`
 	UserHome string `json:"userHome,omitempty"`
-	Digest   string `json:"digest,omitempty"`
+	// File and Digest describe the policy file as it was synced, for the rules that it writes out.
+	File   string `json:"file,omitempty"`
+	Digest string `json:"digest,omitempty"`
 }
+
+// EveryProject returns the subject that holds what the user's own file says.
+func EveryProject() rebac.Entity { return rebac.Entity{Type: rebac.Team, ID: "every-project"} }
 
 // Digest returns the fingerprint of a policy file's content.
 func Digest(content []byte) string {
@@ -69,15 +78,15 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 		return nil, err
 	}
 	record.Held = rebac.NewSet(held...)
+	var sets []RuleSet
 	for _, holder := range holders {
-		sets, err := tx.RuleSets(holder)
+		own, err := tx.RuleSets(holder)
 		if err != nil {
 			return nil, err
 		}
-		for _, set := range sets {
-			record.addPart(set, holder != subject, files)
-		}
+		sets = append(sets, own...)
 	}
+	record.AddParts(subject, sets, files)
 	if record.Known = len(held) > 0 || len(record.Parts) > 0; !record.Known {
 		// What has expired still counts, or a parent would free its subagents by losing the last of its policy.
 		if record.Known, err = tx.hasAnyRelation(subject); err != nil {
@@ -93,15 +102,57 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 	return record, err
 }
 
-func (r *Record) addPart(set RuleSet, inherited bool, files []File) {
-	part := Part{Rules: set.Rules, Inherited: inherited, File: set.File}
-	if i := slices.IndexFunc(files, func(file File) bool { return file.Path == set.File }); i >= 0 {
-		part.UserHome, part.Digest = files[i].UserHome, Digest(files[i].Content)
+// AddParts gives a subject's record its rule sets and those of its teams. Files are the registered ones.
+func (r *Record) AddParts(subject rebac.Entity, sets []RuleSet, files []File) {
+	find := func(holder rebac.Entity, source Source) RuleSet { return Find(sets, holder, source) }
+	own, users := find(subject, Config), find(EveryProject(), Config)
+	ownPreset, usersPreset := find(subject, Preset).File != "", find(EveryProject(), Preset).File != ""
+	for _, set := range sets {
+		part := Part{Rules: set.Rules, Inherited: set.Subject != subject, IsUsers: set.Subject == EveryProject() && set.Subject != subject}
+		origin, anchor := set.File, set.File
+		switch {
+		case set.Source == Preset && !part.IsUsers && usersPreset, set.Source == Found && !part.IsUsers && !ownPreset && !usersPreset:
+			continue // The preset counts once, and its facts only with it.
+		case set.Source == Found:
+			origin = cmp.Or(users.File, own.File)
+			// A file's grant replaces the preset's of the same id, but a project's does not replace the user's.
+			replacing := own
+			if part.IsUsers || !ownPreset {
+				replacing = users
+			}
+			part.Rules.Grants = policy.GrantsBesides(part.Rules.Grants, replacing.Rules.Grants)
+		}
+		if part.IsUsers {
+			anchor = find(subject, Found).File
+		}
+		if anchor != "" {
+			part.Project = filepath.Dir(anchor)
+		}
+		if i := slices.IndexFunc(files, func(file File) bool { return file.Path == origin }); i >= 0 {
+			if part.UserHome = files[i].UserHome; set.Source == Config {
+				part.File, part.Digest = origin, Digest(files[i].Content)
+			}
+		}
+		r.Parts = append(r.Parts, part)
+		for _, grant := range set.Rules.Grants {
+			r.endBy(grant.Expires)
+		}
 	}
-	r.Parts = append(r.Parts, part)
-	for _, grant := range set.Rules.Grants {
-		r.endBy(grant.Expires)
+}
+
+// Find returns a subject's rule set from one source, or the zero RuleSet.
+func Find(sets []RuleSet, subject rebac.Entity, source Source) RuleSet {
+	if i := slices.IndexFunc(sets, func(set RuleSet) bool { return set.Subject == subject && set.Source == source }); i >= 0 {
+		return sets[i]
 	}
+	return RuleSet{}
+}
+
+// isUnderUsersFile reports whether the user's own file is synced, and bears on a subject.
+func (tx *Tx) isUnderUsersFile(subject rebac.Entity) (bool, error) {
+	rows, err := tx.column("SELECT subject FROM rules WHERE subject = ?1 AND source = ?2 UNION SELECT subject FROM rules WHERE subject = ?3 AND source = ?4",
+		subject.String(), string(Found), EveryProject().String(), string(Config))
+	return len(rows) == 2, err
 }
 
 // hasAnyRelation counts an expired one too.
@@ -119,6 +170,10 @@ func (tx *Tx) RelationsWithTeams(subject rebac.Entity) (all []Relation, holders 
 
 func (tx *Tx) eachRelationWithTeams(subject rebac.Entity, visit func(Relation)) (holders []rebac.Entity, err error) {
 	holders = []rebac.Entity{subject}
+	isUnder, err := tx.isUnderUsersFile(subject)
+	if isUnder {
+		holders = append(holders, EveryProject())
+	}
 	for i := 0; i < len(holders) && err == nil; i++ {
 		err = tx.eachRelation(Filter{Subject: holders[i]}, func(relation Relation) {
 			if team := relation.Permission.Object; relation.Permission.Relation == rebac.Member && !slices.Contains(holders, team) {

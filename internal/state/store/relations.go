@@ -20,6 +20,11 @@ const (
 	Config Source = "config"
 	// Manual comes from the command line, and no sync touches it.
 	Manual Source = "manual"
+	// Preset is the grants and restrictions that a policy file has by naming a preset.
+	Preset Source = "preset"
+	// Found is the grants that a preset takes from the machine and the project. No sync replaces them. Such a
+	// rule set also puts an agent under the user's file, and its File is where the project's own is or would be.
+	Found Source = "found"
 )
 
 // Relation is one stored relation.

@@ -18,7 +18,7 @@ import (
 type RuleSet struct {
 	Subject rebac.Entity
 	Source  Source
-	// File is the policy file that a Config rule set came from.
+	// File is the policy file that the rule set came from. A Manual one has none.
 	File  string
 	Rules policy.Rules
 }
@@ -37,6 +37,12 @@ func (tx *Tx) PutRules(set RuleSet) error {
 		return err
 	}
 	return tx.keepKnown(set.Subject)
+}
+
+// RemoveRules deletes one rule set.
+func (tx *Tx) RemoveRules(subject rebac.Entity, source Source) error {
+	_, err := tx.exec("DELETE FROM rules WHERE subject = ? AND source = ?", subject.String(), string(source))
+	return err
 }
 
 // noRules is the encoding of an empty rule set.

@@ -49,6 +49,9 @@ var migrations = [...]string{`
 		value    TEXT NOT NULL,
 		checksum INTEGER NOT NULL
 	) STRICT;
+`, `
+	-- The ids that a file's agents go by, as JSON, where they are not those that it writes.
+	ALTER TABLE files ADD COLUMN ids TEXT NOT NULL DEFAULT 'null';
 `}
 
 const schemaVersion = len(migrations)

@@ -3,6 +3,7 @@ package sync
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,11 +31,15 @@ func Try(g *governor.Governor, path string) (candidate Candidate, err error) {
 		if file, err = inPlaceOfSynced(tx, file); err != nil {
 			return "", err
 		}
-		agents, err := touchedAgents(tx, []*config.File{file})
+		placed, err := place(tx, []*config.File{file})
 		if err != nil {
 			return "", err
 		}
-		if _, err := replaceFiles(tx, []*config.File{file}); err != nil {
+		agents, err := touchedAgents(tx, placed)
+		if err != nil {
+			return "", err
+		}
+		if _, err := replaceFiles(tx, placed); err != nil {
 			return "", err
 		}
 		candidate.Path = file.Path
@@ -51,6 +56,16 @@ func Try(g *governor.Governor, path string) (candidate Candidate, err error) {
 
 // inPlaceOfSynced returns the file as it would read at the path of the synced file that owns its agents, if one does.
 func inPlaceOfSynced(tx *store.Tx, file *config.File) (*config.File, error) {
+	copies, err := tx.Files()
+	if err != nil || isUsersFile(file.Path) {
+		return file, err
+	}
+	for _, synced := range copies {
+		// In a project's second clone, the ids that the file writes are those of the first.
+		if filepath.Dir(synced.Path) == filepath.Dir(file.Path) && slices.ContainsFunc(file.Agents, func(a config.Agent) bool { return synced.IDs[a.ID] != "" }) {
+			return config.Parse(synced.Path, file.Content)
+		}
+	}
 	var owners []string
 	for _, agent := range file.Agents {
 		sets, err := tx.RuleSets(store.Agent(agent.ID))

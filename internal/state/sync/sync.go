@@ -2,7 +2,6 @@
 package sync
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/preset"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
@@ -27,6 +27,10 @@ type Report struct {
 	Tests     int      `json:"tests"`
 	// NewSuperadmins are the agents that this sync made superadmin.
 	NewSuperadmins []string `json:"newSuperadmins,omitempty"`
+	// Missing are the registered files that are gone from a folder which is still there. Their copies stay in force.
+	Missing []string `json:"missing,omitempty"`
+	// IDs has, for each file, the ids that its agents go by, where those are not the ones that it writes.
+	IDs map[string]map[string]string `json:"ids,omitempty"`
 	// Before and After have the policies of the agents whose file this sync changed.
 	Before, After governor.Outlook `json:"-"`
 }
@@ -34,8 +38,8 @@ type Report struct {
 // Files registers the given policy files and regenerates all that comes from
 // them, or with none given, from every registered file. A bad file, or one that fails its tests, changes nothing.
 func Files(g *governor.Governor, paths ...string) (report Report, err error) {
-	err = g.Update(func(tx *store.Tx) (string, error) {
-		files, err := loadFiles(tx, paths)
+	err = update(g, func(c *change) (string, error) {
+		files, missing, err := loadFiles(c.tx, paths)
 		if err != nil {
 			return "", err
 		}
@@ -43,80 +47,82 @@ func Files(g *governor.Governor, paths ...string) (report Report, err error) {
 		if err != nil {
 			return "", err
 		}
-		before, err := superadmins(tx)
+		before, err := superadmins(c.tx)
 		if err != nil {
 			return "", err
 		}
-		if report, err = replaceAndCompare(g, tx, files); err != nil || len(files) == 0 {
+		report, err = replaceAndCompare(g, c, files)
+		if report.Tests, report.Missing = tests, missing; err != nil || len(files) == 0 {
 			return "", err
 		}
-		report.Tests = tests
-		after, err := superadmins(tx)
+		after, err := superadmins(c.tx)
 		report.NewSuperadmins = slices.DeleteFunc(after, func(agent string) bool { return slices.Contains(before, agent) })
 		return describeSync(files, report.NewSuperadmins), err
 	})
 	return report, err
 }
 
-func loadFiles(tx *store.Tx, paths []string) ([]*config.File, error) {
+func loadFiles(tx *store.Tx, paths []string) (files []*config.File, missing []string, err error) {
 	registered := len(paths) == 0
 	if registered {
 		copies, err := tx.Files()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, synced := range copies {
 			paths = append(paths, synced.Path)
 		}
 	}
-	var files []*config.File
 	var errs []error
 	for _, path := range paths {
 		file, err := config.Load(path)
 		switch {
+		case registered && hasLeft(filepath.Dir(path)):
+			// It may have been renamed, or lie on a disk that is not mounted.
 		case registered && errors.Is(err, fs.ErrNotExist):
-			errs = append(errs, fmt.Errorf("%s is gone: restore it, or drop its agents with `remit permissions sync --forget %s`",
-				path, text.ShellWord(path)))
+			missing = append(missing, path)
 		case err != nil:
 			errs = append(errs, err)
 		case !slices.ContainsFunc(files, func(f *config.File) bool { return f.Path == file.Path }):
 			files = append(files, file)
 		}
 	}
-	return files, errors.Join(errs...)
+	return files, missing, errors.Join(errs...)
 }
 
-// replaceAndCompare is replaceFiles that keeps both outlooks for the files that had been synced with other content.
-func replaceAndCompare(g *governor.Governor, tx *store.Tx, files []*config.File) (report Report, err error) {
-	copies, err := tx.Files()
+// hasLeft reports whether a folder is gone, or only a link is left in its place.
+func hasLeft(folder string) bool {
+	resolved, err := filepath.EvalSymlinks(folder)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && resolved != folder
+}
+
+// replaceAndCompare is replaceFiles that keeps both outlooks for the files that change a policy which was in force.
+func replaceAndCompare(g *governor.Governor, c *change, files []*config.File) (report Report, err error) {
+	placements, err := place(c.tx, files)
 	if err != nil {
 		return report, err
 	}
-	var changed []*config.File
-	for _, file := range files {
-		i := slices.IndexFunc(copies, func(synced store.File) bool { return synced.Path == file.Path })
-		if i >= 0 && !bytes.Equal(copies[i].Content, file.Content) {
-			changed = append(changed, file)
-		}
-	}
-	agents, err := touchedAgents(tx, changed)
+	agents, err := touchedAgents(c.tx, slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.isChange }))
 	if err != nil {
 		return report, err
 	}
-	before, err := g.OutlookAt(tx, agents)
+	before, err := g.OutlookAt(c.tx, agents)
 	if err != nil {
 		return report, err
 	}
-	if report, err = replaceFiles(tx, files); err != nil {
+	if report, err = replaceFiles(c.tx, placements); err != nil {
+		return report, err
+	}
+	if err := errors.Join(c.dropDeleted(), c.reconcile()); err != nil {
 		return report, err
 	}
 	report.Before = before
-	report.After, err = g.OutlookAt(tx, agents)
+	report.After, err = g.OutlookAt(c.tx, agents)
 	return report, err
 }
 
-func replaceFiles(tx *store.Tx, files []*config.File) (Report, error) {
-	report := Report{Files: []string{}, Agents: []string{}}
+func replaceFiles(tx *store.Tx, files []placement) (Report, error) {
+	report := Report{Files: []string{}, Agents: []string{}, IDs: map[string]map[string]string{}}
 	// All are removed first, so that an agent can move from one file to another.
 	for _, file := range files {
 		if _, err := tx.RemoveFile(file.Path); err != nil {
@@ -125,46 +131,67 @@ func replaceFiles(tx *store.Tx, files []*config.File) (Report, error) {
 	}
 	userHome, _ := os.UserHomeDir() // Without one, Settle refuses a policy that uses ~.
 	for _, file := range files {
-		if err := tx.PutFile(store.File{Path: file.Path, UserHome: userHome, Content: file.Content}); err != nil {
+		if err := tx.PutFile(store.File{Path: file.Path, UserHome: userHome, Content: file.Content, IDs: file.ids}); err != nil {
 			return report, err
 		}
 		for _, agent := range file.Agents {
-			if err := putAgent(tx, agent, file.Path, userHome); err != nil {
+			subject := file.subjectOf(agent.ID)
+			sets, permissions, err := ruleSetsOf(agent, subject, file.Path, userHome)
+			if err == nil {
+				err = putAgent(tx, subject, sets, permissions)
+			}
+			if err != nil {
 				return report, fmt.Errorf("%s: %w", file.Path, err)
 			}
-			report.Agents = append(report.Agents, agent.ID)
-			report.Relations += len(agent.Permissions)
-			report.Grants += len(agent.Rules.Grants)
+			if !file.isUsers {
+				report.Agents = append(report.Agents, subject.ID)
+			}
+			report.Relations += len(permissions)
+			for _, set := range sets {
+				report.Grants += len(set.Rules.Grants)
+			}
 		}
-		report.Files = append(report.Files, file.Path)
+		if report.Files = append(report.Files, file.Path); len(file.ids) > 0 {
+			report.IDs[file.Path] = file.ids
+		}
 	}
 	return report, nil
 }
 
-func putAgent(tx *store.Tx, agent config.Agent, path, userHome string) error {
-	subject := store.Agent(agent.ID)
+// ruleSetsOf returns what a file's agent comes to in the store, its own rules first.
+func ruleSetsOf(agent config.Agent, subject rebac.Entity, path, userHome string) ([]store.RuleSet, []rebac.Permission, error) {
+	agent, added, err := preset.Expand(agent)
+	sets := []store.RuleSet{{Subject: subject, Source: store.Config, File: path, Rules: agent.Rules}}
+	if agent.Preset != "" {
+		sets = append(sets, store.RuleSet{Subject: subject, Source: store.Preset, File: path, Rules: added})
+	}
+	for i := 0; i < len(sets) && err == nil; i++ {
+		sets[i].Rules, err = governor.Settle(sets[i].Rules, userHome)
+	}
+	return sets, agent.Permissions, err
+}
+
+func putAgent(tx *store.Tx, subject rebac.Entity, sets []store.RuleSet, permissions []rebac.Permission) error {
 	existing, err := tx.RuleSets(subject)
 	if err != nil {
 		return err
 	}
-	if len(existing) > 0 && existing[0].Source == store.Config {
+	if owner := store.Find(existing, subject, store.Config).File; owner != "" {
 		return fmt.Errorf("the agent %q belongs to %s: give one of them another id, or run `remit permissions sync --forget %s`",
-			agent.ID, existing[0].File, text.ShellWord(existing[0].File))
+			subject.ID, owner, text.ShellWord(owner))
 	}
-	rules, err := governor.Settle(agent.Rules, userHome)
-	if err != nil {
-		return err
+	for _, set := range sets {
+		if err := tx.PutRules(set); err != nil {
+			return err
+		}
 	}
-	if err := tx.PutRules(store.RuleSet{Subject: subject, Source: store.Config, File: path, Rules: rules}); err != nil {
-		return err
-	}
-	_, err = putPermissions(tx, agent)
+	_, err = putPermissions(tx, subject, permissions)
 	return err
 }
 
-func putPermissions(tx *store.Tx, agent config.Agent) (added int, err error) {
-	for _, permission := range agent.Permissions {
-		isNew, err := tx.AddRelation(store.Relation{Subject: store.Agent(agent.ID), Permission: permission, Source: store.Config})
+func putPermissions(tx *store.Tx, subject rebac.Entity, permissions []rebac.Permission) (added int, err error) {
+	for _, permission := range permissions {
+		isNew, err := tx.AddRelation(store.Relation{Subject: subject, Permission: permission, Source: store.Config})
 		if err != nil {
 			return 0, err
 		}
@@ -200,29 +227,39 @@ func describeSync(files []*config.File, newSuperadmins []string) string {
 // does not read the files, since a checkout can change one with no person looking.
 func Regenerate(g *governor.Governor) error {
 	return g.Update(func(tx *store.Tx) (string, error) {
-		copies, err := tx.Files()
-		if err != nil {
+		restored, err := restoreRelations(tx, func(string) bool { return true })
+		if err != nil || restored == 0 {
 			return "", err
-		}
-		restored := 0
-		for _, synced := range copies {
-			file, err := config.ParseStored(synced.Path, synced.Content)
-			if err != nil {
-				return "", err
-			}
-			for _, agent := range file.Agents {
-				added, err := putPermissions(tx, agent)
-				if err != nil {
-					return "", err
-				}
-				restored += added
-			}
-		}
-		if restored == 0 {
-			return "", nil
 		}
 		return fmt.Sprintf("restore %d config relation(s) from the copies last synced", restored), nil
 	})
+}
+
+// restoreRelations adds those that the copies of some files give, and counts the ones that were not there.
+func restoreRelations(tx *store.Tx, picks func(path string) bool) (restored int, err error) {
+	copies, filesErr := tx.Files()
+	users, err := tx.RuleSets(store.EveryProject())
+	if err := errors.Join(filesErr, err); err != nil {
+		return 0, err
+	}
+	for _, synced := range slices.DeleteFunc(copies, func(synced store.File) bool { return !picks(synced.Path) }) {
+		file, err := config.ParseStored(synced.Path, synced.Content)
+		if err != nil {
+			return 0, err
+		}
+		placed := placement{File: file, ids: synced.IDs, isUsers: store.Find(users, store.EveryProject(), store.Config).File == synced.Path}
+		for _, agent := range file.Agents {
+			agent, _, err := preset.Expand(agent)
+			if err != nil {
+				return 0, err
+			}
+			added, err := putPermissions(tx, placed.subjectOf(agent.ID), agent.Permissions)
+			if restored += added; err != nil {
+				return 0, err
+			}
+		}
+	}
+	return restored, nil
 }
 
 // Forget unregisters a policy file, which need not exist any more, and drops all that came from it.
@@ -234,12 +271,12 @@ func Forget(g *governor.Governor, path string) error {
 	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		path = filepath.Join(folder, filepath.Base(path))
 	}
-	return g.Update(func(tx *store.Tx) (string, error) {
-		wasRegistered, err := tx.RemoveFile(path)
+	return update(g, func(c *change) (string, error) {
+		wasRegistered, err := c.tx.RemoveFile(path)
 		if err == nil && !wasRegistered {
 			err = fmt.Errorf("%s is not a registered policy file", path)
 		}
-		return "forget " + path, err
+		return "forget " + path, errors.Join(err, c.reconcile())
 	})
 }
 
@@ -248,7 +285,7 @@ func Drift(g *governor.Governor) (paths []string, err error) {
 	err = g.View(func(tx *store.Tx) error {
 		copies, err := tx.Files()
 		for _, synced := range copies {
-			if governor.HasDrifted(synced.Path, store.Digest(synced.Content)) {
+			if !hasLeft(filepath.Dir(synced.Path)) && governor.HasDrifted(synced.Path, store.Digest(synced.Content)) {
 				paths = append(paths, synced.Path)
 			}
 		}
@@ -258,12 +295,24 @@ func Drift(g *governor.Governor) (paths []string, err error) {
 }
 
 // touchedAgents returns the agents that the files describe, and those that they did when last synced.
-func touchedAgents(tx *store.Tx, files []*config.File) ([]string, error) {
-	agents := config.AgentIDs(files...)
+// For the user's own file, one of the agents under it stands for all.
+func touchedAgents(tx *store.Tx, files []placement) (agents []string, err error) {
 	sets, err := tx.RuleSets(rebac.Entity{})
-	for _, set := range sets {
-		if slices.ContainsFunc(files, func(file *config.File) bool { return file.Path == set.File }) {
-			agents = append(agents, set.Subject.ID)
+	sets = slices.DeleteFunc(sets, func(set store.RuleSet) bool { return set.Subject.Type != rebac.Agent })
+	for _, file := range files {
+		if file.isUsers {
+			if i := slices.IndexFunc(sets, func(set store.RuleSet) bool { return set.Source == store.Found && set.File != "" }); i >= 0 {
+				agents = append(agents, sets[i].Subject.ID)
+			}
+			continue
+		}
+		for _, agent := range file.Agents {
+			agents = append(agents, file.subjectOf(agent.ID).ID)
+		}
+		for _, set := range sets {
+			if set.File == file.Path {
+				agents = append(agents, set.Subject.ID)
+			}
 		}
 	}
 	slices.Sort(agents)

@@ -29,7 +29,7 @@ func OutlookOf(g *governor.Governor, file *config.File, others ...*config.File) 
 	return view.Outlook(config.AgentIDs(append(others, file)...))
 }
 
-// recordOf returns the record that syncing the file into an empty store would give.
+// recordOf returns the record that syncing the file into an empty store would give, less what a preset finds on a machine.
 func recordOf(file *config.File, agent string) (*store.Record, error) {
 	userHome, _ := os.UserHomeDir() // Without one, Settle refuses a policy that uses ~.
 	record := &store.Record{PolicyFiles: []string{file.Path}}
@@ -40,12 +40,12 @@ func recordOf(file *config.File, agent string) (*store.Record, error) {
 		if described.ID != agent {
 			continue
 		}
-		rules, err := governor.Settle(described.Rules, userHome)
+		sets, permissions, err := ruleSetsOf(described, store.Agent(agent), file.Path, userHome)
 		if err != nil {
 			return nil, err
 		}
-		record.Known, record.Held = true, rebac.NewSet(described.Permissions...)
-		record.Parts = []store.Part{{Rules: rules, File: file.Path, UserHome: userHome, Digest: store.Digest(file.Content)}}
+		record.Known, record.Held = true, rebac.NewSet(permissions...)
+		record.AddParts(store.Agent(agent), sets, []store.File{{Path: file.Path, UserHome: userHome, Content: file.Content}})
 	}
 	return record, nil
 }

@@ -1,4 +1,4 @@
-package starter
+package preset
 
 import (
 	"path/filepath"

@@ -1,4 +1,4 @@
-package starter
+package preset
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,8 +24,8 @@ options, _ = create_command("install").parse_args([])
 print(options.index_url, *options.extra_index_urls, sep="\n")
 if options.index_url == PyPI.simple_url: print("https://" + PyPI.file_storage_domain)`
 
-func pythonIndexes() []string {
-	urls := ask("python3", "-c", askPip)
+func (m machine) pythonIndexes() []string {
+	urls := m.ask("python3", "-c", askPip)
 	for _, variable := range []string{"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"} {
 		urls = append(urls, strings.Fields(os.Getenv(variable))...)
 	}
@@ -34,7 +33,7 @@ func pythonIndexes() []string {
 }
 
 // cargoRegistries returns those that cargo has used, or else the one that it would use.
-func cargoRegistries() (urls []string) {
+func (m machine) cargoRegistries() (urls []string) {
 	userHome, _ := os.UserHomeDir()
 	cargoHome := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(userHome, ".cargo"))
 	indexes := filepath.Join(cargoHome, "registry", "index")
@@ -52,7 +51,7 @@ func cargoRegistries() (urls []string) {
 	if urls != nil {
 		return urls
 	}
-	for _, host := range cargoIndexHosts(cargoHome) {
+	for _, host := range m.cargoIndexHosts(cargoHome) {
 		urls = append(urls, "https://"+host)
 		if domain, isIndex := strings.CutPrefix(host, "index."); isIndex {
 			// Only the index itself says where the packages are, and the default one keeps them here.
@@ -63,7 +62,7 @@ func cargoRegistries() (urls []string) {
 }
 
 // cargoIndexHosts has cargo fetch a package through a proxy that only notes each host, since cargo has no stable way to be asked.
-func cargoIndexHosts(cargoHome string) (hosts []string) {
+func (m machine) cargoIndexHosts(cargoHome string) (hosts []string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil
@@ -79,7 +78,7 @@ func cargoIndexHosts(cargoHome string) (hosts []string) {
 	go proxy.Serve(listener) //nolint:errcheck // It ends when it is closed.
 	defer proxy.Close()
 	config, _ := os.ReadFile(filepath.Join(cargoHome, "config.toml"))
-	askIn(map[string]string{
+	m.askIn(map[string]string{
 		"Cargo.toml":  "[package]\nname = 'a'\nversion = '0.1.0'\n[lib]\npath = 'Cargo.toml'\n[dependencies]\nlog = '*'\n[workspace]\n",
 		"config.toml": string(config),
 	}, func(folder string) []string {
@@ -98,8 +97,8 @@ func cargoIndexHosts(cargoHome string) (hosts []string) {
 var unreachableRepository = text.LazyRegexp(`Cannot access \S+ \((https?://[^\s)]+)\) in offline mode`)
 
 // mavenRepositories has Maven, offline, look for a parent that it lacks.
-func mavenRepositories() (urls []string) {
-	output := askIn(map[string]string{"pom.xml": "<project><modelVersion>4.0.0</modelVersion><artifactId>a</artifactId>" +
+func (m machine) mavenRepositories() (urls []string) {
+	output := m.askIn(map[string]string{"pom.xml": "<project><modelVersion>4.0.0</modelVersion><artifactId>a</artifactId>" +
 		"<parent><groupId>a</groupId><artifactId>b</artifactId><version>1</version><relativePath/></parent></project>",
 	}, func(folder string) []string {
 		return []string{"mvn", "--offline", "--batch-mode", "-Dmaven.repo.local=" + folder, "validate"}
@@ -111,7 +110,7 @@ func mavenRepositories() (urls []string) {
 }
 
 // askIn returns all that a command prints, failed or not, in a temporary folder with some files.
-func askIn(files map[string]string, words func(folder string) []string) string {
+func (m machine) askIn(files map[string]string, words func(folder string) []string) string {
 	folder, err := os.MkdirTemp("", "remit-init-")
 	if err != nil {
 		return ""
@@ -125,9 +124,7 @@ func askIn(files map[string]string, words func(folder string) []string) string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
 	defer cancel()
-	argv := words(folder)
-	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	command.Dir, command.WaitDelay = folder, time.Second
+	command := m.command(ctx, folder, words(folder))
 	output, _ := command.CombinedOutput()
 	return string(output)
 }

@@ -1,0 +1,42 @@
+package preset
+
+import "example.com/remit/internal/git"
+
+// Facts are what the preset takes from a machine and a project. An agent can change some of
+// them, such as a link or a remote, so they are found once and kept until a person asks again.
+type Facts struct {
+	// Registries are the hosts that the package managers download from, and Sources the patterns of a standard library.
+	Registries, Sources []string
+	// Forges are the hosts of registries that also hold repositories.
+	Forges []string
+	Origin origin
+	Linked linked
+	// Repository is nil if git needs nothing outside the project and its worktrees.
+	Repository *repository
+}
+
+// OfProject returns the facts of a project that a person sets up.
+func OfProject(dir string) Facts {
+	l := layoutOf(dir)
+	f := Facts{Linked: l.linked(), Repository: repositoryAround(dir)}
+	if remote, err := git.OriginURL(dir); err == nil {
+		f.Origin = originOf(remote)
+	}
+	f.addToolchains(machineOutside(dir), l.languages())
+	return f
+}
+
+// OfNewProject returns the facts of a project that no person has looked at. It runs no program, reads
+// no variable, and grants no link, since the project's author or its settings could have chosen those.
+func OfNewProject(dir string) (f Facts) {
+	if repo, found := git.Find(dir); found && repo.IsAcknowledged() && repo.Top == dir {
+		f.Origin, f.Repository = originOf(repo.WrittenOriginURL()), repositoryAround(dir)
+	}
+	return f
+}
+
+// OfMachine returns the facts that hold for a project in any language. Dir is the project at hand.
+func OfMachine(dir string) (f Facts) {
+	f.addToolchains(machineOutside(dir), languages{true, true, true, true, true})
+	return f
+}

@@ -1,0 +1,91 @@
+package preset
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/rawx"
+)
+
+// machine asks the toolchains that the person has installed.
+type machine struct{ path string }
+
+// machineOutside leaves a project's folders off PATH, since an agent may have written the programs there.
+func machineOutside(dir string) machine {
+	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool {
+		resolved, err := filepath.EvalSymlinks(folder)
+		return err != nil || !filepath.IsAbs(folder) || !project.IsTooWide(dir) && (fspath.Within(dir, resolved) || fspath.Within(dir, folder))
+	})
+	return machine{strings.Join(folders, string(filepath.ListSeparator))}
+}
+
+// languages are those whose toolchains are asked.
+type languages struct{ golang, node, python, rust, java bool }
+
+func (l layout) languages() languages {
+	return languages{l.isGo(), l.isNode(), l.isPython(), l.isRust(), l.isJava()}
+}
+
+// addToolchains fills in the registries and the standard library's sources.
+func (f *Facts) addToolchains(m machine, used languages) {
+	var urls [5][]string
+	var asking sync.WaitGroup
+	ask := func(isUsed bool, into *[]string, registries func() []string) {
+		if isUsed {
+			asking.Go(func() { *into = registries() })
+		}
+	}
+	ask(used.golang, &urls[0], func() []string {
+		values := m.ask("go", "env", "GOROOT", "GOPROXY", "GOSUMDB")
+		if len(values) != 3 {
+			return nil
+		}
+		if filepath.IsAbs(values[0]) && !project.IsTooWide(values[0]) {
+			f.Sources = []string{below(values[0])}
+		}
+		sumDatabase, _, _ := strings.Cut(values[2], "+")
+		return strings.FieldsFunc(values[1]+",https://"+sumDatabase, func(r rune) bool { return r == ',' || r == '|' })
+	})
+	ask(used.node, &urls[1], func() []string { return m.ask("npm", "config", "get", "registry") })
+	ask(used.python, &urls[2], m.pythonIndexes)
+	ask(used.rust, &urls[3], m.cargoRegistries)
+	ask(used.java, &urls[4], m.mavenRepositories)
+	asking.Wait()
+	for _, url := range slices.Concat(urls[:]...) {
+		// GOPROXY's "direct" and "off" are no URLs with a domain.
+		host, err := rawx.ParseURL(url)
+		list := &f.Registries
+		if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", f.Origin.Host}, host.Name) {
+			list = &f.Forges
+		}
+		if err == nil && host.Kind == rawx.Host && host.Name != "off" && !strings.Contains(host.Name, "*") && !slices.Contains(*list, host.Name) {
+			*list = append(*list, host.Name)
+		}
+	}
+}
+
+// ask returns the lines that a toolchain prints, or none if it fails. It runs
+// outside the project, so that it loads none of its code and fetches no other version.
+func (m machine) ask(words ...string) []string {
+	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	defer cancel()
+	output, err := m.command(ctx, "/", words).Output()
+	if err != nil {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(output), "\n"), "\n")
+}
+
+func (m machine) command(ctx context.Context, dir string, words []string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "/usr/bin/env", append([]string{"PATH=" + m.path}, words...)...)
+	command.Dir, command.WaitDelay = dir, time.Second
+	return command
+}
