@@ -59,8 +59,14 @@ func newStubWorld(t *testing.T) stubWorld {
 	w.program(w.Home+"/bin/docker", recorder)
 	w.program(w.Home+"/bin/deploy", recorder)
 	w.Remit("permissions", "sync", "remit.yaml")
-	t.Cleanup(func() { _ = w.RemitCommand("stop").Run() })
+	stop := w.RemitCommand("stop")
+	t.Cleanup(func() { runAfterTest(stop) })
 	return w
+}
+
+// runAfterTest runs a command whose context has ended with its test.
+func runAfterTest(command *exec.Cmd) {
+	_ = (&exec.Cmd{Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir}).Run() // There may be nothing to end.
 }
 
 func (w stubWorld) program(name, script string) {

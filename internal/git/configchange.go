@@ -92,7 +92,7 @@ func (c ConfigChange) isHarmless(s Setting, before, after Config) bool {
 	case NamesOptionalProgram(s.Key):
 		return IsIdleProgram(s.Value)
 	default:
-		return IsPlainKey(s.Key) || IsInert(s.Key) ||
+		return IsPlainKey(s.Key) || IsInert(s.Key) && s.Key != SigningKey ||
 			among(`extensions.worktreeconfig extensions.relativeworktrees extensions.partialclone core.sharedrepository core.untrackedcache
 				receive.denynonfastforwards maintenance.auto core.compression core.commitgraph core.preloadindex core.trustctime core.checkstat
 				merge.renames merge.renamelimit merge.log merge.autostash rebase.forkpoint commit.cleanup apply.whitespace

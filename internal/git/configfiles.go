@@ -35,11 +35,18 @@ func (r Repo) Configs(branch string, getenv Getenv) ([]Config, error) {
 	return reader.readAll()
 }
 
+// PersonalConfigs is [Repo.Configs] without the repository's own files.
+func (r Repo) PersonalConfigs(branch string, getenv Getenv) ([]Config, error) {
+	reader := configReader{repo: r, branch: branch, getenv: getenv, isPersonal: true}
+	return reader.readAll()
+}
+
 // configReader reads git's config files in git's order.
 type configReader struct {
-	repo   Repo
-	branch string
-	getenv Getenv
+	repo       Repo
+	branch     string
+	getenv     Getenv
+	isPersonal bool
 	// pending holds settings that git is about to add to the repository's own file.
 	pending Config
 
@@ -117,7 +124,7 @@ func (c *configReader) readSources() error {
 }
 
 func (c *configReader) readRepository() error {
-	if c.repo.GitDir == "" {
+	if c.repo.GitDir == "" || c.isPersonal {
 		return nil
 	}
 	if err := c.read(c.repo.ConfigFile(), 0); err != nil {

@@ -12,7 +12,7 @@ func IsPlainKey(key string) bool {
 	if section == "branch" {
 		return among("merge rebase description sort autosetupmerge autosetuprebase", variable)
 	}
-	return among("user author committer color advice column log status grep blame gc pack rerere i18n feature", section) && !among("ignorerevsfile recentobjectshook", variable) ||
+	return among("user author committer color advice column log status grep blame gc pack rerere i18n feature", section) && !among("ignorerevsfile recentobjectshook signingkey", variable) ||
 		among(`core.autocrlf core.eol core.safecrlf core.filemode core.ignorecase core.quotepath core.abbrev core.whitespace core.longpaths core.commentchar
 			core.sparsecheckout init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune merge.ff merge.conflictstyle
 			rebase.autostash rebase.autosquash rebase.updaterefs commit.gpgsign commit.verbose tag.gpgsign tag.sort diff.renames diff.renamelimit diff.algorithm

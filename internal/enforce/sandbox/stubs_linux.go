@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/enforce/sandbox/wire"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/text"
 )
 
@@ -23,7 +25,12 @@ type stubHandler func(*stubRun) (int, error)
 
 // standingStubs are the stubs that every call has, at [stub.Path] and not on PATH. Any other is an unconfined program's.
 func standingStubs() map[string]stubHandler {
-	return map[string]stubHandler{}
+	return map[string]stubHandler{
+		git.OpenPGP.UsualProgram(): signerStub(git.OpenPGP, serveGPG),
+		git.X509.UsualProgram():    signerStub(git.X509, serveGPG),
+		git.SSH.UsualProgram():     signerStub(git.SSH, serveSSH),
+		keyCommandStub:             signerStub(git.SSH, serveKeyCommand),
+	}
 }
 
 // stubRun is one run of a stub. All that the stub has said of itself is the word of a confined program.
@@ -64,7 +71,7 @@ func (s *session) serveStubs() error {
 
 func (s *session) dispatch(r *stubRun) (int, error) {
 	r.call = s.callOf(r.lineage)
-	if handle := standingStubs()[r.name()]; handle == nil {
+	if handle := standingStubs()[r.name()]; handle == nil || r.Args[0] != stub.Path(r.name()) {
 		return runUnconfined(r)
 	} else if r.call != nil {
 		return handle(r)
@@ -161,6 +168,19 @@ func isNoStream(file *os.File) bool {
 }
 
 func (r *stubRun) name() string { return path.Base(r.Args[0]) }
+
+// open has the stub open a file, by [stub.Open] or [stub.Create].
+func (r *stubRun) open(how stub.Kind, name string) (*os.File, error) {
+	if err := wire.Send(r.conn, stub.Step{Kind: how, Name: name}); err != nil {
+		return nil, err
+	}
+	failure, files, err := wire.Receive[string](r.conn)
+	if err != nil || len(files) != 1 {
+		wire.CloseAll(files)
+		return nil, cmp.Or(err, errors.New(failure))
+	}
+	return files[0], nil
+}
 
 // catchSignals has the stub send its signals from now on, for [receiveSignals]. Call it before a program starts.
 func (r *stubRun) catchSignals() error {

@@ -15,10 +15,14 @@ import (
 	"example.com/remit/internal/text"
 )
 
-// withStubs returns a call's environment with a stub on PATH for each unconfined program that it may run.
+// withStubs returns a call's environment with git's signers, and with a stub on PATH for each unconfined program that it may run.
 func (c *runningCall) withStubs(env []string) ([]string, error) {
 	if err := c.session.stubs(); err != nil {
 		return nil, err
+	}
+	// Git itself says what is wrong with the user's config.
+	if s, err := findSigner(c.policy, c.call.Dir, c.call.Env); err == nil {
+		env = withVariables(env, gitSettings(env, s.settings())...)
 	}
 	var folders []string
 	for _, name := range c.stubNames() {

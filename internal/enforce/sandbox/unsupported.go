@@ -5,6 +5,8 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+
+	"example.com/remit/internal/policy"
 )
 
 var errLinuxOnly = errors.New("the sandbox is Linux only")
@@ -22,6 +24,9 @@ func Probe(string) error { return errLinuxOnly }
 
 // HasBroker is false where there is no sandbox.
 func HasBroker() bool { return false }
+
+// Signer is empty where there is no sandbox, since git then signs for itself.
+func Signer(*policy.Policy, string, []string) (string, error) { return "", nil }
 
 // KernelGaps is empty where there is no sandbox.
 func KernelGaps() []string { return nil }

@@ -91,6 +91,11 @@ func (r *Report) examineOwnSandbox(p *policy.Policy, home string) {
 	for _, gap := range slices.Concat(files.Gaps, sandbox.KernelGaps()) {
 		r.add(Warn, sandboxSubject, gap, "")
 	}
+	if signer, err := sandbox.Signer(p, r.Project, os.Environ()); err != nil {
+		r.add(Warn, "signing", "git cannot sign in the sandbox: "+err.Error(), "")
+	} else if signer != "" {
+		r.add(OK, "signing", "git's commits and tags are signed outside the sandbox by "+signer, "")
+	}
 	outside := slices.DeleteFunc(slices.Clone(p.Definition().Unconfined), func(rule string) bool {
 		return !policy.Command{Program: policy.SplitRule(rule).Program}.RunsOutside()
 	})
