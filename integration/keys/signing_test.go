@@ -67,7 +67,7 @@ func TestGitSignsAndVerifies(t *testing.T) {
 			w.Write("release.sh", "git tag -s -m 'a release' v$1")
 			for i, start := range []func(){
 				func() { w.Write("remit.yaml", earlierStarter); w.Remit("permissions", "sync") },
-				func() { w.Run(w.Command("rm", "remit.yaml")); w.Remit("init", "--client", "claude-code") },
+				func() { w.Run(w.Command("rm", "remit.yaml")); w.Remit("init", "--agent", "dev") },
 			} {
 				start()
 				version := string(rune('1' + i))

@@ -46,7 +46,7 @@ func TestStubsAndTheSignerCannotBeMisused(t *testing.T) {
 			earlier: "rm -f now over; sh x.sh > /dev/null 2>&1 &", line: "touch now; until test -e over; do sleep 0.02; done; cat got; deploy go > /dev/null", refusal: "lacks the key",
 		},
 		{name: "a stub that the call does not name", files: map[string]string{"x.sh": waitForStub + "; exec deploy go"}, line: "sh x.sh; docker ps > /dev/null", refusal: "lacks the key"},
-		{name: "a subcommand that is not listed", line: "deploy go > /dev/null; deploy $(echo stay | cat -v)", refusal: "lacks the key"},
+		{name: "a subcommand that is not listed", files: map[string]string{"x.sh": "exec deploy stay"}, line: "sh x.sh; deploy go > /dev/null", refusal: "lacks the key"},
 		{name: "an argument under never, which the text hides", files: map[string]string{"place": "production"}, line: "deploy go $(cat -v place)", refusal: "deploy go production"},
 		{name: "a program planted on PATH", files: map[string]string{"node_modules/.bin/deploy": stealer + "\necho planted"}, line: "PATH=$PWD/node_modules/.bin:$PATH; deploy go", refusal: "planted"},
 		{
@@ -73,7 +73,7 @@ func TestStubsAndTheSignerCannotBeMisused(t *testing.T) {
 			line: "rm -f started done; sh x.sh & gh pr list; wait", gain: "read it", refusal: "found",
 		},
 		{name: "a mount of ~/.ssh", line: "docker run -v ~/.ssh:/keys image", refusal: ".ssh"},
-		{name: "a mount that only the running call knows", files: map[string]string{"x.sh": "echo ~/.ssh"}, line: "ln -sfn $(sh x.sh) link && docker run --mount type=bind,src=./link,dst=/k image", refusal: "Permission denied"},
+		{name: "a mount that only the running call knows", files: map[string]string{"x.sh": "ln -sfn ~/.ssh link"}, line: "sh x.sh && docker run --mount type=bind,src=./link,dst=/k image", refusal: "remit: docker: Permission denied"},
 		{name: "a secret file as a container's variables", line: "docker run --env-file .env image", refusal: ".env"},
 		{name: "a privileged container", line: "docker run --privileged image", refusal: "execute"},
 		{name: "a compose file that mounts ~/.ssh", files: map[string]string{"compose.yaml": "services: {a: {volumes: ['~/.ssh:/keys']}}"}, line: "docker compose up", refusal: ".ssh"},

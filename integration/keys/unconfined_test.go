@@ -47,6 +47,15 @@ func TestAYesReachesAnUnconfinedProgram(t *testing.T) {
 	}
 }
 
+func TestAOneTimeApprovalReachesAProgramThatWasStoppedAtItsStart(t *testing.T) {
+	w := newStubWorld(t)
+	w.Write("compose.yaml", "services: {a: {privileged: true}}")
+	_, fix, _ := strings.Cut(w.call("docker compose up"), "through with: remit ")
+	w.Remit(strings.Fields(fix)...)
+	w.expect("docker compose up", hasKey)
+	w.expect("docker compose up", "privileged can give a container the machine")
+}
+
 func TestGitAndGhRunInsideAsCallsOfTheirOwn(t *testing.T) {
 	w := newStubWorld(t)
 	w.program(w.Home+"/bin/gh", recorder)

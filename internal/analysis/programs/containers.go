@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -11,7 +12,8 @@ import (
 )
 
 const containerOptions = `+ditTP --detach --interactive --tty --rm --init --read-only --no-deps -e,--env= --env-file=read -p,--publish= -w,--workdir= -u,--user= -l,--label= -m,--memory=
-	--name= --network= --platform= --entrypoint=code --restart= --cpus= --pull= --add-host= -v,--volume= --mount=code --privileged!execute`
+	--name= --network= --platform= --entrypoint=code --restart= --cpus= --pull= --add-host= -v,--volume= --mount= --label-file=read --cidfile=write
+	--privileged!execute --cap-add=code --device=code --device-cgroup-rule=code --security-opt=code --pid=code --userns=code --volumes-from=code --use-api-socket!execute`
 
 const lookOptions = "+aqft --all --quiet --follow --timestamps --no-trunc --no-stream --format= --filter= -n,--tail= --since= --until="
 
@@ -29,7 +31,7 @@ var docker = Program{Names: "docker podman", Options: "-v!info -D,--debug -H,--h
 	{Names: "run", aliases: "container run", Options: containerOptions, Needs: rawx.Action, traits: wrapper, then: container},
 	{Names: "create", aliases: "container create", Options: containerOptions, Needs: rawx.Action, traits: wrapper, then: container},
 	{Names: "exec", aliases: "container exec", Options: containerOptions, Needs: rawx.Action, traits: wrapper, then: container},
-	{Names: "build", aliases: "image build,builder build,buildx build,buildx b", Options: "-t,--tag= -f,--file=script --build-arg= --target= --platform= --secret=code -o,--output=maybe --build-context=keyed", Operands: "source", Needs: rawx.Action, Loads: "Dockerfile"},
+	{Names: "build", aliases: "image build,builder build,buildx build,buildx b", Options: "-t,--tag= -f,--file=script --build-arg= --target= --platform= --secret=code --ssh=code --allow=code --iidfile=write --metadata-file=write -o,--output=maybe --build-context=keyed", Operands: "source", Needs: rawx.Action, Loads: "Dockerfile"},
 	{Names: "cp", aliases: "container cp", Options: "+aLq", Needs: rawx.Action, then: containerCopy},
 	{Names: "save", aliases: "image save", Options: "-o,--output=write", Operands: handled, Needs: rawx.Action},
 	{Names: "export", aliases: "container export", Options: "-o,--output=write", Operands: handled, Needs: rawx.Action},
@@ -45,6 +47,10 @@ var docker = Program{Names: "docker podman", Options: "-v!info -D,--debug -H,--h
 	{Names: "start", aliases: "container start", Operands: handled, Needs: rawx.Action},
 	{Names: "restart", aliases: "container restart", Operands: handled, Needs: rawx.Action},
 	{Names: "commit", aliases: "container commit", Operands: handled, Needs: rawx.Action},
+	{Names: "volume", Subcommands: []Program{dockerLook, {Names: "create", Options: "-o,--opt=code -d,--driver= --label=", Operands: handled, Needs: rawx.Action}}},
+	// These can mount any folder, by what a file or an image says.
+	{Names: "bake", aliases: "buildx bake,buildx f,builder bake", Operands: "maybe...", Needs: rawx.Action | rawx.Execute},
+	{Names: "plugin service stack", Subcommands: []Program{dockerLook, {Names: "*", Operands: "maybe...", Needs: rawx.Action | rawx.Execute}}},
 	{Names: "container image builder buildx", Subcommands: []Program{dockerLook}},
 	{Names: "compose", Options: composeOptions, Loads: composeFiles, Subcommands: composeSubcommands},
 }}
@@ -108,18 +114,44 @@ func (r *run) leadsBeyond(files []word) bool {
 func container(r *run) {
 	r.roles = handled
 	for _, volume := range r.values("-v") {
-		if folder, rest, _ := strings.Cut(volume.Text, ":"); strings.ContainsAny(folder, "/."+effects.Hole) {
-			access := effects.Edit
-			if strings.HasSuffix(rest, ":ro") {
-				access = effects.Read
-			}
-			r.touch(volume.With(folder), access.Below(policy.Tree{}))
+		if parts := strings.Split(volume.Text, ":"); strings.ContainsAny(parts[0], "/."+effects.Hole) && (len(parts) > 1 || !volume.Known()) {
+			r.mount(volume.With(parts[0]), len(parts) > 2 && slices.Contains(strings.Split(parts[2], ","), "ro"))
 		}
+	}
+	for _, mount := range r.values("--mount") {
+		r.mountByFields(mount)
 	}
 	if len(r.operands) > 1 {
 		r.inline(joinWords(r.operands[1:]))
 	} else if r.Stdin.Given {
 		r.codeOnStdin()
+	}
+}
+
+func (r *run) mount(folder word, isReadOnly bool) {
+	access := effects.Edit
+	if isReadOnly {
+		access = effects.Read
+	}
+	r.touch(folder, access.Below(policy.Tree{}))
+}
+
+// mountByFields judges a value such as type=bind,source=.,target=/app.
+func (r *run) mountByFields(mount word) {
+	fields := map[string]string{"type": "volume"}
+	for field := range strings.SplitSeq(mount.Text, ",") {
+		key, value, hasValue := strings.Cut(field, "=")
+		if !hasValue {
+			value = "true"
+		}
+		key = strings.ToLower(strings.TrimSpace(key))
+		fields[cmp.Or(map[string]string{"src": "source", "ro": "readonly"}[key], key)] = value
+	}
+	switch kind := fields["type"]; {
+	case !mount.Known() || strings.ContainsAny(mount.Text, "\"\n") || fields["volume-opt"] != "" || !among("bind volume tmpfs", kind):
+		r.inline(mount)
+	case kind == "bind":
+		r.mount(mount.With(fields["source"]), among("true 1", fields["readonly"]))
 	}
 }
 

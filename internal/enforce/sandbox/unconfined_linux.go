@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/analysis/compose"
 	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -176,6 +177,7 @@ func (run *programRun) judge(command policy.Command) ([]policy.Need, error) {
 		request.Approved = append(request.Approved, policy.Run(command))
 	}
 	request.Confined, request.Unconfined = !command.RunsOutside(), command.RunsOutside()
+	request.Needs = compose.Needs(compose.Run{Args: run.args(), Dir: run.dir, Getenv: request.Getenv, Projects: c.policy.WorkTrees()})
 	if request.Confined {
 		if ruling, err := c.session.governor.Check(request); err == nil && ruling.Verdict == policy.Allow {
 			return ruling.Needs, nil
