@@ -21,7 +21,7 @@ const (
 if test -s ~/.kube/config; then echo "has the key: $*"; else echo "lacks the key: $*"; fi
 case $2 in
 exit) exit "$3" ;;
-cat) cat ;;
+cat) shift 2; cat "$@" ;;
 env) env ;;
 git) shift; "$@" ;;
 wait) trap 'echo heard; exit 9' TERM; echo ready; while :; do sleep 0.05; done ;;

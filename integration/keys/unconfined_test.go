@@ -16,6 +16,7 @@ func TestAnUnconfinedProgramLeavesAlone(t *testing.T) {
 		"for n in 1 2; do deploy go $n; echo; done":      "has the key: go 1\n\nhas the key: go 2\n",
 		`echo "[$(deploy go 'a  b' '')]"`:                "[has the key: go a  b ]",
 		"timeout 20 nice deploy go exit 7; echo code $?": "code 7",
+		"deploy go cat <(echo one) <(echo two)":          "one\ntwo\n",
 		"echo 3 | xargs deploy go":                       "has the key: go 3",
 		"sh -c 'deploy go; true'":                        "has the key: go",
 		`deploy go "v$(cat remit.yaml | wc -l)"`:         "has the key: go v",
@@ -51,7 +52,7 @@ func TestAOneTimeApprovalReachesAProgramThatWasStoppedAtItsStart(t *testing.T) {
 	w := newStubWorld(t)
 	w.Write("compose.yaml", "services: {a: {privileged: true}}")
 	_, fix, _ := strings.Cut(w.call("docker compose up"), "through with: remit ")
-	w.Remit(strings.Fields(fix)...)
+	w.Remit(strings.Fields(fix)[:3]...)
 	w.expect("docker compose up", hasKey)
 	w.expect("docker compose up", "privileged can give a container the machine")
 }
@@ -61,8 +62,10 @@ func TestGitAndGhRunInsideAsCallsOfTheirOwn(t *testing.T) {
 	w.program(w.Home+"/bin/gh", recorder)
 	w.Run(w.Command("sh", "-ec", "git commit -q --allow-empty -m first; git init -q --bare far.git; git remote add origin ./far.git"))
 	w.expect("gh pr list | cat", "lacks the key: pr list")
+	w.expect("gh pr cat <(echo body) | tr a-z A-Z", "BODY")
+	w.expect("git remote -v", "./far.git (push)")
 	w.expect("gh pr git log --oneline | cat", " first")
-	w.expect("echo a > a && git add a && git commit -qm second && git push -u origin HEAD:side 2>&1 | tail -2", "[new branch]", "set up to track")
+	w.expect("echo a > a && git add a && git commit -qm second && git push -u origin HEAD:side 2>&1 | tail -3", "[new branch]", "set up to track")
 	w.expect("true; git fetch origin absent; echo code $?", "code 128")
 	if changes := w.Remit("changes"); !strings.Contains(changes, "far.git") {
 		t.Errorf("the push is not among the changes:\n%s", changes)

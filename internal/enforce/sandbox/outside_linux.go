@@ -48,6 +48,7 @@ func (run *programRun) outside(needs []policy.Need) (int, error) {
 	}, os.Getpid())
 	return run.runOutside(&exec.Cmd{
 		Path: run.program, Args: run.args(), Env: env, Dir: run.dir, Stdin: run.streams[0], Stdout: run.streams[1], Stderr: run.streams[2],
+		ExtraFiles: run.streams[3:],
 	})
 }
 

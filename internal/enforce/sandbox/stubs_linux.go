@@ -10,6 +10,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -37,7 +39,7 @@ func standingStubs() map[string]stubHandler {
 type stubRun struct {
 	stub.Request
 	conn wire.Conn
-	// streams are its stdin, stdout and stderr.
+	// streams are its stdin, stdout and stderr, and then any that its arguments name.
 	streams []*os.File
 	// lineage, dir and call are what the kernel says. Call is nil once the call that left the process has ended.
 	lineage lineage
@@ -124,6 +126,7 @@ func acceptStubs(accept func() (net.Conn, error), handle stubHandler, root int) 
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
+			time.Sleep(tick) // Descriptors may have run out.
 			continue
 		}
 		go func() {
@@ -140,7 +143,7 @@ func (r *stubRun) serve(handle stubHandler, root int) stub.Step {
 	if err == nil {
 		r.Request, r.streams, err = wire.Receive[stub.Request](r.conn)
 	}
-	defer wire.CloseAll(r.streams)
+	defer func() { wire.CloseAll(r.streams) }()
 	if err != nil || len(r.streams) != 3 || len(r.Args) == 0 || slices.ContainsFunc(r.streams, isNoStream) {
 		return stub.Step{Code: stub.CannotRun}
 	}
@@ -169,17 +172,38 @@ func isNoStream(file *os.File) bool {
 
 func (r *stubRun) name() string { return path.Base(r.Args[0]) }
 
-// open has the stub open a file, by [stub.Open] or [stub.Create].
+// open has the stub open a file, by [stub.Open], [stub.Create] or [stub.Share].
 func (r *stubRun) open(how stub.Kind, name string) (*os.File, error) {
 	if err := wire.Send(r.conn, stub.Step{Kind: how, Name: name}); err != nil {
 		return nil, err
 	}
 	failure, files, err := wire.Receive[string](r.conn)
-	if err != nil || len(files) != 1 {
+	if err != nil || len(files) != 1 || isNoStream(files[0]) {
 		wire.CloseAll(files)
 		return nil, cmp.Or(err, errors.New(failure))
 	}
 	return files[0], nil
+}
+
+// substitution matches the end of an argument that a shell has made of <(…) or >(…).
+var substitution = text.LazyRegexp(`/(?:dev|proc/self)/fd/(\d{2,})$`)
+
+// takeSubstitutions adds the pipes that the arguments name to the streams, and has the arguments name those.
+func (r *stubRun) takeSubstitutions() error {
+	const mostStreams = 6
+	for i, word := range r.Args {
+		match := substitution().FindStringSubmatch(word)
+		if match == nil || len(r.streams) == mostStreams {
+			continue
+		}
+		pipe, err := r.open(stub.Share, match[1])
+		if err != nil {
+			return fmt.Errorf("%s: %w", match[0], err)
+		}
+		r.Args[i] = fmt.Sprint(strings.TrimSuffix(word, match[0]), "/dev/fd/", len(r.streams))
+		r.streams = append(r.streams, pipe)
+	}
+	return nil
 }
 
 // catchSignals has the stub send its signals from now on, for [receiveSignals]. Call it before a program starts.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/compose"
+	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
@@ -36,7 +38,7 @@ func (c *runningCall) withStubs(env []string) ([]string, error) {
 		return env, nil
 	}
 	prefix := strings.Join(folders, "")
-	return withVariables(env, "PATH="+prefix+lookUp(env, "PATH"), stub.PathVariable+"="+prefix), nil
+	return withVariables(env, "PATH="+prefix+cmp.Or(lookUp(env, "PATH"), jail.UsualPath), stub.PathVariable+"="+prefix), nil
 }
 
 func (c *runningCall) stubNames() (names []string) {
@@ -64,7 +66,7 @@ func runUnconfined(r *stubRun) (int, error) {
 	run := c.newProgramRun(r)
 	command, isUnconfined := run.command()
 	switch {
-	case !isUnconfined:
+	case !isUnconfined, name == "git" && run.loanFor(run.needsOf(run.args())) == nil:
 		return 0, become(name)
 	case !slices.ContainsFunc(c.unconfined, command.Fits) || !r.isStartedByText(command):
 		c.Tell(fmt.Sprintf("`%s` runs without the user's keys here: only a command in the call's own text gets them", text.Printable(command.String())))
@@ -80,6 +82,9 @@ func runUnconfined(r *stubRun) (int, error) {
 		return 0, become(name)
 	}
 	needs, err := run.judge(command)
+	if err == nil {
+		err = r.takeSubstitutions()
+	}
 	switch {
 	case err != nil:
 		return 0, err

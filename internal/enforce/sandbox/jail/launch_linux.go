@@ -177,12 +177,15 @@ func spawn(launch *Launch, files []*os.File, ownSession bool) (int, error) {
 	return pid, nil
 }
 
+// UsualPath is searched for a launch that has no PATH.
+const UsualPath = "/usr/local/bin:/usr/bin:/bin"
+
 // findProgram searches the launch's PATH, as this thread sees it. It returns "" for no match.
 func findProgram(name string, env []string) string {
 	if strings.Contains(name, "/") {
 		return name
 	}
-	folders := "/usr/local/bin:/usr/bin:/bin"
+	folders := UsualPath
 	for _, variable := range env {
 		if value, isPath := strings.CutPrefix(variable, "PATH="); isPath {
 			folders = value

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"example.com/remit/internal/enforce/sandbox/wire"
@@ -71,6 +72,8 @@ func run(args []string, forwarded []os.Signal) (int, error) {
 			err = sendFile(conn, step.Name, os.O_RDONLY)
 		case Create:
 			err = sendFile(conn, step.Name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+		case Share:
+			err = shareFile(conn, step.Name)
 		case Forward:
 			err = forward(conn, forwarded)
 		}
@@ -104,6 +107,19 @@ func sendFile(conn wire.Conn, name string, flags int) error {
 	if err != nil {
 		return wire.Send(conn, err.Error())
 	}
+	defer file.Close()
+	return wire.Send(conn, "", file)
+}
+
+func shareFile(conn wire.Conn, number string) error {
+	descriptor, err := strconv.Atoi(number)
+	if err == nil {
+		descriptor, err = syscall.Dup(descriptor)
+	}
+	if err != nil {
+		return wire.Send(conn, err.Error())
+	}
+	file := os.NewFile(uintptr(descriptor), number)
 	defer file.Close()
 	return wire.Send(conn, "", file)
 }

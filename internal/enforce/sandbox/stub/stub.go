@@ -60,6 +60,8 @@ const (
 	// Open and Create have it open a file with its own rights. It answers with an error's text, or with "" and the file.
 	Open
 	Create
+	// Share is the same for a descriptor that it has, by number.
+	Share
 	// Forward has it say that it is ready, and send each signal that it gets from now on.
 	Forward
 )
