@@ -101,11 +101,12 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 // Circumstances returns what the policy is to know of the request, besides its needs.
 func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
 	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0, Shown: r.shown}
-	if r.Confined {
+	switch {
+	case r.Confined:
 		circumstances.Confinement = policy.InSandbox()
-	} else if r.Unconfined {
+	case r.Unconfined:
 		circumstances.Confinement.Sandbox = policy.Unconfined
-	} else if r.CanConfine {
+	case r.CanConfine:
 		circumstances.Confinement = p.Confine(needs, circumstances)
 	}
 	circumstances.Unbrokered = (r.isFromClient() || len(r.Calls) > 0) && (circumstances.Confinement.Sandbox != policy.Confined || r.Offer.Unbrokered)

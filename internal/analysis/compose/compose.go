@@ -71,10 +71,10 @@ func last(values []string, otherwise string) string {
 
 // parseArguments returns the values of compose's own options, and whether its subcommand makes use of the files.
 func parseArguments(args []string) (options map[string][]string, uses bool) {
-	switch program := args[0]; {
-	case program == "docker-compose", program == "podman-compose":
+	switch args[0] {
+	case "docker-compose", "podman-compose":
 		args = args[1:]
-	case program == "docker", program == "podman":
+	case "docker", "podman":
 		if _, args = takeOptions(args[1:], "-c --context -H --host -l --log-level --config --tlscacert --tlscert --tlskey"); len(args) == 0 || args[0] != "compose" {
 			return nil, false
 		}

@@ -33,7 +33,7 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 	}
 	found := e.identify(word, s, inShell)
 	if !found.local && (found.name == "remit" || found.name == "remit-hook" || found.name == "ravi") {
-		e.governed(found.name, args, s)
+		e.governed(found.name, args)
 		return effects.Anything
 	}
 	relation := policy.Relation(rebac.Execute.On(rebac.Executable, found.object))
@@ -43,7 +43,7 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 	e.record.Add(relation, word.Source)
 	// A project's own build of Remit can still change the policy.
 	if found.local && (found.name == "remit" || found.name == "remit-hook") {
-		e.governed(found.name, args, s)
+		e.governed(found.name, args)
 	}
 	return programs.Analyse(programs.Invocation{
 		Record: e.record, Shell: process{e, s}, Described: e.env.Programs,
@@ -60,7 +60,7 @@ func (e *evaluator) input(s *state) *programs.Input {
 }
 
 // governed records one of Remit's or Ravi's own commands, which are judged as command groups.
-func (e *evaluator) governed(name string, args []effects.Word, s *state) {
+func (e *evaluator) governed(name string, args []effects.Word) {
 	texts := make([]string, len(args)-1)
 	command := policy.Command{Program: name, ByPath: strings.Contains(args[0].Text, "/")}
 	for i, arg := range args[1:] {

@@ -28,7 +28,7 @@ func (run *programRun) outside(needs []policy.Need) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(folder) //nolint:errcheck // It holds one link.
+	defer os.RemoveAll(folder)
 	if err := os.Symlink(fmt.Sprintf("/proc/%d/exe", os.Getpid()), filepath.Join(folder, "git")); err != nil {
 		return 0, err
 	}

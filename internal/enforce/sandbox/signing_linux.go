@@ -40,7 +40,7 @@ func signerStub(format git.SignatureFormat, serve func(signing) (int, error)) st
 		if s.folder, err = os.MkdirTemp(r.call.session.stateFolder, "signing"); err != nil {
 			return 0, err
 		}
-		defer os.RemoveAll(s.folder) //nolint:errcheck // It holds nothing secret.
+		defer os.RemoveAll(s.folder)
 		return serve(s)
 	}
 }

@@ -57,8 +57,9 @@ const (
 	Exit Kind = iota
 	// Become replaces it with the program of that name, which gets nothing from Remit.
 	Become
-	// Open and Create have it open a file with its own rights. It answers with an error's text, or with "" and the file.
+	// Open has it open a file with its own rights. It answers with an error's text, or with "" and the file.
 	Open
+	// Create is the same for a file to write.
 	Create
 	// Share is the same for a descriptor that it has, by number.
 	Share
