@@ -43,7 +43,7 @@ func (a *app) explainPreset() error {
 
 // refit follows a project that was renamed, and finds afresh what the preset takes from it.
 func (a *app) refit(dir string) error {
-	if err := a.enrol(dir); err != nil {
+	if err := a.followRenames([]string{filepath.Join(dir, project.PolicyFile)}); err != nil {
 		return err
 	}
 	return sync.Refit(a.governor, dir)

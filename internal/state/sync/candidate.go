@@ -3,6 +3,7 @@ package sync
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func Try(g *governor.Governor, path string) (candidate Candidate, err error) {
 		if err != nil {
 			return "", err
 		}
-		agents, err := touchedAgents(tx, placed)
+		agents, err := touchedAgents(tx, placed, math.MaxInt)
 		if err != nil {
 			return "", err
 		}

@@ -102,7 +102,8 @@ func replaceAndCompare(g *governor.Governor, c *change, files []*config.File) (r
 	if err != nil {
 		return report, err
 	}
-	agents, err := touchedAgents(c.tx, slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.isChange }))
+	// A change to the user's own file would read much the same for each project.
+	agents, err := touchedAgents(c.tx, slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.isChange }), 1)
 	if err != nil {
 		return report, err
 	}
@@ -295,14 +296,15 @@ func Drift(g *governor.Governor) (paths []string, err error) {
 }
 
 // touchedAgents returns the agents that the files describe, and those that they did when last synced.
-// For the user's own file, one of the agents under it stands for all.
-func touchedAgents(tx *store.Tx, files []placement) (agents []string, err error) {
+// Of the agents under the user's own file, it returns at most so many.
+func touchedAgents(tx *store.Tx, files []placement, mostUnderUsers int) (agents []string, err error) {
 	sets, err := tx.RuleSets(rebac.Entity{})
 	sets = slices.DeleteFunc(sets, func(set store.RuleSet) bool { return set.Subject.Type != rebac.Agent })
 	for _, file := range files {
 		if file.isUsers {
-			if i := slices.IndexFunc(sets, func(set store.RuleSet) bool { return set.Source == store.Found && set.File != "" }); i >= 0 {
-				agents = append(agents, sets[i].Subject.ID)
+			under := slices.DeleteFunc(slices.Clone(sets), func(set store.RuleSet) bool { return set.Source != store.Found || set.File == "" })
+			for _, set := range under[:min(len(under), mostUnderUsers)] {
+				agents = append(agents, set.Subject.ID)
 			}
 			continue
 		}
