@@ -66,6 +66,8 @@ func translate(rule adapter.Rule) (as, obstacle string) {
 		return fmt.Sprintf("grants:\n    - {id: imported-%08x, %s: {allow: %s}, allowed: %s}", digest.Sum32(), kind, text.YAMLList([]string{pattern}), text.YAMLList(allowed)), ""
 	}
 	switch effect, command := rule.Effect, strings.TrimSpace(rule.Command); {
+	case effect == "":
+		return "", "its decision is not one that the client defines"
 	case command != "" && effect == adapter.Deny:
 		return listed("never", "commands", command)
 	case command != "" && effect == adapter.Ask:
