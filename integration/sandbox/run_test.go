@@ -182,8 +182,9 @@ func TestIdleSessionEnds(t *testing.T) {
 	w := newWorld(t)
 	_, isUp := devServer(t, w, "--session", "s", "--idle", "3s")
 	eventually(t, "the session server has gone", func() bool {
-		left, _ := filepath.Glob(filepath.Join(w.RemitHome, "sandbox", "[st]*", "*"))
-		return len(left) == 0
+		sockets, _ := filepath.Glob(filepath.Join(w.RemitHome, "sandbox", "sessions", "*"))
+		temporary, _ := filepath.Glob(filepath.Join(w.RemitHome, "sandbox", "t*", "*"))
+		return len(sockets)+len(temporary) == 0
 	})
 	if isUp() {
 		t.Error("the server outlived its session")

@@ -40,7 +40,7 @@ func TestToolchainsWorkUnderTheStarter(t *testing.T) {
 	expect(t, confined(w, "python3 -m unittest"), 0, "OK")
 	expect(t, confined(w, "git add -A && git commit -m first"), 0, "cart.test.js")
 	expect(t, confined(w, fmt.Sprintf("curl -fsS http://localhost:%d/", port)), 0, "served")
-	expect(t, w.RemitCommand("doctor"), 0, "ok    sandbox:", "for a link: git push, ")
+	expect(t, w.RemitCommand("doctor"), 0, "ok    sandbox:", "their arguments say: docker")
 	if status := w.Run(w.Command("git", "status", "--short")); status != "?? .env\n" {
 		t.Errorf("the project is littered:\n%s", status)
 	}
