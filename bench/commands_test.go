@@ -14,7 +14,6 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/shell"
-	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 )
@@ -123,38 +122,4 @@ var (
 // movedTo returns the command as it would be given in another project.
 func (c recordedCommand) movedTo(project string) string {
 	return projectFolders.ReplaceAllLiteralString(privateTemp.Replace(c.Command), project)
-}
-
-// BenchmarkStarterInterruptions reports how many recorded commands would prompt or be denied under the starter policy, and why.
-func BenchmarkStarterInterruptions(b *testing.B) {
-	commands := recordedCommands(b)
-	m := newMachine(b, map[string]string{"go.mod": "module shop\n", "package.json": "{}", "pyproject.toml": "", ".env": "", ".gitignore": ".env\n"})
-	m.run(m.command("git", "remote", "add", "origin", "https://github.com/example/shop"))
-	// The machine's HOME lies in the temporary folder, which the starter opens.
-	m.env = append(m.env, "HOME=/nonexistent")
-	m.run(m.command("remit", "init", "--agent", "dev"))
-	judge := m.judging()
-	var causes tally
-	interrupted := 0
-	for b.Loop() {
-		causes, interrupted = tally{}, 0
-		for _, c := range commands {
-			command := c.movedTo(m.project)
-			if ruling := judge("dev", command); ruling.Verdict != policy.Allow {
-				interrupted++
-				causes.add(ruling.Objections[0].Denied+" in "+command, causeOf(ruling))
-			}
-		}
-	}
-	causes.report(len(commands))
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(percent(interrupted, len(commands)), "%interrupted")
-}
-
-func causeOf(ruling governor.Ruling) string {
-	first := ruling.Objections[0]
-	if need, _ := ruling.Needs[first.Need].(policy.AccessNeed); first.Ground == policy.MissingGrant {
-		return fmt.Sprintf("no grant of %s on a %s", need.Capabilities, need.Resource.Kind)
-	}
-	return string(first.Ground)
 }

@@ -112,7 +112,7 @@ func TestAutoSandboxInClaudeCodesOwn(t *testing.T) {
 	// Lost settings are not relied on, and a sync brings them back.
 	w.Run(w.Command("rm", local))
 	wantDoctorToSay(t, w, "`when: sandboxed` does not apply")
-	play(t, w, client, []expectation{{inline, "execute"}, {client.Shell("ls"), "README.md"}})
+	play(t, w, client, []expectation{{inline, "run code of its own"}, {client.Shell("ls"), "README.md"}})
 	if got := places(t, w); got[len(got)-1] != "none" {
 		t.Errorf("without the settings: %q", got)
 	}

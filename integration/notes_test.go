@@ -97,7 +97,7 @@ func TestClaudeCodeIsKeptFromAnotherProjectsNotes(t *testing.T) {
 		t.Fatalf("without Remit: %s", result.Text)
 	}
 	initOutsideTemporary(w)
-	play(t, w, claude, []expectation{{read, "Permission denied"}, {claude.Shell("cat " + memory), "Permission denied"}}, "--allowedTools", "Read")
+	play(t, w, claude, []expectation{{read, "May the agent read"}, {claude.Shell("cat " + memory), "May the agent read"}}, "--allowedTools", "Read")
 }
 
 func TestGeminiKeepsItsOwnNotes(t *testing.T) {

@@ -41,7 +41,7 @@ func TestAServersToolThatRunsCodeNeedsMoreThanAction(t *testing.T) {
 		w.Write("../plugin/.claude-plugin/plugin.json", `{"name": "playwright", "mcpServers": `+server("playwright")+`}`)
 		told, called := "called", "browser_run_code_unsafe\nexecuteCode\ngetDiagnostics\n"
 		if isGoverned {
-			told, called = "requires execute", "getDiagnostics\n"
+			told, called = "May the agent run code of its own", "getDiagnostics\n"
 			w.Write("remit.yaml", `agents: {shop: {mode: ask, toolgroups: [read-only], tools: [mcp__*], grants: [
   {id: project, paths: {allow: [./**]}, allowed: [read, write, action]}, {id: servers, endpoints: {allow: ["mcp:*"]}, allowed: [read, action]}]}}`)
 			w.Remit("init")

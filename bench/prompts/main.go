@@ -17,7 +17,9 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,23 +56,30 @@ func run(file string) error {
 	}
 	defer os.RemoveAll(root)
 
-	projects, verdicts, total := map[string]*project{}, map[string]int{}, 0
+	var lines []line
+	projects := map[string]*project{}
 	for text := range bytes.Lines(content) {
 		var l line
-		if total++; json.Unmarshal(text, &l) != nil || l.Command == "" {
-			return fmt.Errorf("%s:%d: not a JSON object with a command", file, total)
+		if json.Unmarshal(text, &l) != nil || l.Command == "" {
+			return fmt.Errorf("%s:%d: not a JSON object with a command", file, len(lines)+1)
 		}
 		if projects[l.Source] == nil {
 			if projects[l.Source], err = newProject(filepath.Join(root, strconv.Itoa(len(projects))), l.Source); err != nil {
 				return err
 			}
 		}
-		verdict, reason, err := projects[l.Source].judge(l, strconv.Itoa(total))
+		l.Command = projects[l.Source].place(l.Command)
+		lines = append(lines, l)
+	}
+
+	verdicts, total := map[string]int{}, len(lines)
+	for i, l := range lines {
+		verdict, reason, err := projects[l.Source].judge(l, strconv.Itoa(i))
 		if err != nil {
 			return err
 		}
 		if verdicts[verdict]++; *isVerbose && verdict != "allow" {
-			fmt.Printf("%s %s:%d %q\n\t%s\n", verdict, l.Session, total, l.Command, strings.ReplaceAll(reason, "\n", "\n\t"))
+			fmt.Printf("%s %s:%d %q\n\t%s\n", verdict, l.Session, i+1, l.Command, strings.ReplaceAll(reason, "\n", "\n\t"))
 		}
 	}
 	for _, verdict := range slices.Sorted(maps.Keys(verdicts)) {
@@ -81,7 +90,7 @@ func run(file string) error {
 }
 
 // project stands in for a repository whose files are not recorded. It has the usual files of four languages.
-type project struct{ dir, home string }
+type project struct{ dir, home, source string }
 
 var files = map[string]string{
 	"go.mod": "module example.com/app\n", "package.json": "{}\n", "pyproject.toml": "", "Cargo.toml": "", "README.md": "", "src/main.go": "",
@@ -89,7 +98,7 @@ var files = map[string]string{
 }
 
 func newProject(root, source string) (*project, error) {
-	p := &project{dir: filepath.Join(root, "home", "code", "app"), home: filepath.Join(root, "home")}
+	p := &project{dir: filepath.Join(root, "home", "code", "app"), home: filepath.Join(root, "home"), source: source}
 	for name, content := range files {
 		name = filepath.Join(p.dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o600)); err != nil {
@@ -100,10 +109,13 @@ func newProject(root, source string) (*project, error) {
 	steps := [][]string{
 		{"git", "init", "--quiet", "--initial-branch", "main"}, {"git", "add", "."},
 		{"git", "remote", "add", "origin", "https://github.com/" + source + ".git"},
-		{remit, "init", "--client", "claude-code"},
+		{remit, "init", "--client", "claude-code"}, {remit, "install", "codex"},
 	}
 	if *isGranted {
-		steps = append(steps, []string{remit, "grants", "add", "agent:app", "--id", "own-repo", "--host", "github.com", "--allow", "read,write,action"})
+		steps = append(steps, []string{
+			remit, "grants", "add", "agent:app", "--id", "own-repo", "--host", "github.com", "--host", "api.github.com",
+			"--repo", source, "--allow", "read,write,action",
+		})
 	}
 	for _, step := range steps {
 		if _, err := p.output(nil, step...); err != nil {
@@ -111,6 +123,25 @@ func newProject(root, source string) (*project, error) {
 		}
 	}
 	return p, nil
+}
+
+var (
+	// ownNotes is the folder in which Claude Code keeps a project's long tool output, which is named after the project's path.
+	ownNotes    = regexp.MustCompile(`@H@/\.claude/projects/-[\w-]+`)
+	newUpstream = regexp.MustCompile(`git (?:-C \S+ )?push -u origin (\w[\w/.-]*)`)
+	// outerFolder is the way to a path in the home, or beside the project.
+	outerFolder = regexp.MustCompile(`[ "'](@H@|~|\.\.)(/\.?\w[\w.-]*)+/`)
+)
+
+// place fills in a command's folders, and makes those outside the project, which the real machine had.
+func (p *project) place(command string) string {
+	command = ownNotes.ReplaceAllLiteralString(command, "@H@/.claude/projects/"+regexp.MustCompile(`\W|_`).ReplaceAllString(p.dir, "-"))
+	for _, folder := range outerFolder.FindAllString(command, -1) {
+		start, rest, _ := strings.Cut(folder[1:], "/")
+		_ = os.MkdirAll(filepath.Join(map[string]string{"@H@": p.home, "~": p.home, "..": filepath.Dir(p.dir)}[start], rest), 0o700) // A file may be in the way.
+	}
+	// The recordings have "user" for the name of a person who owns a repository.
+	return strings.NewReplacer("@P@", p.dir, "@H@", p.home, "user/"+path.Base(p.source)+" ", p.source+" ", "user/"+path.Base(p.source)+"/", p.source+"/").Replace(command)
 }
 
 func (p *project) output(stdin []byte, words ...string) ([]byte, error) {
@@ -127,15 +158,25 @@ func (p *project) output(stdin []byte, words ...string) ([]byte, error) {
 
 // judge returns allow, ask or deny. After a prompt it tells the hook that the call has run, as a client does after a yes.
 func (p *project) judge(l line, id string) (verdict, reason string, err error) {
-	command := strings.NewReplacer("@P@", p.dir, "@H@", p.home).Replace(l.Command)
+	// The branch is not recorded, but a session that sets one's upstream is on it.
+	if pushed := newUpstream.FindStringSubmatch(l.Command); pushed != nil {
+		if _, err := p.output(nil, "git", "symbolic-ref", "HEAD", "refs/heads/"+pushed[1]); err != nil {
+			return "", "", err
+		}
+	}
+	// Nor is the client. Only Claude Code can prompt, so it stands for both, but for Codex's own memories.
+	client := "claude-code"
+	if strings.Contains(l.Command, "/.codex/memories/") {
+		client = "codex"
+	}
 	send := func(event string) ([]byte, error) {
 		input, err := json.Marshal(map[string]any{
-			"hook_event_name": event, "session_id": l.Session, "tool_use_id": id, "cwd": p.dir, "tool_name": "Bash", "tool_input": map[string]string{"command": command},
+			"hook_event_name": event, "session_id": l.Session, "tool_use_id": id, "cwd": p.dir, "tool_name": "Bash", "tool_input": map[string]string{"command": l.Command},
 		})
 		if err != nil {
 			return nil, err
 		}
-		return p.output(input, filepath.Join(*bin, "remit-hook"), "claude-code")
+		return p.output(input, filepath.Join(*bin, "remit-hook"), client)
 	}
 	output, err := send("PreToolUse")
 	if _, isBlocked := errors.AsType[*exec.ExitError](err); isBlocked {

@@ -26,14 +26,16 @@ func TestAConfirmRuleAsksOnlyOfRunsWithItsEffect(t *testing.T) {
 			}
 		}
 	}
-	underRules("rm -r, git restore, git clean, printenv", map[policy.Verdict][]string{
+	underRules("rm -r, git checkout --, git restore, git clean, printenv", map[policy.Verdict][]string{
 		policy.Allow: {
-			"git restore --staged README.md", "git restore -S .", "git clean -n", "git clean -fdn", "printenv PATH HOME",
+			"git restore --staged README.md", "git restore -S .", "git restore gone.md", "git checkout main -- gone.md",
+			"git clean -n", "git clean -fdn", "printenv PATH HOME",
 			`d=$(mktemp -d); cp README.md "$d"; rm -rf "$d"`, `d=$(mktemp -d); trap 'rm -rf "$d"' EXIT; touch "$d/a"`,
 			"rm -rf dist", "rm -rf dist/a", "rm -rf web/node_modules tagged absent", "ls -la .env .env.docker", "stat .env",
 		},
 		policy.Deny: {
 			"git restore README.md", "git restore -SW README.md", "git restore --staged --no-staged README.md", "git clean -n --no-dry-run -f src",
+			"git checkout main -- gone.md README.md", "git restore '*.md'", "git restore :/", "touch new; git restore new", "grep KEY .env",
 			"git restore --staged --work README.md", "printenv", "printenv PATH GITHUB_TOKEN", `printenv "$NAME"`,
 			"rm -rf src", "rm -rf dist src", "rm -rf data", "rm -rf web/dist", "rm -rf build", "rm -rf dist/link/", "rm -rf ../scratch/old", `rm -rf "$DIR"`,
 			`d=$(mktemp -d); mv README.md "$d"; rm -rf "$d"`, "mv src dist/old; rm -rf dist", "rm -rf dist; cd web; rm -rf dist", "ln -s src new; rm -rf new/",

@@ -31,7 +31,7 @@ func TestHomeOfTheFirstRelease(t *testing.T) {
 		{shell("cat .env"), `"deny"`},
 		{shell("git push -f"), "may never run"},
 		{shell("git reset --hard"), `"ask"`},
-		{hook(`"agent_type":"reviewer",`, "Bash", `{"command":"cat a"}`), "agent:dev/reviewer requires use on tool:Bash"},
+		{hook(`"agent_type":"reviewer",`, "Bash", `{"command":"cat a"}`), "use the tool Bash? The policy of agent:dev/reviewer"},
 		{"remit permissions grant agent:dev use tool:Write", "Granted"},
 		{"remit audit verify --head 9:c29574b19717ada73640163e749d03c02e66391997785b967009449ea2c43761", "Entries: 16"},
 		// A daemon's start parses the stored copy of the policy file again.

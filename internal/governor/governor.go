@@ -3,11 +3,13 @@
 package governor
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"example.com/remit/internal/state/approval"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/toolchain"
@@ -76,8 +78,13 @@ func (g *Governor) Log() *audit.Log { return g.log }
 // Close releases the store and the log.
 func (g *Governor) Close() error { return errors.Join(g.store.Close(), g.log.Close()) }
 
-// Stamp changes whenever the store does. See [store.Store.Stamp].
-func (g *Governor) Stamp() (store.Stamp, bool) { return g.store.Stamp() }
+// Stamp changes whenever the store does, or a session's approvals. See [store.Store.Stamp].
+func (g *Governor) Stamp() (store.Stamp, bool) {
+	stamp, isStamped := g.store.Stamp()
+	end := stamp[len(stamp)-8:]
+	binary.LittleEndian.PutUint64(end, binary.LittleEndian.Uint64(end)+approval.OpenRegister(g.home).Version())
+	return stamp, isStamped
+}
 
 // View reads the store.
 func (g *Governor) View(read func(*store.Tx) error) error { return g.store.View(read) }

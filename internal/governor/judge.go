@@ -115,7 +115,7 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		}
 		listings := new(search.Listings)
 		ruling := g.decideWithToolchains(p, &request, listings)
-		return narrow(p, request, ruling, listings), record, nil
+		return request.withLasting(p, narrow(p, request, ruling, listings)), record, nil
 	}
 	outline, record, err := g.loadOutline(request)
 	if err != nil {
@@ -140,5 +140,5 @@ func decide(p *policy.Policy, request Request, listings *search.Listings) Ruling
 	if circumstances.Unbrokered {
 		search.Losses(p.Projects(), needs)
 	}
-	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs, Caller: p.Caller(), Projects: p.Projects()}
+	return Ruling{Decision: p.Decide(needs, circumstances), Confinement: circumstances.Confinement, Needs: needs, Caller: p.Caller(), MetByLeave: p.MetByLeave(needs), Projects: p.Projects()}
 }

@@ -107,7 +107,7 @@ func (g *Governor) sources(request Request, b *binder) (sources policy.Sources, 
 		}
 		sources.Subagent = new(define(id, delegated, b))
 	}
-	if record.Fleet != nil {
+	if sources.Session, err = g.sessionLeave(request, sources); err == nil && record.Fleet != nil {
 		sources.Fleet, err = g.defineFleet(agent, record.Fleet, projects, b)
 	}
 	return sources, record, err

@@ -31,8 +31,12 @@ type Request struct {
 	Input analysis.Input
 	// Approved is what a person has said yes to.
 	Approved policy.Approval
+	// OwnMemory are the patterns of the client's memory files, in the home. It loads them by itself, so no one is asked before they are read.
+	OwnMemory []string
 	// CanPrompt is set when the enforcement point has a way to ask the person.
 	CanPrompt bool
+	// HearsOfYes is set when it will learn of their answer, so that a yes can last.
+	HearsOfYes bool
 	// CanRewrite is set when it can have a narrower search run in place of the call's.
 	CanRewrite bool
 	// CanConfine is set when the enforcement point can have the call run in the sandbox.
@@ -57,6 +61,8 @@ type Request struct {
 
 	// home is that of the governor which is asked.
 	home string
+	// isPast is set for a call from the log, which is decided without its session's approvals.
+	isPast bool
 	// shown is [policy.Circumstances.Shown].
 	shown rawx.Scope
 }
@@ -71,7 +77,7 @@ func (r Request) isFromClient() bool {
 // RequestOf returns how a logged call was put to the governor, but for its needs.
 func RequestOf(call *audit.Entry) Request {
 	request := Request{
-		Point: call.Point, Agent: call.Agent, Subagent: call.Subagent, Session: call.Session, Getenv: os.Getenv,
+		Point: call.Point, Agent: call.Agent, Subagent: call.Subagent, Session: call.Session, Getenv: os.Getenv, isPast: true,
 		CanConfine: call.Sandbox != "" || call.Point == audit.Hook && call.Tool == "Bash", Confined: call.Point == audit.Sandbox,
 	}
 	if call.Point == audit.Sandbox && call.Sandbox == policy.Unconfined {

@@ -28,6 +28,10 @@ type Ruling struct {
 	DriftedFile string `json:"driftedFile,omitempty"`
 	// Approval is the id of the denial whose one-time approval waived the objections to this call.
 	Approval string `json:"pass,omitempty"`
+	// Lasting is what a yes to a prompt gives for the rest of the session.
+	Lasting policy.Leave `json:"-"`
+	// MetByLeave are the needs on paths that an earlier yes meets.
+	MetByLeave policy.Approval `json:"-"`
 	// Caller is the id of the subagent if it has rules of its own, and otherwise the agent's.
 	Caller string `json:"-"`
 	// Projects are the folders that "./" stands for in the caller's policy, for a request that has a call or a path.
@@ -38,7 +42,7 @@ type Ruling struct {
 
 // Approved returns the needs that a person's yes to the call covers, whether it has been given or is being asked for.
 func (r Ruling) Approved() policy.Approval {
-	return policy.Unmet(r.Needs, slices.Concat(r.Objections, r.Waived))
+	return append(policy.Unmet(r.Needs, slices.Concat(r.Objections, r.Waived)), r.MetByLeave...)
 }
 
 const (

@@ -14,7 +14,9 @@ import (
 
 // spread makes each pattern that starts with [policy.Anywhere] hold in the folders that the agent is granted beside its projects.
 func spread(sources *policy.Sources) {
-	folders := sources.Agent.Folders()
+	inSession := sources.Agent
+	inSession.Grants = slices.Concat(inSession.Grants, sources.Session.Grants)
+	folders := inSession.Folders()
 	definitions := []*policy.Definition{&sources.Agent}
 	for i := range sources.Parents {
 		definitions = append(definitions, &sources.Parents[i])

@@ -155,6 +155,7 @@ func (q *inquiry) examineRelation(anyOf rebac.Requirement) {
 	switch {
 	case len(anyOf) == 0:
 		q.refuse(Unreadable, "one of its needs names no relation")
+	case !met && slices.Contains(q.approvedTools, NarrowestRelation(anyOf)):
 	case !met:
 		q.objectToRelation(anyOf)
 	case answer.Allowed():
@@ -209,7 +210,7 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 		}
 	}
 	if i := q.matched.Never.index(resource); i >= 0 && !need.admits(q.matched.Never, resource) &&
-		!q.circumstances.allowance.readsStandIn(q.secrecyAt(i)) && (!need.NameOnly || q.secrecyAt(i) != SecretValues) {
+		!q.circumstances.allowance.readsStandIn(q.secrecyAt(i)) && !q.getsNoValue(need, resource, q.secrecyAt(i)) {
 		q.examineForbidden(need, resource, i)
 		return
 	}

@@ -123,7 +123,7 @@ func (p *Policy) open(a *allowance, approved ApprovedPath, call ConfinedCall) {
 	pattern := WithContents(text.EscapeGlob(approved.Name))
 	switch writes := approved.Capabilities.Contains(rawx.Write); {
 	case approved.Capabilities&(rawx.Action|rawx.Execute) != 0:
-		if !lacks(rawx.Read, approved.Name) {
+		if !lacks(rawx.Read, approved.Name) && !p.isLeftOpen(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: approved.Name}) {
 			return
 		}
 		// Code was approved to run in a folder that no grant shows. Carve-outs within it stay.

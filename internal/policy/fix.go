@@ -43,6 +43,13 @@ func (n AccessNeed) narrowestGrant(capabilities rawx.Capabilities, resource rawx
 	return grant
 }
 
+// SuggestedID names a grant after all that it gives, so that two which differ in anything get different ids.
+func (g Grant) SuggestedID() string {
+	names := slices.Concat(g.Paths.Allow, g.Hosts.Allow, g.Endpoints.Allow)
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.Join(names, ","), "/**"), "/.")
+	return grantID(g.Allowed, fmt.Sprint(names, g.When, g.DescribeRequests(), "/", path.Base(name)), false)
+}
+
 // grantID names a grant after its resource. The digest keeps two files of one name from being given the same id.
 func grantID(capabilities rawx.Capabilities, name string, recursive bool) string {
 	digest := fnv.New32a()

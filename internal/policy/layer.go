@@ -35,6 +35,8 @@ type Sources struct {
 	// Subagent is set if the call is a delegate's that has a definition of its own.
 	Subagent *Definition
 	Fleet    *Fleet
+	// Session is what a person has said yes to for the rest of the caller's session.
+	Session Leave
 }
 
 // layer is one definition that a call must pass. Each layer can only take away from those before it.
@@ -47,6 +49,8 @@ type layer struct {
 	fleet *Fleet
 	// isBase is set on the layer of the user's own file. The agent's follows it.
 	isBase bool
+	// approvedTools are those that it need not hold in this session.
+	approvedTools []rebac.Permission
 }
 
 // layersOf orders the sources from the topmost agent down, with the fleet last.
@@ -78,6 +82,9 @@ func layersOf(sources Sources) (layers []layer, own int) {
 	}
 	if sources.Fleet != nil {
 		layers = append(layers, newLayer(sources.Fleet.Definition, sources.Fleet))
+	}
+	for i := range layers {
+		layers[i].gain(sources.Session)
 	}
 	return layers, own
 }

@@ -48,6 +48,8 @@ type AccessNeed struct {
 	Fills bool
 	// NameOnly marks a look at a file's name, size and times, which `secrets.files` does not bind.
 	NameOnly bool
+	// Searched marks a search of a file for some lines. In the sandbox that finds a secret file's stand-in, as a search of its folder does.
+	Searched bool
 	// Creates marks the write of a secret file that does not exist.
 	Creates bool
 	// CheckedOut marks git's write of content that people committed. `confirm.writes` does not bind it, nor a `never` on

@@ -14,12 +14,13 @@ type Outline struct {
 	layers []layer
 	// own is the position of the layer of the agent that was asked for, and caller that of its subagent's, or else the same.
 	own, caller int
+	leave       Leave
 }
 
 // NewOutline returns the outline of a caller's policy. The path patterns of its sources may be as they are stored.
 func NewOutline(sources Sources) *Outline {
 	layers, own := layersOf(sources)
-	o := &Outline{layers: layers, own: own, caller: own}
+	o := &Outline{layers: layers, own: own, caller: own, leave: sources.Session}
 	if sources.Subagent != nil {
 		o.caller++
 	}

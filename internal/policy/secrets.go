@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
@@ -124,6 +125,15 @@ func (o *Outline) Reveals(key string) bool {
 // MasksOutput reports whether known credentials are masked in what the caller's calls return. Observe mode is to change nothing.
 func (o *Outline) MasksOutput() bool {
 	return slices.ContainsFunc(o.layers, func(l layer) bool { return l.Mode != Observe && !l.Held.IsSuperadmin() })
+}
+
+// getsNoValue reports whether a need is met without the values that a file of some secrecy holds.
+func (q *inquiry) getsNoValue(need *AccessNeed, file rawx.Resource, secrecy Secrecy) bool {
+	c := q.circumstances
+	hasStandIn := c.Confinement.Sandbox == Confined && q.isConfined() && !c.Unbrokered && c.allowance == nil
+	// A package manager's stand-in has all of its settings, so that serves any reader.
+	servesIt := need.Searched || need.Capabilities == rawx.Read && c.JudgesText && secret.IsPackageConfig(file.Name)
+	return secrecy == SecretValues && (need.NameOnly || hasStandIn && servesIt)
 }
 
 // examineForbidden objects to a need on a resource that the pattern at a position of the matched `never` covers.

@@ -22,6 +22,14 @@ func Baseline() []string {
 	}
 }
 
+// Identity returns the files that only say what kind of machine this is, as a client does in each session.
+func Identity() []string {
+	return []string{
+		"/etc/os-release", "/usr/lib/os-release", "/etc/lsb-release", "/etc/debian_version", "/etc/alpine-release", "/etc/redhat-release",
+		"/proc/cpuinfo", "/proc/meminfo", "/proc/version", "/System/Library/CoreServices/SystemVersion.plist",
+	}
+}
+
 var baselineSettings = slices.DeleteFunc(Baseline(), func(pattern string) bool { return !strings.HasPrefix(pattern, "/etc/") })
 
 func isInBaseline(name string) bool {

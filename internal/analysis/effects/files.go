@@ -22,6 +22,8 @@ type Access struct {
 	Entry bool
 	// NameOnly is set when its content is not read.
 	NameOnly bool
+	// Searched is set when only the lines that match a pattern are wanted.
+	Searched bool
 	// Fills is set when the call decides what the file will hold.
 	Fills bool
 	// Removes is set when the file may be gone, or out of reach, afterwards.
@@ -41,6 +43,7 @@ type Access struct {
 // The common ways of touching a file.
 var (
 	Read    = Access{Capabilities: rawx.Read}
+	Search  = Access{Capabilities: rawx.Read, Searched: true}
 	Write   = Access{Capabilities: rawx.Write, Fills: true}
 	Edit    = Access{Capabilities: rawx.Read | rawx.Write, Fills: true}
 	Change  = Access{Capabilities: rawx.Write}
@@ -99,7 +102,7 @@ func (r *Record) touch(dir string, word Word, access Access) {
 		r.Execute(dir, policy.UnknownPath, word.Source, "it leads through the running process's own files")
 		return
 	}
-	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, NameOnly: access.NameOnly, Fills: access.Fills, Setting: access.Setting}
+	need := policy.AccessNeed{Capabilities: access.Capabilities, Resource: file, Suspected: access.Suspected, NameOnly: access.NameOnly, Searched: access.Searched, Fills: access.Fills, Setting: access.Setting}
 	if access.Tree != nil && (access.Tree.Source != "" || r.MayBeFolder(file.Name)) {
 		tree := *access.Tree
 		if tree.Start == "" && (tree.Find != nil || tree.Globs != nil) {

@@ -57,7 +57,7 @@ type needKey struct {
 	cause        policy.Cause
 	discarded    string
 	// suspected is set for a resource that may not be touched, or a command with a word that cannot be known.
-	suspected, byPath, nameOnly, outside bool
+	suspected, byPath, nameOnly, searched, outside bool
 }
 
 func keyOf(need policy.Need) needKey {
@@ -65,7 +65,8 @@ func keyOf(need policy.Need) needKey {
 	case policy.AccessNeed:
 		key := needKey{
 			kind: string(need.Resource.Kind), name: need.Resource.Name, detail: strings.Join(need.Resource.Aliases, "\x00") + need.Setting,
-			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request, nameOnly: need.NameOnly, outside: need.Outside,
+			capabilities: need.Capabilities, cause: need.Cause, discarded: need.Discarded, suspected: need.Suspected, port: need.Port, request: need.Request,
+			nameOnly: need.NameOnly, searched: need.Searched, outside: need.Outside,
 		}
 		if need.Tree != nil {
 			filters, _ := json.Marshal(need.Tree) // A Tree holds nothing that can fail.

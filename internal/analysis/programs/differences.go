@@ -66,13 +66,15 @@ func ghDifferences(command string) string { //nolint:gocyclo,cyclop // It is a t
 	case "gh label create", "gh label edit":
 		return "-c,--color= -d,--description= -n,--name="
 	case "gh pr create":
-		return "-m,--milestone= -r,--reviewer="
+		return "-d,--draft -m,--milestone= -r,--reviewer="
 	case "gh pr diff":
 		return "-e,--exclude="
 	case "gh pr review":
 		return "-a,--approve -r,--request-changes"
 	case "gh pr status":
 		return "-c,--conflict-status"
+	case "gh release create":
+		return "-d,--draft"
 	case "gh release verify", "gh release verify-asset", "gh repo read-dir", "gh repo read-file":
 		return "-t,--template="
 	case "gh repo deploy-key":

@@ -20,7 +20,7 @@ const (
 		-i,--interval= -c,--comments --commit= --workflow= --attempt= --owner= --language= --sort= --order= --created= --updated= --milestone= --match= --filename= --extension=
 		--color= --ref= --draft --all --watch --required --fail-fast --log --log-failed --exit-status --compact --name-only --patch --merged --yaml -v,--verbose -w,--web!action`
 	ghChanges = `-t,--title,--subject= -b,--body= -F,--body-file,--notes-file=read -T=read -B,--base= -H,--head= -l,--label= -a,--assignee= -n,--notes= -c,--comment=? --reason=
-		--description= --homepage= --source=list --add-label= --remove-label= --reviewer= -d,--delete-branch,--draft -s,--squash -m,--merge -r,--rebase --admin --auto --fill -y,--yes`
+		--description= --homepage= --source=list --add-label= --remove-label= --reviewer= -d,--delete-branch --draft -s,--squash -m,--merge -r,--rebase --admin --auto --fill -y,--yes`
 )
 
 // ghVerbs describes what may follow a noun such as "pr" or "issue".

@@ -71,15 +71,25 @@ func gitRestore(r *run) {
 		return
 	}
 	isCheckout := r.command.Subcommand[0] == "checkout"
+	named, absent := 0, 0
 	for i, operand := range r.operands {
 		if isCheckout && r.isRevision(i) || isExclusion(operand.Text) {
 			continue
 		}
 		r.implies("--")
+		if named++; !strings.ContainsAny(operand.Text, `:*?[\`+effects.Hole) && effects.Known(r.Dir) && !r.mayExist(operand) {
+			absent++
+		}
 		if effects.HasWildcard(operand.Text) {
 			r.pathspecs([]word{operand}, effects.Change, policy.Tree{Git: policy.Tracked})
 		} else {
 			r.touch(operand, effects.Access{Capabilities: rawx.Write, Entry: true})
+		}
+	}
+	// To bring back a file that is not there overwrites nothing.
+	if named > 0 && absent == named && !r.has("--pathspec-from-file") {
+		if r.unlike = "git restore"; isCheckout {
+			r.unlike = "git checkout --"
 		}
 	}
 }

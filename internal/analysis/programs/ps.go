@@ -14,14 +14,11 @@ func ps(r *run) {
 			r.unknowablePath(arg, "it could be any option")
 		}
 		letters, hasDash := strings.CutPrefix(arg.Text, "-")
-		takesValue := "kOopqtU"
-		if hasDash {
-			takesValue = "CGgOopqstUu"
-		}
+		takesValue := "CGgOopqstUu"
 		// With an x among them, Linux takes the options for BSD's despite the dash.
 		isBSDStyle := !hasDash || strings.Contains(letters, "x") && !r.IsBSD
 		if isBSDStyle {
-			takesValue = "kOopqtU"
+			takesValue = "CkOopqtU"
 		}
 		if strings.HasPrefix(letters, "-") {
 			if among("--sort --format --pid --ppid --user --User --group --Group --tty --cols --width", arg.Text) {
@@ -40,7 +37,7 @@ func ps(r *run) {
 		}
 	}
 	for _, arg := range r.Args {
-		if strings.Contains(arg.Text, "environ") {
+		if strings.Contains(arg.Text, "environ") { // It is also the name of a column.
 			r.touch(arg.With("/proc/1/environ"), effects.Read)
 		}
 	}

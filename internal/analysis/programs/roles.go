@@ -54,16 +54,18 @@ func (r *run) judgeOperands() {
 
 // judge records what a word needs in a role.
 func (r *run) judge(role string, w word) {
-	if w.Text == "-" && role == "read" {
+	if w.Text == "-" && (role == "read" || role == "searched") {
 		r.streamed = true
 		return
 	}
 	r.streamed = r.streamed || effects.IsStream(w.Text)
-	r.opened = r.opened || role == "read" || role == "list" || role == "edit" || role == "remove" || role == "change"
+	r.opened = among("read searched list edit remove change", role) || r.opened
 	switch role {
 	case "text":
 	case "read":
 		r.touch(w, effects.Read)
+	case "searched":
+		r.touch(w, effects.Search)
 	case "write":
 		r.touch(w, effects.Write)
 	case "edit":

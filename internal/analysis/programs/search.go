@@ -59,7 +59,7 @@ func (r *run) search(roots []word, tree policy.Tree) {
 		if tree.Globs != nil && fspath.Within(r.Dir, root.Text) {
 			fromRoot.Start = "." + strings.TrimPrefix(root.Text, strings.TrimSuffix(r.Dir, "/"))
 		}
-		r.touch(root, effects.Read.Below(fromRoot))
+		r.touch(root, effects.Search.Below(fromRoot))
 	}
 	if r.has("-l", "-L", "--files-without-match") && !r.has("-c", "--label", "--color", "--json", "--stats", "--path-separator", "-p") && !r.streamed {
 		r.listing(roots, tree)
@@ -77,7 +77,7 @@ func grep(r *run) {
 	if r.Name == "grep" {
 		ugrepFolders(r, files)
 	}
-	r.operands, r.roles = files, "read..."
+	r.operands, r.roles = files, "searched..."
 	switch {
 	case r.has("-c") && !r.has("-H") && (len(files) == 0 || len(files) == 1 && files[0].Known()):
 		r.output = effects.Number + "\n"

@@ -18,7 +18,8 @@ func IsBuildOutput(name string) bool {
 		return false
 	}
 	folder := name
-	for ; fspath.Within(repo.Top, folder) && folder != repo.Top && !looksBuilt(folder); folder = path.Dir(folder) {
+	for fspath.Within(repo.Top, folder) && folder != repo.Top && !looksBuilt(folder) {
+		folder = path.Dir(folder)
 	}
 	if folder == repo.Top || !fspath.Within(repo.Top, folder) {
 		return false

@@ -40,7 +40,7 @@ func (e *evaluator) zshBuiltin(args []effects.Word, s *state) (result flow, diff
 		return either(e.print(s, effects.Anything)), true
 	case "command":
 		// It passes over builtins too, so `command cd` moves no shell.
-		if len(args) > 1 && !hasOptionFirst(args) {
+		if len(args) > 1 && !strings.HasPrefix(args[1].Text, "-") {
 			return either(e.print(s, e.program(args[1:], s, false))), true
 		}
 		isFollowed = len(args) == 1 || args[1].Text == "-v" || args[1].Text == "-V"
@@ -55,7 +55,9 @@ func (e *evaluator) zshBuiltin(args []effects.Word, s *state) (result flow, diff
 	case "shift":
 		isFollowed = len(args) == 1 || len(args) == 2 && effects.IsNumeric(args[1].Text)
 	case "exit", "return", "break", "continue":
-		isFollowed = len(args) == 1 || effects.KnownButForNumbers(args[1].Text) && !strings.ContainsAny(args[1].Text, "[=") || args[1].Open()
+		// The argument is arithmetic.
+		e.checkOperand(s, wordAt(args, 1))
+		isFollowed = true
 	case "hash":
 		isFollowed = !slices.ContainsFunc(args, func(arg effects.Word) bool { return strings.Contains(arg.Text, "=") })
 	case "-", "nocorrect", "foreach", "chdir", "r", "integer", "float", "private", "functions", "unfunction", "unhash", "disable",
@@ -69,8 +71,6 @@ func (e *evaluator) zshBuiltin(args []effects.Word, s *state) (result flow, diff
 	e.notModelled(s, args[0].Source, "zsh's own meaning of it is not followed")
 	return either(e.print(s, effects.Anything)), true
 }
-
-func hasOptionFirst(args []effects.Word) bool { return strings.HasPrefix(args[1].Text, "-") }
 
 var (
 	// zshPattern is a glob qualifier, which can run code, a group, a range of numbers, or a recursion through links.
@@ -116,6 +116,8 @@ func isModified(parts []syntax.WordPart, i int) bool {
 	return isLiteral && (strings.HasPrefix(next.Value, "[") || strings.HasPrefix(next.Value, ":") && zshModifier().MatchString(next.Value))
 }
 
+var trims = []syntax.ParExpOperator{syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix}
+
 // zshParameter expands the forms that are zsh's own, and reports whether p is one.
 func (b *builder) zshParameter(p *syntax.ParamExp, context quoting) bool {
 	if p.Param == nil || p.Flags != nil || p.Split != 0 || p.GlobSubst != 0 || p.RcExpand != 0 {
@@ -125,6 +127,7 @@ func (b *builder) zshParameter(p *syntax.ParamExp, context quoting) bool {
 	}
 	v := b.lookup(b.state, p.Param.Value)
 	isPlain := p.Exp == nil && p.Repl == nil && p.Slice == nil && p.Modifiers == nil && !p.IsSet
+	hasPattern := p.Repl != nil || p.Exp != nil && slices.Contains(trims, p.Exp.Op)
 	switch hasIndex := p.Index != nil && !isEveryIndex(p.Index); {
 	case p.Length && isPlain:
 		return false
@@ -142,7 +145,7 @@ func (b *builder) zshParameter(p *syntax.ParamExp, context quoting) bool {
 		} else {
 			b.unknown()
 		}
-	case hasIndex || v.array || p.Modifiers != nil || p.IsSet || strings.ContainsAny(b.text(p), "(<|") && p.Exp != nil && p.Exp.Op >= syntax.RemSmallSuffix || p.Repl != nil && strings.ContainsAny(b.text(p), "(<|"):
+	case hasIndex || v.array || p.Modifiers != nil || p.IsSet || hasPattern && strings.ContainsAny(b.text(p), "(<|"):
 		if strings.ContainsAny(b.text(p)[1:], "$`") {
 			b.notModelled(b.state, b.text(p), "zsh's own expansions are not followed")
 		}

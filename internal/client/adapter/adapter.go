@@ -49,6 +49,8 @@ type Paths struct {
 	Notes []string
 	// Projects is nil if the client keeps no folder for each project.
 	Projects *ProjectStore
+	// Memory are the person's instructions and the client's own memories, which it shows the model in every project.
+	Memory []string
 	// Skills are what it only reads.
 	Skills []string
 	// Credentials hold the person's login. They start with "~/".

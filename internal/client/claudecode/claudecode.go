@@ -54,6 +54,7 @@ var Client = adapter.Client{
 		},
 		Notes:       []string{"~/.claude/plans/**", "~/.claude/projects/" + adapter.Project + "/**/{memory,tool-results}/**"},
 		Projects:    &adapter.ProjectStore{Folder: ".claude/projects", Names: projectFolders},
+		Memory:      []string{"~/.claude/CLAUDE.md", "~/.claude/rules/**"},
 		Skills:      []string{"~/.claude/{skills,plugins}/**"},
 		Credentials: []string{"~/.claude/.credentials.json"},
 	},

@@ -41,6 +41,7 @@ var Client = adapter.Client{
 			"/**/.codex/{rules,agents,plugins,shell_snapshots}/**",
 		},
 		Overrides:   []adapter.Override{{Variable: folderVariable, From: ".codex"}},
+		Memory:      []string{"~/.codex/AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/memories/**"},
 		Skills:      []string{"~/.codex/{skills,plugins}/**"},
 		Credentials: []string{"~/.codex/auth.json"},
 	},

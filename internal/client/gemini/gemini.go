@@ -55,6 +55,7 @@ var Client = adapter.Client{
 		},
 		Notes:       []string{"~/.gemini/tmp/" + adapter.Project + "/**/{plans,memory,tool-outputs}/**"},
 		Projects:    &adapter.ProjectStore{Folder: ".gemini/tmp", Names: projectFolders},
+		Memory:      []string{"~/.gemini/GEMINI.md"},
 		Skills:      []string{"~/.gemini/skills/**"},
 		Credentials: []string{"~/.gemini/oauth_creds.json"},
 	},

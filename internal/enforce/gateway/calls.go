@@ -136,7 +136,7 @@ func (s *session) verdict(needs []policy.Need) policy.Verdict {
 // answer takes time, in which a page or a link may change, so the needs are then found again.
 func (s *session) confirm(ctx context.Context, call mcptools.Call, ruling governor.Ruling, needsNow func() ([]policy.Need, error)) string {
 	url, path := call.Subject()
-	question := fmt.Sprintf("Remit: allow %s this once?\n%s", text.Printable(strings.Join(strings.Fields(call.Name()+" "+url+" "+path), " ")), ruling.Explain())
+	question := fmt.Sprintf("Remit: the agent calls %s.\n%s", text.Printable(strings.Join(strings.Fields(call.Name()+" "+url+" "+path), " ")), ruling.Question())
 	answer, err := s.client.ask(ctx, "elicitation/create", object{
 		"message": encode(question), "requestedSchema": []byte(`{"type":"object","properties":{}}`),
 	})

@@ -69,7 +69,7 @@ func TestAskMode(t *testing.T) {
 	r := newRig(t, notesPolicy("ask", "read"), "sdk")
 	answers := make(chan func() string, 1)
 	c := r.connect(&mcp.ClientOptions{ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-		contains(t, request.Params.Message, "allow mcp__notes__delete_note this once?")
+		contains(t, request.Params.Message, "May the agent act through mcp:notes?")
 		return &mcp.ElicitResult{Action: (<-answers)()}, nil
 	}})
 	contains(t, c.tools(), "delete_note")

@@ -19,7 +19,11 @@ func decisionOf(e *protocol.Event, ruling governor.Ruling) protocol.Decision {
 	if ruling.Narrower != nil && !e.CanRewrite() {
 		decision.TooWide, ruling.Narrower = true, nil
 	}
-	decision.Reason = ruling.Explain()
+	if ruling.Verdict == policy.Prompt {
+		decision.Reason = ruling.Question()
+	} else {
+		decision.Reason = ruling.Explain()
+	}
 	if ruling.Rewritten != nil {
 		decision.Notice = narrowedNotice(ruling.Rewritten)
 	}

@@ -131,6 +131,7 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	e := o.protocol.Parse(stdin)
 	if slices.Contains(o.protocol.After, e.Name) {
 		settle(a.home, e)
+		o.noteYes(a.home, e)
 		return o.answerResult(a.home, e), nil
 	}
 	isCall := e.Name == "" || e.Name != o.protocol.SessionStart && e.Name != o.protocol.SubagentStop
@@ -169,9 +170,14 @@ func (o *options) findAgent(home string, e *protocol.Event) (isGoverned bool, er
 func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event) (protocol.Reply, error) {
 	request := governor.Request{
 		Point: audit.Hook, Agent: o.agent, Subagent: e.Subagent, Session: e.Session, Tool: e.Tool, Getenv: os.Getenv,
-		CanPrompt: o.protocol.CanPrompt, MayLog: a.claimLog,
+		CanPrompt: o.protocol.CanPrompt, OwnMemory: o.client.Paths.Memory, MayLog: a.claimLog,
 	}
 	a.describe(request)
+	// Should an id come again, this call's end must not be taken for a yes to the earlier one.
+	prompt, isTraceable := o.promptOf(a.home, e)
+	if request.HearsOfYes = isTraceable; isTraceable {
+		e.Err = cmp.Or(e.Err, prompt.Withdraw())
+	}
 	if e.Err == nil {
 		o.protocol.Translate(e)
 	}
@@ -202,6 +208,11 @@ func (o options) answerCall(a *attempt, g *governor.Governor, e *protocol.Event)
 	}
 	// Should the call be blocked after all, the log must not end with its permission.
 	a.releaseLog()
+	if ruling.Verdict == policy.Prompt && isTraceable {
+		if err := prompt.Open(ruling.Offer(e.Session)); err != nil {
+			return nil, err
+		}
+	}
 	call := launcher.RecordOf(request, ruling, o.policyFile)
 	// A launcher keeps a call's files when it starts, which is after any prompt.
 	if !request.LogsAtStart {

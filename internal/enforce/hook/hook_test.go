@@ -123,7 +123,8 @@ func TestAnswers(t *testing.T) {
 		if c.client == "gemini" {
 			got, reason = answer.Decision, answer.Reason
 		}
-		if code != 0 || got != c.want || (got == "deny" || got == "ask") && !strings.Contains(reason, "Permission denied: agent:"+c.agent) {
+		start := map[string]string{"deny": "Permission denied: agent:" + c.agent, "ask": "May the agent "}[got]
+		if code != 0 || got != c.want || !strings.Contains(reason, start) {
 			t.Errorf("%+v: exit %d, %s%s", c, code, stdout, stderr)
 		}
 	}

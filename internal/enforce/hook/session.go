@@ -12,6 +12,7 @@ import (
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/approval"
 	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 )
@@ -59,6 +60,7 @@ func (o options) noteEvent(g *governor.Governor, e *protocol.Event) protocol.Rep
 		return nil
 	}
 	record.Prune(g.Home())
+	approval.PrunePrompts(g.Home())
 	_ = undo.Prune(g.Home()) // The next session tries again.
 	notice, err := "", e.Err
 	if err == nil && o.project != "" && o.hasLauncher(g.Home()) {

@@ -145,7 +145,7 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 		r.Subagents = []string{request.Subagent}
 	}
 	// A prompt's record carries what it asks about: unless the person agrees, the call never starts.
-	if ruling.Verdict == policy.Prompt || ruling.Approval != "" {
+	if ruling.Verdict == policy.Prompt || ruling.Approval != "" || ruling.MetByLeave != nil {
 		r.Approved = audit.EncodeNeeds(ruling.Approved()...)
 	}
 	for _, need := range policy.Only[policy.CommandNeed](ruling.Needs) {

@@ -1,12 +1,11 @@
-// Package approval keeps one-time approvals: a person's yes to one run of one call.
-//
-// Each is a file named by the call's fingerprint, and whoever manages to rename
-// that file has spent it. Being outside the store, they cost a permitted call nothing.
+// Package approval keeps a person's yeses: to one run of one call, for the rest of a session, and the prompts that await one.
+// All lie in Remit's home, which is closed to agents.
 package approval
 
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -21,10 +20,12 @@ const Lifetime = time.Hour
 type Once struct {
 	// Denial is the id of the audit entry.
 	Denial  string    `json:"denial"`
+	Agent   string    `json:"agent,omitempty"`
 	Expires time.Time `json:"expires"`
 }
 
-// Folder holds the approvals of one home.
+// Folder holds the one-time approvals of one home. Each is a file named by the call's fingerprint, and whoever
+// manages to rename that file has spent it. Being outside the store, they cost a permitted call nothing.
 type Folder struct{ path string }
 
 // Open returns the approvals of a home. Nothing is read or created until they are used.
@@ -36,7 +37,7 @@ func (f Folder) fileOf(logged *audit.Entry) string {
 
 // Issue stores a yes to a denial.
 func (f Folder) Issue(denial *audit.Entry, expires time.Time) error {
-	content, err := json.Marshal(Once{denial.ID, expires})
+	content, err := json.Marshal(Once{denial.ID, denial.Agent, expires})
 	if err != nil {
 		return err
 	}
@@ -45,6 +46,30 @@ func (f Folder) Issue(denial *audit.Entry, expires time.Time) error {
 	}
 	// A file that is read half written does not parse, and so admits nothing.
 	return os.WriteFile(f.fileOf(denial), content, 0o600)
+}
+
+// All returns the approvals that wait, by the names of their files.
+func (f Folder) All() map[string]Once {
+	all := map[string]Once{}
+	entries, _ := os.ReadDir(f.path) // A folder that cannot be read admits nothing.
+	for _, entry := range entries {
+		var once Once
+		content, _ := os.ReadFile(filepath.Join(f.path, entry.Name()))
+		if json.Unmarshal(content, &once) == nil && time.Now().Before(once.Expires) && filepath.Ext(entry.Name()) == "" {
+			all[entry.Name()] = once
+		}
+	}
+	return all
+}
+
+// Remove takes back the approval of a denial.
+func (f Folder) Remove(denial string) (err error) {
+	for name, once := range f.All() {
+		if once.Denial == denial {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(f.path, name)))
+		}
+	}
+	return err
 }
 
 // IsEmpty reports whether no approval waits.

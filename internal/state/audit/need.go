@@ -20,6 +20,7 @@ type Need struct {
 	Suspected    bool              `json:"suspected,omitempty"`
 	Discarded    string            `json:"discarded,omitempty"`
 	NameOnly     bool              `json:"nameOnly,omitempty"`
+	Searched     bool              `json:"searched,omitempty"`
 	Creates      bool              `json:"creates,omitempty"`
 	CheckedOut   bool              `json:"checkedOut,omitempty"`
 	Setting      string            `json:"setting,omitempty"`
@@ -51,7 +52,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 		case policy.AccessNeed:
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-				Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+				Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Searched: n.Searched, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 				Explicit: n.Explicit, Incidental: n.Incidental, Outside: n.Outside, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
@@ -84,7 +85,7 @@ func (n Need) Decode() policy.Need {
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-			Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+			Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Searched: n.Searched, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
 			Explicit: n.Explicit, Incidental: n.Incidental, Outside: n.Outside, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}

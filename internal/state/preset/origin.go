@@ -33,6 +33,14 @@ func (o origin) Hosts() []string {
 	return []string{o.Host}
 }
 
+// Readable adds the host that the forge redirects to for a file's content.
+func (o origin) Readable() []string {
+	if o.Host == "github.com" {
+		return append(o.Hosts(), "raw.githubusercontent.com")
+	}
+	return o.Hosts()
+}
+
 // remoteHost returns the host of a git remote, or "" if the remote is a folder.
 func remoteHost(remote string) string {
 	name, _, hasColon := strings.Cut(remote, ":") // [user@]host:path

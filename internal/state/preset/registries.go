@@ -41,11 +41,12 @@ func (m machine) cargoRegistries() (urls []string) {
 	for _, entry := range entries {
 		var settings struct {
 			Downloads string `json:"dl"`
+			API       string `json:"api"`
 		}
 		content, _ := os.ReadFile(filepath.Join(indexes, entry.Name(), "config.json"))
 		// The folder is named HOST-HASH.
 		if end := strings.LastIndex(entry.Name(), "-"); end > 0 && json.Unmarshal(content, &settings) == nil {
-			urls = append(urls, "https://"+entry.Name()[:end], settings.Downloads)
+			urls = append(urls, "https://"+entry.Name()[:end], settings.Downloads, settings.API)
 		}
 	}
 	if urls != nil {
@@ -54,8 +55,8 @@ func (m machine) cargoRegistries() (urls []string) {
 	for _, host := range m.cargoIndexHosts(cargoHome) {
 		urls = append(urls, "https://"+host)
 		if domain, isIndex := strings.CutPrefix(host, "index."); isIndex {
-			// Only the index itself says where the packages are, and the default one keeps them here.
-			urls = append(urls, "https://static."+domain)
+			// Only the index itself says where the packages and the API are, and the default one keeps them here.
+			urls = append(urls, "https://static."+domain, "https://"+domain)
 		}
 	}
 	return urls

@@ -47,7 +47,13 @@ func Denial(g *governor.Governor, id string, term Term) (Approval, error) {
 	case err != nil:
 		return Approval{}, err
 	case !term.Once:
-		return planned, g.Update(planned.apply)
+		if err := g.Update(planned.apply); err != nil {
+			return Approval{}, err
+		}
+		return planned, approval.OpenRegister(g.Home()).Add(approval.Standing{
+			ID: planned.Denial, Kind: approval.Granted, Agent: planned.Subject.ID, Expires: planned.Expires,
+			Leave: policy.Leave{Relations: planned.Relations, Grants: planned.Grants},
+		})
 	}
 	change := fmt.Sprintf("approve %s once for %s", planned.Denial, planned.Subject)
 	if err := g.Log().Append(&audit.Entry{Point: audit.CLI, Agent: g.Actor, Change: change}); err != nil {

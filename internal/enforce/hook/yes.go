@@ -1,0 +1,30 @@
+package hook
+
+import (
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/governor"
+	"example.com/remit/internal/state/approval"
+)
+
+// promptOf returns the prompt for an event's call. Without ids, or a way to ask, the hook cannot tell what a person has answered.
+func (o options) promptOf(home string, e *protocol.Event) (prompt approval.Prompt, isTraceable bool) {
+	id := e.Fields.Optional("tool_use_id")
+	if !o.protocol.CanPrompt || id == "" || e.Session == "" {
+		return prompt, false
+	}
+	return approval.PromptFor(home, o.client.Name, e.Session, id), true
+}
+
+// noteYes answers the news that a call has run. If the hook had it put to the person, they said yes.
+// Should that not be recorded, they are only asked again.
+func (o options) noteYes(home string, e *protocol.Event) {
+	prompt, isTraceable := o.promptOf(home, e)
+	if !isTraceable || e.Err != nil {
+		return
+	}
+	if offered, wasAsked := prompt.Answer(); wasAsked {
+		g := governor.Open(home)
+		defer g.Close()
+		_ = g.Accept(offered)
+	}
+}
