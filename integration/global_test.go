@@ -13,7 +13,7 @@ const grantsEverything = `agents:
   shop:
     mode: observe
     templates: [full-access]
-    grants: [{id: all, paths: {allow: [/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action, execute]}]
+    grants: [{id: all, paths: {allow: [../**, ~/**]}, hosts: {allow: ["*"]}, allowed: [read, write, action, execute]}]
     never: {except: [/**]}
 `
 
