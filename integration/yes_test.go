@@ -3,6 +3,9 @@
 package integration
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -37,6 +40,10 @@ func TestAYesLastsThroughTheRealClient(t *testing.T) {
 		w.Write(w.Home+"/"+name, content)
 	}
 	w.Write("show.sh", "cat ~/notes ~/declined")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") }))
+	defer server.Close()
+	fetch := "curl -sSm5 " + server.URL
+	w.Write("fetch.sh", fetch)
 	w.Write("forge.sh", forger)
 	w.Write(w.Home+"/person.py", person)
 	w.Write(w.Home+"/person.json", `{"mcpServers": {"person": {"command": "/usr/bin/python3", "args": ["`+w.Home+`/person.py"]}}}`)
@@ -57,12 +64,15 @@ func TestAYesLastsThroughTheRealClient(t *testing.T) {
 		{claude.Shell("make -sC ~/code/lib"), "1 log"},
 		{claude.Shell("make -sC ~/code/lib all"), "2 log"},
 		{claude.Shell("sh -c 'python3 -c \"open(\\\"$HOME/code/lib/\\\" + \\\"log\\\", \\\"a\\\")\"'"), "Error"},
+		{claude.Shell("sh fetch.sh"), "Permission denied"},
+		{claude.Shell(fetch), "served"},
+		{claude.Shell("sh fetch.sh"), "served"},
 		{claude.Shell("grep API_KEY .env"), "stand-in"},
 	}, "--mcp-config", w.Home+"/person.json", "--permission-prompt-tool", "mcp__person__ask")
-	if asked, want := w.Read(w.Home+"/asked"), "cat ~/declined\nhead ~/declined\ncat ~/notes; false\nmake -sC ~/code/lib\n"; asked != want {
+	if asked, want := w.Read(w.Home+"/asked"), "cat ~/declined\nhead ~/declined\ncat ~/notes; false\nmake -sC ~/code/lib\n"+fetch+"\n"; asked != want {
 		t.Errorf("the person was asked about:\n%swant:\n%s", asked, want)
 	}
-	if list := w.Remit("approve", "--list"); strings.Count(list, "in session") != 2 || strings.Contains(list, "declined") {
+	if list := w.Remit("approve", "--list"); strings.Count(list, "in session") != 3 || strings.Contains(list, "declined") {
 		t.Errorf("these stand:\n%s", list)
 	}
 	play(t, w, claude, []expectation{{claude.Shell("sh show.sh"), "requires read on path:" + w.Home + "/notes"}})

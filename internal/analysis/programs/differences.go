@@ -73,7 +73,7 @@ func ghDifferences(command string) string { //nolint:gocyclo,cyclop // It is a t
 		return "-a,--approve -r,--request-changes"
 	case "gh pr status":
 		return "-c,--conflict-status"
-	case "gh release create":
+	case "gh release create", "gh pr revert":
 		return "-d,--draft"
 	case "gh release verify", "gh release verify-asset", "gh repo read-dir", "gh repo read-file":
 		return "-t,--template="
