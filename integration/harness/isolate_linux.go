@@ -3,9 +3,12 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -14,17 +17,38 @@ import (
 // startIsolated starts the command in a new network namespace, as the same user.
 func startIsolated(command *exec.Cmd) error {
 	attributes := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET}
+	if HostNames != nil {
+		attributes.Unshareflags = unix.CLONE_NEWNS
+	}
 	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
 		attributes.Cloneflags |= unix.CLONE_NEWUSER
 		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
 		attributes.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN}
+		if HostNames != nil {
+			attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_SYS_ADMIN)
+		}
 	}
 	command.SysProcAttr = attributes
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("the tests need a network namespace of their own, and so root or unprivileged user namespaces: %w", err)
 	}
 	return nil
+}
+
+// HostNames, if a test package sets them before [MainUnprivileged], lead to loopback, where any user may then listen at any port.
+// The package gets a mount namespace of its own for /etc/hosts.
+var HostNames []string
+
+func nameHosts() error {
+	if HostNames == nil {
+		return nil
+	}
+	hosts := filepath.Join(os.TempDir(), "hosts")
+	return cmp.Or(
+		os.WriteFile(hosts, []byte("127.0.0.1 localhost "+strings.Join(HostNames, " ")+"\n"), 0o644),
+		unix.Mount(hosts, "/etc/hosts", "", unix.MS_BIND, ""),
+		os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0o644))
 }
 
 // raiseLoopback brings up the interface that a new network namespace leaves down.

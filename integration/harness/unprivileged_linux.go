@@ -28,7 +28,7 @@ func MainUnprivileged(m *testing.M, variables ...string) {
 	if !isIsolated() {
 		exit(runIsolatedOutsideTmp())
 	}
-	err := raiseLoopback()
+	err := errors.Join(raiseLoopback(), nameHosts())
 	if err == nil && os.Getuid() == 0 {
 		err = becomeNobody(variables)
 	}

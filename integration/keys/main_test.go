@@ -9,4 +9,10 @@ import (
 	"example.com/remit/integration/harness"
 )
 
-func TestMain(m *testing.M) { harness.MainUnprivileged(m) }
+// clisVariable names the folder whose bin holds gh.
+const clisVariable = "INTEGRATION_CLIS_PREFIX"
+
+func TestMain(m *testing.M) {
+	harness.HostNames = hostNames
+	harness.MainUnprivileged(m, giteaVariable, registryVariable, clisVariable)
+}

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -181,4 +182,20 @@ func (r Repo) PushedBranches(refspecs []string, branch string, getenv Getenv) (n
 		names = append(names, strings.TrimPrefix(name, "refs/heads/"))
 	}
 	return names, true
+}
+
+// Remotes returns each remote's name with each URL that a push to it reaches.
+func (r Repo) Remotes(getenv Getenv) iter.Seq2[string, string] {
+	configs, _ := r.Configs(r.Branch(getenv), getenv) // Git says what is wrong there.
+	return func(yield func(name, url string) bool) {
+		for _, config := range configs {
+			for _, name := range config.subsections("remote") {
+				for _, url := range config.urlsOf(name, true) {
+					if !yield(name, url) {
+						return
+					}
+				}
+			}
+		}
+	}
 }

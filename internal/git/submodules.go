@@ -46,3 +46,15 @@ func resolveRelative(url, base string) string {
 	}
 	return base + url
 }
+
+// Submodules returns the repositories of those that are checked out, and of theirs.
+func (r Repo) Submodules() (repos []Repo) {
+	modules, _ := readConfigFile(r.Top + "/.gitmodules") // Git says what is wrong there.
+	for _, name := range modules.subsections("submodule") {
+		folder := path.Join(r.Top, modules.Get("submodule."+name+".path"))
+		if inner, isFound := Find(folder); isFound && r.Top != "" && inner.Top == folder && strings.HasPrefix(folder, r.Top+"/") {
+			repos = append(append(repos, inner), inner.Submodules()...)
+		}
+	}
+	return repos
+}

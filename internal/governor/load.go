@@ -39,9 +39,14 @@ func (g *Governor) PolicyOrNone(agent string) (*policy.Policy, error) {
 
 // Outline returns an agent's policy without its paths, which spares the file system.
 func (g *Governor) Outline(agent string) (*policy.Outline, error) {
-	outline, record, err := g.loadOutline(Request{Agent: agent})
+	return g.OutlineFor(Request{Agent: agent})
+}
+
+// OutlineFor is Outline for the caller of a request.
+func (g *Governor) OutlineFor(request Request) (*policy.Outline, error) {
+	outline, record, err := g.loadOutline(request)
 	if err == nil && !record.Known {
-		return nil, g.unknown(agent)
+		return nil, g.unknown(request.Agent)
 	}
 	return outline, err
 }

@@ -45,8 +45,8 @@ func (a Approval) Covers(need Need) bool {
 // Of the refused files below a folder, it includes only those that the person was shown.
 func (n AccessNeed) includes(other AccessNeed) bool {
 	if !n.Capabilities.Contains(other.Capabilities) || !isSame(n.Resource, other.Resource) || n.Port != 0 && n.Port != other.Port ||
-		!n.Request.includes(other.Request) || other.Login && !n.Login || n.Setting != other.Setting || n.CheckedOut && !other.CheckedOut ||
-		n.NameOnly && !other.NameOnly {
+		!n.Request.includes(other.Request) && !other.IsOpening || other.Login && !n.Login ||
+		n.Setting != other.Setting || n.CheckedOut && !other.CheckedOut || n.Pushed != other.Pushed || n.NameOnly && !other.NameOnly {
 		return false
 	}
 	return other.Tree == nil || n.Tree != nil && !slices.ContainsFunc(other.Tree.Found, func(file rawx.Resource) bool {

@@ -190,6 +190,8 @@ func (q *inquiry) examineAccess(need *AccessNeed) {
 		q.refuse(Unreadable, "one of its needs names no resource")
 	case need.IsOnPath() && q.protection == nil:
 		q.refuse(Unreadable, "internal error: a path was put to a policy that was loaded without its paths")
+	case need.Pushed:
+		q.examinePushed(need)
 	default:
 		q.examineResource(need, need.Resource)
 		if need.Tree != nil {

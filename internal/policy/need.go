@@ -33,6 +33,8 @@ type AccessNeed struct {
 	Port uint16
 	// Request is what the host is asked for.
 	Request Request
+	// IsOpening marks a tunnel whose requests are judged one by one, so that a grant for any of them will do. It is not logged.
+	IsOpening bool
 	// Login marks a request that is to carry the person's login, which only a grant with `login` meets.
 	Login bool
 	// Tree extends the need from a folder to the files that the call reaches below it.
@@ -55,6 +57,9 @@ type AccessNeed struct {
 	// CheckedOut marks git's write of content that people committed. `confirm.writes` does not bind it, nor a `never` on
 	// a kind of file, and protected config takes a yes.
 	CheckedOut bool
+	// Pushed marks a change that a push brings, with content that no person has had. It needs no grant, but a yes if
+	// `confirm.writes` covers the file. On a project's folder it stands for changes that could not be read.
+	Pushed bool
 	// Setting is the "key=value", or the key to remove, that a write to git's config is for. It takes a yes.
 	Setting string
 	// Explicit marks a host, such as a private address, that a grant of "*" does not cover.

@@ -55,6 +55,11 @@ type Objection struct {
 // IsFinal reports whether nothing that the person in charge can grant or approve answers the objection.
 func (o Objection) IsFinal() bool { return o.Ground.IsFinal() || o.ByFleet }
 
+// IsCarvedOut reports whether a grant's own deny is what stands in the way.
+func (o Objection) IsCarvedOut() bool { return strings.HasPrefix(o.Reason, carvedOut) }
+
+const carvedOut = "carved out by grant "
+
 // Predicate returns what the message says of the agent: "requires read on path:/app/.env".
 func (o Objection) Predicate() string {
 	_, predicate, _ := strings.Cut(strings.TrimPrefix(o.Message, "Permission denied: "), " ")
@@ -114,7 +119,7 @@ func (q *inquiry) objectToMissing(need *AccessNeed, resource rawx.Resource, resu
 	grant := need.narrowestGrant(result.Missing, resource)
 	reason := "no grant covers it" + grant.DescribeRequests()
 	if len(result.CarvedOutOf) > 0 {
-		reason = "carved out by grant " + strings.Join(result.CarvedOutOf, ", ")
+		reason = carvedOut + strings.Join(result.CarvedOutOf, ", ")
 	}
 	if need.Cause != "" {
 		reason += "; needed for " + string(need.Cause)

@@ -86,7 +86,7 @@ func (g Grant) takesIn(need *AccessNeed, isLeftToProxy bool) bool {
 	onBranch := g.Branches == nil || isRead || request.HasRepo() &&
 		(request.Branch == "" || request.HasBranch() && matchesRef(g.Branches, request.Branch) ||
 			isLeftToProxy && request.Branch == AnyBranch && need.Capabilities == rawx.Write)
-	return atPort && onRoute && inRepo && onBranch
+	return atPort && (need.IsOpening || onRoute && inRepo && onBranch)
 }
 
 func matchesAny(patterns []string, name string) bool {

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"example.com/remit/internal/policy/secret"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -13,9 +15,12 @@ func (f FileAccess) StandInFor(file rawx.Resource) Secrecy {
 	if secrecy == NotSecret {
 		return NotSecret
 	}
-	a := *f.allowance
+	a, settings := *f.allowance, f.policy.packageConfigs()
+	if slices.ContainsFunc(settings, file.Matches) {
+		secrecy = SecretValues
+	}
 	a.act = readStandIn
-	a.system = append([]rawx.Grant{{ID: "settings", Paths: rawx.Scope{Allow: f.policy.packageConfigs()}, Allowed: rawx.Read}}, a.system...)
+	a.system = append([]rawx.Grant{{ID: "settings", Paths: rawx.Scope{Allow: settings}, Allowed: rawx.Read}}, a.system...)
 	for _, objection := range f.policy.Decide([]Need{Access(rawx.Read, file)}, Circumstances{Confinement: InSandbox(), allowance: &a}).Objections {
 		if objection.Ground != NeverRule {
 			return NotSecret
@@ -24,11 +29,10 @@ func (f FileAccess) StandInFor(file rawx.Resource) Secrecy {
 	return secrecy
 }
 
-// packageConfigs returns the patterns under `secrets.files` that name one package manager's config. Its stand-in needs no grant.
+// packageConfigs returns the patterns under `never` and `secrets.files` that name one package manager's config. Its stand-in keeps its settings, and needs no grant.
 func (p *Policy) packageConfigs() (patterns []string) {
 	for i := range p.layers {
-		l := &p.layers[i]
-		for _, pattern := range l.matched.Never.Paths[len(l.Never.Paths):] {
+		for _, pattern := range p.layers[i].matched.Never.Paths {
 			if name, rest := text.SplitGlob(pattern); (rest == "" || rest == "/**") && secret.IsPackageConfig(name) {
 				patterns = append(patterns, text.EscapeGlob(name))
 			}

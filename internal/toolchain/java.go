@@ -13,7 +13,7 @@ var javaFolders = []place{
 	"$MISE_DATA_DIR/installs/java|$XDG_DATA_HOME/mise/installs/java", "$ASDF_DATA_DIR/installs/java|~/.asdf/installs/java",
 }
 
-// findJavaSettings notes the file in which each JVM looks for a proxy, since it ignores the usual variables.
+// findJavaSettings notes the files in which each JVM looks for a proxy and for whom to trust, since it ignores the usual variables.
 func (s *survey) findJavaSettings(programFolders []string) {
 	homes, folders := []string{s.getenv("JAVA_HOME")}, []string{"/usr/lib/jvm"}
 	for _, folder := range programFolders {
@@ -28,6 +28,11 @@ func (s *survey) findJavaSettings(programFolders []string) {
 		}
 	}
 	for _, home := range slices.DeleteFunc(homes, func(home string) bool { return !path.IsAbs(home) }) {
+		for _, name := range []string{"/lib/security/cacerts", "/jre/lib/security/cacerts"} {
+			if t := s.resolve(home + name); t.isFile() && !s.request.IsWritable(t.name) {
+				s.javaStores = append(s.javaStores, t.name)
+			}
+		}
 		for _, name := range []string{"/conf/net.properties", "/lib/net.properties", "/jre/lib/net.properties"} {
 			if t := s.resolve(home + name); t.isFile() && !s.examined[t.name] && !s.request.IsWritable(t.name) {
 				s.examined[t.name] = true

@@ -23,6 +23,7 @@ type survey struct {
 	started           time.Time
 
 	facts, javaSettings []Fact
+	javaStores          []string
 	trees               folderSet
 	variables           map[string]string
 	stamps              map[string]stamp

@@ -64,6 +64,8 @@ type Machine struct {
 	Redacted []Fact
 	// JavaNetworkSettings has, for each JVM, the file that sets its default proxy.
 	JavaNetworkSettings []Fact
+	// JavaTrustStores are the files of the authorities that they trust.
+	JavaTrustStores []string
 }
 
 // Request says whose machine is to be looked at.
@@ -141,6 +143,7 @@ func merge(surveys []*survey) *Machine {
 	m, trees := new(Machine), folderSet{}
 	for _, s := range surveys {
 		m.Facts, m.JavaNetworkSettings = append(m.Facts, s.facts...), append(m.JavaNetworkSettings, s.javaSettings...)
+		m.JavaTrustStores = append(m.JavaTrustStores, s.javaStores...)
 		for folder := range s.trees {
 			trees[folder] = true
 		}

@@ -26,7 +26,7 @@ func gitPush(r *run) {
 			r.command.Operands = append(r.command.Operands, effects.Display(branch))
 		}
 	}
-	if r.has("--force-with-lease", "--mirror") {
+	if r.has("--force-with-lease", "--mirror", "--delete", "--prune") || slices.Contains(r.command.Options, "--delete") {
 		r.implies("-f", "--force")
 	}
 	if repository, _ := r.value("--repo"); r.surely("--repo") && len(r.operands) == 0 {
@@ -67,6 +67,10 @@ func (r *run) transfer(cause word, transfer git.Transfer, capability rawx.Capabi
 		for _, url := range urls {
 			for _, ref := range moved {
 				r.repository(cause.With(url), capability, ref)
+			}
+			if origin, _ := git.SplitURL(url); transfer.Pushes && r.has("--push-option") && origin != "" {
+				// A forge takes them for instructions.
+				r.repository(cause.With(url), rawx.Action, policy.AnyBranch)
 			}
 		}
 		return err

@@ -83,12 +83,19 @@ func splitGitPath(segments []string) (repo []string, service string) {
 	return nil, ""
 }
 
+// IsGitRoute reports whether a route is one of git's protocol, or of Git LFS.
+func IsGitRoute(route string) bool {
+	_, service := splitGitPath(strings.Split(strings.TrimPrefix(route, "/"), "/"))
+	return service != ""
+}
+
 const (
 	uploadPack  = "git-upload-pack"
 	receivePack = "git-receive-pack"
 )
 
 func (r Request) asGit(m *Meaning, service string, isPost bool) {
+	m.IsGit = true
 	isOfService := isPost && slices.Equal(r.Header["Content-Type"], []string{"application/x-" + service + "-request"})
 	switch {
 	case service == "info/refs" && m.Capability == rawx.Read && slices.Contains(r.URL.Query()["service"], receivePack):

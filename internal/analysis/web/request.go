@@ -30,6 +30,8 @@ type Meaning struct {
 	Capability rawx.Capabilities
 	// Requests has one for each repository that it concerns, and at least one.
 	Requests []policy.Request
+	// IsGit marks a request of git's protocol, or of Git LFS.
+	IsGit bool
 	// IsPush marks the body of a git push, whose refs are yet to be read from it.
 	IsPush bool
 	// IsLFSBatch marks a request whose response says where large files are to be fetched or sent.

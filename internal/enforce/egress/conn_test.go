@@ -33,10 +33,14 @@ func connect(t *testing.T, greeting string) link {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	l, front, back := link{stopProxy: cancel, released: make(chan struct{})}, listen(t), listen(t)
-	go Serve(ctx, front, func(context.Context, Target) (net.Conn, error) { //nolint:errcheck // It ends with the test.
-		conn, err := net.DialTCP("tcp", nil, back.Addr().(*net.TCPAddr))
-		return watchedConn{conn, sync.OnceFunc(func() { close(l.released) })}, err
-	})
+	proxy := &Proxy{Own: func(Target) (Dial, error) {
+		return func(context.Context) (net.Conn, error) {
+			conn, err := net.DialTCP("tcp", nil, back.Addr().(*net.TCPAddr))
+			return watchedConn{conn, sync.OnceFunc(func() { close(l.released) })}, err
+		}, nil
+	}}
+	proxy.Start(ctx)
+	go proxy.Serve(front) //nolint:errcheck // It ends with the test.
 	keep := func(conn net.Conn, err error) net.Conn {
 		if err != nil {
 			t.Fatal(err)
@@ -53,6 +57,8 @@ func connect(t *testing.T, greeting string) link {
 
 const patience = 10 * time.Second
 
+func (l link) awaitRequest() { _, _ = l.server.Read(make([]byte, 1)) }
+
 func (l link) awaitRelease(t *testing.T) {
 	t.Helper()
 	select {
@@ -66,6 +72,7 @@ const chunkedHeader = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 func TestAnEndlessResponseEndsWithItsClient(t *testing.T) {
 	l := connect(t, "GET http://granted.test/ HTTP/1.1\r\nHost: granted.test\r\n\r\n")
+	l.awaitRequest()
 	l.client.Close()
 	go func() {
 		for _, err := fmt.Fprint(l.server, chunkedHeader); err == nil; time.Sleep(time.Millisecond) {
@@ -104,6 +111,7 @@ func TestStoppingClosesASilentServersConnection(t *testing.T) {
 
 func TestAnOldClientGetsNoChunks(t *testing.T) {
 	l := connect(t, "GET http://granted.test/ HTTP/1.0\r\n\r\n")
+	l.awaitRequest()
 	fmt.Fprint(l.server, chunkedHeader+"5\r\nhello\r\n0\r\n\r\n")
 	if all, _ := io.ReadAll(l.client); !strings.HasSuffix(string(all), "\r\n\r\nhello") {
 		t.Errorf("got %q", all)

@@ -2,7 +2,6 @@ package egress
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -29,42 +28,34 @@ const (
 	socksCommandUnsupported = 7
 )
 
-func (c *client) serveSOCKS(ctx context.Context, dial Dial) {
-	in := socksReader{from: c}
+// greetSOCKS reads a client's request, and returns the way to answer it.
+func greetSOCKS(conn io.ReadWriter) (target Target, reply func(error), isGreeted bool) {
+	in := socksReader{from: conn}
 	in.take(1)
 	if methods := in.counted(); !bytes.Contains(methods, []byte{noAuthentication}) || in.err != nil {
-		_, _ = c.Write([]byte{socksVersion, noAcceptableMethod})
-		return
+		_, _ = conn.Write([]byte{socksVersion, noAcceptableMethod})
+		return target, nil, false
 	}
-	_, _ = c.Write([]byte{socksVersion, noAuthentication})
-	reply := func(code byte) error {
-		_, err := c.Write([]byte{socksVersion, code, 0, addressIPv4, 0, 0, 0, 0, 0, 0})
-		return err
+	_, _ = conn.Write([]byte{socksVersion, noAuthentication})
+	answer := func(code byte) {
+		_, _ = conn.Write([]byte{socksVersion, code, 0, addressIPv4, 0, 0, 0, 0, 0, 0}) // The next read finds a client that has left.
 	}
-
 	header := in.take(4)
 	target, err := in.target(header[3])
 	if err != nil {
-		_ = reply(socksFailed)
-		return
+		answer(socksFailed)
+	} else if header[1] != socksConnect {
+		answer(socksCommandUnsupported)
 	}
-	if header[1] != socksConnect {
-		_ = reply(socksCommandUnsupported)
-		return
-	}
-	c.greeted()
-	server, err := dial(ctx, target)
-	if _, refused := errors.AsType[Refusal](err); refused {
-		_ = reply(socksNotAllowed)
-		return
-	} else if err != nil {
-		_ = reply(socksUnreachable)
-		return
-	}
-	defer closeWith(ctx, server)()
-	if reply(socksSucceeded) == nil {
-		Splice(c, server)
-	}
+	return target, func(err error) {
+		if _, isRefusal := errors.AsType[Refusal](err); isRefusal {
+			answer(socksNotAllowed)
+		} else if err != nil {
+			answer(socksUnreachable)
+		} else {
+			answer(socksSucceeded)
+		}
+	}, err == nil && header[1] == socksConnect
 }
 
 // socksReader keeps its first error, so that parsing need not check each step.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ type browser struct {
 // driver is what differs between the two servers.
 type driver interface {
 	// launch returns the command line and variables that put the browser behind a proxy, if there is one.
-	launch(command []string, proxy string) (changed, variables []string)
+	launch(command []string, proxy browserProxy) (changed, variables []string)
 	// pages asks the server where each page is.
 	pages(ctx context.Context) ([]page, error)
 	// namedPage returns the argument by which a call may name its page.
@@ -65,14 +66,21 @@ func newBrowser(s *session) *browser {
 
 // prepare starts the proxy, and returns the command line and variables for the server.
 func (b *browser) prepare(command []string) (changed, variables []string, err error) {
-	address := ""
+	var proxy browserProxy
 	if mcptools.ProxyObstacle(command) != "" || b.URL != "" {
 		b.filter.warnUnused()
-	} else if address, err = b.filter.start(); err != nil {
+	} else if proxy, err = b.filter.start(ignoresCertificates(command)); err != nil {
 		return nil, nil, err
 	}
-	changed, variables = b.driver.launch(slices.Clone(command), address)
+	changed, variables = b.driver.launch(slices.Clone(command), proxy)
 	return changed, variables, nil
+}
+
+// ignoresCertificates reports whether the person has told the server to take any certificate, which the proxy then does too.
+func ignoresCertificates(command []string) bool {
+	return slices.Contains([]string{"1", "true"}, os.Getenv("PLAYWRIGHT_MCP_IGNORE_HTTPS_ERRORS")) || slices.ContainsFunc(command, func(word string) bool {
+		return slices.Contains([]string{"--ignore-https-errors", "--acceptInsecureCerts", "--accept-insecure-certs"}, strings.TrimSuffix(word, "=true"))
+	})
 }
 
 // queue takes the next place. Calling wait blocks until it is up, and done passes the turn on.
@@ -191,7 +199,7 @@ func (b *browser) release(ctx context.Context, request *jsonrpc.Request, call mc
 	return edited(response, func(result object) {
 		b.driver.conceal(result, hidden)
 		if blocked := b.filter.takeRefusals(); blocked != "" {
-			note := content{"text", "Remit kept the browser from contacting a host:\n" + blocked}
+			note := content{"text", "Remit refused some of the page's requests:\n" + blocked}
 			result["content"] = encode(append(result.list("content"), encode(note)))
 			if slices.Contains(shown.urls, errorPage) {
 				result["isError"] = encode(true)

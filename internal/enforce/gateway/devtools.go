@@ -20,13 +20,14 @@ func isStructuredOption(word string) bool {
 	return word == structuredOption || word == "--experimental-structured-content"
 }
 
-func (devTools) launch(command []string, proxy string) (changed, variables []string) {
+func (devTools) launch(command []string, proxy browserProxy) (changed, variables []string) {
 	if !slices.ContainsFunc(command, isStructuredOption) {
 		command = append(command, structuredOption)
 	}
-	if proxy != "" {
+	if proxy.url != "" {
 		// Unless told otherwise, Chromium goes straight to loopback hosts.
-		command = append(command, "--proxyServer="+proxy, "--chromeArg=--proxy-bypass-list=<-loopback>")
+		command = append(command, "--proxyServer="+proxy.url, "--chromeArg=--proxy-bypass-list=<-loopback>",
+			"--chromeArg=--ignore-certificate-errors-spki-list="+proxy.keyDigest)
 	}
 	return command, nil
 }

@@ -1,10 +1,10 @@
 package gateway
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,169 +13,178 @@ import (
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/enforce/egress"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/logins"
 	"example.com/remit/rawx"
 )
 
 // mostRefusalsNoted bounds what a page that tries many hosts adds to a reply and to the log, for each call.
 const mostRefusalsNoted = 20
 
-// filter is the proxy that a browser runs behind. It refuses the hosts that are
-// carved out or under `never`, and lets pages load what they like from the rest.
+// filter is the [egress.Judge] of the proxy that a browser runs behind.
 type filter struct {
 	session *session
+	// proxy is nil if the browser is behind none.
+	proxy   *egress.Proxy
 	isUsed  atomic.Bool
 	warning sync.Once
 
 	mutex sync.Mutex
 	// approved holds what the person has said yes to, for the present call.
-	approved []rawx.Resource
-	// logged holds the hosts that were logged since the call began.
+	approved []policy.Need
+	// logged holds the objections that were logged since the call began.
 	logged map[string]bool
-	// untold holds the refusals that the agent has yet to hear of.
+	// untold holds the refusals that the agent has yet to hear of, and wanted the hosts among them that one grant would open.
 	untold []string
-	open   map[*tunnel]struct{}
-}
-
-// tunnel is an open connection, with the needs that it was permitted on.
-type tunnel struct {
-	*net.TCPConn
-	filter *filter
-	needs  []policy.Need
+	wanted map[rawx.Capabilities][]string
 }
 
 func newFilter(s *session) *filter {
-	return &filter{session: s, logged: map[string]bool{}, open: map[*tunnel]struct{}{}}
+	return &filter{session: s, logged: map[string]bool{}, wanted: map[rawx.Capabilities][]string{}}
 }
 
-func (f *filter) start() (url string, err error) {
+// browserProxy is what a browser must know in order to use the proxy. It is zero if there is none.
+type browserProxy struct{ url, keyDigest string }
+
+func (f *filter) start(skipsVerifying bool) (browserProxy, error) {
+	person := logins.Person{Env: os.Environ(), Find: func(string) string { return "" }, IsWritable: func(string) bool { return false }}
+	network, err := egress.NewNetwork(os.Getenv, func() string { return person.TrustedCertificates() })
+	if err != nil {
+		return browserProxy{}, err
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return "", fmt.Errorf("starting the browser's proxy: %w", err)
+		return browserProxy{}, fmt.Errorf("starting the browser's proxy: %w", err)
 	}
+	network.SkipsVerifying = skipsVerifying
+	f.proxy = &egress.Proxy{Judge: f, Network: network, TrustsNames: true, IsBrowsers: true}
+	f.proxy.Start(f.session.ctx)
 	go func() {
-		if err := egress.Serve(f.session.ctx, listener, f.dial); err != nil {
+		if err := f.proxy.Serve(listener); err != nil {
 			f.session.stop(fmt.Errorf("the browser's proxy: %w", err))
 		}
 	}()
-	return "http://" + listener.Addr().String(), nil
+	return browserProxy{f.proxy.ProxyURL(listener.Addr().String()), network.Authority.KeyDigest()}, nil
 }
 
-func incidental(host rawx.Resource) policy.AccessNeed {
-	return policy.AccessNeed{Capabilities: rawx.Read, Resource: host, Incidental: true}
-}
-
-// dial judges the name before looking it up, and then the addresses, so that another name is no way round a refused address.
-func (f *filter) dial(ctx context.Context, target egress.Target) (net.Conn, error) {
-	f.isUsed.Store(true)
-	needs := []policy.Need{incidental(target.Host)}
-	if err := f.judge(target.Host, needs); err != nil {
-		return nil, err
-	}
-	addresses, err := egress.Resolve(ctx, target.Host)
-	if err != nil {
-		return nil, err
-	}
-	for _, address := range addresses {
-		need := incidental(egress.HostOf(address))
-		// A carve-out of "*" would otherwise take in the address of every host that its grant allows.
-		need.Explicit = true
-		needs = append(needs, need)
-	}
-	if err := f.judge(target.Host, needs); err != nil {
-		return nil, err
-	}
-	conn, err := egress.DialAddresses(ctx, addresses, target.Port)
-	if err != nil {
-		return nil, err
-	}
-	t := &tunnel{conn.(*net.TCPConn), f, needs}
+func (f *filter) request(question egress.Question) governor.Request {
+	request := f.session.question(mcptools.Call{}, question.Needs)
+	// No one can be asked in the time that a page waits.
+	request.Tool, request.Input, request.CanPrompt = "proxy", analysis.Input{URL: question.URL}, false
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.open[t] = struct{}{}
-	return t, nil
+	request.Approved = slices.Concat(egress.Approving(f.approved), question.Approved)
+	return request
 }
 
-func (t *tunnel) Close() error {
-	t.filter.mutex.Lock()
-	delete(t.filter.open, t)
-	t.filter.mutex.Unlock()
-	return t.TCPConn.Close()
-}
-
-// judge logs only what it objects to: a page's images are no calls of the agent's.
-func (f *filter) judge(host rawx.Resource, needs []policy.Need) error {
-	s := f.session
-	if f.isApproved(host) {
-		needs = slices.DeleteFunc(slices.Clone(needs), func(need policy.Need) bool {
-			access, _ := need.(policy.AccessNeed)
-			return access.Resource.Name == host.Name
-		})
+// Decide implements [egress.Judge].
+func (f *filter) Decide(question egress.Question) policy.Decision {
+	f.isUsed.Store(true)
+	ruling, err := f.session.Governor.Preview(f.request(question))
+	if err != nil {
+		return policy.Reject(f.session.Agent, policy.Refuse(err))
 	}
-	// No one can be asked in the time that a page waits.
-	question := s.question(mcptools.Call{}, needs)
-	question.Tool, question.Input, question.CanPrompt = "proxy", analysis.Input{URL: host.Name}, false
-	ruling, err := s.Governor.Preview(question)
-	if err == nil && ruling.Verdict != policy.Allow && f.isNews(host, ruling.Verdict, ruling.Explain()) {
-		_, err = s.Governor.Enforce(question)
+	return ruling.Decision
+}
+
+// Enforce implements [egress.Judge]. It logs only what it objects to: a page's images are no calls of the agent's.
+func (f *filter) Enforce(question egress.Question) (policy.Approval, error) {
+	request := f.request(question)
+	ruling, err := f.session.Governor.Preview(request)
+	// The browser's own requests, as for updates, are the only ones that say nothing of what they accept.
+	isPages := question.Header == nil || question.Header["Accept"] != nil || question.Header["Origin"] != nil
+	if err == nil && ruling.Verdict != policy.Allow && isPages && f.isNews(ruling) {
+		if ruling, err = f.session.Governor.Enforce(request); err == nil && !ruling.Verdict.Passes() {
+			f.keepForAgent(ruling)
+		}
 	}
 	switch {
 	case err != nil:
-		return egress.Refusal(cannotJudge(err))
+		return nil, egress.Refusal(cannotJudge(err))
 	case !ruling.Verdict.Passes():
-		return egress.Refusal(ruling.Explain())
+		return nil, egress.Refusal(ruling.Explain())
+	case ruling.Approval != "":
+		return ruling.Approved(), nil
 	default:
-		return nil
+		return nil, nil
 	}
 }
 
-func (f *filter) isNews(host rawx.Resource, verdict policy.Verdict, refusal string) bool {
+func (f *filter) isNews(ruling governor.Ruling) bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.logged[host.Name] || len(f.logged) == mostRefusalsNoted {
-		return false
+	objection := ruling.Objections[0].Message
+	isNews := !f.logged[objection] && len(f.logged) < mostRefusalsNoted
+	if isNews {
+		f.logged[objection] = true
 	}
-	f.logged[host.Name] = true
-	if !verdict.Passes() && !slices.Contains(f.untold, refusal) && len(f.untold) < mostRefusalsNoted {
-		f.untold = append(f.untold, refusal)
-	}
-	return true
+	return isNews
 }
 
-// beginCall ends the last call's approvals, and cuts the connections that the policy no longer permits.
+func (f *filter) keepForAgent(ruling governor.Ruling) {
+	objection := ruling.Objections[0]
+	need, _ := ruling.Needs[objection.Need].(policy.AccessNeed)
+	// A host that the policy closes on purpose is no part of the grant to offer.
+	if objection.IsFinal() || objection.IsCarvedOut() || need.Incidental {
+		f.Tell(ruling.Explain())
+		return
+	}
+	f.Tell(objection.Message + " (" + objection.Reason + ")")
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if hosts := f.wanted[need.Capabilities]; !slices.Contains(hosts, need.Resource.Name) && len(hosts) < mostRefusalsNoted {
+		f.wanted[need.Capabilities] = append(hosts, need.Resource.Name)
+	}
+}
+
+// Tell implements [egress.Judge].
+func (f *filter) Tell(note string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if !slices.Contains(f.untold, note) && len(f.untold) < mostRefusalsNoted {
+		f.untold = append(f.untold, note)
+	}
+}
+
+// beginCall ends the last call's approvals, and cuts the requests that the policy no longer permits.
 func (f *filter) beginCall() {
 	f.mutex.Lock()
 	f.approved = nil
 	clear(f.logged)
-	open := slices.Collect(maps.Keys(f.open))
 	f.mutex.Unlock()
-	for _, t := range open {
-		if !f.session.verdict(t.needs).Passes() {
-			t.Close()
-		}
+	if f.proxy != nil {
+		f.proxy.ApplyRevokes()
 	}
 }
 
 func (f *filter) approve(needs []policy.Need) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	for _, need := range policy.Only[policy.AccessNeed](needs) {
-		f.approved = append(f.approved, need.Resource)
-	}
+	f.approved = append(f.approved, needs...)
 }
 
 func (f *filter) isApproved(resource rawx.Resource) bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return slices.ContainsFunc(f.approved, func(r rawx.Resource) bool { return r.String() == resource.String() })
+	return policy.Has(f.approved, func(need policy.AccessNeed) bool { return need.Resource.String() == resource.String() })
 }
 
 func (f *filter) takeRefusals() string {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	refusals := strings.Join(f.untold, "\n")
+	lines := f.untold
+	if len(f.wanted) > 0 {
+		lines = append(lines, "The person in charge can permit this with:")
+	}
+	for _, capabilities := range slices.Sorted(maps.Keys(f.wanted)) {
+		grant := policy.Grant{Grant: rawx.Grant{Hosts: rawx.Scope{Allow: slices.Sorted(slices.Values(f.wanted[capabilities]))}, Allowed: capabilities}}
+		grant.ID = grant.SuggestedID()
+		lines = append(lines, "  "+policy.AddGrantCommand(f.session.Agent, grant))
+	}
 	f.untold = nil
-	return refusals
+	clear(f.wanted)
+	return strings.Join(lines, "\n")
 }
 
 // expectUse is called when a web page is open. Had it come through the proxy, the proxy would know.

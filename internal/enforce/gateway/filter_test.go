@@ -1,13 +1,12 @@
 package gateway
 
 import (
-	"errors"
-	"fmt"
-	"net"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
 	"testing"
-
-	"example.com/remit/internal/enforce/egress"
-	"example.com/remit/rawx"
 )
 
 func TestTheBrowsersProxy(t *testing.T) {
@@ -19,44 +18,67 @@ agents:
       - {id: audit, hosts: {allow: [audit.crm.localhost]}, allowed: [read]}
 `
 	r := newRig(t, crm)
-	server, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer server.Close()
-	f := newFilter(&session{Gateway: r.gateway})
-	dial := func(host string) (net.Conn, error) {
-		conn, err := f.dial(t.Context(), egress.Target{Host: rawx.Resource{Kind: rawx.Host, Name: host}, Port: server.Addr().(*net.TCPAddr).AddrPort().Port()})
-		if err == nil {
-			t.Cleanup(func() { conn.Close() })
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		_, _ = io.WriteString(w, "served")
+		if request.URL.Path == "/endless" {
+			w.(http.Flusher).Flush()
+			<-request.Context().Done()
 		}
-		return conn, err
+	}))
+	defer server.Close()
+	f := newFilter(&session{Gateway: r.gateway, ctx: t.Context()})
+	proxy, err := f.start(false)
+	must(t, err)
+	browser := http.Client{Transport: &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return url.Parse(proxy.url) }}}
+	open := func(method, host, path string) io.ReadCloser {
+		request, err := http.NewRequestWithContext(t.Context(), method, strings.Replace(server.URL, "127.0.0.1", host, 1)+path, nil)
+		must(t, err)
+		if path != "/update" {
+			request.Header.Set("Accept", "*/*")
+		}
+		response, err := browser.Do(request) //nolint:bodyclose // The test's end does.
+		must(t, err)
+		t.Cleanup(func() { response.Body.Close() })
+		return response.Body
 	}
-	outcome := func(host string) string {
-		_, err := dial(host)
-		return fmt.Sprint(err)
+	outcome := func(method, host string) string {
+		body, err := io.ReadAll(open(method, host, "/"))
+		must(t, err)
+		return string(body)
 	}
 
-	equal(t, outcome("app.crm.localhost"), "<nil>")
-	equal(t, outcome("audit.crm.localhost"), "<nil>")
-	contains(t, outcome("admin.crm.localhost"), "carved out by grant crm")
-	contains(t, outcome("admin.crm.localhost"), "carved out by grant crm")
+	equal(t, outcome("GET", "app.crm.localhost"), "served")
+	equal(t, outcome("GET", "audit.crm.localhost"), "served")
+	contains(t, outcome("GET", "admin.crm.localhost"), "carved out by grant crm")
+	contains(t, outcome("GET", "admin.crm.localhost"), "carved out by grant crm")
 	contains(t, f.takeRefusals(), "requires read on host:admin.crm.localhost")
 	equal(t, r.logged(), []string{"proxy deny"})
 
-	unmatched, err := dial("cdn.localhost")
-	must(t, err)
-	r.SetPolicy(crm + "    never: {hosts: [127.0.0.1]}\n")
-	contains(t, outcome("cdn.localhost"), "lists 127.0.0.1 under never")
+	contains(t, outcome("POST", "app.crm.localhost"), "requires action on host:app.crm.localhost")
+	contains(t, outcome("GET", "fonts.localhost"), "no grant covers it")
+	contains(t, outcome("GET", "cdn.localhost"), "no grant covers it")
+	open("GET", "maker.localhost", "/update")
+	told := f.takeRefusals()
+	contains(t, told, " --host cdn.localhost --host fonts.localhost --allow read\n")
+	contains(t, told, " --host app.crm.localhost --allow action")
+	equal(t, len(r.logged()), 4)
+
+	endless := open("GET", "app.crm.localhost", "/endless")
+	r.SetPolicy(crm + "    never: {hosts: [app.crm.localhost]}\n")
 	f.beginCall()
-	if _, err := unmatched.Write([]byte("x")); !errors.Is(err, net.ErrClosed) {
-		t.Errorf("a connection outlived its permission: %v", err)
+	if _, err := io.ReadAll(endless); err == nil {
+		t.Error("a response outlived its permission")
 	}
 
+	r.SetPolicy(crm + "    never: {hosts: [127.0.0.1]}\n")
+	contains(t, outcome("GET", "new.crm.localhost"), "lists 127.0.0.1 under never")
 	r.SetPolicy(`agents: {dev: {grants: [{id: only, hosts: {allow: [app.localhost], deny: ["*"]}, allowed: [read]}]}}`)
-	equal(t, outcome("app.localhost"), "<nil>")
+	equal(t, outcome("GET", "app.localhost"), "served")
 	r.SetPolicy(`agents: {dev: {grants: [{id: web, hosts: {allow: ["*"], deny: [127.0.0.1]}, allowed: [read]}]}}`)
-	contains(t, outcome("cdn.localhost"), "host:127.0.0.1 (carved out by grant web)")
+	contains(t, outcome("GET", "cdn.localhost"), "host:127.0.0.1 (carved out by grant web)")
 
 	r.SetPolicy(crm + "    mode: observe\n")
-	equal(t, outcome("admin.crm.localhost"), "<nil>")
-	equal(t, r.logged(), []string{"proxy deny", "proxy deny", "proxy deny", "proxy would-deny"})
+	f.beginCall()
+	equal(t, outcome("GET", "admin.crm.localhost"), "served")
+	equal(t, r.logged()[len(r.logged())-1], "proxy would-deny")
 }

@@ -17,11 +17,12 @@ import (
 type playwright struct{ *session }
 
 // launch uses variables, which also reach a server that a script starts.
-func (playwright) launch(command []string, proxy string) (changed, variables []string) {
-	if proxy == "" {
+func (playwright) launch(command []string, proxy browserProxy) (changed, variables []string) {
+	if proxy.url == "" {
 		return command, nil
 	}
-	return command, []string{"PLAYWRIGHT_MCP_PROXY_SERVER=" + proxy, "PLAYWRIGHT_MCP_PROXY_BYPASS="}
+	// It has no way to trust one more authority. The only certificates that the browser sees are the proxy's, which checks the real ones.
+	return command, []string{"PLAYWRIGHT_MCP_PROXY_SERVER=" + proxy.url, "PLAYWRIGHT_MCP_PROXY_BYPASS=", "PLAYWRIGHT_MCP_IGNORE_HTTPS_ERRORS=true"}
 }
 
 // pages asks for JSON, in which the list is kept apart from what a page or its dialogs say.

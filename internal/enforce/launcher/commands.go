@@ -10,7 +10,6 @@ import (
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/running"
-	"example.com/remit/rawx"
 )
 
 // Remit returns the path of the remit program, which lies beside remit-hook.
@@ -42,11 +41,11 @@ func RunCommand(remit, session string, call record.Record) []string {
 		if need.Tree != nil && need.IsOnPath() {
 			resource += "/"
 		}
-		if need.IsOnPath() || need.Resource.Kind == rawx.Host {
+		if need.IsOnPath() {
 			add("--approved", need.Capabilities.String()+"="+resource)
 		}
 	}
-	if call.HasStubs && call.Approved != nil {
+	if call.Approved != nil {
 		needs, _ := json.Marshal(call.Approved) // Needs hold nothing that can fail.
 		add("--approved-needs", string(needs))
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
 )
@@ -61,13 +62,12 @@ func (call Call) approvedWrites() (names []string) {
 }
 
 // approvedHosts returns the call's approvals of hosts.
-func (call Call) approvedHosts() (hosts policy.Approval) {
+func (call Call) approvedHosts() policy.Approval {
+	needs := call.ApprovedNeeds.Decode()
 	for _, approval := range call.Approved {
-		if approval.Resource.Kind == rawx.Host {
-			hosts = append(hosts, policy.Access(approval.Capabilities, approval.Resource))
-		}
+		needs = append(needs, policy.Access(approval.Capabilities, approval.Resource))
 	}
-	return hosts
+	return egress.Approving(needs)
 }
 
 // createApproved makes each absent file that a call with code was approved to write, where it

@@ -11,7 +11,6 @@ import (
 
 	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/enforce/sandbox/jail"
-	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/running"
 )
 
@@ -196,31 +195,34 @@ func (s *session) mirrorHostPorts(wanted ...uint16) {
 	if len(wanted)+len(s.bridges.outward) == 0 {
 		return
 	}
-	way, needs := exit{session: s}, map[uint16]policy.AccessNeed{}
+	targets := map[uint16]egress.Target{}
 	servers := slices.DeleteFunc(s.bridges.machineServers(), func(server netip.AddrPort) bool {
 		port := server.Port()
 		if s.bridges.outward[port] == nil && !slices.Contains(wanted, port) && !slices.Contains(wanted, anyPort) {
 			return true
 		}
-		needs[port] = way.localNeed(port)
-		return !way.passes(needs[port])
+		target, isGranted := s.exit.localTarget(port)
+		targets[port] = target
+		return !isGranted
 	})
 	s.reconcile(&s.bridges.outward, servers, func(ctx context.Context, server netip.AddrPort) error {
-		return way.bridge(ctx, needs[server.Port()])
+		return s.exit.bridge(ctx, targets[server.Port()])
 	})
 }
 
-// bridge joins a port inside with the same one of the machine's, until ctx ends. Each connection is decided and logged.
-func (e exit) bridge(ctx context.Context, need policy.AccessNeed) error {
-	request := e.request(egress.Target{Host: need.Resource, Port: need.Port}, need)
-	addresses, _ := egress.Resolve(ctx, need.Resource)
+// bridge joins a port inside with the same one of the machine's, until ctx ends. What passes is judged as the proxy judges it.
+func (e *exit) bridge(ctx context.Context, target egress.Target) error {
 	serve := func(listener net.Listener) {
-		e.relay(ctx, listener, func(ctx context.Context) (net.Conn, error) { return e.connect(ctx, request, addresses, need.Port) })
+		_ = egress.Accept(ctx, listener, func(ctx context.Context, client net.Conn) {
+			e.touch()
+			e.egress.ServeDirect(ctx, client, target)
+			signalChange(e.bridges.changes)
+		})
 	}
-	_, err := e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(loopback, need.Port), serve)
+	_, err := e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(loopback, target.Port), serve)
 	if err == nil {
 		// Some programs try only the first address of localhost. A kernel may have no IPv6.
-		_, _ = e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(netip.IPv6Loopback(), need.Port), serve)
+		_, _ = e.bridges.listenInside(ctx, e.jail, netip.AddrPortFrom(netip.IPv6Loopback(), target.Port), serve)
 	}
 	return err
 }

@@ -33,6 +33,7 @@ type runningCall struct {
 	request governor.Request
 	call    Call
 	policy  *policy.Policy
+	needs   []policy.Need
 	files   policy.FileAccess
 	// parent is the call whose stub asked for this one, which shares its journal and its notes.
 	parent *runningCall
@@ -51,6 +52,7 @@ type runningCall struct {
 	// ctx ends, by stopProxy, with the call. So do the proxy and the bridges that its approvals have opened.
 	ctx       context.Context
 	stopProxy context.CancelFunc
+	exit      *exit
 	// approvedPorts are the machine's that a person has opened for it. Only its broker uses them.
 	approvedPorts []uint16
 
@@ -90,35 +92,36 @@ func (s *session) startUnder(parent *runningCall, call Call, streams []*os.File)
 		c.loggedAs = ruling.ID
 	}
 	ctx, stopProxy := context.WithCancel(s.ctx)
-	c.ctx, c.stopProxy, c.files = ctx, stopProxy, prepared.files
+	c.ctx, c.stopProxy, c.needs, c.files = ctx, stopProxy, prepared.needs, prepared.files
 	s.listed.Update(func(listed *running.Session) { listed.Projects = p.Projects() })
-	if err := c.launch(ctx, policyInUse{p, c.request, stamp}, call, prepared, streams); err != nil {
+	if err := c.launch(policyInUse{p, c.request, stamp}, call, prepared, streams); err != nil {
 		stopProxy()
 		return nil, s.governor.LogFailure(c.request, err)
 	}
 	return c, nil
 }
 
-func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, prepared preparation, streams []*os.File) error {
+func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, streams []*os.File) error {
 	s, p := c.session, used.policy
 	c.call, c.policy, c.runsCode, c.known = call, p, prepared.view.Call.RunsCode, s.knownTo(used)
 	if c.parent != nil {
 		c.journal = c.parent.journal
 	} else {
+		s.keys.follow(p, call.Env)
 		c.unconfined = p.UnconfinedAmong(prepared.needs)
 		c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
 			ID: c.loggedAs, Agent: s.agent, Session: running.ID(s.name), Project: undo.ProjectOf(p.Projects(), call.Dir),
 		})
 	}
+	prepared.view.Sent = s.keys.keep
 	found, err := s.views.acquire(p, used.stamp, prepared.view, c.known)
 	if err != nil {
 		return err
 	}
-	proxy, err := s.proxy()
-	sessionsProxy := proxy
-	if hosts := call.approvedHosts(); err == nil && (p.Caller() != s.agent || hosts != nil) {
-		proxy, err = s.serveProxy(ctx, call.Subagent, hosts)
-	}
+	c.exit = c.openExit()
+	sessionsProxy, sessionsErr := s.exit.address()
+	proxy, err := c.exit.address()
+	err = cmp.Or(err, sessionsErr)
 	if err == nil && !HasBroker() {
 		s.mirrorHostPorts(anyPort)
 		signalChange(s.bridges.changes)
@@ -128,9 +131,9 @@ func (c *runningCall) launch(ctx context.Context, used policyInUse, call Call, p
 	if err == nil {
 		c.tellUntold()
 		c.Process, in, err = found.launch(call.Dir, streams, func(files *plan.Plan, shared *jail.View) (jail.Process, error) {
-			launch := jail.Launch{Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, proxy), Dir: call.Dir, Umask: call.Umask}
+			launch := jail.Launch{Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, c.networkSettings(proxy)), Dir: call.Dir, Umask: call.Umask}
 			if launch.Env = javaVariables(launch.Env, prepared.machine, proxy, sessionsProxy); shared == nil {
-				launch.Plan = withJavaProxy(files, prepared.machine, sessionsProxy)
+				launch.Plan = s.withKeyFiles(withJavaProxy(files, prepared.machine, sessionsProxy), prepared.machine)
 			}
 			var err error
 			if launch.Env, err = c.withStubs(launch.Env); err != nil {

@@ -14,18 +14,16 @@ import (
 
 // These are the connections that a program makes without the proxy, as the broker announces them.
 
-func (c *runningCall) exit() exit { return exit{c.session, c.call.Subagent, c.call.approvedHosts()} }
-
 // WillListen implements [broker.Session].
 func (c *runningCall) WillListen() { signalChange(c.session.bridges.changes) }
 
 // WillConnect implements [broker.Session].
 func (c *runningCall) WillConnect(to netip.AddrPort) (refuse func() (note string, isPermitted bool)) {
-	s, way, port := c.session, c.exit(), to.Port()
+	s, way, port := c.session, c.exit, to.Port()
 	if !to.Addr().IsLoopback() && !to.Addr().IsUnspecified() {
 		return func() (string, bool) {
 			cause := errors.New("a program connected to " + to.String() + " directly, but the sandbox's only way out is the proxy that HTTP_PROXY names")
-			return s.governor.LogFailure(way.request(egress.Target{Host: egress.HostOf(to.Addr()), Port: port}), cause).Error(), false
+			return s.governor.LogFailure(way.request(egress.Question{Tool: "connect", URL: "tcp://" + to.String()}), cause).Error(), false
 		}
 	}
 	// The session's bridges are open to all of its calls, but a subagent may have fewer grants.
@@ -36,30 +34,29 @@ func (c *runningCall) WillConnect(to netip.AddrPort) (refuse func() (note string
 	if _, isInside := s.bridges.serverInside(s.jail, port); isInside {
 		return nil
 	}
-	need := way.localNeed(port)
-	switch {
-	case need.Suspected:
-		_ = way.bridge(c.ctx, need) // The program hears of a failure.
-	case way.passes(need):
+	target, isReached := way.localTarget(port)
+	switch _, isSessions := s.exit.localTarget(port); {
+	case !isReached:
+		return func() (string, bool) { return c.refuseLocal(target) }
+	case isSessions:
 		s.mirrorHostPorts(port)
 		signalChange(s.bridges.changes)
 	default:
-		return func() (string, bool) { return c.refuseLocal(need) }
+		_ = way.bridge(c.ctx, target) // The program hears of a failure.
 	}
 	return nil
 }
 
 // refuseLocal logs a connection to a server of the machine's that is not granted. A one-time approval opens it for the call.
-func (c *runningCall) refuseLocal(need policy.AccessNeed) (note string, isPermitted bool) {
-	way := c.exit()
+func (c *runningCall) refuseLocal(target egress.Target) (note string, isPermitted bool) {
 	// Nothing shows what the program would send.
-	need.Capabilities, need.Note = rawx.Action, "the server is up, outside the sandbox"
-	if note, isPermitted := c.enforce(way.request(egress.Target{Host: need.Resource, Port: need.Port}, need)); !isPermitted {
+	need := c.exit.egress.NeedOn(target, rawx.Action)
+	need.Note = "the server is up, outside the sandbox"
+	if note, isPermitted := c.enforce(c.exit.request(egress.Question{Tool: "connect", URL: "tcp://" + target.String(), Needs: []policy.Need{need}})); !isPermitted {
 		return note, false
 	}
-	need.Suspected, need.Note = true, "approved once"
-	_ = way.bridge(c.ctx, need) // The program hears of a failure.
-	c.approvedPorts = append(c.approvedPorts, need.Port)
+	_ = c.session.newExit(c.ctx, c, egress.Approving([]policy.Need{need})).bridge(c.ctx, target) // The program hears of a failure.
+	c.approvedPorts = append(c.approvedPorts, target.Port)
 	return "", true
 }
 

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"net/netip"
 	"path"
 	"slices"
 	"strconv"
@@ -25,11 +24,18 @@ func lookUp(env []string, name string) (value string) {
 
 func (call Call) getenv(name string) string { return lookUp(call.Env, name) }
 
+// networkSettings lead a call's programs to its proxy.
+type networkSettings struct {
+	proxyURL  string
+	variables []string
+	git       [][2]string
+}
+
 // environment returns the caller's variables with stand-ins for its credentials, and with the sandbox's own.
-func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.AddrPort) []string {
-	set := []string{"REMIT_AGENT_ID=" + p.Agent(), "REMIT_SANDBOX=1", "NODE_USE_ENV_PROXY=1"}
+func environment(env []string, p *policy.Policy, files *plan.Plan, network networkSettings) []string {
+	set := append([]string{"REMIT_AGENT_ID=" + p.Agent(), "REMIT_SANDBOX=1", "NODE_USE_ENV_PROXY=1"}, network.variables...)
 	for _, name := range []string{"http_proxy", "https_proxy", "all_proxy"} {
-		set = append(set, name+"=http://"+proxy.String(), strings.ToUpper(name)+"=http://"+proxy.String())
+		set = append(set, name+"="+network.proxyURL, strings.ToUpper(name)+"="+network.proxyURL)
 	}
 	if len(p.WorkTrees()) > len(p.Projects()) {
 		// The project is a mount of its own, and its repository starts above it.
@@ -44,16 +50,19 @@ func environment(env []string, p *policy.Policy, files *plan.Plan, proxy netip.A
 		set = append(set, "TMPDIR="+files.Temp)
 	}
 	var kept []string
+	sent := p.SentKeys()
 	for _, variable := range env {
 		switch name, value, _ := strings.Cut(variable, "="); {
 		case strings.EqualFold(name, "no_proxy"):
+		case slices.Contains(sent, name) && value != "" && !p.NamesVariable(name):
+			kept = append(kept, name+"="+secret.NewSent("", name, value).StandIn)
 		case p.PassesVariable(name, value):
 			kept = append(kept, variable)
 		case secret.VariableStandIn(name, value) != "":
 			kept = append(kept, name+"="+secret.VariableStandIn(name, value))
 		}
 	}
-	set = append(set, gitSettings(kept, files.GitConfig)...)
+	set = append(set, gitSettings(kept, slices.Concat(files.GitConfig, network.git))...)
 	return append(slices.DeleteFunc(kept, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return lookUp(set, name) != ""
@@ -67,7 +76,7 @@ func gitSettings(env []string, more [][2]string) (variables []string) {
 	count, _ := strconv.Atoi(lookUp(env, "GIT_CONFIG_COUNT"))
 	for i := range min(count, len(env)) {
 		key, value := lookUp(env, fmt.Sprint("GIT_CONFIG_KEY_", i)), lookUp(env, fmt.Sprint("GIT_CONFIG_VALUE_", i))
-		if key != "" && value != "" {
+		if key != "" && (value != "" || slices.Contains(env, fmt.Sprint("GIT_CONFIG_VALUE_", i, "="))) {
 			settings = append(settings, [2]string{key, value})
 		}
 	}

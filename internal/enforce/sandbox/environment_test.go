@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"net/netip"
 	"strings"
 	"testing"
 
@@ -19,7 +18,7 @@ func TestCredentialsStayOutUnlessNamed(t *testing.T) {
 	} {
 		for variable := range strings.FieldsSeq(variables) {
 			name, value, _ := strings.Cut(variable, "=")
-			if got := lookUp(environment([]string{variable}, p, files, netip.AddrPort{}), name); (got == value) != passes {
+			if got := lookUp(environment([]string{variable}, p, files, networkSettings{}), name); (got == value) != passes {
 				t.Errorf("%s became %q", variable, got)
 			}
 		}

@@ -2,177 +2,167 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
+	"crypto/rand"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
+	"strings"
+	"sync"
 	"syscall"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/enforce/sandbox/jail"
+	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 )
 
-var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+var (
+	loopback  = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	localhost = rawx.Resource{Kind: rawx.Host, Name: "localhost"}
+)
 
-// exit is a way out of the sandbox, for a call with these approvals.
+// exit is a way out of the sandbox, for the calls that have the same rights. It is its proxy's [egress.Judge].
 type exit struct {
 	*session
 	subagent string
 	approved policy.Approval
+	// call is the one that it serves alone, if there is one.
+	call   *runningCall
+	egress *egress.Proxy
+	// address is where the proxy listens inside.
+	address func() (netip.AddrPort, error)
 }
 
-// serveProxy opens a proxy on the jail's loopback, until ctx ends.
-func (s *session) serveProxy(ctx context.Context, subagent string, approved policy.Approval) (netip.AddrPort, error) {
-	return s.bridges.listenInside(ctx, s.jail, netip.AddrPortFrom(loopback, 0), func(listener net.Listener) {
-		_ = egress.Serve(ctx, listener, exit{s, subagent, approved}.dial)
+// newExit opens a way out, until ctx ends.
+func (s *session) newExit(ctx context.Context, call *runningCall, approved policy.Approval) *exit {
+	e := &exit{session: s, call: call, approved: approved}
+	e.egress = &egress.Proxy{Judge: e, Network: s.network, Keys: keysOf{s.keys, e}, Own: e.ownServer, Pushes: pushReader{e}}
+	if call != nil {
+		e.subagent = call.call.Subagent
+	}
+	if call != nil && call.call.loan != nil {
+		// The person's own remotes may lie on a private network.
+		e.egress.Loan, e.egress.Token, e.egress.TrustsNames = call.call.loan.of(s.keys.person()), rand.Text(), true
+	}
+	e.egress.Start(ctx)
+	e.address = sync.OnceValues(func() (netip.AddrPort, error) {
+		return s.bridges.listenInside(ctx, s.jail, netip.AddrPortFrom(loopback, 0), func(listener net.Listener) { _ = e.egress.Serve(listener) })
 	})
+	s.exits.Store(e, struct{}{})
+	context.AfterFunc(ctx, func() { s.exits.Delete(e) })
+	return e
 }
 
-func (e exit) dial(ctx context.Context, target egress.Target) (net.Conn, error) {
-	address, _ := netip.ParseAddr(trimBrackets(target.Host.Name))
-	if egress.IsLocalhost(target.Host) || address.IsLoopback() || address.IsUnspecified() {
-		// Programs send even localhost to a proxy. The sandbox's own servers are no way out.
-		if server, isOwn := e.bridges.serverInside(e.jail, target.Port); isOwn {
-			return e.jail.Dial(server)
-		}
-		if outside, err := jail.Listeners(); err == nil && !slices.ContainsFunc(outside, hasPort(target.Port)) {
-			return nil, syscall.ECONNREFUSED
-		}
+// openExit returns the session's own way out, unless the call has other rights.
+func (c *runningCall) openExit() *exit {
+	approved := c.call.approvedHosts()
+	if c.policy.Caller() == c.session.agent && approved == nil && c.call.loan == nil && c.approvedPushes() == nil {
+		return c.session.exit
 	}
-	// The name is judged before it is looked up, since a look-up is itself a message to the outside.
-	request := e.request(target, e.need(target.Host, target.Port, target.Host.Name == "localhost" || address.IsValid() && !egress.IsPublic(address)))
-	var addresses []netip.Addr
-	if e.passes(request.Needs[0]) {
-		var err error
-		if addresses, err = egress.Resolve(ctx, target.Host); err != nil {
-			return nil, err
-		}
-		if !address.IsValid() && target.Host.Name != "localhost" {
-			var further []policy.Need
-			addresses, further = e.judgeAddresses(target, addresses)
-			request.Needs = append(request.Needs, further...)
-		}
-	}
-	return e.connect(ctx, request, addresses, target.Port)
+	return c.session.newExit(c.ctx, c, approved)
 }
 
-// judgeAddresses returns the addresses of a name that may be tried, and the
-// needs that they add. If none may be, the needs say why.
-func (e exit) judgeAddresses(target egress.Target, addresses []netip.Addr) (usable []netip.Addr, needs []policy.Need) {
-	var unmet []policy.Need
-	for _, address := range addresses {
-		need := policy.AccessNeed{Capabilities: rawx.Read, Resource: egress.HostOf(address), Suspected: true}
-		if !egress.IsPublic(address) {
-			need = e.need(need.Resource, target.Port, true)
-			if byName := e.need(localhost, target.Port, true); address.IsLoopback() && e.passes(byName) {
-				need = byName
-			}
-			need.Note = target.Host.Name + " resolves to this address, which is not public"
-		}
-		if e.passes(need) {
-			usable, needs = append(usable, address), append(needs, need)
-		} else {
-			unmet = append(unmet, need)
-		}
+func (c *runningCall) networkSettings(proxy netip.AddrPort) networkSettings {
+	settings := networkSettings{proxyURL: c.exit.egress.ProxyURL(proxy.String()), variables: slices.Clone(c.session.keyVariables())}
+	settings.variables = append(settings.variables, "GIT_SSH_COMMAND="+stub.Path(sshStub), "GIT_SSH_VARIANT=ssh")
+	helper := "credential.https://.helper"
+	if c.call.loan != nil {
+		// Git's own settings outrank the variables, and it would first ask without the token.
+		settings.git, helper = [][2]string{{"http.proxy", settings.proxyURL}, {"http.proxyAuthMethod", "basic"}}, "credential.helper"
 	}
-	if len(usable) == 0 {
-		return nil, unmet[:min(1, len(unmet))]
-	}
-	return usable, needs
+	// The person's helpers cannot work here, and Git LFS sends no request until one has answered.
+	standIn := secret.StandInOfLength(20)
+	settings.git = append(settings.git, [2]string{helper, ""}, [2]string{helper, "!printf '%s=" + standIn + `\n' username password; :`})
+	return settings
 }
 
-var localhost = rawx.Resource{Kind: rawx.Host, Name: "localhost"}
+// ownServer returns the way to a server in the sandbox, which is no way out. Programs send even localhost to a proxy.
+func (e *exit) ownServer(target egress.Target) (egress.Dial, error) {
+	address, _ := netip.ParseAddr(strings.Trim(target.Host.Name, "[]"))
+	if !egress.IsLocalhost(target.Host) && !address.IsLoopback() && !address.IsUnspecified() {
+		return nil, nil
+	}
+	if server, isOwn := e.bridges.serverInside(e.jail, target.Port); isOwn {
+		return func(context.Context) (net.Conn, error) { return e.jail.Dial(server) }, nil
+	}
+	if outside, err := jail.Listeners(); err == nil && !slices.ContainsFunc(outside, hasPort(target.Port)) {
+		return nil, syscall.ECONNREFUSED
+	}
+	return nil, nil
+}
 
-// need returns what reaching a host requires. A tunnel is opaque, so any one capability will do.
-func (e exit) need(host rawx.Resource, port uint16, explicit bool) policy.AccessNeed {
-	need := policy.AccessNeed{Resource: host, Port: port, Explicit: explicit}
-	for need.Capabilities = range rawx.All.Each() {
-		request := e.request(egress.Target{}, need)
-		request.Approved = e.approved
-		switch ruling, err := e.governor.Check(request); {
-		case err != nil || ruling.Verdict != policy.Allow:
-		case len(ruling.Waived) > 0:
-			// So logged, the connection needs no grant when it is decided again.
-			need.Suspected, need.Note = true, "approved at a prompt"
-			return need
-		default:
-			return need
+// localTarget returns a port of the machine's loopback under whichever of its names is granted, and whether one is.
+func (e *exit) localTarget(port uint16) (egress.Target, bool) {
+	for _, host := range []rawx.Resource{localhost, egress.HostOf(loopback)} {
+		if target := (egress.Target{Host: host, Port: port}); e.egress.Reaches(target) {
+			return target, true
 		}
 	}
-	need.Capabilities = rawx.Read
-	return need
+	return egress.Target{Host: localhost, Port: port}, false
 }
 
-// localNeed returns what reaching a port of the machine's loopback requires, under whichever of its names is granted.
-func (e exit) localNeed(port uint16) policy.AccessNeed {
-	byName := e.need(localhost, port, true)
-	if e.passes(byName) {
-		return byName
+func (e *exit) request(question egress.Question) governor.Request {
+	request := governor.Request{
+		Point: audit.Sandbox, Agent: e.agent, Subagent: e.subagent, Session: e.name, Getenv: os.Getenv, Confined: true, AsIfEnforcing: true,
+		Tool: question.Tool, Input: analysis.Input{URL: question.URL}, Needs: question.Needs, Approved: slices.Concat(e.approved, question.Approved),
 	}
-	if byAddress := e.need(egress.HostOf(loopback), port, true); e.passes(byAddress) {
-		return byAddress
+	if e.call != nil {
+		request.Getenv = e.call.call.getenv
 	}
-	return byName
+	return request
 }
 
-func (e exit) request(target egress.Target, needs ...policy.Need) governor.Request {
-	return governor.Request{
-		Point: audit.Sandbox, Agent: e.agent, Subagent: e.subagent, Session: e.name, Confined: true, AsIfEnforcing: true,
-		Tool: "connect", Input: analysis.Input{URL: fmt.Sprintf("tcp://%s:%d", target.Host.Name, target.Port)}, Needs: needs,
-	}
-}
-
-func (e exit) passes(need policy.Need) bool {
-	ruling, err := e.governor.Check(e.request(egress.Target{}, need))
-	return err == nil && ruling.Verdict == policy.Allow
-}
-
-// connect decides and logs a connection, and makes it if it is allowed.
-func (e exit) connect(ctx context.Context, request governor.Request, addresses []netip.Addr, port uint16) (net.Conn, error) {
-	ruling, err := e.governor.Enforce(request)
-	if err != nil || ruling.Verdict != policy.Allow {
-		refusal := ruling.Explain()
-		if err != nil {
-			refusal = err.Error()
-		}
-		e.tell(refusal)
-		return nil, egress.Refusal(refusal)
-	}
-	conn, err := egress.DialAddresses(ctx, addresses, port)
+// Decide implements [egress.Judge].
+func (e *exit) Decide(question egress.Question) policy.Decision {
+	ruling, err := e.governor.Check(e.request(question))
 	if err != nil {
-		return nil, err
+		return policy.Reject(e.agent, policy.Refuse(err))
 	}
-	t := &tunnel{Conn: conn, session: e.session, request: request}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	e.tunnels[t] = struct{}{}
-	return t, nil
+	return ruling.Decision
 }
 
-// tunnel is an open connection out, which a revoke can cut.
-type tunnel struct {
-	net.Conn
-	session *session
-	request governor.Request
-}
-
-func (t *tunnel) CloseWrite() error { return t.Conn.(*net.TCPConn).CloseWrite() }
-
-func (t *tunnel) Close() error {
-	t.session.mutex.Lock()
-	delete(t.session.tunnels, t)
-	t.session.mutex.Unlock()
-	return t.Conn.Close()
-}
-
-func trimBrackets(host string) string {
-	if len(host) > 1 && host[0] == '[' {
-		return host[1 : len(host)-1]
+// Enforce implements [egress.Judge].
+func (e *exit) Enforce(question egress.Question) (once policy.Approval, err error) {
+	request := e.request(question)
+	if request.Approved != nil {
+		request.Needs = withoutWaived(request.Needs, e.Decide(question).Waived)
 	}
-	return host
+	ruling, err := e.governor.Enforce(request)
+	if err == nil && ruling.Verdict == policy.Allow {
+		return ruling.Approved(), nil
+	}
+	refusal := ruling.Explain()
+	if err != nil {
+		refusal = err.Error()
+	}
+	e.Tell(refusal)
+	return nil, egress.Refusal(refusal)
+}
+
+// withoutWaived returns needs as they are logged after a yes, so that they need no grant when they are decided again.
+func withoutWaived(needs []policy.Need, waived []policy.Objection) (kept []policy.Need) {
+	for i, need := range needs {
+		access, isAccess := need.(policy.AccessNeed)
+		if !slices.ContainsFunc(waived, func(o policy.Objection) bool { return o.Need == i }) {
+			kept = append(kept, need)
+		} else if access.Suspected, access.Note = true, "approved at a prompt"; isAccess {
+			kept = append(kept, access)
+		}
+	}
+	return kept
+}
+
+// Tell implements [egress.Judge].
+func (e *exit) Tell(note string) {
+	if e.call != nil {
+		e.call.Tell(note)
+	} else {
+		e.tell(note)
+	}
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -105,7 +104,7 @@ func signalChange(changes chan<- struct{}) {
 func (s *session) applyRevokes() {
 	stamp, isStamped := s.governor.Stamp()
 	s.mutex.Lock()
-	inUse, tunnels := s.grants, slices.Collect(maps.Keys(s.tunnels))
+	inUse := s.grants
 	isCurrent := isStamped && stamp == inUse.checked && time.Since(inUse.checkedAt) < recheckInterval-tick
 	if !isCurrent {
 		s.grants.checked, s.grants.checkedAt = stamp, time.Now()
@@ -114,10 +113,8 @@ func (s *session) applyRevokes() {
 	if isCurrent {
 		return
 	}
-	for _, t := range tunnels {
-		if ruling, err := s.governor.Check(t.request); err != nil || ruling.Verdict != policy.Allow {
-			t.Close()
-		}
+	for open := range s.exits.Range {
+		open.(*exit).egress.ApplyRevokes()
 	}
 	if cause := s.whatWasRevoked(inUse); cause != nil {
 		s.endProcesses(cause)

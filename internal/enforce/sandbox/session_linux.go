@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/enforce/sandbox/broker"
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/fspath"
@@ -36,11 +37,15 @@ type session struct {
 	// lastUse is the time, in Unix nanoseconds, of the last call or bridged connection.
 	lastUse atomic.Int64
 
-	views   views
-	sockets broker.Sockets
-	bridges bridges
-	// proxy is the address, inside, of the proxy that calls share.
-	proxy func() (netip.AddrPort, error)
+	views        views
+	sockets      broker.Sockets
+	bridges      bridges
+	network      *egress.Network
+	keys         *keyring
+	keyVariables func() []string
+	// exit is the way out that calls share, and exits has each that is open as a key.
+	exit  *exit
+	exits sync.Map
 	// stubs starts to serve them.
 	stubs func() error
 	// brokers counts the calls that still have a process.
@@ -49,9 +54,8 @@ type session struct {
 	mutex   sync.Mutex
 	running []*runningCall
 	// untold are the notes that came while no call ran.
-	untold  []string
-	grants  grantsInUse
-	tunnels map[*tunnel]struct{}
+	untold []string
+	grants grantsInUse
 	// undo holds the journals of each set of projects.
 	undo  map[string]*undo.Session
 	told  map[toldAbout]bool
@@ -65,23 +69,28 @@ func newSession(options Options, listed *running.Entry) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	keys := newKeyring()
+	network, err := egress.NewNetwork(os.Getenv, keys.roots)
+	if err != nil {
+		return nil, err
+	}
 	j, err := jail.Start(state.Name, options.Session != "")
 	if err != nil {
 		return nil, err
 	}
 	s := &session{
 		home: options.Home, agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
-		listed: listed, stateFolder: state.Name, jail: j, tunnels: map[*tunnel]struct{}{}, undo: map[string]*undo.Session{}, told: map[toldAbout]bool{},
+		listed: listed, stateFolder: state.Name, jail: j, keys: keys, network: network, undo: map[string]*undo.Session{}, told: map[toldAbout]bool{},
 	}
 	if options.PolicyFile != "" {
 		policysync.UseFile(s.governor, options.PolicyFile)
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.proxy = sync.OnceValues(func() (netip.AddrPort, error) { return s.serveProxy(s.ctx, "", nil) })
+	s.exit, s.keyVariables = s.newExit(s.ctx, nil, nil), sync.OnceValue(s.findKeyVariables)
 	// The jail starts and opens the proxy while the first call's plan is compiled.
 	s.stubs = sync.OnceValue(s.serveStubs)
-	go s.stubs() //nolint:errcheck // Every call gets the error.
-	go s.proxy() //nolint:errcheck // Every call gets the error.
+	go s.stubs()        //nolint:errcheck // Every call gets the error.
+	go s.exit.address() //nolint:errcheck // Every call gets the error.
 	s.touch()
 	s.views.jail, s.views.fail = j, s.endProcesses
 	s.bridges.changes = make(chan struct{}, 1)

@@ -35,9 +35,11 @@ func (s *session) news(names []string, isFailed bool) []string {
 // tellOfStandIns says which stand-ins a call has had, since a program that misbehaves over one cannot.
 func (c *runningCall) tellOfStandIns(opened []string, code int) {
 	var withKeys, empty []string
+	// A package manager reads its config at each start, and the proxy says when it lacks a login.
+	opened = slices.DeleteFunc(opened, func(name string) bool { return code == 0 && secret.IsPackageConfig(name) })
 	for i, name := range c.session.news(opened, code != 0) {
 		file := rawx.Resource{Kind: rawx.Path, Name: name, FoldCase: true}
-		if c.policy.SecrecyOf(file) == policy.SecretValues {
+		if c.files.StandInFor(file) == policy.SecretValues {
 			withKeys = append(withKeys, name)
 		} else {
 			empty = append(empty, name)
@@ -64,7 +66,7 @@ func (c *runningCall) tellOfStandIns(opened []string, code int) {
 		// Nothing shows which variables a program reads.
 		name, value, _ := strings.Cut(variable, "=")
 		mayMatter := strings.Contains(c.call.Command, name) || code != 0 && c.runsCode
-		if mayMatter && !c.policy.PassesVariable(name, value) && secret.InVariable(name, value) != nil {
+		if mayMatter && !c.policy.PassesVariable(name, value) && secret.InVariable(name, value) != nil && !slices.Contains(c.policy.SentKeys(), name) {
 			variables = append(variables, name)
 		}
 	}
@@ -75,7 +77,7 @@ func (c *runningCall) tellOfStandIns(opened []string, code int) {
 
 const (
 	standInTool = "stand-in"
-	howToReveal = "If they need a real value, ask the person to add its key to secrets.reveal in remit.yaml, and run `remit permissions sync`"
+	howToReveal = "If they need a real value, ask the person to add its key to secrets.reveal in remit.yaml, or to secrets.send if it is only sent to a host, and run `remit permissions sync`"
 )
 
 func listOf(names []string) string {

@@ -31,6 +31,7 @@ func standingStubs() map[string]stubHandler {
 		git.OpenPGP.UsualProgram(): signerStub(git.OpenPGP, serveGPG),
 		git.X509.UsualProgram():    signerStub(git.X509, serveGPG),
 		git.SSH.UsualProgram():     signerStub(git.SSH, serveSSH),
+		sshStub:                    relayGit,
 		keyCommandStub:             signerStub(git.SSH, serveKeyCommand),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/logins"
 )
 
 var errLinuxOnly = errors.New("the sandbox is Linux only")
@@ -30,3 +31,6 @@ func Signer(*policy.Policy, string, []string) (string, error) { return "", nil }
 
 // KernelGaps is empty where there is no sandbox.
 func KernelGaps() []string { return nil }
+
+// Logins is empty where there is no sandbox.
+func Logins(*policy.Policy, []string) []logins.Found { return nil }

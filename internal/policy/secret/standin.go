@@ -1,23 +1,53 @@
 package secret
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
 // standInWord is in the values of a stand-in, so that a program's error shows where one came from.
 const standInWord = "remit-stand-in"
 
+// StandInOfLength returns a value of so many bytes that [IsStandIn] knows, if they are at least eight.
+func StandInOfLength(size int) string { return (standInWord + strings.Repeat("x", size))[:size] }
+
+// IsStandIn reports whether a credential is one of Remit's dummies.
+func IsStandIn(text string) bool {
+	return strings.Contains(text, standInWord[:8]) || len(text) >= 16 && strings.Trim(text, "a") == ""
+}
+
+// Sent is a key whose real value a proxy may put in the place of its stand-in.
+type Sent struct{ Key, StandIn, Value string }
+
+// NewSent returns a key of a file or, if source is "", of the environment. Its stand-in tells nothing of its value but the shape.
+func NewSent(source, key, value string) Sent {
+	digest := sha256.Sum256([]byte(source + "\x00" + key))
+	standIn := value[:tokenPrefix(value)] + standInWord + "-" + hex.EncodeToString(digest[:4])
+	return Sent{key, standIn + strings.Repeat("x", max(0, min(len(value), 128)-len(standIn))), value}
+}
+
 // StandIn returns a file with the keys and the shape of a secret one, and dummy values for all keys but the revealed ones.
 // A package manager's config keeps its settings too. It leaves out comments, and whatever it cannot parse.
 func StandIn(name, content string, reveals func(key string) bool) string {
+	standIn, _ := StandInSending(name, content, reveals, nil)
+	return standIn
+}
+
+// StandInSending is StandIn where some keys are under `secrets.send`. It returns those that the file holds.
+func StandInSending(name, content string, reveals func(key string) bool, sentKeys []string) (_ string, sent []Sent) {
 	var standIn strings.Builder
 	isSettings := IsPackageConfig(name)
 	scan(name, content, func(p piece) {
 		switch {
 		case p.kind == structure, p.kind == value && reveals(p.key):
 			standIn.WriteString(p.text)
+		case p.kind == value && p.text != "" && slices.Contains(sentKeys, p.key):
+			sent = append(sent, NewSent(name, p.key, p.text))
+			standIn.WriteString(sent[len(sent)-1].StandIn)
 		case p.kind == privateKey:
 			standIn.WriteString("\ncmVtaXQtc3RhbmQtaW4=\n")
 		case p.kind == value && isSettings:
@@ -26,7 +56,7 @@ func StandIn(name, content string, reveals func(key string) bool) string {
 			standIn.WriteString(dummy(p))
 		}
 	})
-	return standIn.String()
+	return standIn.String(), sent
 }
 
 // VariableStandIn returns a dummy for a variable that holds a credential. It returns "" if programs do better without the variable:

@@ -88,6 +88,7 @@ func (r *Report) examineOwnSandbox(p *policy.Policy, home string) {
 		return
 	}
 	r.tryWrite(p, home)
+	r.examineLogins(p)
 	for _, gap := range slices.Concat(files.Gaps, sandbox.KernelGaps()) {
 		r.add(Warn, sandboxSubject, gap, "")
 	}

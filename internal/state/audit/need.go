@@ -23,6 +23,7 @@ type Need struct {
 	Searched     bool              `json:"searched,omitempty"`
 	Creates      bool              `json:"creates,omitempty"`
 	CheckedOut   bool              `json:"checkedOut,omitempty"`
+	Pushed       bool              `json:"pushed,omitempty"`
 	Setting      string            `json:"setting,omitempty"`
 	Explicit     bool              `json:"explicit,omitempty"`
 	Incidental   bool              `json:"incidental,omitempty"`
@@ -52,7 +53,7 @@ func EncodeNeeds(needs ...policy.Need) Needs {
 		case policy.AccessNeed:
 			encoded[i] = Need{
 				Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-				Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Searched: n.Searched, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+				Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Searched: n.Searched, Creates: n.Creates, CheckedOut: n.CheckedOut, Pushed: n.Pushed, Setting: n.Setting,
 				Explicit: n.Explicit, Incidental: n.Incidental, Outside: n.Outside, Cause: n.Cause, Word: n.Word, Note: n.Note,
 			}
 		case policy.CommandNeed:
@@ -85,7 +86,7 @@ func (n Need) Decode() policy.Need {
 	default:
 		return policy.AccessNeed{
 			Capabilities: n.Capabilities, Resource: n.Resource, Port: n.Port, Tree: n.Tree, Suspected: n.Suspected, Discarded: n.Discarded,
-			Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Searched: n.Searched, Creates: n.Creates, CheckedOut: n.CheckedOut, Setting: n.Setting,
+			Request: n.Request, Login: n.Login, NameOnly: n.NameOnly, Searched: n.Searched, Creates: n.Creates, CheckedOut: n.CheckedOut, Pushed: n.Pushed, Setting: n.Setting,
 			Explicit: n.Explicit, Incidental: n.Incidental, Outside: n.Outside, Cause: n.Cause, Word: n.Word, Note: n.Note,
 		}
 	}

@@ -17,7 +17,7 @@ const everyKey = `"agent":"dev","subagent":"reviewer","session":"s","point":"hoo
 	`"tree":{"source":"/s","flatten":true,"start":".","maxDepth":2,"followLinks":true,"openLinks":true,"names":[{"glob":"*","skip":true}],` +
 	`"skipFolders":["a"],"globs":["b"],"types":["c"],"skipHidden":true,"ignore":"git","git":"tracked","cleaned":true,` +
 	`"find":{"op":"not","pattern":"p","fold":true,"of":[{"op":"select"}]},"descend":true,"splitIn":"/i","found":[{"kind":"path","name":"/app/a/f"}]},` +
-	`"suspected":true,"discarded":"/app/a","nameOnly":true,"searched":true,"creates":true,"checkedOut":true,"setting":"k=v","explicit":true,"incidental":true,"outside":true,"cause":"inline code","word":"w","note":"n"},` +
+	`"suspected":true,"discarded":"/app/a","nameOnly":true,"searched":true,"creates":true,"checkedOut":true,"pushed":true,"setting":"k=v","explicit":true,"incidental":true,"outside":true,"cause":"inline code","word":"w","note":"n"},` +
 	`{"command":{"program":"git","subcommand":["push"],"synonyms":["s"],"options":["-f"],"operands":["o"],"open":true,"byPath":true},"unlike":"u","loses":"l","word":"w"},` +
 	`{"refusal":"spoofing","word":"w","note":"n"}],` +
 	`"verdict":"deny","deferred":true,"relations":["use tool:Bash"],"grants":["g"],` +

@@ -71,6 +71,12 @@ func (l Log) Add(commit string, present []git.Version) error {
 	return errors.Join(err, file.Close())
 }
 
+// WasPresent reports whether a version was in the work tree when the agent made a commit.
+func (l Log) WasPresent(version git.Version) bool {
+	known, _ := l.lines() // What cannot be read shows nothing.
+	return known[versionLine(version)]
+}
+
 // IsTrusted reports whether a version has been in the work tree before, or comes from a commit that is not the agent's or is on a remote.
 func (l Log) IsTrusted(ctx context.Context, objects git.Objects, version git.Version) bool {
 	known, err := l.lines()

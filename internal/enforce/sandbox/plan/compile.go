@@ -16,6 +16,7 @@ import (
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/policy/secret"
 	"example.com/remit/internal/text"
 	"example.com/remit/internal/toolchain"
 	"example.com/remit/rawx"
@@ -31,6 +32,8 @@ type Options struct {
 	ScratchHome string
 	// Redacted are the settings that are shown without their credentials.
 	Redacted []toolchain.Fact
+	// Sent is given each key under `secrets.send` that a secret file is found to hold.
+	Sent func(secret.Sent)
 	// Call is what the policy is told of the call. For [Follow], it has been through [WithLinks].
 	Call policy.ConfinedCall
 }
@@ -76,18 +79,18 @@ func (p *Plan) dropWriteMounts() {
 
 // Key tells apart the searches that could find different things under one stored policy.
 type Key struct {
-	patterns   []policy.Pattern
-	protection policy.Protection
-	reveal     []string
-	redacted   []toolchain.Fact
-	rest       string
+	patterns     []policy.Pattern
+	protection   policy.Protection
+	reveal, sent []string
+	redacted     []toolchain.Fact
+	rest         string
 }
 
 // KeyOf returns the key of a search.
 func KeyOf(p *policy.Policy, options Options) Key {
 	call := options.Call
 	return Key{
-		p.FileAccess(call).Patterns(), p.Protection(), p.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), options.Redacted,
+		p.FileAccess(call).Patterns(), p.Protection(), p.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), p.SentKeys(), options.Redacted,
 		fmt.Sprintf("%q %q %q %v", p.Caller(), call.UserHome, options.ScratchHome,
 			fmt.Sprint(p.IsUnbound(), options.Proved, options.AllowGitConfig, call.ChecksOut, call.Discarded, call.Approved)),
 	}
@@ -95,7 +98,7 @@ func KeyOf(p *policy.Policy, options Options) Key {
 
 // Equal reports whether two searches must find the same.
 func (k Key) Equal(other Key) bool {
-	return k.rest == other.rest && slices.Equal(k.patterns, other.patterns) && slices.Equal(k.reveal, other.reveal) &&
+	return k.rest == other.rest && slices.Equal(k.patterns, other.patterns) && slices.Equal(k.reveal, other.reveal) && slices.Equal(k.sent, other.sent) &&
 		slices.Equal(k.redacted, other.redacted) && reflect.DeepEqual(k.protection, other.protection)
 }
 

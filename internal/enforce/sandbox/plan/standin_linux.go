@@ -42,7 +42,11 @@ func (f *Follower) fill(folder place, standIn *Mount, secrecy policy.Secrecy) {
 	standIn.Mode, standIn.Modified = uint32(info.Mode().Perm()), info.ModTime().UnixNano()
 	f.learn(secret.InFile(formatName, content, s.policy.Reveals))
 	if secrecy == policy.SecretValues {
-		standIn.Text = secret.StandIn(formatName, content, s.policy.Reveals)
+		var sent []secret.Sent
+		standIn.Text, sent = secret.StandInSending(formatName, content, s.policy.Reveals, s.policy.SentKeys())
+		for _, key := range sent {
+			s.options.Sent(key)
+		}
 	}
 }
 

@@ -39,6 +39,16 @@ func (p *Plan) hasLinkAbove(name string) bool {
 	return p.anyAbove(name, func(above Mount) bool { return above.Kind == Link })
 }
 
+// WithFiles returns the plan with some read-only files of Remit's making, by their paths.
+func (p *Plan) WithFiles(files map[string]string) *Plan {
+	changed := *p
+	changed.Mounts = slices.Clone(p.Mounts)
+	for name, content := range files {
+		changed.put(Mount{Path: name, Kind: Overlay, Text: content})
+	}
+	return &changed
+}
+
 // WithOverlays returns the plan with other content in those of some files that it shows.
 func (p *Plan) WithOverlays(files []toolchain.Fact) *Plan {
 	changed := *p
