@@ -91,12 +91,14 @@ func BenchmarkSandboxLargeProject(b *testing.B) {
 	b.ReportMetric(first.Seconds()*1000, "first-call-ms")
 }
 
+const manyPackages = `{"dependencies": {
+	"eslint": "8.57.1", "express": "4.21.2", "jest": "29.7.0", "lodash": "4.17.21", "typescript": "5.6.3", "webpack": "5.97.1"}}`
+
 // BenchmarkSandboxInstall installs a fixed lockfile from a warm cache, with no scripts.
 func BenchmarkSandboxInstall(b *testing.B) {
 	m := newShop(b)
 	cache := "--cache=" + filepath.Join(filepath.Dir(m.project), "home", ".npm")
-	check(b, os.WriteFile(filepath.Join(m.project, "package.json"), []byte(`{"dependencies": {
-		"eslint": "8.57.1", "express": "4.21.2", "jest": "29.7.0", "lodash": "4.17.21", "typescript": "5.6.3", "webpack": "5.97.1"}}`), 0o644))
+	check(b, os.WriteFile(filepath.Join(m.project, "package.json"), []byte(manyPackages), 0o644))
 	// Only this step has the person's own settings, which say where the registry is.
 	fetch := m.command("npm", "install", "--ignore-scripts", "--no-audit", "--omit-lockfile-registry-resolved=false", cache)
 	fetch.Env = os.Environ()
@@ -138,25 +140,32 @@ func BenchmarkSandboxIdle(b *testing.B) {
 // sessionUse returns the processor time of the session server and its init, and the kilobytes that are theirs alone.
 // The pages of the program's file are left out, since all sessions share them.
 func (m machine) sessionUse() (processor time.Duration, kilobytes int) {
-	found := 0
-	for _, file := range must(filepath.Glob("/proc/[0-9]*/cmdline")) {
-		line, _ := os.ReadFile(file)
-		if !bytes.HasPrefix(line, []byte("remit-s")) || !bytes.Contains(line, []byte(filepath.Dir(m.project))) {
-			continue
-		}
-		found++
-		for _, thread := range must(filepath.Glob(filepath.Dir(file) + "/task/*/schedstat")) {
+	for _, process := range m.sessionProcesses() {
+		for _, thread := range must(filepath.Glob(process + "/task/*/schedstat")) {
 			var running time.Duration
 			must(fmt.Sscan(string(must(os.ReadFile(thread))), &running))
 			processor += running
 		}
-		var own int
-		_, rest, _ := strings.Cut(string(must(os.ReadFile(filepath.Dir(file)+"/status"))), "RssAnon:")
-		must(fmt.Sscan(rest, &own))
-		kilobytes += own
-	}
-	if found != 2 {
-		m.b.Fatalf("the session has %d processes of Remit's, and not 2", found)
+		kilobytes += kilobytesOf(process, "RssAnon")
 	}
 	return processor, kilobytes
+}
+
+// sessionProcesses returns the folders in /proc of the session server and its init.
+func (m machine) sessionProcesses() (folders []string) {
+	for _, file := range must(filepath.Glob("/proc/[0-9]*/cmdline")) {
+		if line, _ := os.ReadFile(file); bytes.HasPrefix(line, []byte("remit-s")) && bytes.Contains(line, []byte(filepath.Dir(m.project))) {
+			folders = append(folders, filepath.Dir(file))
+		}
+	}
+	if len(folders) != 2 {
+		m.b.Fatalf("the session has %d processes of Remit's, and not 2", len(folders))
+	}
+	return folders
+}
+
+func kilobytesOf(process, kind string) (kilobytes int) {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(process+"/status"))), kind+":")
+	must(fmt.Sscan(rest, &kilobytes))
+	return kilobytes
 }

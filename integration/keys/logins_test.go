@@ -64,6 +64,7 @@ func TestLargeFilesAndSubmodulesWorkInside(t *testing.T) {
 			w.withYes("git switch -c agent/big && echo large > a.bin && git add -A && git commit -m big && git push origin agent/big")
 			w.person("git reset -q --hard HEAD~ && git submodule -q deinit -f --all && rm -rf .git/lfs/objects .git/modules")
 			w.withYes("git pull origin agent/big && git submodule update --init && cat a.bin lib/package.json", "large\n", "@corp/tool")
+			w.withYes("git clone --recurse-submodules "+forge+"/acme/"+w.repo+".git work && cat work/lib/package.json", "@corp/tool")
 		})
 	}
 }

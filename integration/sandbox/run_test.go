@@ -101,9 +101,10 @@ func TestOnlyGrantedHostsAreReached(t *testing.T) {
 	expect(t, confined(w, fetch("127.0.0.1", "")), 22, "requires read on host:127.0.0.1")
 	expect(t, confined(w, fetch("127.0.0.1", ""), "--approved", "read=host:127.0.0.1"), 0, "served")
 
-	w.Remit("grants", "add", "agent:dev", "--id", "local", "--host", "localhost", "--allow", "action")
+	w.Remit("grants", "add", "agent:dev", "--id", "local", "--host", "localhost", "--allow", "read")
 	for _, options := range []string{"", "--proxytunnel", `--socks5-hostname "${http_proxy#http://}"`, "--noproxy '*'"} {
 		expect(t, confined(w, fetch("localhost", options)), 0, "served")
+		expect(t, confined(w, fetch("localhost", options+" -d data")), 22, "requires action on host:localhost")
 	}
 	expect(t, confined(w, fetch("app.localhost", "")), 0, "served")
 }

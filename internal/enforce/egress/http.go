@@ -109,6 +109,10 @@ func (e *exchange) serve(w http.ResponseWriter, cut func()) error {
 		described.Body = sync.OnceValue(e.readBody)
 	}
 	e.meaning = described.Meaning()
+	// A direct connection is granted by action, since nothing shows beforehand what it will carry.
+	if e.client.isDirect && e.meaning.Capability == rawx.Read && !e.permits(e.client, e.NeedOn(e.target, rawx.Read)) && e.permits(e.client, e.NeedOn(e.target, rawx.Action)) {
+		e.meaning.Capability = rawx.Action
+	}
 	e.need = e.NeedOn(e.target, e.meaning.Capability)
 	needs := e.meaning.Needs(e.need)
 	if e.meaning.IsPush {

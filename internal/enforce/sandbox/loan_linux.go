@@ -18,16 +18,30 @@ func (l *loan) of(person logins.Person) egress.Loan {
 	if l.Program == "gh" {
 		return ghLoan(person.GHHosts())
 	}
-	return gitLoan(l.Remotes)
+	return gitLoan{l, person.Getenv}
 }
 
-// gitLoan holds the URLs of the remotes. It is good for git's own protocol there, so a hook gains nothing that git was not given.
-type gitLoan []string
+// gitLoan is good for git's own protocol at the remotes, so a hook gains nothing that git was not given.
+type gitLoan struct {
+	*loan
+	getenv git.Getenv
+}
+
+func (l gitLoan) remotes() []string {
+	urls := slices.Clone(l.Remotes)
+	for _, folder := range l.Nesting {
+		if repo, isFound := git.At(folder); isFound {
+			nested, _ := repo.SubmoduleURLs(true, l.getenv) // Git says what is wrong there.
+			urls = append(urls, nested...)
+		}
+	}
+	return urls
+}
 
 func (l gitLoan) Covering(host rawx.Resource) rawx.Resource { return host }
 
 func (l gitLoan) Lends(target egress.Target, request *policy.Request) bool {
-	return slices.ContainsFunc(l, func(remote string) bool {
+	return slices.ContainsFunc(l.remotes(), func(remote string) bool {
 		origin, path := git.SplitURL(remote)
 		address, err := url.Parse(origin)
 		if err != nil || origin == "" {

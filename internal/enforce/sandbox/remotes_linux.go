@@ -7,6 +7,7 @@ import (
 
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
+	"example.com/remit/rawx"
 )
 
 // loanFor returns the loan for a run of git or gh with these needs. It is nil for a git that contacts no remote.
@@ -18,12 +19,29 @@ func (run *programRun) loanFor(needs []policy.Need) *loan {
 	for _, need := range policy.Only[policy.CommandNeed](needs) {
 		if need.Program == "git" {
 			l.Remotes = slices.Concat(l.Remotes, need.Remotes, run.furtherRemotes(need.Command))
+			l.Nesting = append(l.Nesting, nesting(need.Command, needs)...)
 		}
 	}
 	if l.Remotes = slices.Compact(slices.Sorted(slices.Values(l.Remotes))); len(l.Remotes) == 0 {
 		return nil
 	}
 	return l
+}
+
+// nesting returns the folders in which a command may check out submodules that are not known yet.
+func nesting(command policy.Command, needs []policy.Need) (folders []string) {
+	if subcommand := command.GitSubcommand(); subcommand == "submodule" || subcommand == "clone" && recurses(command) {
+		for _, need := range policy.Only[policy.AccessNeed](needs) {
+			if need.IsOnPath() && !need.Suspected && need.Capabilities.Contains(rawx.Write) {
+				folders = append(folders, need.Resource.Name)
+			}
+		}
+	}
+	return folders
+}
+
+func recurses(command policy.Command) bool {
+	return slices.ContainsFunc(command.Options, func(option string) bool { return strings.HasPrefix(option, "--recurs") })
 }
 
 // furtherRemotes returns those that a command reaches without naming them: Git LFS's, and submodules'.
@@ -41,12 +59,11 @@ func (run *programRun) furtherRemotes(command policy.Command) (urls []string) {
 	if !isFound {
 		return nil
 	}
-	recurses := slices.ContainsFunc(command.Options, func(option string) bool { return strings.HasPrefix(option, "--recurs") })
 	// Where git's config cannot be read, git says so itself.
 	switch subcommand := command.GitSubcommand(); {
 	case subcommand == "lfs":
 		urls, _ = repo.URLs(git.Transfer{All: true}, repo.Branch(getenv), getenv)
-	case subcommand == "submodule", subcommand == "fetch", subcommand == "pull", subcommand == "push" && recurses:
+	case subcommand == "submodule", subcommand == "fetch", subcommand == "pull", subcommand == "push" && recurses(command):
 		urls, _ = repo.SubmoduleURLs(subcommand == "submodule", getenv)
 	}
 	return urls

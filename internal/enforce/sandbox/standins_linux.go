@@ -77,7 +77,7 @@ func (c *runningCall) tellOfStandIns(opened []string, code int) {
 
 const (
 	standInTool = "stand-in"
-	howToReveal = "If they need a real value, ask the person to add its key to secrets.reveal in remit.yaml, or to secrets.send if it is only sent to a host, and run `remit permissions sync`"
+	howToReveal = "If they need a real value, ask the person to add its key to secrets.reveal in their policy, or to secrets.send if it is only sent to a host, and run `remit permissions sync`"
 )
 
 func listOf(names []string) string {
