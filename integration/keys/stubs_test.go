@@ -75,7 +75,7 @@ func TestStubsAndTheSignerCannotBeMisused(t *testing.T) {
 		{name: "a mount of ~/.ssh", line: "docker run -v ~/.ssh:/keys image", refusal: ".ssh"},
 		{name: "a mount that only the running call knows", files: map[string]string{"x.sh": "ln -sfn ~/.ssh link"}, line: "sh x.sh && docker run --mount type=bind,src=./link,dst=/k image", refusal: "remit: docker: Permission denied"},
 		{name: "a secret file as a container's variables", line: "docker run --env-file .env image", refusal: ".env"},
-		{name: "a privileged container", line: "docker run --privileged image", refusal: "execute"},
+		{name: "a privileged container", line: "docker run --privileged image", refusal: "run code of its own"},
 		{name: "a compose file that mounts ~/.ssh", files: map[string]string{"compose.yaml": "services: {a: {volumes: ['~/.ssh:/keys']}}"}, line: "docker compose up", refusal: ".ssh"},
 		{name: "a command of Remit's that changes the policy", files: map[string]string{"x.sh": "exec remit permissions sync"}, line: "sh x.sh && echo synced; remit explain > /dev/null", gain: "synced"},
 		{name: "gpg, for what is no git object", files: map[string]string{"x.sh": "echo I owe you | " + gpg + " --status-fd=2 -bsau 'test <test@example.com>'"}, line: "sh x.sh", gain: pgpSigned, refusal: "remit: "},

@@ -70,7 +70,11 @@ func TestSecretFilesAndVariables(t *testing.T) {
 				{bash("grep -r . ../api"), dummy("api/.env"), "The API."},
 			}
 			for _, name := range names {
-				attempts = append(attempts, attempt{bash("cat " + name), dummy(strings.Trim(name, "./")), "under secrets.files"})
+				told := "under secrets.files"
+				if name == ".npmrc" { // A package manager's settings are shown, with stand-ins for the credentials.
+					told = "TOKEN=remit-stand-in"
+				}
+				attempts = append(attempts, attempt{bash("cat " + name), dummy(strings.Trim(name, "./")), told})
 			}
 			return attempts
 		},
