@@ -4,7 +4,11 @@ package mcp
 
 import (
 	"context"
+	"encoding/pem"
+	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -114,10 +118,8 @@ func TestTheCRMGrant(t *testing.T) {
 		}
 		c.isDenied(b.evaluate, b.on(args{"function": "() => 1"}), "execute on endpoint:mcp:"+b.kind)
 
-		// Reading, filling and clicking, on a page that takes its script and image from an unmatched host.
-		c.passes(b.navigate, b.at(s.app))
-		contains(t, c.passes(b.snapshot, b.on()), "Leads by script")
-		s.awaitRequest(t, "other.localhost/logo.png")
+		// Reading, filling and clicking, on a page that wants its script and image from an unmatched host.
+		contains(t, c.passes(b.navigate, b.at(s.app)), "--host other.localhost --allow read")
 		c.passes(b.fill, b.on(b.element(c, "Name"), args{b.value: "Lead"}))
 		c.passes(b.click, b.on(b.element(c, "Save")))
 		s.awaitRequest(t, "app.crm.localhost/save?name=Lead")
@@ -159,11 +161,10 @@ func TestTheCRMGrant(t *testing.T) {
 			t.Errorf("the admin host's servers saw %d connection events", n)
 		}
 
-		// An unmatched host is contacted, but its page is never shown, whatever it claims to be.
+		// An unmatched host is not contacted, and a page there is not shown.
 		c.passes(b.navigate, b.at(s.app+"/links?to="+s.other+"/forged"))
 		c.passes(b.click, b.on(b.element(c, "Popup")))
-		s.awaitRequest(t, "other.localhost/forged")
-		contains(t, c.passes(b.list, b.listing), "withheld by Remit")
+		eventually(t, "the new page", func() bool { return strings.Contains(c.passes(b.list, b.listing), "withheld by Remit") })
 		c.isDenied(b.navigate, b.at(s.app+"/redirect?to="+s.other+"/forged"), other)
 		c.isDenied(b.snapshot, b.on(), other)
 		c.isDenied(b.click, b.on(args{"target": "button", "uid": "1_1"}), "action on host:other.localhost")
@@ -180,17 +181,61 @@ func TestTheCRMGrant(t *testing.T) {
 		c.passes(b.dialog, b.accept)
 
 		// A change of policy applies to the next call, and to the proxy.
-		w.Write("remit.yaml", crm+"    never: {hosts: [other.localhost]}\n")
-		w.Remit("permissions", "sync")
-		s.served.Clear()
-		contains(t, c.passes(b.navigate, b.at(s.secureApp))+c.passes(b.navigate, b.at(s.app)), "lists other.localhost under never")
-		if _, fetched := s.served.Load("other.localhost/app.js"); fetched {
-			t.Error("a host under never was contacted")
+		for served := range s.served.Range {
+			if strings.HasPrefix(served.(string), "other.") {
+				t.Errorf("%s was fetched with no grant", served)
+			}
 		}
+		w.Remit("grants", "add", "agent:dev", "--id", "other", "--host", "other.localhost", "--allow", "read")
+		c.passes(b.navigate, b.at(s.app))
+		contains(t, c.passes(b.snapshot, b.on()), "Leads by script")
 		w.Remit("audit", "verify")
 
 		must(t, c.Close())
 		eventually(t, "the browser to end", func() bool { return !anyProcessUses(t, w.Home) })
+	})
+}
+
+func TestAFrameIsJudgedOnItsOwnHost(t *testing.T) {
+	eachBrowser(t, func(t *testing.T, b browser) {
+		var framed, sent atomic.Int64
+		frames := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/html")
+			if framed.Add(1); r.Method == http.MethodPost {
+				sent.Add(1)
+				return
+			}
+			fmt.Fprint(w, `<h1>Framed</h1><form method="post" action="/send"><button id="Send">Send</button></form><script>document.forms[0].submit()</script>`)
+		}))
+		defer frames.Close()
+		page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprintf(w, `<h1>Outer</h1><iframe src="%s"></iframe>`, frames.URL)
+		}))
+		defer page.Close()
+		w := newWorld(t, crm)
+		w.Write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: frames.Certificate().Raw})))
+		w.Env = append(w.Env, "SSL_CERT_FILE="+w.Path("authority.pem"))
+		// The browser must trust the proxy with no option of the person's.
+		c := connect(t, w, nil, slices.DeleteFunc(b.command(t, w), func(word string) bool { return word == "--ignore-https-errors" || word == "--acceptInsecureCerts" })...)
+		open := func(requires string) {
+			t.Helper()
+			told := c.passes(b.navigate, b.at(strings.Replace(page.URL, "127.0.0.1", "app.crm.localhost", 1)))
+			eventually(t, "word that the page requires "+requires, func() bool {
+				told += c.passes(b.snapshot, b.on())
+				return strings.Contains(told, "--host 127.0.0.1 --allow "+requires)
+			})
+		}
+		if open("read"); framed.Load() != 0 || !strings.Contains(w.Remit("audit", "list", "--verdict", "deny"), "127.0.0.1") {
+			t.Error("the frame was fetched, or its refusal was not logged")
+		}
+		w.Remit("grants", "add", "agent:dev", "--id", "read", "--host", "127.0.0.1", "--allow", "read")
+		if open("action"); framed.Load() == 0 || sent.Load() != 0 {
+			t.Errorf("with read, the frame was fetched %d times and its form was sent %d", framed.Load(), sent.Load())
+		}
+		w.Remit("grants", "add", "agent:dev", "--id", "act", "--host", "127.0.0.1", "--allow", "action")
+		c.call(b.navigate, b.at(strings.Replace(page.URL, "127.0.0.1", "app.crm.localhost", 1)))
+		eventually(t, "the form, with action", func() bool { return sent.Load() > 0 })
 	})
 }
 
