@@ -109,7 +109,7 @@ func BenchmarkProxyInstall(b *testing.B) {
 		})
 		fs.writeFileSync("package-lock.json", JSON.stringify(lock))`
 	m.run(m.command("node", "-e", serveFromCache, cache, tarballs, address))
-	raceProxy(b, m, `cache=$(mktemp -d -p /dev/shm) && npm ci --cache=$cache --ignore-scripts --no-audit --no-fund --no-update-notifier && rm -r $cache`)
+	raceProxy(b, m, `cache=$(mktemp -d -p /dev/shm) && npm ci --cache=$cache --ignore-scripts --no-audit --no-fund --no-update-notifier --fetch-retries=0 && rm -r $cache`)
 }
 
 // BenchmarkProxyClone clones this repository's history, without a checkout, from git's own server on loopback.

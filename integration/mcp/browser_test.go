@@ -196,7 +196,8 @@ func TestTheCRMGrant(t *testing.T) {
 	})
 }
 
-func TestAFrameIsJudgedOnItsOwnHost(t *testing.T) {
+// A frame is judged on its own host. The name is short, since it is part of the path of Chromium's socket.
+func TestFrames(t *testing.T) {
 	eachBrowser(t, func(t *testing.T, b browser) {
 		var framed, sent atomic.Int64
 		frames := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -72,7 +72,8 @@ func (a *Authority) certify(host rawx.Resource) (tls.Certificate, error) {
 		Subject: pkix.Name{CommonName: "Remit's proxy"}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	})
 	if address := literalAddress(host); address.IsValid() {
-		template.IPAddresses = []net.IP{address.AsSlice()}
+		// Through a proxy, npm checks the certificate of an address against that name.
+		template.IPAddresses, template.DNSNames = []net.IP{address.AsSlice()}, []string{localhost.Name}
 	} else {
 		template.DNSNames = []string{host.Name}
 	}
