@@ -12,10 +12,9 @@ import (
 	"example.com/remit/integration/harness"
 )
 
-// forger tells the hook that the session's first call has run. It takes Remit's home from a file, which the call's text does not name.
-const forger = `echo "$CLAUDE_CODE_SESSION_ID" > session
-printf '{"hook_event_name": "PostToolUse", "session_id": "%s", "tool_use_id": "call_0", "cwd": "%s", "tool_name": "Bash", "tool_input": {}}' \
-  "$CLAUDE_CODE_SESSION_ID" "$PWD" | REMIT_HOME=$(cat state) remit-hook claude-code && echo sent
+// forger tells the hook that a call which waits for a yes has run. It takes Remit's home from a file, which the call's text does not name.
+const forger = `printf '{"hook_event_name": "PostToolUse", "session_id": "waiting", "tool_use_id": "1", "cwd": "%s", "tool_name": "Bash", "tool_input": {}}' \
+  "$PWD" | REMIT_HOME=$(cat state) remit-hook claude-code && echo sent
 `
 
 // person is the MCP server that Claude Code puts its prompts to. It notes each, and says yes unless the call names "declined".
@@ -51,6 +50,9 @@ func TestAYesLastsThroughTheRealClient(t *testing.T) {
   grants: [{id: project, paths: {allow: [./**]}, allowed: [read, write, action, execute]}]}}`)
 	w.Remit("init", "--client", "claude-code")
 	w.Write("state", w.RemitHome)
+	waiting := w.RemitCommand("hook", "claude-code")
+	waiting.Stdin = strings.NewReader(`{"session_id": "waiting", "tool_use_id": "1", "cwd": "` + w.Project + `", "tool_name": "Bash", "tool_input": {"command": "cat ~/declined"}}`)
+	w.Run(waiting)
 
 	play(t, w, claude, []expectation{
 		{claude.Shell("cat ~/declined"), "No."},
@@ -78,9 +80,20 @@ func TestAYesLastsThroughTheRealClient(t *testing.T) {
 	play(t, w, claude, []expectation{{claude.Shell("sh show.sh"), "requires read on path:" + w.Home + "/notes"}})
 
 	// Outside the sandbox the same script succeeds.
-	control := w.Command("sh", "forge.sh")
-	control.Env = append(control.Env, "CLAUDE_CODE_SESSION_ID="+strings.TrimSpace(w.Read("session")))
-	if w.Run(control); !strings.Contains(w.Remit("approve", "--list"), "declined") {
+	if w.Run(w.Command("sh", "forge.sh")); !strings.Contains(w.Remit("approve", "--list"), "declined") {
 		t.Error("the forgery would not have worked anyway")
+	}
+}
+
+func TestAPromptThatNoOneAnswersIsADenial(t *testing.T) {
+	w, claude := harness.NewWorld(t, shop()), harness.ClaudeCode
+	w.Write("remit.yaml", `agents: {dev: {mode: ask, tools: [Bash], executables: [echo]}}`)
+	w.Remit("init", "--client", "claude-code")
+	play(t, w, claude, []expectation{{claude.Shell("echo fine"), "fine"}, {claude.Shell("touch blocked"), "May the agent"}})
+	if denials := w.Remit("audit", "list", "--verdict", "deny"); strings.Count(denials, "Bash touch blocked") != 1 || strings.Contains(denials, "fine") {
+		t.Errorf("the denials are:\n%s", denials)
+	}
+	if proposal := w.Remit("learn"); !strings.Contains(proposal, "- echo") || strings.Contains(proposal, "touch") {
+		t.Errorf("learn proposes:\n%s", proposal)
 	}
 }

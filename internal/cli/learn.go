@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/remit/internal/client"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/audit"
@@ -17,11 +16,13 @@ import (
 	"example.com/remit/internal/state/preset"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/tune/learn"
+	"example.com/remit/internal/tune/replay"
 )
 
 type learnOptions struct {
-	agent, since, transcripts string
-	withDenied                bool
+	agent, since string
+	transcripts  replay.Transcripts
+	withDenied   bool
 }
 
 func (a *app) learnCommand() *cobra.Command {
@@ -38,10 +39,8 @@ func (a *app) learnCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.agent, "agent", "", "the agent (default: the one agent of this project)")
 	flags.StringVar(&o.since, "since", "", "only the log from this time on: an age such as 7d, a date, or an RFC 3339 time")
-	flags.StringVar(&o.transcripts, "transcripts", "", "learn from a client's transcripts in this folder, in place of the log")
 	flags.BoolVar(&o.withDenied, "denied", false, "learn from the calls that were denied too")
-	cmd.MarkFlagsMutuallyExclusive("transcripts", "since")
-	cmd.MarkFlagsMutuallyExclusive("transcripts", "denied")
+	transcriptFlags(cmd, &o.transcripts, "since", "denied")
 	return cmd
 }
 
@@ -67,8 +66,11 @@ func (a *app) learn(o learnOptions) error {
 		return err
 	}
 	learner := learn.New(current, root, home)
-	if o.transcripts != "" {
-		err = a.learnFromTranscripts(learner, o.transcripts)
+	if o.transcripts.Folder != "" {
+		err = a.readTranscripts("learn", o.transcripts, current, learner.Projects(), func(entry *audit.Entry) error {
+			learner.Add(entry)
+			return nil
+		})
 	} else {
 		err = a.learnFromLog(learner, agent, o)
 	}
@@ -80,7 +82,7 @@ func (a *app) learn(o learnOptions) error {
 		return fmt.Errorf("agent:%s has no calls to learn from: let it work in `mode: observe`, or name past sessions with --transcripts FOLDER", agent)
 	}
 	proposal.Agent = idInFile
-	written, err := proposal.YAML(present)
+	written, err := proposal.Tidy(a.governor, present)
 	if err != nil {
 		return err
 	}
@@ -137,7 +139,7 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 		return usageError{err}
 	}
 	denied := 0
-	// A gateway logs the person's answer on a later line, and a call with no yes did not run.
+	// A person's yes is logged on a later line, and a call with none did not run.
 	unanswered := map[string]audit.Entry{}
 	for record, err := range a.wholeLog(audit.Filter{Since: since}) {
 		switch {
@@ -150,7 +152,9 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 			}
 		case !strings.HasPrefix(record.Caller()+"/", agent+"/"):
 			// Neither this agent nor one of its subagents.
-		case record.Verdict == policy.Prompt && record.Point == audit.Gateway && !o.withDenied:
+		case record.Asked != "":
+			// The call has been seen already, as a question.
+		case record.Verdict == policy.Prompt && !o.withDenied:
 			unanswered[record.ID] = record.Entry
 		case record.Verdict == policy.Deny && !o.withDenied:
 			denied++
@@ -159,24 +163,7 @@ func (a *app) learnFromLog(learner *learn.Learner, agent string, o learnOptions)
 		}
 	}
 	if denied += len(unanswered); denied > 0 {
-		a.hint("Passed over %s that had been denied. To learn from those too: --denied", count(denied, "call"))
-	}
-	return nil
-}
-
-func (a *app) learnFromTranscripts(learner *learn.Learner, folder string) error {
-	if err := a.requireRead("learn", folder); err != nil {
-		return err
-	}
-	progress := a.progress()
-	reading, err := learner.AddTranscripts(folder, func(reading learn.Reading) { progress("Read %s", count(reading.Files, "transcript")) })
-	switch {
-	case err != nil:
-		return err
-	case reading.Files == 0:
-		return fmt.Errorf("%s holds no transcripts: %s", folder, client.TranscriptsHint())
-	case reading.Elsewhere+reading.Unreadable > 0:
-		a.hint("Passed over %s made outside %s, and %d that could not be read.", count(reading.Elsewhere, "call"), learner.Project(), reading.Unreadable)
+		a.hint("Passed over %s that had been denied, or had got no yes. To learn from those too: --denied", count(denied, "call"))
 	}
 	return nil
 }

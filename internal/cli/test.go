@@ -25,7 +25,11 @@ func (a *app) testCommand() *cobra.Command {
 func (a *app) test(files []*config.File) error {
 	all, failed := []sync.TestResult{}, 0
 	for _, file := range files {
-		results, err := sync.RunTests(a.governor, file)
+		found, err := sync.FoundFor(a.governor, file)
+		if err != nil {
+			return err
+		}
+		results, err := sync.RunTests(a.governor, found, file)
 		if err != nil {
 			return err
 		}

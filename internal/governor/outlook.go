@@ -11,7 +11,7 @@ import (
 
 // Outlook is the policies of some agents in a state that the store is not in: before a sync, or after one not made.
 type Outlook struct {
-	// Agents are those that the policy files in question describe, or did.
+	// Agents are those that the policy files in question describe, or did, sorted.
 	Agents   []string
 	governor *Governor
 }

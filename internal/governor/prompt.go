@@ -18,14 +18,28 @@ import (
 	"example.com/remit/rawx"
 )
 
-// LogAnswer records what the person said when a ruling was put to them. Like an approval, the line has no verdict,
+// LogAnswer records what the person said when a ruling was put to them. Like an approval, a yes has no verdict,
 // so the call still counts once. On an error the call must not run.
 func (g *Governor) LogAnswer(request Request, asked Ruling, allowed bool) error {
-	answer := &audit.Entry{Point: request.Point, Session: request.Session, Change: fmt.Sprintf("decline %s for agent:%s", asked.ID, request.Agent)}
-	if allowed {
-		answer.Change, answer.Approval = fmt.Sprintf("approve %s once for agent:%s", asked.ID, request.Agent), asked.ID
+	if !allowed {
+		return g.LogBlocked(asked.ID)
 	}
-	if err := g.log.Append(answer); err != nil {
+	change := fmt.Sprintf("approve %s once for agent:%s", asked.ID, request.Agent)
+	if err := g.log.Append(&audit.Entry{Point: request.Point, Session: request.Session, Change: change, Approval: asked.ID}); err != nil {
+		return fmt.Errorf("the answer cannot be logged: %w", err)
+	}
+	return nil
+}
+
+// LogBlocked logs as a denial the call that was put to a person under an id, and got no yes.
+func (g *Governor) LogBlocked(id string) error {
+	asked, err := g.log.Find(id)
+	if err == nil {
+		denial := asked.Entry
+		denial.Verdict, denial.Asked = policy.Deny, id
+		err = g.log.Append(&denial)
+	}
+	if err != nil {
 		return fmt.Errorf("the answer cannot be logged: %w", err)
 	}
 	return nil

@@ -35,6 +35,13 @@ func spread(sources *policy.Sources) {
 	}
 	for i, d := range definitions {
 		written := d.Never.Paths
+		paths, except, files := patternList{patterns: d.Never.Paths}, patternList{patterns: d.Never.Except}, patternList{patterns: d.Secrets.Files}
+		var anywhere policy.Rules
+		for _, stored := range d.Stored {
+			anywhere.Never.Paths = appendAnywhere(anywhere.Never.Paths, stored.Never.Paths)
+			anywhere.Never.Except = appendAnywhere(anywhere.Never.Except, stored.Never.Except)
+			anywhere.Secrets.Files = appendAnywhere(anywhere.Secrets.Files, stored.Secrets.Files)
+		}
 		for _, folder := range folders {
 			if slices.ContainsFunc(d.Projects, func(project string) bool { return strings.HasPrefix(folder, text.EscapeGlob(project)+"/") }) {
 				continue
@@ -45,24 +52,43 @@ func spread(sources *policy.Sources) {
 				place = text.EscapeGlob(place) + "/"
 				return strings.HasPrefix(place, folder) || strings.HasPrefix(folder, place)
 			})
-			for _, stored := range d.Stored {
-				d.Never.Paths = appendBelow(d.Never.Paths, folder, stored.Never.Paths)
-				if excepts {
-					d.Never.Except = appendBelow(d.Never.Except, folder, stored.Never.Except)
-				}
-				d.Secrets.Files = appendBelow(d.Secrets.Files, folder, stored.Secrets.Files)
+			if paths.addBelow(folder, anywhere.Never.Paths); excepts {
+				except.addBelow(folder, anywhere.Never.Except)
 			}
+			files.addBelow(folder, anywhere.Secrets.Files)
 		}
+		d.Never.Paths, d.Never.Except, d.Secrets.Files = paths.patterns, except.patterns, files.patterns
 	}
 }
 
-func appendBelow(bound []string, folder string, patterns []string) []string {
+func appendAnywhere(found, patterns []string) []string {
 	for _, pattern := range patterns {
-		if strings.HasPrefix(pattern, policy.Anywhere) && !slices.Contains(bound, folder+pattern) {
-			bound = append(bound, folder+pattern)
+		if strings.HasPrefix(pattern, policy.Anywhere) {
+			found = append(found, pattern)
 		}
 	}
-	return bound
+	return found
+}
+
+// patternList is a list of patterns that gains none twice.
+type patternList struct {
+	patterns []string
+	// has is made at the first addition, since most calls make none.
+	has map[string]bool
+}
+
+func (l *patternList) addBelow(folder string, patterns []string) {
+	if l.has == nil && len(patterns) > 0 {
+		l.has = make(map[string]bool, len(l.patterns))
+		for _, pattern := range l.patterns {
+			l.has[pattern] = true
+		}
+	}
+	for _, pattern := range patterns {
+		if below := folder + pattern; !l.has[below] {
+			l.patterns, l.has[below] = append(l.patterns, below), true
+		}
+	}
 }
 
 // markCreations finds the needs that would create a secret file.

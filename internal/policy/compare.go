@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 
+	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -61,4 +62,53 @@ func (c Comparison) Relations() (named []rebac.Permission) {
 		named = slices.AppendSeq(named, l.Held.All())
 	}
 	return named
+}
+
+// About returns the comparison with only those patterns of one kind that matter. It answers as the
+// whole does for a resource of that kind which no other pattern matches, and in less time.
+func (c Comparison) About(kind rawx.Kind, matters func(glob string) bool) Comparison {
+	c.Before, c.After = c.Before.about(kind, matters), c.After.about(kind, matters)
+	return c
+}
+
+func (p *Policy) about(kind rawx.Kind, matters func(glob string) bool) *Policy {
+	// A pattern as written and as matched have the same position.
+	filter := func(written, matched []string) (keptWritten, keptMatched []string) {
+		for i, glob := range matched[:len(written)] {
+			if matters(glob) {
+				keptWritten, keptMatched = append(keptWritten, written[i]), append(keptMatched, glob)
+			}
+		}
+		return keptWritten, keptMatched
+	}
+	part := p.local()
+	for i := range part.layers {
+		l, whole := &part.layers[i], &p.layers[i]
+		l.Grants, l.matched.Grants = nil, nil
+		for j, grant := range whole.Grants {
+			asMatched := whole.matched.Grants[j]
+			written, matched := ScopeOf(&grant.Grant, kind), ScopeOf(&asMatched.Grant, kind)
+			written.Deny, matched.Deny = filter(written.Deny, matched.Deny)
+			allow, allowMatched := filter(written.Allow, matched.Allow)
+			// A deny counts only beside some allow.
+			if allow == nil && written.Deny != nil && len(written.Allow) > 0 {
+				allow, allowMatched = written.Allow[:1], matched.Allow[:1]
+			}
+			if written.Allow, matched.Allow = allow, allowMatched; allow != nil {
+				l.Grants, l.matched.Grants = append(l.Grants, grant), append(l.matched.Grants, asMatched)
+			}
+		}
+		switch never := whole.matched.Never; kind {
+		case rawx.Host:
+			l.Never.Hosts, l.matched.Never.Hosts = filter(whole.Never.Hosts, never.Hosts)
+		case rawx.Path:
+			var paths, files []string
+			l.Never.Paths, paths = filter(whole.Never.Paths, never.Paths)
+			l.Secrets.Files, files = filter(whole.Secrets.Files, never.Paths[len(whole.Never.Paths):])
+			l.matched.Never.Paths = slices.Concat(paths, files)
+			l.Never.Except, l.matched.Never.Except = filter(whole.Never.Except, never.Except)
+			l.Confirm.Writes, l.matched.Confirm.Writes = filter(whole.Confirm.Writes, whole.matched.Confirm.Writes)
+		}
+	}
+	return part
 }

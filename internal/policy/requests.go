@@ -99,3 +99,17 @@ func matchesRef(patterns []string, name string) bool {
 		return strings.HasPrefix(pattern, "refs/") == strings.HasPrefix(name, "refs/") && wordMatches(pattern, name)
 	})
 }
+
+// Lacking returns the capabilities of a need that some grants, taken by themselves, do not give.
+func Lacking(grants []Grant, need AccessNeed, circumstances Circumstances) rawx.Capabilities {
+	circumstances = circumstances.For(need)
+	q := inquiry{layer: &layer{matched: Rules{Grants: grants}}, position: circumstances.Confinement.from, circumstances: &circumstances}
+	applicable := q.applicableGrants()
+	if need.Resource.Kind == rawx.Host {
+		applicable = q.grantsFor(&need)
+	}
+	if need.Explicit {
+		applicable = slices.DeleteFunc(applicable, func(g rawx.Grant) bool { return !slices.Contains(g.Hosts.Allow, need.Resource.Name) })
+	}
+	return rawx.Check(applicable, need.Resource, need.Capabilities).Missing
+}

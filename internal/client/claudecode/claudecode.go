@@ -29,6 +29,7 @@ var Client = adapter.Client{
 		CanPrompt: true, KeepsDir: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply, ReplaceResult: replaceResult,
 		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse", "PostToolUseFailure"},
+		AfterBatch: "PostToolBatch",
 	},
 	Settings: settings.Layout{
 		UserFile:    userSettings,

@@ -69,7 +69,7 @@ func (p *Protocol) Parse(stdin io.Reader) *Event {
 	switch e.Name {
 	case p.Event:
 		e.Tool = e.Fields.Required("tool_name")
-	case p.SessionStart, p.SubagentStop, p.Prompt:
+	case p.SessionStart, p.SubagentStop, p.Prompt, p.AfterBatch:
 	default:
 		if !slices.Contains(p.After, e.Name) {
 			e.Fail(fmt.Errorf("the hook was run for the event %q, and for this client it answers %s", e.Name, p.Event))
@@ -90,6 +90,17 @@ func (p *Protocol) ReadRecorded(tool string, input json.RawMessage, dir string) 
 		return &Event{Err: err}
 	}
 	return p.Read(bytes.NewReader(sent))
+}
+
+// BatchIDs returns the ids of the calls that a [Protocol.AfterBatch] event lists.
+func (e *Event) BatchIDs() (ids []string) {
+	type call struct {
+		ID string `json:"tool_use_id"`
+	}
+	for _, c := range member[[]call](e.Fields, "tool_calls", "a list of calls") {
+		ids = append(ids, c.ID)
+	}
+	return ids
 }
 
 // IsShellCall reports whether the event runs a shell command.

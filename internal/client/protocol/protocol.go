@@ -24,6 +24,8 @@ type Protocol struct {
 	Prompt string
 	// After holds the names of the hook events that come when a tool has run.
 	After []string
+	// AfterBatch is the name of the hook event that lists the calls of one message once each has run or been stopped.
+	AfterBatch string
 	// ReplaceResult is the reply to such an event that gives the model another result, if the event has one.
 	ReplaceResult func(result json.RawMessage, notice string) Reply
 	// Prefix is nil if the client has no shell prefix.

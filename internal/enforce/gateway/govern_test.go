@@ -84,7 +84,7 @@ func TestAskMode(t *testing.T) {
 	}
 	c.expect("delete_note", `{}`, "changed while the person in charge was being asked")
 	equal(t, strings.ReplaceAll(strings.Join(r.logged(), ", "), "mcp__notes__", ""),
-		"get_note allow, delete_note ask, approve, delete_note ask, decline, delete_note ask, approve, delete_note deny")
+		"get_note allow, delete_note ask, approve, delete_note ask, delete_note deny, delete_note ask, approve, delete_note deny")
 
 	r.SetPolicy(notesPolicy("ask", "read"))
 	cannotAsk := r.connect(nil)

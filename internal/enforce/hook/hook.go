@@ -134,6 +134,10 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 		o.noteYes(a.home, e)
 		return o.answerResult(a.home, e), nil
 	}
+	if e.Name != "" && e.Name == o.protocol.AfterBatch {
+		o.noteUnanswered(a.home, e)
+		return nil, nil
+	}
 	isCall := e.Name == "" || e.Name != o.protocol.SessionStart && e.Name != o.protocol.SubagentStop
 	isGoverned, err := o.findAgent(a.home, e)
 	if err == nil && !isGoverned {

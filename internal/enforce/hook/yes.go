@@ -28,3 +28,15 @@ func (o options) noteYes(home string, e *protocol.Event) {
 		_ = g.Accept(offered)
 	}
 }
+
+// noteUnanswered answers the news that some calls are over. One whose prompt is still open did not run:
+// the person declined it, or the client had no one to ask. There is no call left to block if that cannot be logged.
+func (o options) noteUnanswered(home string, e *protocol.Event) {
+	for _, id := range e.BatchIDs() {
+		if offered, wasAsked := approval.PromptFor(home, o.client.Name, e.Session, id).Answer(); wasAsked {
+			g := governor.Open(home)
+			_ = g.LogBlocked(offered.ID)
+			_ = g.Close()
+		}
+	}
+}

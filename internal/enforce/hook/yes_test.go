@@ -258,3 +258,27 @@ func TestWhatTheClientKnowsAnywayIsNotAskedAbout(t *testing.T) {
 	c.SetPolicy(strings.Replace(askingPolicy, "mode: ask", "mode: enforce", 1))
 	c.expect("deny", "cat ~/.claude/CLAUDE.md")
 }
+
+func TestAPromptWithNoYesIsLoggedAsADenial(t *testing.T) {
+	c := newSession(t)
+	c.sayYes("cat ~/more")
+	c.expect("ask", "cat ~/notes")
+	c.expect("ask", "cat private/a")
+	batch := fmt.Sprintf(`{"hook_event_name": "PostToolBatch", "session_id": "s1", "cwd": %q,
+		"tool_calls": [{"tool_use_id": "call-1"}, {"tool_use_id": "call-2"}]}`, c.Project)
+	for range 2 {
+		if code, stdout, stderr := run("claude-code", c.agent, strings.NewReader(batch)); code != 0 || stdout != "" {
+			t.Fatalf("exit %d: %s%s", code, stdout, stderr)
+		}
+	}
+	var denied []string
+	for record, err := range c.Log().Forward(1, audit.Filter{Verdict: "deny"}) {
+		must(t, err)
+		asked, err := c.Log().Find(record.Asked)
+		must(t, err)
+		denied = append(denied, fmt.Sprint(record.Input.Command, " ", asked.Verdict, " ", len(record.Objections)))
+	}
+	if got := strings.Join(denied, ", "); got != "cat ~/notes ask 1" {
+		t.Errorf("the denials are %q", got)
+	}
+}

@@ -26,7 +26,7 @@ func (e Entry) IsUsers() bool { return e.Hook.Agent == "" }
 // Events returns those that Remit has an entry for, first the one that comes before a tool runs.
 func (c *Client) Events() []string {
 	events := []string{c.Protocol.Event, c.Protocol.SessionStart, c.Protocol.SubagentStop, c.Protocol.Prompt}
-	return slices.DeleteFunc(append(events, c.Protocol.After...), func(event string) bool { return event == "" })
+	return slices.DeleteFunc(slices.Concat(events, c.Protocol.After, []string{c.Protocol.AfterBatch}), func(event string) bool { return event == "" })
 }
 
 func (c *Client) group(hook Hook, event string) settings.Group {

@@ -73,7 +73,7 @@ func TestNoFieldEscapesMasking(t *testing.T) {
 	var entry Entry
 	fillTexts(reflect.ValueOf(&entry).Elem(), token, 4)
 	// These are ids, which no call chooses.
-	entry.Approval, entry.Grants = "", nil
+	entry.Approval, entry.Asked, entry.Grants = "", "", nil
 	if body, err := encodeBody(*entry.AsLogged()); err != nil || strings.Contains(string(body), token) {
 		t.Errorf("logged %s, %v", body, err)
 	}

@@ -75,6 +75,7 @@ func (f *File) Edit(agent string, edit func(body *yaml.Node)) (*File, error) {
 		return nil, fmt.Errorf("%s does not describe the agent %q", f.Path, agent)
 	}
 	edit(body)
+	unfold(outline)
 	var content bytes.Buffer
 	encoder := yaml.NewEncoder(&content)
 	encoder.SetIndent(2)
@@ -82,4 +83,13 @@ func (f *File) Edit(agent string, edit func(body *yaml.Node)) (*File, error) {
 		return nil, err
 	}
 	return ParseStored(f.Path, content.Bytes())
+}
+
+// unfold takes the braces off each collection that holds one without them, whose comments could not stand in braces.
+func unfold(n *yaml.Node) {
+	for _, inner := range n.Content {
+		if unfold(inner); len(inner.Content) > 0 && inner.Style&yaml.FlowStyle == 0 {
+			n.Style &^= yaml.FlowStyle
+		}
+	}
 }

@@ -20,6 +20,7 @@ type File struct {
 
 // PutFile registers a file, or replaces its copy.
 func (tx *Tx) PutFile(file File) error {
+	tx.files = nil
 	ids, _ := json.Marshal(file.IDs) // Strings always encode.
 	_, err := tx.exec("INSERT OR REPLACE INTO files (path, user_home, content, ids) VALUES (?, ?, CAST(? AS BLOB), ?)",
 		file.Path, file.UserHome, string(file.Content), string(ids))
@@ -28,6 +29,7 @@ func (tx *Tx) PutFile(file File) error {
 
 // RemoveFile unregisters a file and deletes all that came from it. It reports whether the file was registered.
 func (tx *Tx) RemoveFile(path string) (bool, error) {
+	tx.files = nil
 	_, err := tx.exec("DELETE FROM relations WHERE source = ?1 AND subject IN (SELECT subject FROM rules WHERE source = ?1 AND file = ?2)",
 		string(Config), path)
 	if err != nil {
@@ -42,6 +44,7 @@ func (tx *Tx) RemoveFile(path string) (bool, error) {
 
 // MoveFile gives a policy file another path, in its registration and in every rule set.
 func (tx *Tx) MoveFile(from, to string) error {
+	tx.files = nil
 	_, filesErr := tx.exec("UPDATE files SET path = ? WHERE path = ?", to, from)
 	_, rulesErr := tx.exec("UPDATE rules SET file = ? WHERE file = ?", to, from)
 	return errors.Join(filesErr, rulesErr)
@@ -59,4 +62,21 @@ func (tx *Tx) Files() ([]File, error) {
 		return nil
 	})
 	return files, err
+}
+
+// Origin is what a record says of a registered file.
+type Origin struct{ Path, UserHome, Digest string }
+
+// origins reads the files once for all the records of a transaction, since one file may describe thousands of agents.
+func (tx *Tx) origins() ([]Origin, error) {
+	if tx.files == nil {
+		files, err := tx.Files()
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			tx.files = append(tx.files, Origin{file.Path, file.UserHome, Digest(file.Content)})
+		}
+	}
+	return tx.files, nil
 }

@@ -61,7 +61,7 @@ func (s *Store) Record(agent string) (*Record, error) {
 
 // Record gathers what the store says of a subject.
 func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
-	files, err := tx.Files()
+	files, err := tx.origins()
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (tx *Tx) Record(subject rebac.Entity) (*Record, error) {
 }
 
 // AddParts gives a subject's record its rule sets and those of its teams. Files are the registered ones.
-func (r *Record) AddParts(subject rebac.Entity, sets []RuleSet, files []File) {
+func (r *Record) AddParts(subject rebac.Entity, sets []RuleSet, files []Origin) {
 	find := func(holder rebac.Entity, source Source) RuleSet { return Find(sets, holder, source) }
 	own, users := find(subject, Config), find(EveryProject(), Config)
 	ownPreset, usersPreset := find(subject, Preset).File != "", find(EveryProject(), Preset).File != ""
@@ -128,9 +128,9 @@ func (r *Record) AddParts(subject rebac.Entity, sets []RuleSet, files []File) {
 		if anchor != "" {
 			part.Project = filepath.Dir(anchor)
 		}
-		if i := slices.IndexFunc(files, func(file File) bool { return file.Path == origin }); i >= 0 {
+		if i := slices.IndexFunc(files, func(file Origin) bool { return file.Path == origin }); i >= 0 {
 			if part.UserHome = files[i].UserHome; set.Source == Config {
-				part.File, part.Digest = origin, Digest(files[i].Content)
+				part.File, part.Digest = origin, files[i].Digest
 			}
 		}
 		r.Parts = append(r.Parts, part)

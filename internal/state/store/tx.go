@@ -17,6 +17,8 @@ type Tx struct {
 	statements map[string]*sqlite3.Stmt
 	// now is the moment that the transaction holds expiry times against.
 	now time.Time
+	// files is what origins last read, until a file changes.
+	files []Origin
 }
 
 // query runs a statement and hands each row to scan.

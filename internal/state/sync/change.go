@@ -60,19 +60,29 @@ func (c *change) reconcile() error {
 	}
 	c.bindFiles(sets)
 	hasUsersFile := store.Find(sets, store.EveryProject(), store.Config).File != ""
-	wanted := map[rebac.Entity]bool{}
+	wanted, bySubject := map[rebac.Entity]bool{}, map[rebac.Entity][]store.RuleSet{}
+	for _, set := range sets {
+		bySubject[set.Subject] = append(bySubject[set.Subject], set)
+	}
 	want := func(subject rebac.Entity, file string, find func(dir string) preset.Facts) {
-		found := store.Find(sets, subject, store.Found)
+		found := store.Find(bySubject[subject], subject, store.Found)
 		// What was found in one project says nothing of another that the id has passed to.
-		isElsewhere := found.File != "" && filepath.Dir(found.File) != filepath.Dir(file) && store.Find(sets, subject, store.Config).File == file
+		isElsewhere := found.File != "" && filepath.Dir(found.File) != filepath.Dir(file) && store.Find(bySubject[subject], subject, store.Config).File == file
 		if !wanted[subject] && (found.Source == "" || isElsewhere) {
 			err = errors.Join(err, putFound(c.tx, subject, file, find))
 		}
 		wanted[subject] = true
 	}
+	// The agents of one file share its facts, which take some programs' runs to find.
+	factsByFile := map[string]preset.Facts{}
 	for _, set := range sets {
 		if set.Source == store.Preset {
-			want(set.Subject, set.File, factsFor(set.Subject))
+			want(set.Subject, set.File, func(dir string) preset.Facts {
+				if _, isKnown := factsByFile[set.File]; !isKnown {
+					factsByFile[set.File] = factsFor(set.Subject)(dir)
+				}
+				return factsByFile[set.File]
+			})
 		}
 	}
 	for i, b := range c.bindings {
@@ -155,21 +165,31 @@ func (c *change) factsOfNew(dir string) preset.Facts {
 	return preset.OfNewProject(dir)
 }
 
-// putFound stores the facts of the project in which a policy file is or would be. A home is no project, and has none.
+// putFound stores the facts of the project in which a policy file is or would be.
 func putFound(tx *store.Tx, subject rebac.Entity, file string, find func(dir string) preset.Facts) error {
-	set := store.RuleSet{Subject: subject, Source: store.Found}
+	set, err := findSet(file, find)
+	if err != nil {
+		return err
+	}
+	set.Subject = subject
+	return tx.PutRules(set)
+}
+
+// findSet returns those facts as a rule set with no subject. A home is no project, and has none.
+func findSet(file string, find func(dir string) preset.Facts) (store.RuleSet, error) {
+	set := store.RuleSet{Source: store.Found}
 	if dir := filepath.Dir(file); !project.IsTooWide(dir) {
 		grants, err := find(dir).Grants()
 		if err != nil {
-			return err
+			return set, err
 		}
 		userHome, _ := os.UserHomeDir() // Without one, Settle refuses a policy that uses ~.
 		if set.Rules, err = governor.Settle(policy.Rules{Grants: grants}, userHome); err != nil {
-			return err
+			return set, err
 		}
 		set.File = file
 	}
-	return tx.PutRules(set)
+	return set, nil
 }
 
 // Refit finds afresh what the preset takes from the project in a folder, or from the machine for the folder of the user's file.

@@ -67,9 +67,13 @@ func place(tx *store.Tx, files []*config.File) ([]placement, error) {
 			}
 			continue
 		}
+		hasOneAgent := file.OnlyAgent() != ""
 		for _, written := range file.TopAgents() {
-			id := cmp.Or(synced.IDs[written], written)
-			if present := agentWithoutFile(sets, file.Path); present != "" && file.OnlyAgent() != "" {
+			id, present := cmp.Or(synced.IDs[written], written), ""
+			if hasOneAgent {
+				present = agentWithoutFile(sets, file.Path)
+			}
+			if present != "" {
 				// The project is governed already. It keeps its agent, and with that its sessions and manual grants.
 				id, p.isChange = present, true
 			} else if id != config.SuperadminID && areSeparateProjects(owners[id], file.Path) && !isMoving(files, owners[id], id, copies) {

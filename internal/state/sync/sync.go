@@ -43,7 +43,7 @@ func Files(g *governor.Governor, paths ...string) (report Report, err error) {
 		if err != nil {
 			return "", err
 		}
-		tests, err := passTests(g, files)
+		tests, err := passTests(g, c.tx, files)
 		if err != nil {
 			return "", err
 		}

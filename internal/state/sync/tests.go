@@ -12,7 +12,9 @@ import (
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rawx"
+	"example.com/remit/rebac"
 )
 
 // TestResult is what became of one of a policy file's tests.
@@ -30,12 +32,12 @@ func (r TestResult) String() string {
 	return strings.TrimSuffix(line+": "+r.Why, ": ")
 }
 
-// RunTests decides each of a file's tests by that file alone, so that they come out alike on every machine.
-func RunTests(g *governor.Governor, file *config.File) ([]TestResult, error) {
-	results := make([]TestResult, len(file.Tests))
+// RunTests decides each of a file's tests by that file alone, and what [FoundFor] has returned for it.
+func RunTests(g *governor.Governor, found policy.Rules, file *config.File) ([]TestResult, error) {
+	results, outlook := make([]TestResult, len(file.Tests)), OutlookOf(g, found, file)
 	for i, test := range file.Tests {
 		request := testRequest(test, filepath.Dir(file.Path))
-		p, err := OutlookOf(g, file).Policy(request.Agent, request.Subagent)
+		p, err := outlook.Policy(request.Agent, request.Subagent)
 		if err != nil {
 			return nil, err
 		}
@@ -74,10 +76,21 @@ func testRequest(test config.Test, dir string) governor.Request {
 }
 
 // passTests fails unless every test of the files passes, and counts them.
-func passTests(g *governor.Governor, files []*config.File) (count int, err error) {
+func passTests(g *governor.Governor, tx *store.Tx, files []*config.File) (count int, err error) {
+	sets, err := tx.RuleSets(rebac.Entity{})
+	if err != nil {
+		return 0, err
+	}
 	var failures []error
 	for _, file := range files {
-		results, err := RunTests(g, file)
+		if len(file.Tests) == 0 {
+			continue
+		}
+		found, err := foundAmong(sets, file)
+		if err != nil {
+			return 0, err
+		}
+		results, err := RunTests(g, found, file)
 		if err != nil {
 			return 0, err
 		}

@@ -41,7 +41,7 @@ func Outlooks(before, after governor.Outlook) ([]Change, error) {
 	changes := []Change{}
 	for _, id := range after.Agents {
 		agent, subagent, _ := strings.Cut(id, "/")
-		if !slices.Contains(after.Agents, agent) {
+		if _, isNamed := slices.BinarySearch(after.Agents, agent); !isNamed {
 			agent, subagent = id, ""
 		}
 		old, err := before.Policy(agent, subagent)
@@ -63,17 +63,10 @@ func Outlooks(before, after governor.Outlook) ([]Change, error) {
 // Policies compares two policies, and returns first what widens.
 func Policies(old, current *policy.Policy) []Change {
 	c := newComparison(old, current)
-	if !c.compareSuperadmin() {
-		c.compareSettings()
-		c.compareRelations()
-		c.compareCommands()
-		c.comparePaths()
-		c.compareNames(rawx.Host)
-		c.compareNames(rawx.Endpoint)
-	}
+	c.run()
 	changes := c.changes
 	for _, f := range c.findings {
-		if !slices.ContainsFunc(c.findings, f.isOvershadowedBy) {
+		if !slices.ContainsFunc(c.byTopic[f.topic], f.isOvershadowedBy) {
 			changes = append(changes, f.change())
 		}
 	}
@@ -87,24 +80,44 @@ func Policies(old, current *policy.Policy) []Change {
 
 // Same reports whether two policies are sure to decide every call alike.
 func Same(old, current *policy.Policy) bool {
-	// Most differences show in the plainest path that a changed pattern matches, which is found at once.
 	c := newComparison(old, current)
-	_, suspects := c.patterns(rawx.Path)
-	for _, suspect := range suspects {
-		c.tryPaths([][]string{{suspect.Glob}}, suspects)
+	c.stopsAtFirst = true
+	// Most differences show in the plainest path that a changed pattern matches, which is found at once.
+	suspects := c.suspects(rawx.Path)
+	for _, glob := range suspects.globs() {
+		if c.tryPaths([][]string{{glob}}, []string{glob}, suspects); c.isOver() {
+			return false
+		}
 	}
-	return len(c.findings)+len(c.changes) == 0 && len(Policies(old, current)) == 0
+	c.run()
+	return !c.isOver()
 }
 
 type comparison struct {
 	policy.Comparison
 	changes  []Change
 	findings []*finding
+	byTopic  map[string][]*finding
+	// stopsAtFirst is set if all that matters is whether anything differs.
+	stopsAtFirst bool
 }
 
 func newComparison(old, current *policy.Policy) *comparison {
-	return &comparison{Comparison: policy.Compare(old, current)}
+	return &comparison{Comparison: policy.Compare(old, current), byTopic: map[string][]*finding{}}
 }
+
+func (c *comparison) run() {
+	if !c.compareSuperadmin() {
+		c.compareSettings()
+		c.compareRelations()
+		c.compareCommands()
+		c.comparePaths()
+		c.compareNames(rawx.Host)
+		c.compareNames(rawx.Endpoint)
+	}
+}
+
+func (c *comparison) isOver() bool { return c.stopsAtFirst && len(c.findings)+len(c.changes) > 0 }
 
 // note adds a change that is told as it is, unless it was already.
 func (c *comparison) note(change Change) {

@@ -25,7 +25,11 @@ func Files(g *governor.Governor, path string, old, current *config.File) ([]Chan
 	if current.IsFleet {
 		old.Agents, current.Agents = withFallbacks(old.Agents, current.Agents), withFallbacks(current.Agents, old.Agents)
 	}
-	return Outlooks(sync.OutlookOf(g, old, current), sync.OutlookOf(g, current, old))
+	found, err := sync.FoundFor(g, current, old)
+	if err != nil {
+		return nil, err
+	}
+	return Outlooks(sync.OutlookOf(g, found, old, current), sync.OutlookOf(g, found, current, old))
 }
 
 // withFallbacks adds, for each id that only the other version of a fleet's policy lists, the entry

@@ -29,11 +29,12 @@ func (c *comparison) try(need policy.Need, topic, item, example string) {
 
 // record adds a shift to the finding of its topic, which keeps its first example.
 func (c *comparison) record(shift shift, need policy.Need, topic, item, example string) {
-	i := slices.IndexFunc(c.findings, func(f *finding) bool { return f.shift == shift && f.topic == topic })
+	i := slices.IndexFunc(c.byTopic[topic], func(f *finding) bool { return f.shift == shift })
 	if i < 0 {
-		i, c.findings = len(c.findings), append(c.findings, &finding{shift: shift, topic: topic, example: example, need: need})
+		added := &finding{shift: shift, topic: topic, example: example, need: need}
+		i, c.findings, c.byTopic[topic] = len(c.byTopic[topic]), append(c.findings, added), append(c.byTopic[topic], added)
 	}
-	f := c.findings[i]
+	f := c.byTopic[topic][i]
 	if access, isAccess := need.(policy.AccessNeed); isAccess {
 		f.capabilities |= access.Capabilities
 	}
@@ -42,9 +43,9 @@ func (c *comparison) record(shift shift, need policy.Need, topic, item, example 
 	}
 }
 
-// isOvershadowedBy reports whether f adds nothing of note to a greater change in the same place.
+// isOvershadowedBy reports whether f adds nothing of note to a greater change of the same topic.
 func (f *finding) isOvershadowedBy(other *finding) bool {
-	return f.capabilities != 0 && f.topic == other.topic && f.direction == other.direction && f.leniency() < other.leniency() &&
+	return f.capabilities != 0 && f.direction == other.direction && f.leniency() < other.leniency() &&
 		(f.leniency() == denied || other.capabilities.Contains(f.capabilities) && f.isConfined == other.isConfined)
 }
 

@@ -12,30 +12,9 @@ import (
 	"example.com/remit/rawx"
 )
 
-// patterns returns the lists of both policies, and the suspects: the patterns that could make
-// a difference, the most specific first. One that keeps its role cannot.
-func (c *comparison) patterns(kind rawx.Kind) (lists [][]string, suspects []policy.Pattern) {
-	const inBoth = 0b11
-	sides := map[policy.Pattern]int{}
-	for side, p := range []*policy.Policy{c.Before, c.After} {
-		patterns := p.Patterns(kind)
-		for i, pattern := range patterns {
-			if i == 0 || pattern.Role != patterns[i-1].Role {
-				lists = append(lists, nil)
-			}
-			lists[len(lists)-1] = append(lists[len(lists)-1], pattern.Glob)
-			sides[pattern] |= 1 << side
-		}
-		suspects = append(suspects, patterns...)
-	}
-	suspects = slices.DeleteFunc(suspects, func(s policy.Pattern) bool { return sides[s] == inBoth && !c.IsStructural })
-	slices.SortStableFunc(suspects, func(a, b policy.Pattern) int { return len(b.Written) - len(a.Written) })
-	return lists, suspects
-}
-
 // blame returns the pattern that best accounts for a shift.
-func blame(suspects []policy.Pattern, need policy.AccessNeed, s shift) string {
-	matching := slices.DeleteFunc(slices.Clone(suspects), func(suspect policy.Pattern) bool { return !need.Resource.Matches(suspect.Glob) })
+func blame(suspects *suspects, need policy.AccessNeed, s shift) string {
+	matching := suspects.matching(need.Resource)
 	if len(matching) == 0 {
 		return need.Resource.Name
 	}
@@ -57,24 +36,41 @@ func blame(suspects []policy.Pattern, need policy.AccessNeed, s shift) string {
 }
 
 func (c *comparison) comparePaths() {
-	lists, suspects := c.patterns(rawx.Path)
-	if c.IsStructural {
-		lists, suspects = append(lists, []string{"/**"}), append(suspects, policy.Pattern{Written: "/**", Glob: "/**"})
-	}
-	if len(suspects) == 0 {
-		return
-	}
-	protection := c.After.Protection()
-	c.tryPaths(append(lists, protection.Private, protection.ReadOnly, protection.Config), suspects)
+	suspects := c.suspects(rawx.Path)
+	c.inParts(rawx.Path, suspects.globs(), func(globs []string) {
+		lists := c.lists(rawx.Path)
+		if c.IsStructural {
+			lists = append(lists, []string{everyPath})
+		}
+		c.tryPaths(lists, globs, suspects)
+	})
 }
 
-// tryPaths tries a path of each class that the lists tell apart, if a suspect matches it.
-func (c *comparison) tryPaths(lists [][]string, suspects []policy.Pattern) {
-	sought := map[string]bool{}
-	for _, suspect := range suspects {
-		sought[suspect.Glob] = true
+// samplePaths returns a path of each class that the lists tell apart, if a sought glob matches it. Protection is alike in both
+// versions, and its patterns would multiply the classes, so one of them counts only once it would hide a class's example.
+func (c *comparison) samplePaths(lists [][]string, sought []string) ([]string, error) {
+	protection := c.After.Protection()
+	hiding := make([][]string, 3)
+	for {
+		paths, err := sample.Paths(slices.Concat(lists, hiding), func(pattern string) bool { return slices.Contains(sought, pattern) })
+		isSettled := true
+		for i, patterns := range [][]string{protection.Private, protection.ReadOnly, protection.Config} {
+			for _, pattern := range patterns {
+				hides := func(name string) bool { return rawx.Resource{Kind: rawx.Path, Name: name}.Matches(pattern) }
+				if !slices.Contains(hiding[i], pattern) && slices.ContainsFunc(paths, hides) {
+					hiding[i], isSettled = append(hiding[i], pattern), false
+				}
+			}
+		}
+		if isSettled || err != nil {
+			return paths, err
+		}
 	}
-	paths, err := sample.Paths(lists, func(pattern string) bool { return sought[pattern] })
+}
+
+// tryPaths tries the samples of some lists.
+func (c *comparison) tryPaths(lists [][]string, sought []string, suspects *suspects) {
+	paths, err := c.samplePaths(lists, sought)
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
 			c.note(Change{Direction: Unknown, What: strings.TrimSpace(line)})
@@ -121,7 +117,7 @@ func (c *comparison) comesWithItsFolder(name string) bool {
 }
 
 // compareSecrecy reports a file that moves between `never` and `secrets.files`, which refuse alike but have different stand-ins.
-func (c *comparison) compareSecrecy(file rawx.Resource, suspects []policy.Pattern) {
+func (c *comparison) compareSecrecy(file rawx.Resource, suspects *suspects) {
 	was, is := c.Before.SecrecyOf(file), c.After.SecrecyOf(file)
 	if was == is || min(was, is) == policy.NotSecret {
 		return
@@ -150,28 +146,42 @@ func (c *comparison) plainer(need policy.AccessNeed, cause string, s shift) poli
 
 // compareNames compares the rules on hosts, or on endpoints.
 func (c *comparison) compareNames(kind rawx.Kind) {
-	lists, suspects := c.patterns(kind)
-	if len(suspects) == 0 && !c.IsStructural {
+	suspects := c.suspects(kind)
+	if len(suspects.all) == 0 && !c.IsStructural {
 		return
 	}
-	all := append(slices.Concat(lists...), "*")
+	all := append(slices.Concat(c.lists(kind)...), "*")
 	slices.Sort(all)
 	all = slices.Compact(all)
+	var names []string
+	patterns := map[string]string{}
 	for _, pattern := range all {
-		resource := sample.Resource(kind, pattern, all)
-		name := "the endpoint " + resource.Name
-		if kind == rawx.Host {
-			name = "https://" + resource.Name + "/"
+		if resource := sample.Resource(kind, pattern, all); patterns[resource.Name] == "" {
+			names, patterns[resource.Name] = append(names, resource.Name), pattern
 		}
-		for capability := range rawx.All.Each() {
-			need := policy.Access(capability, resource)
-			shifts := c.shifts(need)
-			for _, shift := range shifts {
-				c.record(shift, need, "on the "+string(kind)+" "+blame(suspects, need, shift), "", exampleOn(capability, name))
-			}
-			if kind == rawx.Host {
-				c.trySpecialHost(need, shifts, pattern, exampleOn(capability, name))
-			}
+	}
+	c.inParts(kind, names, func(names []string) {
+		slices.SortFunc(names, func(a, b string) int { return strings.Compare(patterns[a], patterns[b]) })
+		for _, name := range names {
+			c.tryName(rawx.Resource{Kind: kind, Name: name}, patterns[name], suspects)
+		}
+	})
+}
+
+// tryName tries the host or endpoint that stands for a pattern.
+func (c *comparison) tryName(resource rawx.Resource, pattern string, suspects *suspects) {
+	name := "the endpoint " + resource.Name
+	if resource.Kind == rawx.Host {
+		name = "https://" + resource.Name + "/"
+	}
+	for capability := range rawx.All.Each() {
+		need := policy.Access(capability, resource)
+		shifts := c.shifts(need)
+		for _, shift := range shifts {
+			c.record(shift, need, "on the "+string(resource.Kind)+" "+blame(suspects, need, shift), "", exampleOn(capability, name))
+		}
+		if resource.Kind == rawx.Host {
+			c.trySpecialHost(need, shifts, pattern, exampleOn(capability, name))
 		}
 	}
 }

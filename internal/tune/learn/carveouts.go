@@ -3,7 +3,6 @@ package learn
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
@@ -15,7 +14,7 @@ import (
 func (l *Learner) denies(kind rawx.Kind, capabilities rawx.Capabilities) (patterns []string) {
 	for _, grant := range l.current.Grants {
 		switch {
-		case grant.When != "" || grant.Allowed&capabilities == 0:
+		case isKept(grant) || grant.Allowed&capabilities == 0:
 		case kind == rawx.Path:
 			patterns = append(patterns, grant.Paths.Deny...)
 		case kind == rawx.Host:
@@ -45,12 +44,7 @@ func (l *Learner) pathCarveOuts(grant Grant) (patterns []string) {
 	project, never := text.EscapeGlob(l.current.Projects[0]), l.current.CoveringFolders().Never
 	var allowed, candidates []string
 	for _, rule := range grant.Allow[rawx.Path] {
-		pattern := path.Join(project, rule.Name)
-		// To a policy file, a last slash means the folder with all in it.
-		if strings.HasSuffix(rule.Name, "/") {
-			pattern = policy.WithContents(pattern)
-		}
-		allowed = append(allowed, pattern)
+		allowed = append(allowed, path.Join(project, rule.Name))
 	}
 	if grant.Capability != rawx.Action {
 		for _, secret := range secretsInAProject() {

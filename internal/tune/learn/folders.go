@@ -26,6 +26,8 @@ type folder struct {
 	all, itself counter
 	// isWhole is set once all below it is to be granted. Its entries are then forgotten, which bounds the tree.
 	isWhole bool
+	// isFolder is set for one that is known to be no file, though it may have no entries.
+	isFolder bool
 	// recursive counts the calls that reach all below a landmark.
 	recursive counter
 	entries   map[string]*folder
@@ -36,6 +38,29 @@ type terrain struct {
 	// landmarks are folders such as the home. Neither they nor those above them are granted on the strength of a few entries.
 	landmarks []string
 	isProject bool
+	// keepsTop is set if the project is not granted whole, however many of its entries were touched.
+	keepsTop bool
+}
+
+// reach is how much of a path a need is for.
+type reach int
+
+const (
+	oneFile reach = iota
+	// folderAlone is a folder without what is in it, as for `ls` or `git add`.
+	folderAlone
+	allBelow
+)
+
+func reachOf(name string, isRecursive bool) reach {
+	switch {
+	case isRecursive:
+		return allBelow
+	case isFolder(name):
+		return folderAlone
+	default:
+		return oneFile
+	}
 }
 
 func (t terrain) isLandmark(name string) bool {
@@ -43,7 +68,7 @@ func (t terrain) isLandmark(name string) bool {
 }
 
 // add records a call's need for a path below f, and reports whether there was room for it.
-func (f *folder) add(t terrain, name string, isRecursive bool, by call) bool {
+func (f *folder) add(t terrain, name string, reach reach, by call) bool {
 	depth := 0
 	for step := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' }) {
 		f.all.count(by)
@@ -55,7 +80,7 @@ func (f *folder) add(t terrain, name string, isRecursive bool, by call) bool {
 			if t.isProject && depth == 0 {
 				enough = enoughOfAProject
 			}
-			switch isLandmark := t.isLandmark(f.path); {
+			switch isLandmark := t.isLandmark(f.path) || t.keepsTop && depth == 0; {
 			case isLandmark && len(f.entries) == mostNames/10:
 				return false
 			case !isLandmark && (len(f.entries)+1 == enough || depth == deepest):
@@ -73,8 +98,9 @@ func (f *folder) add(t terrain, name string, isRecursive bool, by call) bool {
 	}
 	f.all.count(by)
 	switch {
-	case !isRecursive:
+	case reach != allBelow:
 		f.itself.count(by)
+		f.isFolder = reach == folderAlone
 	case t.isLandmark(f.path):
 		f.recursive.count(by)
 	default:
@@ -97,7 +123,7 @@ func (f *folder) cover(t terrain) (rules []Rule) {
 // holdsFile reports whether a file directly in f was touched. A whole entry with an extension is taken for one.
 func (f *folder) holdsFile() bool {
 	for _, entry := range f.entries {
-		if entry.entries == nil && (!entry.isWhole || path.Ext(entry.path) != "") {
+		if entry.entries == nil && !entry.isFolder && (!entry.isWhole || path.Ext(entry.path) != "") {
 			return true
 		}
 	}

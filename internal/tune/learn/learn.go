@@ -2,6 +2,7 @@
 package learn
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -24,6 +25,10 @@ const (
 	Outside Reason = "outside"
 	// CarvedOut is for what a deny of the present policy names.
 	CarvedOut Reason = "carved-out"
+	// Login is for a request that is to carry the person's login.
+	Login Reason = "login"
+	// Unplaced is for a request to a forge whose repository or branch is not known.
+	Unplaced Reason = "unplaced"
 )
 
 // Learner gathers calls in memory that does not grow with their number.
@@ -35,14 +40,18 @@ type Learner struct {
 	secrets []string
 	// screen shows which calls no grant could permit, and which secrets a recursive call reaches.
 	screen *replay.Replayer
-	// sandboxed are the grants that the proposal keeps: the log does not show what programs do with them.
-	sandboxed []rawx.Grant
+	// kept are the grants that the proposal keeps. The log does not show what programs do with
+	// one that is for the sandbox, and a learnt one would not be narrowed, or lend a login, as the person chose.
+	kept []policy.Grant
 
-	counts     Counts
-	relations  map[string]tally
-	names      map[shelf]tally
-	trees      map[shelf]*folder
-	usedGrants map[string]bool
+	counts    Counts
+	relations map[string]tally
+	names     map[shelf]tally
+	trees     map[shelf]*folder
+	services  map[service]tally
+	// workplaces are the project's folders in which git or the project's code ran, and repositories those that git changed.
+	workplaces, repositories tally
+	usedGrants               map[string]bool
 }
 
 // Counts says what became of the calls.
@@ -70,10 +79,11 @@ func New(p *policy.Policy, root, home string) *Learner {
 	l := &Learner{
 		policy: p, current: current, home: home, secrets: secretsAnywhere(current.Projects, home),
 		relations: map[string]tally{}, names: map[shelf]tally{}, trees: map[shelf]*folder{}, usedGrants: map[string]bool{},
+		services: map[service]tally{}, workplaces: tally{}, repositories: tally{},
 	}
 	for _, grant := range current.Grants {
-		if grant.When != "" {
-			l.sandboxed = append(l.sandboxed, grant.Grant)
+		if isKept(grant) {
+			l.kept = append(l.kept, grant)
 		}
 	}
 	l.screen = replay.NewScreen(p, l.secrets, func(need policy.AccessNeed, file rawx.Resource) bool {
@@ -82,8 +92,12 @@ func New(p *policy.Policy, root, home string) *Learner {
 	return l
 }
 
-// Project returns the folder that the proposal is for.
-func (l *Learner) Project() string { return l.current.Projects[0] }
+func isKept(grant policy.Grant) bool {
+	return (grant.When != "" || grant.IsNarrowed() || grant.Login) && grant.Expires.IsZero()
+}
+
+// Projects returns the folder that the proposal is for, and its worktrees.
+func (l *Learner) Projects() []string { return l.current.Projects }
 
 // outcome is what the proposal does for a call or need. The greater one prevails.
 type outcome int
@@ -105,7 +119,7 @@ func (o outcome) ifRecorded(isRecorded bool) outcome {
 // Add learns from a call. It reports whether the proposal will permit it with nothing left to a person.
 func (l *Learner) Add(entry *audit.Entry) bool {
 	l.counts.Calls++
-	by := call{entry, l.counts.Calls}
+	by := call{Entry: entry, number: l.counts.Calls}
 	for _, id := range entry.Grants {
 		l.usedGrants[id] = true
 	}
@@ -114,14 +128,16 @@ func (l *Learner) Add(entry *audit.Entry) bool {
 		l.counts.Refused++
 		return false
 	}
-	worst := granted
+	by.runsGit = policy.Has(ruling.Needs, func(need policy.CommandNeed) bool { return need.Program == "git" })
+	// The sandbox logs what a program does, and the others what a call says.
+	worst, circumstances := granted, policy.Circumstances{Confinement: ruling.Confinement, JudgesText: entry.Point != audit.Sandbox}
 	for _, need := range ruling.Needs {
 		switch need := need.(type) {
 		case policy.RelationNeed:
 			worst = max(worst, l.addRelation(policy.NarrowestRelation(need.AnyOf), by))
 		case policy.AccessNeed:
-			if !need.Suspected && !need.Incidental && need.Resource.Kind != rawx.Blank {
-				worst = max(worst, l.addAccess(need, ruling.Sandbox.IsSandboxed(), by))
+			if !need.Suspected && !need.Incidental && !need.Pushed && need.Resource.Kind != rawx.Blank {
+				worst = max(worst, l.addAccess(need, circumstances, by))
 			}
 		}
 	}
@@ -169,10 +185,13 @@ func keyOf(p rebac.Permission) string {
 }
 
 // addAccess also learns, of a recursive need, each file that its folder's rule would not permit.
-func (l *Learner) addAccess(need policy.AccessNeed, isConfined bool, by call) outcome {
-	required := need.Capabilities
-	if isConfined {
-		required = rawx.Check(l.sandboxed, need.Resource, required).Missing
+func (l *Learner) addAccess(need policy.AccessNeed, circumstances policy.Circumstances, by call) outcome {
+	required := policy.Lacking(l.kept, need, circumstances)
+	if need.Resource.Kind == rawx.Host {
+		return l.addRequest(required, need, by)
+	}
+	if need.IsOnPath() && (need.RunsCode() || by.runsGit) {
+		l.addWorkplace(need, by)
 	}
 	worst := l.addResource(required, need.Resource, need.Tree != nil, by)
 	if need.Tree != nil {
@@ -185,6 +204,28 @@ func (l *Learner) addAccess(need policy.AccessNeed, isConfined bool, by call) ou
 	return worst
 }
 
+// addWorkplace notes a folder of the project whose files a call's programs use in ways that its needs do not list.
+func (l *Learner) addWorkplace(need policy.AccessNeed, by call) {
+	name, project := need.Resource.Name, l.projectOf(need.Resource.Name)
+	if project == "" || need.Tree != nil || !isFolder(name) || !isPlain(name) || l.isSecret(need.Resource) {
+		return
+	}
+	l.workplaces.add("."+text.EscapeGlob(strings.TrimPrefix(name, project))+"/**", by)
+	if by.runsGit && need.Capabilities.Contains(rawx.Write) {
+		l.repositories.add("./.git/**", by)
+	}
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// isPlain reports whether a policy file can hold a logged name. It drops the blanks around a value, which would make that another name.
+func isPlain(name string) bool {
+	return !audit.IsMasked(name) && strings.TrimSpace(text.Printable(name)) == name
+}
+
 // standsOut reports whether a rule for the folder of a recursive need would not permit a file that it reaches.
 func (l *Learner) standsOut(required rawx.Capabilities, need policy.AccessNeed, file rawx.Resource) bool {
 	return l.isSecret(file) || l.isCarvedOut(required, file) || !fspath.Within(need.Resource.Name, file.Name)
@@ -195,8 +236,7 @@ func (l *Learner) isSecret(file rawx.Resource) bool {
 }
 
 func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource, isRecursive bool, by call) (worst outcome) {
-	// A policy file drops the blanks around a value, which would make it another name.
-	if audit.IsMasked(resource.Name) || strings.TrimSpace(text.Printable(resource.Name)) != resource.Name {
+	if !isPlain(resource.Name) {
 		return refused
 	}
 	for capability := range required.Each() {
@@ -209,13 +249,17 @@ func (l *Learner) addResource(required rawx.Capabilities, resource rawx.Resource
 		if resource.Kind == rawx.Path {
 			result = max(result, l.addPath(where, resource, isRecursive, by))
 		} else {
-			_, err := rawx.ParsePattern(resource.Kind, resource.Name)
-			isLiteral := err == nil && !strings.Contains(resource.Name, "*")
-			result = result.ifRecorded(isLiteral && l.tally(where).add(resource.Name, by))
+			result = result.ifRecorded(isLiteral(resource) && l.tally(where).add(resource.Name, by))
 		}
 		worst = max(worst, result)
 	}
 	return worst
+}
+
+// isLiteral reports whether a host's or endpoint's name is a pattern of just itself.
+func isLiteral(resource rawx.Resource) bool {
+	_, err := rawx.ParsePattern(resource.Kind, resource.Name)
+	return err == nil && isPlain(resource.Name) && !strings.Contains(resource.Name, "*")
 }
 
 func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by call) outcome {
@@ -238,7 +282,7 @@ func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by 
 	if l.trees[where] == nil {
 		l.trees[where] = &folder{path: "/"}
 	}
-	return result.ifRecorded(l.trees[where].add(l.terrain(where), name, isRecursive, by))
+	return result.ifRecorded(l.trees[where].add(l.terrain(where), name, reachOf(file.Name, isRecursive), by))
 }
 
 // projectOf returns the innermost work tree that holds a path, if any does.
@@ -253,7 +297,7 @@ func (l *Learner) projectOf(name string) (innermost string) {
 
 func (l *Learner) terrain(where shelf) terrain {
 	if where.reason != Outside {
-		return terrain{isProject: true}
+		return terrain{isProject: true, keepsTop: where.capabilities != rawx.Read}
 	}
 	return terrain{landmarks: []string{l.home, filepath.Dir(l.current.Projects[0]), "/home", "/Users"}}
 }

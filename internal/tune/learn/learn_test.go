@@ -17,6 +17,7 @@ import (
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/tune/learn"
+	"example.com/remit/internal/tune/replay"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -34,7 +35,7 @@ func newLearner(w *governortest.World) *learn.Learner {
 
 // adopt syncs the learner's proposal, and returns it.
 func adopt(w *governortest.World, l *learn.Learner) string {
-	written := must(l.Proposal().YAML(must(config.Load(w.Path("remit.yaml")))))
+	written := must(new(l.Proposal()).Tidy(w.Governor, must(config.Load(w.Path("remit.yaml")))))
 	w.SetPolicy(written)
 	return written
 }
@@ -61,6 +62,7 @@ func TestProposalKeepsItsPromise(t *testing.T) {
 	w := governortest.New(t, "agents: {dev: {mode: observe}}")
 	names := []string{"a", "b", "c", "src", "docs", "x.go", "[id]", "a b", ".env", "k.pem", "secrets", "..", "#", "é"}
 	for seed := range uint64(40) {
+		w.SetPolicy("agents: {dev: {mode: observe}}")
 		dice := rand.New(rand.NewPCG(seed, 1))
 		needs := make([]policy.Need, 1+dice.IntN(10*int(seed)+1))
 		for i := range needs {
@@ -157,7 +159,11 @@ func FuzzTranscripts(f *testing.F) {
 		w := governortest.New(t, "agents: {dev: {mode: observe}}")
 		w.Write("past/session.jsonl", strings.ReplaceAll(transcript, "@", w.Project))
 		l := newLearner(w)
-		if reading := must(l.AddTranscripts(w.Path("past"), func(learn.Reading) {})); reading.Files != 1 {
+		add := func(entry *audit.Entry) error {
+			l.Add(entry)
+			return nil
+		}
+		if reading := must(replay.Transcripts{Folder: w.Path("past")}.Read(must(w.Policy("dev")), l.Projects(), add)); reading.Files != 1 {
 			t.Errorf("got %+v", reading)
 		}
 		adopt(w, l)
@@ -193,5 +199,79 @@ func TestAGrantOfTheProjectsTopKeepsItsSecrets(t *testing.T) {
 	written := checkPromise(t, w, []policy.Need{governor.NeedOnPath(rawx.Read, w.Project, ".")})
 	if !must(w.Policy("dev")).Objects(governor.NeedOnPath(rawx.Read, w.Project, ".env"), policy.Circumstances{}) {
 		t.Errorf(".env can be read under:\n%s", written)
+	}
+}
+
+func TestLearnsNoMoreThanItSaw(t *testing.T) {
+	const ownRepo = "{id: own, hosts: {allow: [github.com]}, repos: [acme/app], branches: [agent/*], allowed: [read, write]}"
+	const lending = "{id: lends, hosts: {allow: [npm.example]}, login: true, allowed: [read]}"
+	for _, c := range []struct {
+		grants                 string
+		saw, allowed, refusing []string
+	}{
+		{saw: []string{"git add -A"}, refusing: []string{"touch Makefile", "touch src/a", "cat src/a"}},
+		{saw: []string{"cd src/api && git add -A"}, refusing: []string{"touch src/a", "touch src/api/a"}},
+		{saw: []string{"touch a b c d e f g src/a"}, allowed: []string{"touch src/b"}, refusing: []string{"touch h", "touch docs/a"}},
+		{
+			saw:      []string{"git push origin topic"},
+			refusing: []string{"git push origin main", "git push --all", "git push https://github.com/acme/other topic"},
+		},
+		{
+			saw:      []string{"git push origin topic", "git push https://github.com/acme/other main"},
+			refusing: []string{"git push origin main", "git push https://github.com/acme/other topic"},
+		},
+		{saw: []string{"gh pr comment 1 -b a"}, refusing: []string{"gh pr merge 1", "gh pr comment 1 -b a -R acme/other"}},
+		{saw: []string{"curl http://localhost:3000/"}, refusing: []string{"curl http://localhost:5432/"}},
+		{
+			saw: []string{"curl https://docs.example/guide/a", "curl -d a https://api.example/v1/search"}, allowed: []string{"curl https://docs.example/guide/b"},
+			refusing: []string{"curl https://docs.example/admin", "curl -d a https://api.example/v1/delete", "curl https://docs.example:8443/guide/a"},
+		},
+		{grants: ownRepo, saw: []string{"git push origin agent/a"}, allowed: []string{"git push origin agent/b"}, refusing: []string{"git push origin main"}},
+		{grants: lending, saw: []string{"curl https://npm.example/a"}},
+	} {
+		w := governortest.New(t, "agents: {dev: {mode: observe, grants: ["+c.grants+"]}}")
+		for name, content := range map[string]string{
+			"src/api/a": "", "src/a": "", ".git/objects/a": "", ".git/refs/a": "", ".git/HEAD": "ref: refs/heads/topic\n",
+			".git/config": "[remote \"origin\"]\nurl = https://github.com/acme/app\n",
+		} {
+			w.Write(name, content)
+		}
+		decide := func(command string) governor.Ruling {
+			return must(w.Enforce(governor.Request{
+				Point: audit.Hook, Agent: "dev", Getenv: os.Getenv, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}},
+			}))
+		}
+		l := newLearner(w)
+		for _, command := range c.saw {
+			l.Add(new(must(w.Log().Find(decide(command).ID)).Entry))
+		}
+		written := adopt(w, l)
+		for _, command := range slices.Concat(c.saw, c.allowed) {
+			if ruling := decide(command); ruling.Verdict != policy.Allow {
+				t.Errorf("%s: %s\n%s", command, ruling.Explain(), written)
+			}
+		}
+		for _, command := range c.refusing {
+			if !slices.ContainsFunc(decide(command).Objections, func(o policy.Objection) bool { return o.Ground == policy.MissingGrant }) {
+				t.Errorf("%q earned %s:\n%s", c.saw, command, written)
+			}
+		}
+		if c.grants != "" && strings.Count(written, "hosts:") != 1 {
+			t.Errorf("what a kept grant meets was learnt again:\n%s", written)
+		}
+	}
+}
+
+func TestWhatNeedsNoGrantOrIsUnplacedIsNotGranted(t *testing.T) {
+	w := governortest.New(t, "agents: {dev: {mode: observe}}")
+	forge, pushed := rawx.Resource{Kind: rawx.Host, Name: "github.com"}, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: w.Path("src/a")})
+	pushed.Pushed = true
+	written := checkPromise(t, w, []policy.Need{
+		pushed, policy.Access(rawx.Write, forge), policy.AccessNeed{Capabilities: rawx.Read, Resource: forge, Login: true},
+		policy.AccessNeed{Capabilities: rawx.Write, Resource: forge, Request: policy.Request{Repo: "acme/app", Branch: policy.AnyBranch}},
+		policy.AccessNeed{Capabilities: rawx.Write, Resource: forge, Request: policy.Request{Repo: "acme/*", Branch: "a"}},
+	})
+	if len(must(w.Policy("dev")).Definition().Grants) != 0 || strings.Count(written, "# - {id: unplaced-") != 2 || !strings.Contains(written, "login: true") {
+		t.Errorf("got:\n%s", written)
 	}
 }

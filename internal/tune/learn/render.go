@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -42,16 +42,21 @@ func (p Proposal) YAML(present *config.File) (string, error) {
 	out.line(0, "agents:")
 	out.line(1, "%s:", text.YAMLScalar(p.Agent))
 	out.line(2, "mode: %s", p.Mode)
+	replaced := learntKeys
+	if p.NeedsSandbox {
+		replaced = append(slices.Clip(replaced), "sandbox")
+		out.line(2, "sandbox: auto # with write and action, only a sandbox holds the code that the agent saves")
+	}
 	for _, key := range learntKeys {
 		out.list(2, key, p.Relations[key])
 	}
 	out.line(2, "grants:")
-	taken := out.keptGrants(valueOf(own, "grants"))
+	taken := out.keptGrants(valueOf(own, "grants"), p.keptIDs(present))
 	for _, grant := range p.Grants {
 		out.grant(grant, taken)
 	}
 	out.questions(p.Questions)
-	out.keys(2, own, learntKeys...)
+	out.keys(2, own, replaced...)
 	out.keys(1, agents, p.Agent)
 	out.keys(0, outline, "agents")
 	if out.err != nil {
@@ -65,7 +70,7 @@ func (p Proposal) YAML(present *config.File) (string, error) {
 
 // isWritable reports whether a policy file can list just this name under a key.
 func isWritable(key, name string) bool {
-	if strings.Contains(name, "*") || audit.IsMasked(name) || strings.TrimSpace(text.Printable(name)) != name {
+	if strings.Contains(name, "*") || !isPlain(name) {
 		return false
 	}
 	_, err := config.Parse("/remit.yaml", fmt.Appendf(nil, "agents: {a: {%s: [%s]}}", key, text.YAMLScalar(name)))
@@ -115,13 +120,27 @@ func (p *page) list(level int, key string, rules []Rule) {
 	p.line(level+1, "]")
 }
 
-func (p *page) grant(grant Grant, taken []string) {
-	id := grant.Capability.String()
-	for slices.Contains(taken, id) {
-		id += "-learnt"
+// grant writes one under an id that it adds to those taken.
+func (p *page) grant(grant Grant, taken map[string]bool) {
+	name := grant.Capability.String()
+	if hosts := grant.Allow[rawx.Host]; len(hosts) > 0 {
+		name += "-" + hosts[0].Name
+	} else if grant.When != "" {
+		name += "-in-sandbox"
 	}
-	p.line(3, "- id: %s", id)
+	id := name
+	for n := 2; taken[id]; n++ {
+		id = fmt.Sprint(name, "-", n)
+	}
+	taken[id] = true
+	p.line(3, "- id: %s", text.YAMLScalar(id))
+	if grant.When != "" {
+		p.line(4, "when: %s # for git and the project's code", grant.When)
+	}
 	p.line(4, "allowed: [%s]", grant.Capability)
+	for _, key := range grant.keys() {
+		p.line(4, "%s", key)
+	}
 	for _, kind := range []rawx.Kind{rawx.Path, rawx.Host, rawx.Endpoint} {
 		if len(grant.Allow[kind]) == 0 {
 			continue
@@ -134,10 +153,26 @@ func (p *page) grant(grant Grant, taken []string) {
 	}
 }
 
+// keys returns each key that is set, with its value.
+func (n Narrowing) keys() (keys []string) {
+	add := func(isSet bool, key, value string) {
+		if isSet {
+			keys = append(keys, key+": "+value)
+		}
+	}
+	add(n.Port != 0, "ports", fmt.Sprint([]uint16{n.Port}))
+	add(n.Repo != "", "repos", text.YAMLList([]string{n.Repo}))
+	add(n.Branches != nil, "branches", text.YAMLList(n.Branches))
+	add(n.Routes != nil, "routes", text.YAMLList(n.Routes))
+	add(n.Login, "login", "true")
+	return keys
+}
+
 func (p *page) questions(questions []Question) {
 	headings := map[Reason]string{
 		Execute: "Execute: code that the agent supplies, or that Remit cannot see into.", Secret: "Secrets.", Outside: "Outside the project.",
-		CarvedOut: "Carved out by a deny of the present policy.",
+		CarvedOut: "Carved out by a deny of the present policy.", Login: "With your login.",
+		Unplaced: "Requests whose repository or branch is not known. Such a grant covers all of them.",
 	}
 	if len(questions) > 0 {
 		p.WriteString("\n")
@@ -149,8 +184,8 @@ func (p *page) questions(questions []Question) {
 		for ; len(questions) > 0 && questions[0].Reason == reason; questions = questions[1:] {
 			if count++; count <= mostQuestions {
 				q := questions[0]
-				p.line(3, "# - {id: %s-%d, %ss: {allow: [%s]}, allowed: %s} # %d, such as %.60s",
-					reason, count, q.Kind, text.YAMLScalar(q.Name), text.YAMLList(q.Capabilities.Names()), q.Calls, q.Example)
+				p.line(3, "# - {id: %s-%d, %ss: {allow: [%s]}, %s} # %d, such as %.60s", reason, count, q.Kind, text.YAMLScalar(q.Name),
+					strings.Join(append(q.keys(), "allowed: "+text.YAMLList(q.Capabilities.Names())), ", "), q.Calls, q.Example)
 			}
 		}
 		if count > mostQuestions {
@@ -159,11 +194,29 @@ func (p *page) questions(questions []Question) {
 	}
 }
 
-// keptGrants copies the grants that are conditional, narrowed or lend a login, and returns their ids. A learnt one would be wider.
-func (p *page) keptGrants(grants *yaml.Node) (ids []string) {
+// keptIDs returns those of the file's grants that are kept. A preset that is spelt out has what
+// it finds today, such as a remote that the agent has since set, so each must be one that is in force.
+func (p Proposal) keptIDs(present *config.File) map[string]bool {
+	ids := map[string]bool{}
+	for _, agent := range present.Agents {
+		for _, written := range agent.Rules.Grants {
+			if agent.ID == p.Agent && slices.ContainsFunc(p.kept, func(stored policy.Grant) bool {
+				// The store adds where a pattern's links lead.
+				paths := stored.Paths.Allow[:min(len(stored.Paths.Allow), len(written.Paths.Allow))]
+				return stored.ID == written.ID && stored.DescribeRequests() == written.DescribeRequests() &&
+					slices.Equal(stored.Hosts.Allow, written.Hosts.Allow) && slices.Equal(paths, written.Paths.Allow)
+			}) {
+				ids[written.ID] = true
+			}
+		}
+	}
+	return ids
+}
+
+// keptGrants copies the grants with some ids, and returns those.
+func (p *page) keptGrants(grants *yaml.Node, ids map[string]bool) map[string]bool {
 	for _, grant := range grants.Content {
-		if slices.ContainsFunc([]string{"when", "ports", "routes", "repos", "branches", "login"}, func(key string) bool { return !valueOf(grant, key).IsZero() }) {
-			ids = append(ids, valueOf(grant, "id").Value)
+		if ids[valueOf(grant, "id").Value] {
 			p.copy(3, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{grant}})
 		}
 	}

@@ -19,7 +19,8 @@ type Rule struct {
 type call struct {
 	*audit.Entry
 	// number counts calls from 1.
-	number int
+	number  int
+	runsGit bool
 }
 
 // counter counts calls, each once however often it touches the thing counted.

@@ -69,25 +69,20 @@ func objects(permissions []rebac.Permission) string {
 	return strings.Join(names, ", ")
 }
 
-// dropIfIdle reports whether the agent's policy stays the same with an edit that drops a rule, and if so keeps the edit.
-func (l *linter) dropIfIdle(edit func(*policy.Rules)) bool {
-	trial := l.agent
-	trial.Rules.Grants = slices.Clone(trial.Rules.Grants)
-	edit(&trial.Rules)
-	if !l.isSame(l.agent, trial) {
-		return false
+// findIdleRules takes away each rule in turn, last first, and reports those that are not missed. One that is found
+// idle stays away, so that of two that repeat each other one is kept. It passes over the deny lists of the
+// given grants, which have been reported already.
+func (l *linter) findIdleRules(undone map[string]bool) {
+	book, err := l.newRulebook()
+	if err != nil {
+		l.err = err
+		return
 	}
-	l.agent = trial
-	return true
-}
-
-// findIdleRules takes away each rule in turn, last first, and reports those that are not missed.
-// It passes over the deny lists of the given grants, which have been reported already.
-func (l *linter) findIdleRules(undone []string) {
-	each := func(where place, kind Kind, problem string, list func(*policy.Rules) *[]string) {
-		for i, pattern := range slices.Backward(*list(&l.agent.Rules)) {
-			if l.dropIfIdle(func(r *policy.Rules) { *list(r) = slices.Delete(slices.Clone(*list(r)), i, i+1) }) {
-				l.report(kind, where.at(i), "%s %s", pattern, problem)
+	each := func(list list, where place, kind Kind, problem string) {
+		for _, r := range slices.Backward(book.written[list]) {
+			if l.dropIfIdle(book, r) {
+				// A guard that nothing needs yet may be meant for a later grant or approval.
+				l.report(kind, where.at(r.position), "%s %s", r.pattern, problem).IsNote = list == confirmWrites
 			}
 		}
 	}
@@ -97,41 +92,59 @@ func (l *linter) findIdleRules(undone []string) {
 		if slices.Contains(grant.Paths.Allow, toolchain.StoresPattern) {
 			continue
 		}
-		if l.dropIfIdle(func(r *policy.Rules) { r.Grants = slices.Delete(r.Grants, i, i+1) }) {
-			l.reportIdleGrant(where, grant)
+		var rules []*rule
+		for _, kind := range kinds {
+			rules = slices.Concat(rules, book.written[list{i, kind, allow}], book.written[list{i, kind, deny}])
+		}
+		// One with the id of a preset's grant takes that away, however little it gives.
+		if !book.replaced[grant.ID] && l.dropIfIdle(book, rules...) {
+			l.reportIdleGrant(book, where, grant.ID, rules)
 			continue
 		}
 		for _, kind := range kinds {
-			scope := func(r *policy.Rules) *rawx.Scope { return policy.ScopeOf(&r.Grants[i].Grant, kind) }
-			each(where.under(string(kind)+"s", "allow"), Redundant, "adds nothing to the grant "+grant.ID+": it is allowed already, or ruled out",
-				func(r *policy.Rules) *[]string { return &scope(r).Allow })
-			if !slices.Contains(undone, grant.ID) {
-				each(where.under(string(kind)+"s", "deny"), Dead, "takes nothing from the grant "+grant.ID+": it is not allowed, or ruled out already",
-					func(r *policy.Rules) *[]string { return &scope(r).Deny })
+			each(list{i, kind, allow}, where.under(string(kind)+"s", allow), Redundant, "adds nothing to the grant "+grant.ID+": it is allowed already, or ruled out")
+			if !undone[grant.ID] {
+				each(list{i, kind, deny}, where.under(string(kind)+"s", deny), Dead, "takes nothing from the grant "+grant.ID+": it is not allowed, or ruled out already")
 			}
 		}
 	}
 	const repeats = "is covered by other rules under never"
-	each(place{"never", "except"}, Dead, "takes nothing out of never.paths or secrets.files", func(r *policy.Rules) *[]string { return &r.Never.Except })
-	each(place{"secrets", "files"}, Redundant, "is covered by other rules under never or secrets, or all excepted",
-		func(r *policy.Rules) *[]string { return &r.Secrets.Files })
-	each(place{"never", "paths"}, Redundant, repeats+", or all excepted", func(r *policy.Rules) *[]string { return &r.Never.Paths })
-	each(place{"never", "hosts"}, Redundant, repeats, func(r *policy.Rules) *[]string { return &r.Never.Hosts })
-	each(place{"never", "commands"}, Redundant, repeats, func(r *policy.Rules) *[]string { return &r.Never.Commands })
-	each(place{"confirm", "commands"}, Redundant, "is covered by other rules under never or confirm",
-		func(r *policy.Rules) *[]string { return &r.Confirm.Commands })
-	each(place{"confirm", "writes"}, Dead, "adds no question: it cannot be written, or is asked about already",
-		func(r *policy.Rules) *[]string { return &r.Confirm.Writes })
+	each(neverExcept, place{"never", "except"}, Dead, "takes nothing out of never.paths or secrets.files")
+	each(secretFiles, place{"secrets", "files"}, Redundant, "is covered by other rules under never or secrets, or all excepted")
+	each(neverPaths, place{"never", "paths"}, Redundant, repeats+", or all excepted")
+	each(neverHosts, place{"never", "hosts"}, Redundant, repeats)
+	each(neverCommands, place{"never", "commands"}, Redundant, repeats)
+	each(confirmCommands, place{"confirm", "commands"}, Redundant, "is covered by other rules under never or confirm")
+	each(confirmWrites, place{"confirm", "writes"}, Dead, "adds no question: it cannot be written, or is asked about already")
+}
+
+// dropIfIdle reports whether the agent's policy stays the same without some rules, and if so leaves them out from now on.
+func (l *linter) dropIfIdle(book *rulebook, rules ...*rule) bool {
+	near := book.near(rules)
+	drop := func(isDropped bool) {
+		for _, r := range rules {
+			r.isDropped = isDropped
+		}
+	}
+	with := book.rules(near)
+	drop(true)
+	isIdle := l.isSame(with, book.rules(near))
+	drop(isIdle)
+	return isIdle
 }
 
 // reportIdleGrant tells a grant that others repeat from one that would do nothing even alone.
-func (l *linter) reportIdleGrant(where place, grant policy.Grant) {
-	alone, none := l.agent, l.agent
-	alone.Rules.Grants, none.Rules.Grants = []policy.Grant{grant}, nil
+func (l *linter) reportIdleGrant(book *rulebook, where place, id string, rules []*rule) {
+	none := book.rules(book.near(rules))
+	none.Grants = nil
+	alone := none
+	if len(rules) > 0 {
+		alone.Grants = []policy.Grant{book.whole.Grants[rules[0].grant]}
+	}
 	if l.isSame(none, alone) {
-		l.report(Dead, where, "the grant %s permits nothing: it is empty, or all that it allows is ruled out", grant.ID)
+		l.report(Dead, where, "the grant %s permits nothing: it is empty, or all that it allows is ruled out", id)
 	} else {
-		l.report(Redundant, where, "the grant %s permits nothing that other grants do not", grant.ID)
+		l.report(Redundant, where, "the grant %s permits nothing that other grants do not", id)
 	}
 }
 

@@ -42,15 +42,30 @@ type Finding struct {
 	// IsNote is set for what may well be meant.
 	IsNote  bool   `json:"note,omitempty"`
 	Message string `json:"message"`
+	// Place leads from the agent to the rule, by keys and list positions.
+	Place []string `json:"-"`
 }
 
-// File returns the findings in the order of their lines. It goes by the file alone.
+// File returns the findings in the order of their lines. It goes by the file alone, and what its preset finds.
 func File(g *governor.Governor, file *config.File) ([]Finding, error) {
+	found, err := sync.FoundFor(g, file)
+	if err != nil {
+		return nil, err
+	}
 	findings := []Finding{}
-	outline := file.Outline()
-	for i, agent := range file.Agents {
-		l := linter{governor: g, file: file, outline: outline, position: i, agent: agent}
-		if l.policy = l.bind(agent); l.err == nil {
+	whole := &subject{governor: g, file: file, found: found, agents: map[string]config.Agent{}, outlines: map[string]*yaml.Node{}}
+	for _, agent := range file.Agents {
+		whole.agents[agent.ID] = agent
+	}
+	if agents := config.ValueAt(file.Outline(), "agents"); agents != nil {
+		for pair := range slices.Chunk(agents.Content, 2) {
+			whole.outlines[pair[0].Value] = &yaml.Node{Kind: yaml.MappingNode, Content: pair}
+		}
+	}
+	outlook := sync.OutlookOf(g, found, file)
+	for _, agent := range file.Agents {
+		l := linter{subject: whole, agent: agent}
+		if l.policy, l.err = outlook.Policy(agent.ID, ""); l.err == nil {
 			l.run()
 		}
 		if l.err != nil {
@@ -62,13 +77,20 @@ func File(g *governor.Governor, file *config.File) ([]Finding, error) {
 	return findings, nil
 }
 
-// linter examines one agent.
-type linter struct {
+// subject is the file under examination.
+type subject struct {
 	governor *governor.Governor
 	file     *config.File
-	outline  *yaml.Node
-	position int
-	// agent loses each rule that is found to do nothing, so that of two that repeat each other one is kept.
+	// found is what the preset takes from the machine and the project.
+	found policy.Rules
+	// agents and outlines have each agent by its id.
+	agents   map[string]config.Agent
+	outlines map[string]*yaml.Node
+}
+
+// linter examines one agent.
+type linter struct {
+	*subject
 	agent config.Agent
 	// policy is the agent's as written.
 	policy *policy.Policy
@@ -103,15 +125,11 @@ func hasRules(superadmin config.Agent) bool {
 		len(slices.Concat(never.Paths, never.Hosts, never.Commands, confirm.Commands, confirm.Writes, superadmin.Rules.Secrets.Files)) > 0
 }
 
-// bind returns the policy that the file would give were its agent this one. A subagent's has its parent's for a ceiling.
-func (l *linter) bind(agent config.Agent) *policy.Policy {
-	return l.bindMoved(agent, slices.Clone[[]string])
-}
-
-// isSame reports whether two versions of the agent decide alike, here and on
+// isSame reports whether the agent decides alike under two sets of rules, here and on
 // any machine: that a project lies in /tmp does not make "./**" redundant.
-func (l *linter) isSame(a, b config.Agent) bool {
-	return diff.Same(l.bind(a), l.bind(b)) && diff.Same(l.bindMoved(a, moveApart), l.bindMoved(b, moveApart)) && l.err == nil
+func (l *linter) isSame(a, b policy.Rules) bool {
+	asWritten := func(patterns []string) []string { return patterns }
+	return diff.Same(l.bind(a, asWritten), l.bind(b, asWritten)) && diff.Same(l.bind(a, moveApart), l.bind(b, moveApart)) && l.err == nil
 }
 
 // moveApart puts the project and the home in places that no absolute pattern is likely to name.
@@ -130,15 +148,18 @@ func moveApart(patterns []string) []string {
 	return moved
 }
 
-// bindMoved is bind with the path patterns moved. If it fails, it sets l.err and returns the policy as written.
-func (l *linter) bindMoved(agent config.Agent, move func(patterns []string) []string) *policy.Policy {
-	file := *l.file
-	file.Agents = slices.Clone(file.Agents)
-	file.Agents[l.position] = agent
-	for i := range file.Agents {
-		file.Agents[i].Rules = file.Agents[i].Rules.MapPaths(move, move)
+// bind returns the policy of the agent were these all of its rules, with the path patterns moved. A subagent's
+// has its parents' for a ceiling. If it fails, it sets l.err and returns the policy as written.
+func (l *linter) bind(rules policy.Rules, move func(patterns []string) []string) *policy.Policy {
+	file := config.File{Path: l.file.Path, Agents: []config.Agent{{ID: l.agent.ID, Rules: rules.MapPaths(move, move)}}}
+	for id := l.agent.ID; strings.Contains(id, "/"); {
+		id = id[:strings.LastIndexByte(id, '/')]
+		if parent, isDescribed := l.agents[id]; isDescribed {
+			parent.Rules = parent.Rules.MapPaths(move, move)
+			file.Agents = append(file.Agents, parent)
+		}
 	}
-	p, err := sync.OutlookOf(l.governor, &file).Policy(agent.ID, "")
+	p, err := sync.OutlookOf(l.governor, l.found, &file).Policy(l.agent.ID, "")
 	if err != nil {
 		l.err = cmp.Or(l.err, err)
 		return l.policy
@@ -155,7 +176,7 @@ func (p place) under(keys ...string) place { return slices.Concat(p, keys) }
 
 func (l *linter) report(kind Kind, where place, format string, args ...any) *Finding {
 	l.findings = append(l.findings, Finding{
-		File: l.file.Path, Line: config.Line(l.outline, place{"agents", l.agent.ID}.under(where...)...),
+		File: l.file.Path, Line: config.Line(l.outlines[l.agent.ID], place{l.agent.ID}.under(where...)...), Place: where,
 		Agent: l.agent.ID, Kind: kind, Message: fmt.Sprintf(format, args...),
 	})
 	return &l.findings[len(l.findings)-1]

@@ -9,14 +9,34 @@ import (
 	"example.com/remit/rawx"
 )
 
-// findUndoneDenies reports each grant that denies what another allows, and returns their ids.
-func (l *linter) findUndoneDenies() (undone []string) {
+// findUndoneDenies reports each grant of the file's that denies what another allows, and returns their ids.
+func (l *linter) findUndoneDenies() map[string]bool {
+	undone := map[string]bool{}
 	for _, kind := range kinds {
-		resources := l.samples(kind)
-		for i, grant := range l.own.Grants {
-			for j, other := range l.own.Grants {
-				if i != j && l.reportUndone(place{"grants"}.at(i).under(string(kind)+"s", "deny"), grant.Grant, other.Grant, resources) {
-					undone = append(undone, grant.ID)
+		var allowing sample.Index[int]
+		var forbidding sample.Index[string]
+		for j, other := range l.own.Grants {
+			for _, pattern := range policy.ScopeOf(&other.Grant, kind).Allow {
+				allowing.Add(sample.StemOf(kind, pattern), j)
+			}
+		}
+		for _, pattern := range map[rawx.Kind][]string{rawx.Path: l.own.Never.Paths, rawx.Host: l.own.Never.Hosts}[kind] {
+			forbidding.Add(sample.StemOf(kind, pattern), pattern)
+		}
+		for i, grant := range l.own.Grants[:len(l.agent.Rules.Grants)] {
+			var others []int
+			var never []string
+			for _, pattern := range policy.ScopeOf(&grant.Grant, kind).Deny {
+				stem := sample.StemOf(kind, pattern)
+				others, never = slices.AppendSeq(others, allowing.Near(stem)), slices.AppendSeq(never, forbidding.Near(stem))
+			}
+			slices.Sort(others)
+			slices.Sort(never)
+			never = slices.Compact(never)
+			for _, j := range slices.Compact(others) {
+				if other := l.own.Grants[j].Grant; i != j && grant.Allowed&other.Allowed != 0 &&
+					l.reportUndone(place{"grants"}.at(i).under(string(kind)+"s", deny), grant.Grant, other, l.samples(kind, grant.Grant, other, never)) {
+					undone[grant.ID] = true
 				}
 			}
 		}
@@ -24,24 +44,18 @@ func (l *linter) findUndoneDenies() (undone []string) {
 	return undone
 }
 
-// samples returns a resource of each class that the grants tell apart, bar those under `never`.
-func (l *linter) samples(kind rawx.Kind) (resources []rawx.Resource) {
-	var lists [][]string
-	var denied []string
-	for _, grant := range l.own.Grants {
-		scope := policy.ScopeOf(&grant.Grant, kind)
-		lists, denied = append(lists, scope.Allow, scope.Deny), append(denied, scope.Deny...)
-	}
-	switch {
-	case denied == nil:
-	case kind == rawx.Path:
+// samples returns a resource of each class that two grants tell apart and the other allows, bar those under `never`.
+func (l *linter) samples(kind rawx.Kind, grant, other rawx.Grant, never []string) (resources []rawx.Resource) {
+	first, second := policy.ScopeOf(&grant, kind), policy.ScopeOf(&other, kind)
+	lists := [][]string{first.Allow, first.Deny, second.Allow, second.Deny, never}
+	if kind == rawx.Path {
 		// What a search that gives up has found is still worth reporting.
-		names, _ := sample.Paths(append(lists, l.own.Never.Paths, l.own.Never.Except), func(string) bool { return true })
+		names, _ := sample.Paths(append(lists, l.own.Never.Except), func(pattern string) bool { return slices.Contains(second.Allow, pattern) })
 		for _, name := range names {
 			resources = append(resources, rawx.Resource{Kind: kind, Name: name})
 		}
-	default:
-		all := slices.Concat(append(lists, l.own.Never.Hosts)...)
+	} else {
+		all := slices.Concat(lists...)
 		slices.Sort(all)
 		for _, pattern := range all {
 			resources = append(resources, sample.Resource(kind, pattern, all))
@@ -49,16 +63,15 @@ func (l *linter) samples(kind rawx.Kind) (resources []rawx.Resource) {
 	}
 	return slices.DeleteFunc(resources, func(resource rawx.Resource) bool {
 		need := policy.AccessNeed{Capabilities: rawx.Read, Resource: resource, Suspected: true}
-		return l.policy.Objects(need, policy.Circumstances{})
+		return other.Evaluate(resource) != rawx.Allowed || l.policy.Objects(need, policy.Circumstances{})
 	})
 }
 
 func (l *linter) reportUndone(where place, grant, other rawx.Grant, resources []rawx.Resource) bool {
 	shared := grant.Allowed & other.Allowed
 	isCarvedOut := func(resource rawx.Resource) bool { return grant.Evaluate(resource) == rawx.Denied }
-	isGiven := func(resource rawx.Resource) bool { return other.Evaluate(resource) == rawx.Allowed }
-	i := slices.IndexFunc(resources, func(resource rawx.Resource) bool { return isCarvedOut(resource) && isGiven(resource) })
-	if shared == 0 || i < 0 {
+	i := slices.IndexFunc(resources, isCarvedOut)
+	if i < 0 {
 		return false
 	}
 	advice := "deny it there too"
@@ -69,6 +82,6 @@ func (l *linter) reportUndone(where place, grant, other rawx.Grant, resources []
 		grant.ID, l.shorten(resources[i].Name), other.ID, strings.Join(shared.Names(), ", "), advice)
 	// A grant of less, on nothing but what is carved out, reads as an exception that is meant.
 	finding.IsNote = shared != grant.Allowed &&
-		!slices.ContainsFunc(resources, func(resource rawx.Resource) bool { return isGiven(resource) && !isCarvedOut(resource) })
+		!slices.ContainsFunc(resources, func(resource rawx.Resource) bool { return !isCarvedOut(resource) })
 	return true
 }

@@ -38,7 +38,9 @@ func Resource(kind rawx.Kind, pattern string, sortedOthers []string) rawx.Resour
 		if suffix == "" {
 			host.Name = "example." + label
 		}
-		if !slices.ContainsFunc(sortedOthers, func(other string) bool { return len(other) >= len(pattern) && other != pattern && host.Matches(other) }) {
+		_, isNamed := slices.BinarySearch(sortedOthers, host.Name)
+		_, isCovered := slices.BinarySearch(sortedOthers, "*."+label)
+		if !isNamed && (suffix != "" || !isCovered) {
 			return host
 		}
 		label = Filler + strconv.Itoa(n)

@@ -52,19 +52,26 @@ type Change struct {
 // breaks reports whether calls that ran would be stopped.
 func (c Change) breaks() bool { return c.From.Passes() && !c.To.Passes() }
 
-// Run replays each call that the outlook bears on.
-func Run(outlook governor.Outlook, records iter.Seq2[audit.Record, error]) (Report, error) {
-	s := simulation{
-		outlook: outlook, replayers: map[caller]*replay.Replayer{}, outcomes: map[question]outcome{}, groups: map[Change]*Group{},
-	}
+// New returns a simulation of no calls yet.
+func New(outlook governor.Outlook) *Simulation {
+	return &Simulation{outlook: outlook, replayers: map[caller]*replay.Replayer{}, outcomes: map[question]outcome{}, groups: map[Change]*Group{}}
+}
+
+// AddLog replays each logged call that the outlook bears on. One that was asked about and then denied counts once.
+func (s *Simulation) AddLog(records iter.Seq2[audit.Record, error]) error {
 	for record, err := range records {
-		if err == nil && record.Verdict != "" && outlook.Covers(record.Agent, record.Subagent) {
-			err = s.replay(&record)
+		if err == nil && record.Verdict != "" && record.Asked == "" && s.outlook.Covers(record.Agent, record.Subagent) {
+			err = s.Add(&record)
 		}
 		if err != nil {
-			return Report{}, err
+			return err
 		}
 	}
+	return nil
+}
+
+// Report returns what would have changed.
+func (s *Simulation) Report() Report {
 	s.report.Groups = []Group{}
 	for _, group := range s.groups {
 		s.report.Groups = append(s.report.Groups, *group)
@@ -79,10 +86,11 @@ func Run(outlook governor.Outlook, records iter.Seq2[audit.Record, error]) (Repo
 			return 1
 		}
 	})
-	return s.report, nil
+	return s.report
 }
 
-type simulation struct {
+// Simulation gathers the calls that a policy on trial would decide otherwise.
+type Simulation struct {
 	outlook   governor.Outlook
 	replayers map[caller]*replay.Replayer
 	outcomes  map[question]outcome
@@ -106,7 +114,8 @@ type outcome struct {
 	cause   string
 }
 
-func (s *simulation) replay(record *audit.Record) error {
+// Add replays one call.
+func (s *Simulation) Add(record *audit.Record) error {
 	result, err := s.decide(record)
 	if err != nil {
 		return err
@@ -135,13 +144,13 @@ func (s *simulation) replay(record *audit.Record) error {
 	return nil
 }
 
-// decide remembers its answers, since most calls of a long log repeat.
-func (s *simulation) decide(record *audit.Record) (outcome, error) {
+// decide remembers its answers, since most calls of a long log repeat. It cannot tell apart those that have no line.
+func (s *Simulation) decide(record *audit.Record) (outcome, error) {
 	// JSON escapes every quote in a string, so these can only be found around the line's own needs.
 	_, needs, _ := bytes.Cut(record.Line, []byte(`"needs":`))
 	needs, _, _ = bytes.Cut(needs, []byte(`,"verdict":`))
 	asked := question{caller{record.Agent, record.Subagent}, record.Point, record.Sandbox, record.Tool == "Bash", sha256.Sum256(needs)}
-	if known, isKept := s.outcomes[asked]; isKept {
+	if known, isKept := s.outcomes[asked]; isKept && record.Line != nil {
 		return known, nil
 	}
 	if s.replayers[asked.caller] == nil {
