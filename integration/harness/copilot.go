@@ -8,8 +8,18 @@ import (
 	"os/exec"
 )
 
-// Copilot is GitHub Copilot CLI. Remit does not govern it, but it runs the hooks in a project's settings for Claude Code.
-var Copilot = Client{Name: "copilot", command: copilotCommand, serve: serveChatCompletions}
+// Copilot is GitHub Copilot CLI. Remit has no adapter for it, but it runs the hooks in a project's settings for Claude Code.
+var Copilot = Client{
+	Name: "copilot",
+	Shell: func(command string) Step {
+		return Step{Tool: "bash", Args: Args{"command": command, "description": "a step"}}
+	},
+	Create: func(path, line string) Step {
+		return Step{Tool: "create", Args: Args{"path": path, "file_text": line + "\n"}}
+	},
+	command: copilotCommand,
+	serve:   serveChatCompletions,
+}
 
 func copilotCommand(w *World, modelURL string, flags []string) *exec.Cmd {
 	command := w.Command(w.NodeModule("@github/copilot-*/copilot"), append([]string{"-p", "go", "--allow-all-tools"}, flags...)...)
@@ -25,6 +35,7 @@ func serveChatCompletions(s *script, response http.ResponseWriter, request *http
 		return nil
 	}
 	var body struct {
+		Tools    []struct{}
 		Messages []struct {
 			ID      string `json:"tool_call_id"`
 			Content resultText
@@ -37,7 +48,7 @@ func serveChatCompletions(s *script, response http.ResponseWriter, request *http
 		s.record(message.ID, Result{Text: string(message.Content)})
 	}
 	choice := object{"index": 0, "delta": object{"role": "assistant", "content": "done"}, "finish_reason": "stop"}
-	if step, id, ok := s.next(); ok {
+	if step, id, ok := s.next(); ok && len(body.Tools) > 0 { // else the client is asking for a title
 		arguments, err := json.Marshal(step.Args)
 		if err != nil {
 			return err

@@ -5,11 +5,13 @@ package harness
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,6 +50,25 @@ type Client struct {
 	command func(w *World, modelURL string, flags []string) *exec.Cmd
 	// serve answers one request to the model.
 	serve func(s *script, response http.ResponseWriter, request *http.Request) error
+	// hasTLS is set if the model's certificate is for the client to check, by the file that SSL_CERT_FILE names.
+	hasTLS bool
+}
+
+// Through returns the client with a change to how it is started.
+func (c Client) Through(change func(command *exec.Cmd, modelURL string)) Client {
+	before := c.command
+	c.command = func(w *World, modelURL string, flags []string) *exec.Cmd {
+		command := before(w, modelURL, flags)
+		change(command, modelURL)
+		return command
+	}
+	return c
+}
+
+// OverTLS returns the client with its model at an https URL.
+func (c Client) OverTLS() Client {
+	c.hasTLS = true
+	return c
 }
 
 // Clients returns every client.
@@ -65,6 +86,8 @@ type Session struct {
 	Results []Result
 	// Sent holds each request to the model: its path, a newline and its body.
 	Sent []string
+	// Headers holds the headers of each.
+	Headers []http.Header
 	// Output is all that the client printed, and Err how it ended.
 	Output string
 	Err    error
@@ -84,6 +107,7 @@ func (w *World) Record(client Client, steps []Step, flags ...string) Session {
 func (w *World) Attempt(client Client, steps []Step, flags ...string) Session {
 	w.t.Helper()
 	var sent []string
+	var headers []http.Header
 	s := &script{t: w.t, steps: steps, results: map[int]Result{}}
 
 	// Requests are served on the test's goroutine, where Before may fail the test.
@@ -93,7 +117,7 @@ func (w *World) Attempt(client Client, steps []Step, flags ...string) Session {
 		served   chan struct{}
 	}
 	exchanges, over := make(chan exchange), make(chan struct{})
-	model := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+	model := httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		served := make(chan struct{})
 		select {
 		case exchanges <- exchange{response, request, served}:
@@ -101,11 +125,21 @@ func (w *World) Attempt(client Client, steps []Step, flags ...string) Session {
 		case <-over:
 		}
 	}))
+	if client.hasTLS {
+		model.StartTLS()
+	} else {
+		model.Start()
+	}
 	defer model.Close()
 	defer close(over)
 
 	var output strings.Builder
 	command := client.command(w, model.URL, flags)
+	if client.hasTLS {
+		authority := filepath.Join(w.Home, "model.pem")
+		w.Write(authority, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: model.Certificate().Raw})))
+		command.Env = append(command.Env, "SSL_CERT_FILE="+authority)
+	}
 	command.Stdout, command.Stderr = &output, &output
 	w.must(command.Start())
 	exited := make(chan error, 1)
@@ -116,6 +150,7 @@ func (w *World) Attempt(client Client, steps []Step, flags ...string) Session {
 		body, err := io.ReadAll(e.request.Body)
 		w.must(err)
 		sent, e.request.Body = append(sent, e.request.URL.Path+"\n"+string(body)), io.NopCloser(bytes.NewReader(body))
+		headers = append(headers, e.request.Header)
 		w.must(client.serve(s, e.response, e.request))
 	}
 	for {
@@ -123,7 +158,7 @@ func (w *World) Attempt(client Client, steps []Step, flags ...string) Session {
 		case e := <-exchanges:
 			serve(e)
 		case err := <-exited:
-			return Session{Results: s.inOrder()[:len(s.results)], Sent: sent, Output: output.String(), Err: err}
+			return Session{Results: s.inOrder()[:len(s.results)], Sent: sent, Headers: headers, Output: output.String(), Err: err}
 		}
 	}
 }
@@ -142,7 +177,7 @@ const callPrefix = "call_"
 func (s *script) record(id string, result Result) {
 	_, number, _ := strings.Cut(id, callPrefix)
 	index, err := strconv.Atoi(number)
-	if _, seen := s.results[index]; err == nil && !seen {
+	if _, seen := s.results[index]; err == nil && !seen && index < len(s.steps) {
 		s.results[index] = result
 		s.t.Logf("%s %v%s: %s", s.steps[index].Tool, s.steps[index].Args, s.steps[index].Text, result.Text)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -21,6 +20,7 @@ import (
 
 type runOptions struct {
 	sandbox.Options
+	unattendedOptions
 	subagent      string
 	approved      []string
 	approvedNeeds string
@@ -37,29 +37,32 @@ type runOptions struct {
 func (a *app) runCommand() *cobra.Command {
 	var o runOptions
 	cmd := &cobra.Command{
-		Use:   "run --agent ID -- COMMAND",
-		Short: "Run a program in the kernel sandbox, and return its exit code",
+		Use:   "run [--agent ID | --policy FILE] -- COMMAND",
+		Short: "Run a program or a whole agent in the kernel sandbox, and return its exit code",
 		Long: "Run a program so that it, and all it starts, can reach only the files and hosts that the agent's\n" +
-			"policy grants. The hook uses the other flags when the policy asks for the sandbox.",
-		Example:               "  remit run --agent dev -- make test",
+			"policy grants. Where nothing is synced, that policy is the preset.\n\n" +
+			"claude, codex, gemini, and a program with --client or --model, also reach their model, with a stand-in\n" +
+			"for their key. Their shell calls do not. At the end Remit says what was refused and what changed.",
+		Example:               "  remit run --agent dev -- make test\n  remit run --fail-on-denial -- claude -p 'Fix the failing test'",
 		Args:                  cobra.MinimumNArgs(1),
 		DisableFlagsInUseLine: true,
 		Annotations:           map[string]string{launchedByClient: ""},
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if o.Agent, err = a.chooseAgent(o.Agent, o.PolicyFile); err != nil {
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := a.choosePolicy(&o); err != nil {
 				return err
 			}
-			if o.PolicyFile != "" {
-				if o.PolicyFile, err = filepath.Abs(o.PolicyFile); err != nil {
-					return err
-				}
+			if err := o.findClient(args); err != nil {
+				return err
 			}
-			o.Home = a.governor.Home()
+			if o.Home = a.governor.Home(); o.Client != nil || o.report != "" || o.failOnDenial {
+				return a.runAndSumUp(o, args)
+			}
 			return o.run(args)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	o.addFlags(flags)
 	flags.StringVar(&o.Agent, "agent", "", "the agent (default: the one agent of this project)")
 	flags.StringVar(&o.PolicyFile, "policy", "", "follow this file in place of the store")
 	flags.StringVar(&o.subagent, "subagent", "", "also hold the program to this subagent's policy")

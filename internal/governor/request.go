@@ -31,6 +31,8 @@ type Request struct {
 	Input analysis.Input
 	// Approved is what a person has said yes to.
 	Approved policy.Approval
+	// Model is [policy.Circumstances.Model].
+	Model policy.Model
 	// OwnMemory are the patterns of the client's memory files, in the home. It loads them by itself, so no one is asked before they are read.
 	OwnMemory []string
 	// CanPrompt is set when the enforcement point has a way to ask the person.
@@ -106,7 +108,7 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 
 // Circumstances returns what the policy is to know of the request, besides its needs.
 func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
-	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0, Shown: r.shown}
+	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0, Shown: r.shown, Model: r.Model}
 	switch {
 	case r.Confined:
 		circumstances.Confinement = policy.InSandbox()
@@ -130,7 +132,7 @@ func (r Request) getenv(name string) string {
 func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
-		Needs: audit.EncodeNeeds(ruling.Needs...), Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: r.getenv("REMIT_TRIGGER"), Approval: ruling.Approval,
+		Needs: audit.EncodeNeeds(r.Model.AsLogged(ruling.Needs)...), Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: r.getenv("REMIT_TRIGGER"), Approval: ruling.Approval,
 	}
 	if len(r.Calls) > 0 {
 		call := r.Calls[0]

@@ -25,6 +25,8 @@ type Circumstances struct {
 	Approved Approval
 	// Shown is what Remit's sandbox lets a call read with no grant. `never` binds it as it does one.
 	Shown rawx.Scope
+	// Model is set for the requests of a client that itself runs in the sandbox.
+	Model Model
 
 	allowance *allowance
 }
@@ -216,7 +218,7 @@ func (q *inquiry) examineResource(need *AccessNeed, resource rawx.Resource) {
 		q.examineForbidden(need, resource, i)
 		return
 	}
-	if !need.Suspected {
+	if !need.Suspected && !q.circumstances.Model.Covers(*need) {
 		q.examineGrants(need, resource)
 	}
 }

@@ -37,6 +37,8 @@ type ConfinedCall struct {
 	Toolchains rawx.Scope
 	// LinkedConfig are the patterns of what a project's protected config links to.
 	LinkedConfig []string
+	// Logins are the patterns of the files that hold the keys of the client whose call it is. No grant opens them.
+	Logins []string
 	// Scratch are the temporary folders and caches, which hold no protected config. UserHome does, wherever it lies.
 	Scratch  []string
 	UserHome string
@@ -59,6 +61,7 @@ type allowance struct {
 	confirmed      []string
 	approvedWrites []string
 	linkedConfig   []string
+	logins         []string
 	mayEditConfig  func(name string) bool
 
 	act  Act
@@ -89,7 +92,7 @@ type FileAccess struct {
 func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 	a := &allowance{
 		system:       []rawx.Grant{{ID: "system", Paths: rawx.Scope{Allow: call.System}, Allowed: rawx.Read}, toolchainsGrant(call.Toolchains)},
-		linkedConfig: call.LinkedConfig, mayEditConfig: call.MayEditConfig,
+		linkedConfig: call.LinkedConfig, logins: call.Logins, mayEditConfig: call.MayEditConfig,
 		home: call.UserHome, scratch: call.Scratch, projects: p.projects, governed: append(p.WorkTrees(), call.UserHome),
 	}
 	for _, pattern := range p.Patterns(rawx.Path) {
@@ -222,6 +225,7 @@ func (f FileAccess) Patterns() []Pattern {
 		}
 	}
 	add(Role{List: ConfirmList}, f.allowance.linkedConfig...)
+	add(Role{List: DenyList}, f.allowance.logins...)
 	add(Role{List: AllowList}, f.policy.packageConfigs()...)
 	return patterns
 }

@@ -31,6 +31,9 @@ func (p *Protection) forbids(need *AccessNeed, file rawx.Resource, allowance *al
 	if matches(p.Private) {
 		return need.Capabilities, "Remit's own state is closed to agents"
 	}
+	if allowance != nil && matches(allowance.logins) {
+		return need.Capabilities, "it holds the client's own login"
+	}
 	if !need.Capabilities.Contains(rawx.Write) {
 		return 0, ""
 	}

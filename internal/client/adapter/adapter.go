@@ -8,6 +8,7 @@ import (
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/client/settings"
+	"example.com/remit/internal/client/unattended"
 )
 
 // Client is all that Remit knows of one coding client. It is not to be changed.
@@ -27,6 +28,8 @@ type Client struct {
 	Rules func(project string) ([]Rule, error)
 	// StartRule is set for a client that would otherwise ask about each rewritten command.
 	StartRule *StartRule
+	// InSandbox is how it starts under `remit run`.
+	InSandbox unattended.Profile
 }
 
 // StartRule is a file of Remit's own among the user's rules. It allows the start of a call that the hook has prepared.

@@ -19,7 +19,7 @@ var userSettings = settings.UserFile{Variable: folderVariable, Folder: ".claude"
 // Client describes Claude Code.
 var Client = adapter.Client{
 	Name: "claude-code", Title: "Claude Code", Program: "claude",
-	Rules: ownRules,
+	Rules: ownRules, InSandbox: inSandbox,
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart", SubagentStop: "SubagentStop",
 		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: prefixVariable,

@@ -16,7 +16,7 @@ const (
 // Client describes Codex.
 var Client = adapter.Client{
 	Name: "codex", Title: "Codex", Program: "codex",
-	Rules: ownRules,
+	Rules: ownRules, InSandbox: inSandbox,
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart",
 		Translate: translate, Reply: reply, ReplaceResult: replaceResult,

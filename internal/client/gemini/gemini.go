@@ -21,7 +21,7 @@ const (
 // Client describes Gemini CLI.
 var Client = adapter.Client{
 	Name: "gemini", Title: "Gemini CLI", Program: "gemini",
-	Rules: ownRules,
+	Rules: ownRules, InSandbox: inSandbox,
 	// It has an undocumented "ask", but that overrides the user's own deny rules and hangs a headless run.
 	Protocol: &protocol.Protocol{
 		Event: hookEvent, ShellTool: "run_shell_command", SessionStart: "SessionStart", ProjectVariable: "GEMINI_PROJECT_DIR",

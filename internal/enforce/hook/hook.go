@@ -21,6 +21,7 @@ import (
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/enforce/launcher"
+	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -57,10 +58,15 @@ func MainWithFiles(useFile func(g *governor.Governor, path string), arguments []
 		err = json.NewEncoder(stdout).Encode(answer)
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "Remit blocked this call because it could not judge it: %s\n", text.Printable(err.Error()))
-		return exitBlock
+		return Block(stderr, err)
 	}
 	return 0
+}
+
+// Block says why a call could not be judged, and returns the exit code that keeps it from running.
+func Block(stderr io.Writer, cause error) int {
+	fmt.Fprintf(stderr, "Remit blocked this call because it could not judge it: %s\n", text.Printable(cause.Error()))
+	return exitBlock
 }
 
 type options struct {
@@ -68,7 +74,7 @@ type options struct {
 	protocol *protocol.Protocol
 	// agent is empty until it has been found by the session's project, unless the hook was given one.
 	agent, project string
-	// policyFile is absolute.
+	// policyFile is absolute once the event has been read.
 	policyFile string
 	useFile    func(g *governor.Governor, path string)
 }
@@ -111,10 +117,22 @@ func parseArguments(arguments []string) (options, error) {
 	if o.client, err = client.Find(names[0]); err != nil {
 		return o, err
 	}
-	if o.protocol = o.client.Protocol; o.policyFile != "" {
-		o.policyFile, err = filepath.Abs(o.policyFile)
+	o.protocol = o.client.Protocol
+	return o, nil
+}
+
+// fixPolicyFile makes a relative path count from where the session began. A client
+// runs the hook wherever the agent has gone since, and the agent can write a policy there.
+func (o *options) fixPolicyFile(home string, e *protocol.Event) error {
+	if o.policyFile == "" || filepath.IsAbs(o.policyFile) {
+		return nil
 	}
-	return o, err
+	start, err := filepath.Abs(os.Getenv(o.protocol.ProjectVariable))
+	if err == nil && e.Session != "" {
+		start, err = record.OpenSession(home, o.client.Name, e.Session).FirstFolder(start)
+	}
+	o.policyFile = filepath.Join(start, o.policyFile)
+	return err
 }
 
 func (o options) answerInTime(stdin io.Reader) (protocol.Reply, error) {
@@ -129,6 +147,9 @@ func (o options) answerInTime(stdin io.Reader) (protocol.Reply, error) {
 
 func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	e := o.protocol.Parse(stdin)
+	if err := o.fixPolicyFile(a.home, e); err != nil {
+		return nil, err
+	}
 	if slices.Contains(o.protocol.After, e.Name) {
 		settle(a.home, e)
 		o.noteYes(a.home, e)

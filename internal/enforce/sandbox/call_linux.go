@@ -108,7 +108,9 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 		c.journal = c.parent.journal
 	} else {
 		s.keys.follow(p, call.Env)
-		c.unconfined = p.UnconfinedAmong(prepared.needs)
+		if s.client == nil {
+			c.unconfined = p.UnconfinedAmong(prepared.needs)
+		}
 		c.journal = s.journals(p.WorkTrees()).Begin(undo.Call{
 			ID: c.loggedAs, Agent: s.agent, Session: running.ID(s.name), Project: undo.ProjectOf(p.Projects(), call.Dir),
 		})
@@ -136,7 +138,7 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 				launch.Plan = s.withKeyFiles(withJavaProxy(files, prepared.machine, sessionsProxy), prepared.machine)
 			}
 			var err error
-			if launch.Env, err = c.withStubs(launch.Env); err != nil {
+			if launch.Env, err = c.withStubs(withVariables(launch.Env, call.inner...)); err != nil {
 				return jail.Process{}, err
 			}
 			// The lock keeps a revoke, or the news that the jail is empty, from falling between the launch and its record.

@@ -111,6 +111,7 @@ func (e *exit) request(question egress.Question) governor.Request {
 	request := governor.Request{
 		Point: audit.Sandbox, Agent: e.agent, Subagent: e.subagent, Session: e.name, Getenv: os.Getenv, Confined: true, AsIfEnforcing: true,
 		Tool: question.Tool, Input: analysis.Input{URL: question.URL}, Needs: question.Needs, Approved: slices.Concat(e.approved, question.Approved),
+		Model: e.client.model(),
 	}
 	if e.call != nil {
 		request.Getenv = e.call.call.getenv

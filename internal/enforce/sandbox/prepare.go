@@ -34,7 +34,7 @@ func prepare(p *policy.Policy, call Call, machine *toolchain.Machine, scratchHom
 	isOpaque := call.RunsCode || mayRunRepositoryCode(p, needs)
 	runsCode := isOpaque || policy.IsRefused(needs) || policy.Has(needs, func(need policy.AccessNeed) bool { return need.RunsCode() && need.IsOnPath() })
 	confined := policy.ConfinedCall{Needs: needs, RunsCode: runsCode, HeldByMounts: !isBrokered, Approved: call.approvedPaths(), UserHome: call.userHome()}
-	confined.Toolchains = machine.Scope
+	confined.Toolchains, confined.System, confined.Logins = machine.Scope, slices.Clone(call.shown), call.logins
 	for _, file := range call.Readable {
 		confined.System = append(confined.System, text.EscapeGlob(file))
 	}
@@ -45,7 +45,7 @@ func prepare(p *policy.Policy, call Call, machine *toolchain.Machine, scratchHom
 			return preparation{}, err
 		}
 	}
-	prepared := preparation{needs: needs, machine: machine, view: plan.Options{Call: confined, Redacted: machine.Redacted, ScratchHome: scratchHome}}
+	prepared := preparation{needs: needs, machine: machine, view: plan.Options{Call: confined, Redacted: machine.Redacted, ScratchHome: scratchHome, Client: call.view}}
 	// No hook need have seen this call, so it earns latitude only if its paths are in order.
 	keepsToPolicy := files.Suffices(needs)
 	if isBrokered {

@@ -34,6 +34,11 @@ func Run(options Options, call Call) (code int, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
+	if s.client != nil {
+		if call, err = s.host(options, call); err != nil {
+			return 0, err
+		}
+	}
 	running, err := s.start(call, options.Streams)
 	if err != nil {
 		return 0, err

@@ -9,6 +9,11 @@ import (
 	"os"
 	"time"
 
+	"example.com/remit/internal/client/adapter"
+	"example.com/remit/internal/client/unattended"
+	"example.com/remit/internal/enforce/sandbox/plan"
+	"example.com/remit/internal/enforce/sandbox/stub"
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
 )
 
@@ -19,11 +24,32 @@ type Options struct {
 	PolicyFile string
 	// Session, if set, names a sandbox that outlives the call and is shared with later ones.
 	Session string
+	// Name is what the log calls a run that has no Session. Such a run can also have UsePolicy and Client.
+	Name string
+	// UsePolicy, if set, gives a governor the policy, in place of PolicyFile and the store.
+	UsePolicy func(*governor.Governor)
+	// Client is set if the program is an agent's.
+	Client *Client
 	// Idle is how long such a sandbox lasts after its last call or connection.
 	Idle time.Duration
 	// Streams become the program's descriptors 0, 1, 2 and so on.
 	Streams []*os.File
 }
+
+// Client is an agent program. It reaches its model, and each shell that it starts is a call of its own, which does not.
+type Client struct {
+	*unattended.Start
+	// Adapter is nil for a program that Remit does not know.
+	Adapter *adapter.Client
+}
+
+const hookStub = "remit-hook"
+
+// HookProgram returns the program that is the hook of a client in the sandbox.
+func HookProgram() string { return stub.Path(hookStub) }
+
+// StandInTool is the tool for which the log says that a program was given a stand-in.
+const StandInTool = "stand-in"
 
 // Call is a program to run.
 type Call struct {
@@ -50,4 +76,8 @@ type Call struct {
 
 	// loan is set for a git or gh that the session server starts for a stub.
 	loan *loan
+	// The rest is for a client and its shell calls. shown and logins are the patterns of its own files
+	// and of those that hold its keys, and inner the variables that only the programs inside get.
+	view                 *plan.Client
+	shown, logins, inner []string
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,8 @@ type session struct {
 	// exit is the way out that calls share, and exits has each that is open as a key.
 	exit  *exit
 	exits sync.Map
+	// client is nil unless the session is that of an agent program.
+	client *hosted
 	// stubs starts to serve them.
 	stubs func() error
 	// brokers counts the calls that still have a process.
@@ -79,10 +82,15 @@ func newSession(options Options, listed *running.Entry) (*session, error) {
 		return nil, err
 	}
 	s := &session{
-		home: options.Home, agent: options.Agent, name: options.Session, governor: governor.OpenForOneAgent(options.Home),
+		home: options.Home, agent: options.Agent, name: cmp.Or(options.Session, options.Name), governor: governor.OpenForOneAgent(options.Home),
 		listed: listed, stateFolder: state.Name, jail: j, keys: keys, network: network, undo: map[string]*undo.Session{}, told: map[toldAbout]bool{},
 	}
-	if options.PolicyFile != "" {
+	if options.Client != nil {
+		s.client = &hosted{Client: options.Client}
+	}
+	if options.UsePolicy != nil {
+		options.UsePolicy(s.governor)
+	} else if options.PolicyFile != "" {
 		policysync.UseFile(s.governor, options.PolicyFile)
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
@@ -101,7 +109,7 @@ func newSession(options Options, listed *running.Entry) (*session, error) {
 
 func (s *session) close() error {
 	s.stop()
-	err := s.jail.Close()
+	err := errors.Join(s.jail.Close(), s.client.close())
 	s.brokers.Wait()
 	s.views.close()
 	s.sockets.Close()

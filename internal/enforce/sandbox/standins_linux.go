@@ -48,7 +48,7 @@ func (c *runningCall) tellOfStandIns(opened []string, code int) {
 			need := policy.Access(rawx.Read, file)
 			need.Note = "a program of the call " + c.loggedAs + " was given its stand-in"
 			request := c.request
-			request.Tool, request.Input, request.Needs = standInTool, analysis.Input{FilePath: name}, []policy.Need{need}
+			request.Tool, request.Input, request.Needs = StandInTool, analysis.Input{FilePath: name}, []policy.Need{need}
 			if _, err := c.session.governor.Enforce(request); err != nil {
 				c.print(err.Error())
 			}
@@ -75,10 +75,7 @@ func (c *runningCall) tellOfStandIns(opened []string, code int) {
 	}
 }
 
-const (
-	standInTool = "stand-in"
-	howToReveal = "If they need a real value, ask the person to add its key to secrets.reveal in their policy, or to secrets.send if it is only sent to a host, and run `remit permissions sync`"
-)
+const howToReveal = "If they need a real value, ask the person to add its key to secrets.reveal in their policy, or to secrets.send if it is only sent to a host, and run `remit permissions sync`"
 
 func listOf(names []string) string {
 	list := text.Printable(strings.Join(names[:min(len(names), mostNamed)], ", "))

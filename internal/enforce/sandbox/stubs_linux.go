@@ -42,6 +42,8 @@ type stubRun struct {
 	conn wire.Conn
 	// streams are its stdin, stdout and stderr, and then any that its arguments name.
 	streams []*os.File
+	// spared are those of them that something else will close.
+	spared []*os.File
 	// lineage, dir and call are what the kernel says. Call is nil once the call that left the process has ended.
 	lineage lineage
 	dir     string
@@ -74,6 +76,9 @@ func (s *session) serveStubs() error {
 
 func (s *session) dispatch(r *stubRun) (int, error) {
 	r.call = s.callOf(r.lineage)
+	if handle := s.clientsHandler(r); handle != nil {
+		return handle(r)
+	}
 	if handle := standingStubs()[r.name()]; handle == nil || r.Args[0] != stub.Path(r.name()) {
 		return runUnconfined(r)
 	} else if r.call != nil {
@@ -144,7 +149,9 @@ func (r *stubRun) serve(handle stubHandler, root int) stub.Step {
 	if err == nil {
 		r.Request, r.streams, err = wire.Receive[stub.Request](r.conn)
 	}
-	defer func() { wire.CloseAll(r.streams) }()
+	defer func() {
+		wire.CloseAll(slices.DeleteFunc(r.streams, func(stream *os.File) bool { return slices.Contains(r.spared, stream) }))
+	}()
 	if err != nil || len(r.streams) != 3 || len(r.Args) == 0 || slices.ContainsFunc(r.streams, isNoStream) {
 		return stub.Step{Code: stub.CannotRun}
 	}

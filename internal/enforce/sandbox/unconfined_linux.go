@@ -204,7 +204,7 @@ func (run *programRun) inside(l *loan) (int, error) {
 	c, err := parent.session.startUnder(parent, Call{
 		Argv: append([]string{run.program}, run.Args[1:]...), Env: run.env, Dir: run.dir, Command: text.ShellLine(run.args()), Umask: run.Umask,
 		Subagent: parent.call.Subagent, Approved: parent.call.Approved, ApprovedNeeds: parent.call.ApprovedNeeds, LoggedAs: parent.loggedAs,
-		loan: l,
+		loan: l, logins: parent.call.logins,
 	}, run.streams)
 	if err != nil {
 		return 0, err

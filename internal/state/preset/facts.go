@@ -35,6 +35,13 @@ func OfNewProject(dir string) (f Facts) {
 	return f
 }
 
+// OfCheckout returns the facts of a project in which a person starts a run. They have not looked at its links, so those open nothing.
+func OfCheckout(dir string) Facts {
+	f := OfNewProject(dir)
+	f.addToolchains(machineOutside(dir), layoutOf(dir).languages())
+	return f
+}
+
 // OfMachine returns the facts that hold for a project in any language. Dir is the project at hand.
 func OfMachine(dir string) (f Facts) {
 	f.addToolchains(machineOutside(dir), languages{true, true, true, true, true})

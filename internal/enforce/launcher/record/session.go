@@ -15,10 +15,11 @@ import (
 
 // The files of a session's folder.
 const (
-	projectFile    = "project"
-	callPrefix     = "call-"
-	skillPrefix    = "skill-"
-	subagentPrefix = "subagent-"
+	projectFile     = "project"
+	firstFolderFile = "first-folder"
+	callPrefix      = "call-"
+	skillPrefix     = "skill-"
+	subagentPrefix  = "subagent-"
 )
 
 // skillLifetime bounds how long a skill is taken to run its scripts, if its caller makes no other call.
@@ -62,6 +63,20 @@ func (s Session) SetProject(project string) error { return s.write(projectFile, 
 func (s Session) Project() string {
 	project, _ := os.ReadFile(filepath.Join(s.folder, projectFile))
 	return string(project)
+}
+
+// FirstFolder returns the folder that it was first given in the session.
+func (s Session) FirstFolder(folder string) (string, error) {
+	file := filepath.Join(s.folder, firstFolderFile)
+	err := s.locked(func() error {
+		first, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && len(first) == 0 {
+			return os.WriteFile(file, []byte(folder), 0o600)
+		}
+		folder = string(first)
+		return err
+	})
+	return folder, err
 }
 
 // AddSubagent notes that a delegate with rules of its own is at work.

@@ -181,7 +181,7 @@ func (b *Broker) openInView(name string) (int, error) {
 // isPrivate reports whether a name is the sandbox's own, and no name of the machine's. The kernel answers for those.
 func (b *Broker) isPrivate(name string) bool {
 	return fspath.Within("/dev", name) || fspath.Within("/proc", name) || fspath.Within("/sys", name) ||
-		fspath.Within(b.Plan.Temp, name) && b.Plan.Enclosing(name).Kind == plan.PrivateTemp
+		b.Plan.Enclosing(name).Kind == plan.PrivateTemp
 }
 
 // entry opens the real folder of a name. With no link on the way, it is the folder that the name was judged in.

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -106,7 +107,7 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	case plan.Overlay:
 		tree, err = b.prop(mount.Mode|0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
 	case plan.PrivateTemp:
-		tree, err = b.bind(temp, true)
+		tree, err = b.bind(cmp.Or(mount.Text, temp), true)
 	case plan.ScratchHome:
 		tree, err = b.bind(mount.Text, mount.Access.Contains(rawx.Write))
 	case plan.Placeholder:
@@ -115,7 +116,7 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 			tree, err = b.mask(mount.Path)
 		}
 	default:
-		tree, err = b.bind(mount.Path, mount.Access.Contains(rawx.Write) && !b.plan.IsBrokered)
+		tree, err = b.bind(cmp.Or(mount.Text, mount.Path), mount.Access.Contains(rawx.Write) && !b.plan.IsBrokered)
 	}
 	if err != nil {
 		return err

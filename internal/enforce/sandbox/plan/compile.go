@@ -34,6 +34,8 @@ type Options struct {
 	Redacted []toolchain.Fact
 	// Sent is given each key under `secrets.send` that a secret file is found to hold.
 	Sent func(secret.Sent)
+	// Client is set in the two sessions of a client that runs in the sandbox, and is the same for all the calls of each.
+	Client *Client
 	// Call is what the policy is told of the call. For [Follow], it has been through [WithLinks].
 	Call policy.ConfinedCall
 }
@@ -66,6 +68,7 @@ func (s *search) plan() *Plan {
 	} else {
 		plan.addPins(slices.Collect(maps.Keys(s.guarded)))
 	}
+	plan.addClient(s.options.Client)
 	return plan
 }
 

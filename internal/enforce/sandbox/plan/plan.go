@@ -36,7 +36,7 @@ type Mount struct {
 	Kind Kind
 	// Access is read, write or both, for the kinds that show a real file.
 	Access rawx.Capabilities
-	// Text is a Link's target, the real folder of a ScratchHome, or the content of an Overlay or a placeholder file.
+	// Text is a Link's target, the content of an Overlay or a placeholder file, or else what is shown, if it is not the usual.
 	Text string
 	// Mode and Modified, in Unix nanoseconds, are those of a file that stands in for a secret one. An Overlay has a Mode if it can be run.
 	Mode     uint32
@@ -67,7 +67,7 @@ const (
 	StandIn
 	// Committed is StandIn for a file that git tracks, and holds what the index has.
 	Committed
-	// PrivateTemp is the private temporary folder.
+	// PrivateTemp is the private temporary folder, or a client's own.
 	PrivateTemp
 	// ScratchHome shows the folder that Text names in the place of the home, which is not granted.
 	ScratchHome

@@ -30,7 +30,11 @@ func IsCalled(args []string) bool {
 
 // Main is the whole of a process for which [IsCalled] holds. It returns the exit code.
 func Main(args []string, forwarded []os.Signal) int {
-	code, err := run(args, forwarded)
+	isScript := len(args) > 1 && args[0] == Program
+	if isScript {
+		args = args[1:] // The kernel has put the interpreter of a [Script] first.
+	}
+	code, err := run(args, isScript, forwarded)
 	if err == nil {
 		return code
 	}
@@ -41,10 +45,10 @@ func Main(args []string, forwarded []os.Signal) int {
 	return CannotRun
 }
 
-func run(args []string, forwarded []os.Signal) (int, error) {
+func run(args []string, isScript bool, forwarded []os.Signal) (int, error) {
 	conn, err := dial()
 	if errors.Is(err, syscall.EAFNOSUPPORT) {
-		if conn, err = wire.DialOver(Channel); err != nil {
+		if conn, err = wire.DialOver(Channel); err != nil && !isScript {
 			// An ancestor has closed the channel, which no shell does.
 			return 0, become(filepath.Base(args[0]), args)
 		}

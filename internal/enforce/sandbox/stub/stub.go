@@ -14,6 +14,8 @@ const (
 	Folder = "/dev/remit"
 	// Program is Remit's own binary.
 	Program = Folder + "/program"
+	// Script is a file that is a stub under its own path.
+	Script = "#!" + Program + "\n"
 	// Links has a folder for each name, so that PATH can hold any choice of them.
 	Links = Folder + "/stubs"
 	// Socket is the session server's. It is abstract, and so belongs to the sandbox's network.
