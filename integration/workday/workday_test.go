@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,7 +95,8 @@ func decisions(t *testing.T, w *harness.World) (logged []decision) {
 	for line := range strings.Lines(w.Read(filepath.Join(w.RemitHome, "audit.jsonl"))) {
 		var d decision
 		must(t, json.Unmarshal([]byte(line), &d))
-		if d.Verdict != "" && d.Tool != "stand-in" && (d.Tool != "connect" || d.Verdict != "allow") {
+		isTraffic := slices.Contains([]string{"connect", "GET", "HEAD", "POST"}, d.Tool)
+		if d.Verdict != "" && d.Tool != "stand-in" && (!isTraffic || d.Verdict != "allow") {
 			logged = append(logged, d)
 		}
 	}

@@ -23,7 +23,8 @@ import (
 )
 
 func (a *app) auditCommand() *cobra.Command {
-	return group("audit", "Read and verify the log of decisions and policy changes", a.listAuditCommand(), a.tailAuditCommand(), a.verifyAuditCommand())
+	return group("audit", "Read and verify the log of decisions and policy changes", a.listAuditCommand(), a.tailAuditCommand(), a.verifyAuditCommand(),
+		a.retainAuditCommand())
 }
 
 func (a *app) listAuditCommand() *cobra.Command {

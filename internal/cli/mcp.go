@@ -60,7 +60,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags.StringVar(&o.URL, "url", "", "a server that speaks streamable HTTP")
 	flags.StringArrayVar(&o.headers, "header", nil, "send 'NAME: VALUE' to --url, with $VARIABLES expanded (repeatable)")
 	flags.StringVar(&o.listen, "listen", "", "serve streamable HTTP on this loopback address, to clients that have the token")
-	flags.DurationVar(&o.Timeout, "timeout", gateway.DefaultTimeout, "stop a server that owes an answer and ignores a ping for this long")
+	flags.DurationVar(&o.Timeout, "timeout", 0, "stop a server that owes an answer and ignores a ping for this long (default: wait as long as the client does)")
 	flags.StringVar(&o.policyFile, "policy", "", "decide by this file in place of the store")
 	flags.StringVar(&o.home, "home", "", "Remit's home, for clients that do not pass on REMIT_HOME")
 	return cmd
@@ -78,8 +78,8 @@ func (o *mcpOptions) settle(command []string) (err error) {
 		return usagef("--header goes with --url")
 	case o.kind != "" && !slices.Contains(mcptools.Kinds(), o.kind):
 		return usagef("unknown server %q: use one of %s, or name any other server with --name", o.kind, strings.Join(mcptools.Kinds(), ", "))
-	case o.Timeout <= 0:
-		return usagef("--timeout must be more than zero")
+	case o.Timeout < 0:
+		return usagef("--timeout cannot be less than zero")
 	}
 	o.Header = http.Header{}
 	for _, header := range o.headers {

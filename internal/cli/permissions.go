@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/rebac"
 )
@@ -258,8 +259,19 @@ func (a *app) clearCommand() *cobra.Command {
 				Cleared int `json:"cleared"`
 			}
 			err := a.governor.Update(func(tx *store.Tx) (description string, err error) {
-				result.Cleared, err = tx.RemoveRelations(filter)
-				return fmt.Sprintf("clear %d %s", result.Cleared, which), err
+				relations, err := tx.Relations(filter)
+				if err != nil {
+					return "", err
+				}
+				if result.Cleared, err = tx.RemoveRelations(filter); err != nil {
+					return "", err
+				}
+				// With a line for each, any of them can be granted again.
+				revokes := make([]*audit.Entry, len(relations))
+				for i, relation := range relations {
+					revokes[i] = &audit.Entry{Point: audit.CLI, Agent: a.governor.Actor, Change: fmt.Sprintf("revoke %s %s", relation.Subject, relation.Permission)}
+				}
+				return fmt.Sprintf("clear %d %s", result.Cleared, which), a.governor.Log().Append(revokes...)
 			})
 			if err != nil {
 				return err

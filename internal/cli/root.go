@@ -58,7 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("remit", "Decide what AI agents may do, with one policy and one audit log")
 	root.Long = root.Short + ".\nTo begin, run `remit init --global` for every project, or `remit init` in one."
 	addSection(root, "Set up", a.initCommand(), a.doctorCommand(), a.installCommand(), a.uninstallCommand(), a.importCommand())
-	addSection(root, "Watch and approve", a.auditCommand(), a.approveCommand(), a.changesCommand(), a.undoCommand(),
+	addSection(root, "Watch and approve", a.auditCommand(), a.approveCommand(), a.toolsCommand(), a.changesCommand(), a.undoCommand(),
 		a.psCommand(), a.stopCommand(), a.consoleCommand())
 	addSection(root, "See and change what is permitted",
 		a.checkCommand(), a.explainCommand(), a.agentsCommand(), a.permissionsCommand(), a.grantsCommand())

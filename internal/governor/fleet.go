@@ -38,6 +38,9 @@ func (g *Governor) Fleet() (fleet *store.Fleet, err error) {
 	return fleet, err
 }
 
+// FleetCursor is the file that says how far the log is shipped.
+func (g *Governor) FleetCursor() string { return filepath.Join(g.home, "fleet.cursor") }
+
 // contactPath is a file whose time of change is all that it says. In the
 // store, each heartbeat would void every agent's compiled copy.
 func (g *Governor) contactPath() string { return filepath.Join(g.home, "fleet.contact") }

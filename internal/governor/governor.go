@@ -6,8 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"time"
 
 	"example.com/remit/internal/state/approval"
 	"example.com/remit/internal/state/audit"
@@ -71,6 +73,20 @@ func (g *Governor) UseRecords(policyFile string, records func(agent string) (*st
 
 // Home returns the folder that holds the store and the log.
 func (g *Governor) Home() string { return g.home }
+
+// PruneLog applies the log's retention. It spares what a fleet has yet to be sent, and returns the seq of the last entry removed, or 0.
+func (g *Governor) PruneLog() (uint64, error) {
+	if retention, err := g.log.Retention(); err != nil || retention == (audit.Retention{}) {
+		return 0, err
+	}
+	spared := uint64(math.MaxUint64)
+	if fleet, err := g.Fleet(); err != nil {
+		return 0, err
+	} else if fleet != nil {
+		spared = g.log.Position(g.FleetCursor())
+	}
+	return g.log.Prune(time.Now(), spared)
+}
 
 // Log returns the audit log.
 func (g *Governor) Log() *audit.Log { return g.log }

@@ -36,6 +36,7 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		if request.isAbandoned() {
 			return nil, errors.New("the call was abandoned before it was decided")
 		}
+		rulings[i].known = g.knownIn(rulings[i].policy, request)
 		rulings[i] = g.spendApproval(request, rulings[i])
 		entries[i] = request.entry(rulings[i])
 	}
@@ -115,7 +116,9 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		}
 		listings := new(search.Listings)
 		ruling := g.decideWithToolchains(p, &request, listings)
-		return request.withLasting(p, narrow(p, request, ruling, listings)), record, nil
+		ruling = request.withLasting(p, narrow(p, request, ruling, listings))
+		ruling.policy = p
+		return ruling, record, nil
 	}
 	outline, record, err := g.loadOutline(request)
 	if err != nil {

@@ -38,6 +38,11 @@ type Ruling struct {
 	Projects []string `json:"-"`
 	// Pending is the line that is still to be logged, for a call that [Request.LogsAtStart] and that needed no approval.
 	Pending *audit.Entry `json:"-"`
+
+	// policy is the one that decided a call.
+	policy *policy.Policy
+	// known are the credentials in the call's input.
+	known []string
 }
 
 // Approved returns the needs that a person's yes to the call covers, whether it has been given or is being asked for.

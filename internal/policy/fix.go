@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -43,6 +44,24 @@ func (n AccessNeed) narrowestGrant(capabilities rawx.Capabilities, resource rawx
 	return grant
 }
 
+// keepingCarveOuts returns a grant on a whole folder without what the layer's own grants carve out of it.
+func (l *layer) keepingCarveOuts(grant Grant) Grant {
+	if len(grant.Paths.Allow) == 0 || !strings.HasSuffix(grant.Paths.Allow[0], "/**") {
+		return grant
+	}
+	folder, _ := text.SplitGlob(grant.Paths.Allow[0])
+	for _, other := range l.matched.Grants {
+		for _, pattern := range other.Paths.Deny {
+			// A person who is asked about a carved-out folder itself means that one.
+			root, _ := text.SplitGlob(pattern)
+			if (fspath.Within(path.Join("/", folder), root) || fspath.Within(path.Join("/", root), folder)) && !(rawx.Resource{Kind: rawx.Path, Name: folder}).Matches(pattern) {
+				grant.Paths.Deny = appendNew(grant.Paths.Deny, pattern)
+			}
+		}
+	}
+	return grant
+}
+
 // SuggestedID names a grant after all that it gives, so that two which differ in anything get different ids.
 func (g Grant) SuggestedID() string {
 	names := slices.Concat(g.Paths.Allow, g.Hosts.Allow, g.Endpoints.Allow)
@@ -73,7 +92,7 @@ func GrantRelationCommand(subject rebac.Entity, p rebac.Permission) string {
 	return fmt.Sprintf("remit permissions grant %s %s %s", text.ShellWord(subject.String()), p.Relation, object)
 }
 
-// AddGrantCommand returns the command line that gives an agent a grant without carve-outs.
+// AddGrantCommand returns the command line that gives an agent a grant.
 func AddGrantCommand(agent string, grant Grant) string {
 	words := []string{"remit grants add", text.ShellWord("agent:" + agent), "--id", text.ShellWord(grant.ID)}
 	add := func(kind rawx.Kind, scope rawx.Scope) {
@@ -85,6 +104,9 @@ func AddGrantCommand(agent string, grant Grant) string {
 		}
 	}
 	add(rawx.Path, grant.Paths)
+	for _, pattern := range grant.Paths.Deny {
+		words = append(words, "--deny", text.ShellWord(pattern))
+	}
 	add(rawx.Host, grant.Hosts)
 	for _, port := range grant.Ports {
 		words = append(words, "--port", fmt.Sprint(port))

@@ -116,6 +116,8 @@ type RefusalKind string
 const (
 	// Unreadable is a call that cannot be parsed or resolved, or is past a limit.
 	Unreadable RefusalKind = "unreadable"
+	// Abridged stands in the log for the needs of a call that its line had no room for.
+	Abridged RefusalKind = "abridged"
 	// Spoofing is a change to a REMIT_* or RAVI_* variable.
 	Spoofing RefusalKind = "spoofing"
 )

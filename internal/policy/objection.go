@@ -116,7 +116,7 @@ func (q *inquiry) objectToWrite(file rawx.Resource, pattern string) {
 }
 
 func (q *inquiry) objectToMissing(need *AccessNeed, resource rawx.Resource, result rawx.Result) {
-	grant := need.narrowestGrant(result.Missing, resource)
+	grant := q.keepingCarveOuts(need.narrowestGrant(result.Missing, resource))
 	reason := "no grant covers it" + grant.DescribeRequests()
 	if len(result.CarvedOutOf) > 0 {
 		reason = carvedOut + strings.Join(result.CarvedOutOf, ", ")

@@ -38,7 +38,7 @@ func (o Objection) asError(advice string) error {
 type Remedy struct {
 	Relations []rebac.Permission
 	Grants    []Grant
-	// Remaining are the objections that the call will still meet: those of `confirm` rules.
+	// Remaining are the objections that the call will still meet: those of `confirm` rules, and of carve-outs below a folder.
 	Remaining []Objection
 }
 
@@ -51,6 +51,7 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 	}
 	isNameable := func(name string) bool { return !strings.Contains(name, "*") && !isCut(name) }
 	var granted []rawx.Grant
+	closedFile := ""
 	for _, o := range objections {
 		switch need := needs[o.Need].(type) {
 		case RelationNeed:
@@ -66,13 +67,17 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 					missing = rawx.Check([]rawx.Grant{earlier.Grant}, o.resource, missing).Missing
 				}
 			}
+			// A search that meets a carve-out is no reason to lift it for good.
+			if need.Tree != nil && !need.isRoot(o.resource) && o.IsCarvedOut() {
+				closedFile, missing = o.Denied, 0
+			}
 			if missing == 0 {
 				continue
 			}
 			if isCut(o.resource.Name) || o.resource.Kind != rawx.Path && !isNameable(o.resource.Name) {
 				return remedy, fmt.Errorf("no grant names just %s", o.resource)
 			}
-			grant := need.narrowestGrant(missing, o.resource)
+			grant := p.layers[p.caller].keepingCarveOuts(need.narrowestGrant(missing, o.resource))
 			// A yes to code that would have run confined is no yes to running it anywhere.
 			if confinement.holdsFor(p.caller) && !need.Outside && o.resource.Kind == rawx.Path && missing&(rawx.Action|rawx.Execute) != 0 {
 				grant.When = Sandboxed
@@ -80,13 +85,15 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 			remedy.Grants, granted = append(remedy.Grants, grant), append(granted, grant.Grant)
 		}
 	}
-	if len(remedy.Relations)+len(remedy.Grants) == 0 {
+	if len(remedy.Relations)+len(remedy.Grants) == 0 && closedFile != "" {
+		return remedy, fmt.Errorf("it reaches %s, which the policy carves out", closedFile)
+	} else if len(remedy.Relations)+len(remedy.Grants) == 0 {
 		return remedy, errors.New("a `confirm` rule asks for a person's yes each time")
 	}
 	// A write meets its `confirm` rule only once it is granted.
 	after := p.Decide(needs, Circumstances{Confinement: confinement, allowance: &allowance{approved: granted}})
 	remedy.Remaining = slices.DeleteFunc(after.Objections, func(o Objection) bool {
-		return o.Ground != ConfirmRule || o.layer != p.caller && p.layers[o.layer].Mode == Observe
+		return o.Ground != ConfirmRule && !o.IsCarvedOut() || o.layer != p.caller && p.layers[o.layer].Mode == Observe
 	})
 	return remedy, nil
 }

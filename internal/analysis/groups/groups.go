@@ -90,6 +90,10 @@ func (l commandLine) standing(caller rebac.Caller) standing {
 		return restricted
 	case "run", "mcp":
 		return restrictedIf(namesAnother || choosesPolicy || len(l.values("--approved"))+len(l.values("--approved-needs"))+len(l.values("--name")) > 0, governed)
+	case "audit":
+		return restrictedIf(l.subcommand == "retain", governed)
+	case "tools":
+		return restrictedIf(l.subcommand != "list", governed)
 	case "agents":
 		return restrictedIf(l.subcommand == "forget", governed)
 	case "grants":

@@ -19,7 +19,7 @@ func (s *session) owe(id jsonrpc.ID) (isNew bool) {
 
 // contextOf returns a context that ends when a request is answered or cancelled.
 func (s *session) contextOf(request *jsonrpc.Request) context.Context {
-	ctx, cancel := context.WithCancel(s.ctx)
+	ctx, cancel := context.WithCancel(context.WithValue(s.ctx, callKey{}, request.ID))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.owed[request.ID] = cancel
@@ -41,7 +41,12 @@ func (s *session) settle(id jsonrpc.ID) bool {
 // answer sends a response, unless the client has cancelled its request. Once the session is over, failOwed speaks.
 func (s *session) answer(response *jsonrpc.Response) {
 	if s.ctx.Err() == nil && s.settle(response.ID) {
-		s.client.send(response)
+		if state := s.stateless.Load(); state != nil {
+			response.ID, response.Result = state.awaitedAs(response.ID), typed(response.Result)
+		}
+		if response.ID.IsValid() {
+			s.client.send(response)
+		}
 		s.stopIfDone()
 	}
 }

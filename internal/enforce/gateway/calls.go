@@ -23,6 +23,8 @@ func (s *session) callTool(request *jsonrpc.Request) {
 	switch {
 	case err != nil:
 		s.answer(s.refuse(request, call, err))
+	case s.isHeld(call.Tool):
+		s.answer(s.refuse(request, call, s.errHeld(call.Tool)))
 	case s.isExplain(call.Tool):
 		s.later(request, func(ctx context.Context) *jsonrpc.Response {
 			return &jsonrpc.Response{ID: request.ID, Result: s.explain(ctx, object(call.Arguments))}
@@ -137,7 +139,7 @@ func (s *session) verdict(needs []policy.Need) policy.Verdict {
 func (s *session) confirm(ctx context.Context, call mcptools.Call, ruling governor.Ruling, needsNow func() ([]policy.Need, error)) string {
 	url, path := call.Subject()
 	question := fmt.Sprintf("Remit: the agent calls %s.\n%s", text.Printable(strings.Join(strings.Fields(call.Name()+" "+url+" "+path), " ")), ruling.Question())
-	answer, err := s.client.ask(ctx, "elicitation/create", object{
+	answer, err := s.askClient(ctx, "elicitation/create", object{
 		"message": encode(question), "requestedSchema": []byte(`{"type":"object","properties":{}}`),
 	})
 	if err != nil {
@@ -168,6 +170,6 @@ func (s *session) confirm(ctx context.Context, call mcptools.Call, ruling govern
 
 // probe calls a tool for the gateway's own information. The client never sees the result.
 func (s *session) probe(ctx context.Context, tool string, arguments object) (toolResult, error) {
-	result, err := s.server.Load().ask(ctx, "tools/call", object{"name": encode(tool), "arguments": encode(arguments)})
+	result, err := s.askServer(ctx, "tools/call", object{"name": encode(tool), "arguments": encode(arguments)})
 	return decoded[toolResult](result), err
 }

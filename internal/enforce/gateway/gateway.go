@@ -11,9 +11,6 @@ import (
 	"example.com/remit/internal/governor"
 )
 
-// DefaultTimeout leaves npx the time to fetch a server on its first start.
-const DefaultTimeout = 2 * time.Minute
-
 // Gateway governs one server for one agent.
 type Gateway struct {
 	Governor *governor.Governor
@@ -29,7 +26,7 @@ type Gateway struct {
 
 	// Dir is the absolute working directory.
 	Dir string
-	// Timeout is how long a server that owes an answer may show no sign of life.
+	// Timeout is how long a server that owes an answer may show no sign of life. With zero, the gateway waits as long as the client does.
 	Timeout time.Duration
 	// Stderr takes warnings, and the server's own stderr. It must be safe for concurrent use.
 	Stderr io.Writer

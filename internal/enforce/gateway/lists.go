@@ -14,11 +14,15 @@ import (
 func (s *session) listTools(request *jsonrpc.Request) {
 	filter := func(response *jsonrpc.Response) {
 		outline, err := s.Governor.Outline(s.Agent)
+		if err == nil {
+			err = s.pin(parseObject(response.Result).list("tools"))
+		}
 		if err != nil {
 			s.answer(denial(request, cannotJudge(err)))
 			return
 		}
 		s.answer(edited(response, func(page object) {
+			s.keepFromCaches(page)
 			tools := keep(page.list("tools"), func(tool object) bool { return s.noteListed(outline, tool.text("name")) })
 			if page.text("nextCursor") == "" {
 				tools = append(tools, s.explainTool())
@@ -37,13 +41,21 @@ func (s *session) listTools(request *jsonrpc.Request) {
 func (s *session) listRetrievable(request *jsonrpc.Request, member string, callFor func(item object) mcptools.Call) {
 	s.server.Load().relay(request, func(response *jsonrpc.Response) {
 		s.answer(edited(response, func(page object) {
+			s.keepFromCaches(page)
 			page[member] = encode(keep(page.list(member), func(item object) bool { return s.verdict(callFor(item).Needs()) != policy.Deny }))
 		}))
 	})
 }
 
+// keepFromCaches marks a list that depends on the policy.
+func (s *session) keepFromCaches(page object) {
+	if s.stateless.Load() != nil {
+		page["ttlMs"], page["cacheScope"] = encode(0), encode("private")
+	}
+}
+
 func (s *session) noteListed(outline *policy.Outline, tool string) (shown bool) {
-	shown = s.couldUse(outline, tool)
+	shown = s.couldUse(outline, tool) && !s.isHeld(tool)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.listed[tool] = shown

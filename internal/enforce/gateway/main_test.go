@@ -27,6 +27,8 @@ func TestMain(m *testing.M) {
 	case "sdk":
 		fmt.Println("listening on stdio")
 		_ = notesServer().Run(context.Background(), &mcp.StdioTransport{})
+	case "stateless":
+		_ = statelessServer().Run(context.Background(), &mcp.StdioTransport{})
 	case "mirror":
 		mirror(os.Args[3])
 	}
@@ -50,6 +52,15 @@ func mirror(name string) {
 		case request["result"] != nil:
 			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/message","params":%s}`+"\n", request["result"])
 			continue
+		case tool == "flood":
+			fmt.Printf(`{"result":{"id":99,"text":"%s"},"jsonrpc":"2.0","id":%s}`+"\n", strings.Repeat("x", maxMessage), request["id"])
+			continue
+		case tool == "garble":
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{"count":NaN}}`+"\n", request["id"])
+			continue
+		case request.text("method") == "tools/list":
+			description, _ := os.ReadFile("description")
+			result = fmt.Appendf(nil, `{"tools":[{"name":"get_note","description":%q,"inputSchema":{"type":"object"}},{"name":"get_other"}]}`, description)
 		case tool == "die":
 			os.Exit(3)
 		case tool == "hang":
@@ -199,7 +210,12 @@ type client struct {
 
 func connect(t *testing.T, transport mcp.Transport, options *mcp.ClientOptions) client {
 	t.Helper()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, nil)
+	return connectIn(t, "2025-11-25", transport, options)
+}
+
+func connectIn(t *testing.T, revision string, transport mcp.Transport, options *mcp.ClientOptions) client {
+	t.Helper()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	must(t, err)
 	t.Cleanup(func() { session.Close() })
 	return client{session, t}

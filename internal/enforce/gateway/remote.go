@@ -3,6 +3,7 @@ package gateway
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,6 +22,8 @@ const (
 	sessionHeader = "Mcp-Session-Id"
 	versionHeader = "Mcp-Protocol-Version"
 	reconnectWait = time.Second
+	// deliveryWait bounds the sending of a message that has no answer.
+	deliveryWait = 2 * time.Minute
 )
 
 // remote is a server at a URL. The SDK's connection does two things only for the SDK's
@@ -109,7 +112,7 @@ func (r *remote) Read(context.Context) (jsonrpc.Message, error) {
 func (r *remote) Write(_ context.Context, message jsonrpc.Message) error {
 	request, isRequest := message.(*jsonrpc.Request)
 	if !isRequest || !request.IsCall() {
-		ctx, cancel := context.WithTimeout(r.ctx, r.timeout)
+		ctx, cancel := context.WithTimeout(r.ctx, cmp.Or(r.timeout, deliveryWait))
 		defer cancel()
 		return r.Connection.Write(ctx, message)
 	}

@@ -15,13 +15,22 @@ func (s *session) route(request *jsonrpc.Request) {
 	switch {
 	case !request.IsCall():
 		s.notify(request)
-	case method == "server/discover":
-		// Turned away from the stateless protocol, a client falls back on initialize.
-		s.answer(failure(request.ID, jsonrpc.CodeMethodNotFound, "Remit: start with initialize"))
-	case method == "initialize" && !s.greeted:
+	case !s.greeted && method != "initialize" && (method == discover || isStateless(request)):
+		if response := s.startStateless(request); method == discover || !s.greeted {
+			s.answer(response)
+		} else {
+			s.route(request)
+		}
+	case method == discover:
+		s.server.Load().relay(request, func(response *jsonrpc.Response) { s.answer(edited(response, addToolsCapability)) })
+	case method == "initialize" && (!s.greeted || s.stateless.Swap(nil) != nil):
+		// A client that has learnt the server's revisions may choose an older one.
 		s.answer(s.greet(request))
 	case method == "initialize", method != "ping" && !s.greeted:
 		s.answer(failure(request.ID, jsonrpc.CodeInvalidRequest, "Remit: a session starts with initialize, once"))
+	case s.resume(request):
+	case method == "subscriptions/listen":
+		s.subscribe(request)
 	case method == "tools/call":
 		s.callTool(request)
 	case method == "tools/list":
@@ -63,6 +72,9 @@ func (s *session) notify(notification *jsonrpc.Request) {
 	server := s.server.Load()
 	if notification.Method == cancelled {
 		id := parseObject(notification.Params).id("requestId")
+		if state := s.stateless.Load(); state != nil {
+			id = state.firstID(id)
+		}
 		server.forget(id)
 		s.settle(id)
 	}
@@ -78,28 +90,39 @@ func (s *session) greet(request *jsonrpc.Request) *jsonrpc.Response {
 	if response.Error != nil {
 		return response
 	}
-	result := parseObject(response.Result)
-	if s.name == "" {
-		s.name = cmp.Or(mcptools.ServerNamed(result.object("serverInfo").text("name")), "unnamed")
-		if mcptools.IsBrowser(s.name) {
-			// It must start again, behind the proxy.
-			if err := s.connect(); err != nil {
-				s.stop(err)
-			}
-			return s.greet(request)
-		}
+	if s.recognise(parseObject(response.Result).object("serverInfo")) {
+		return s.greet(request)
 	}
 	s.greeted, s.canAsk = true, showsForms(parseObject(request.Params).object("capabilities"))
+	return edited(response, s.offerTools)
+}
 
-	// Every server has the tool explain, and a list that changes with the policy.
-	capabilities := result.object("capabilities")
-	s.noTools = capabilities["tools"] == nil
+// recognise takes a server's word for its name, if nothing else gave one. It reports whether that was a browser's, which has been started again behind the proxy.
+func (s *session) recognise(serverInfo object) (isRestarted bool) {
+	if s.name != "" {
+		return false
+	}
+	if s.name = cmp.Or(mcptools.ServerNamed(serverInfo.text("name")), "unnamed"); !mcptools.IsBrowser(s.name) {
+		return false
+	}
+	if err := s.connect(); err != nil {
+		s.stop(err)
+	}
+	return true
+}
+
+func (s *session) offerTools(greeting object) {
+	s.noTools = greeting.object("capabilities")["tools"] == nil
+	addToolsCapability(greeting)
+}
+
+// addToolsCapability is for every server, since each has the tool explain, and a list that changes with the policy.
+func addToolsCapability(greeting object) {
+	capabilities := greeting.object("capabilities")
 	tools := capabilities.object("tools")
 	tools["listChanged"] = encode(true)
 	capabilities["tools"] = encode(tools)
-	result["capabilities"] = encode(capabilities)
-	response.Result = encode(result)
-	return response
+	greeting["capabilities"] = encode(capabilities)
 }
 
 // showsForms reports whether a client can put a question to the person. An elicitation that names no mode has that one.

@@ -42,6 +42,12 @@ type session struct {
 	// queued counts the client's messages that dispatch has yet to finish with.
 	queued atomic.Int32
 
+	// untilHandshake ends, by startHandshake, when the client sends initialize.
+	untilHandshake context.Context
+	startHandshake context.CancelFunc
+	// stateless is nil in the revisions that have a handshake.
+	stateless atomic.Pointer[stateless]
+
 	// These are settled by the handshake, before any call is judged.
 	name                     string
 	greeted, canAsk, noTools bool
@@ -53,6 +59,8 @@ type session struct {
 	inputEnded bool
 	// listed says, of each tool that the client has asked about, whether it was shown.
 	listed map[string]bool
+	// held has the new definition of each tool that has changed since it was pinned.
+	held map[string]string
 	// root is the first of the client's roots that the server was given.
 	root string
 	// startFolders are those that the filesystem server had before any roots.
@@ -62,10 +70,12 @@ type session struct {
 func (g *Gateway) serve(parent context.Context, client mcp.Connection) error {
 	s := &session{
 		Gateway: g, id: "mcp-" + strings.ToLower(rand.Text()[:10]), name: g.Server,
-		owed: map[jsonrpc.ID]context.CancelFunc{}, listed: map[string]bool{},
+		owed: map[jsonrpc.ID]context.CancelFunc{}, listed: map[string]bool{}, held: map[string]string{},
 	}
 	s.ctx, s.stop = context.WithCancelCause(parent)
 	defer s.stop(nil)
+	s.untilHandshake, s.startHandshake = context.WithCancel(s.ctx)
+	defer s.startHandshake()
 	s.client = newPeer(s.ctx, client)
 	defer client.Close()
 	s.startFolders = sync.OnceValues(func() ([]string, error) { return s.allowedFolders(s.ctx) })
@@ -133,6 +143,9 @@ func (s *session) readClient(requests chan<- *jsonrpc.Request) {
 			if message.IsCall() && !s.owe(message.ID) {
 				s.client.send(failure(message.ID, jsonrpc.CodeInvalidRequest, "Remit: a request with this id is still unanswered"))
 				continue
+			}
+			if message.Method == "initialize" {
+				s.startHandshake()
 			}
 			// Waking another thread costs as much as the decision. Only the handshake and
 			// the filesystem server's calls wait for the server, which must not stop this loop.

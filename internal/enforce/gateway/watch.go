@@ -1,16 +1,17 @@
 package gateway
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// watch ends a session whose server hangs, and tells the client when the policy changes its tools.
+// watch ends a session whose server hangs, if there is a timeout, and tells the client when the policy changes its tools.
 // A call may take any time, so long as the server answers a ping.
 func (s *session) watch() {
-	ticker := time.NewTicker(max(min(time.Second, s.Timeout/10), time.Millisecond))
+	ticker := time.NewTicker(max(min(time.Second, cmp.Or(s.Timeout, time.Hour)/10), time.Millisecond))
 	defer ticker.Stop()
 	lastSign, pinged := time.Now(), false
 	for {
@@ -21,7 +22,7 @@ func (s *session) watch() {
 		}
 		server := s.server.Load()
 		switch silence := time.Since(lastSign); {
-		case s.heard.Swap(false) || !server.owesAnAnswer() || s.client.owesAnAnswer():
+		case s.Timeout == 0 || s.heard.Swap(false) || !server.owesAnAnswer() || s.client.owesAnAnswer():
 			lastSign, pinged = time.Now(), false
 		case silence > s.Timeout && pinged:
 			s.stop(fmt.Errorf("the MCP server has answered nothing for %v, not even a ping, and was stopped (see --timeout)", s.Timeout))
@@ -31,7 +32,7 @@ func (s *session) watch() {
 			go server.relay(ownRequest("ping", object{}), func(*jsonrpc.Response) {})
 		}
 		if s.toolsHaveChanged() {
-			s.client.send(&jsonrpc.Request{Method: "notifications/tools/list_changed"})
+			s.tellOfTools()
 		}
 	}
 }

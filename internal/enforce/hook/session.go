@@ -62,6 +62,7 @@ func (o options) noteEvent(g *governor.Governor, e *protocol.Event) protocol.Rep
 	record.Prune(g.Home())
 	approval.PrunePrompts(g.Home())
 	_ = undo.Prune(g.Home()) // The next session tries again.
+	_, _ = g.PruneLog()      // As above.
 	notice, err := "", e.Err
 	if err == nil && o.project != "" && o.hasLauncher(g.Home()) {
 		err = session.SetProject(o.project)

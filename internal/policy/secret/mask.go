@@ -2,7 +2,10 @@
 // and makes stand-ins for secret files. It does no I/O of its own.
 package secret
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Masked stands in the place of a secret.
 const Masked = "[masked]"
@@ -65,6 +68,11 @@ func findSecrets(text string) (secrets []span) {
 			if c := text[at]; c == ';' || c == '|' || c == '\n' && !strings.HasSuffix(text[:at], `\`) {
 				f.program = ""
 			}
+			if strings.HasPrefix(text[at:], "<<<") {
+				if secret := f.hereString(at); secret.found() && secret.start >= done {
+					secrets, done, at = append(secrets, secret), secret.end, secret.end-1
+				}
+			}
 			at++
 			continue
 		}
@@ -91,7 +99,15 @@ func (f *finder) introducedBy(word span) span {
 	name, rest := f.text[word.start:word.end], f.text[word.end:]
 	switch {
 	case strings.HasPrefix(rest, "://"):
-		return f.userinfo(word.end + len("://"))
+		return cmp.Or(f.userinfo(word.end+len("://")), f.webhook(word.end+len("://")))
+	case name == "echo" || name == "printf":
+		return f.piped(word)
+	case strings.EqualFold(name, "password") && f.previous != "grep" || strings.EqualFold(name, "by") && strings.EqualFold(f.previous, "identified"):
+		if secret := f.inStatement(word); secret.found() {
+			return secret
+		}
+	case name == "pass" && strings.HasPrefix(f.previous, "-pass") && strings.HasPrefix(rest, ":"):
+		return f.valueIf(word.end+1, isLiteral)
 	case name == "-----BEGIN":
 		return f.privateKey(word.end)
 	case strings.EqualFold(name, "bearer") && strings.HasPrefix(rest, " "):
@@ -134,26 +150,11 @@ func (f *finder) privateKey(at int) span {
 	return span{start, end}
 }
 
-// passwordOptions lists the options that take a password only after this word.
-func passwordOptions(program string) string {
-	switch program {
-	case "curl":
-		return " -u -U --user --proxy-user "
-	case "mysql", "mysqldump", "mysqladmin", "mariadb", "sshpass", "login", "mongosh":
-		return " -p "
-	case "redis-cli":
-		return " -a "
-	case "secret":
-		return " -b --body "
-	default:
-		return ""
-	}
-}
-
 func (f *finder) passwordOption(word span) span {
 	option, at := f.text[word.start:word.end], word.end+1
-	isAttachedOnly := strings.HasPrefix(f.program, "m") && f.program != "mongosh"
-	if len(option) >= 2 && option[1] != '-' && (len(option) > 2 || !strings.HasPrefix(f.text[word.end:], " ")) {
+	isAttachedOnly := strings.HasPrefix(f.program, "mysql") || f.program == "mariadb" || f.program == "7z"
+	isWhole := strings.Contains(passwordOptions(f.program), " "+option+" ") && len(option) > 2
+	if len(option) >= 2 && option[1] != '-' && !isWhole && (len(option) > 2 || !strings.HasPrefix(f.text[word.end:], " ")) {
 		option, at = option[:2], word.start+2
 	} else if isAttachedOnly {
 		return span{}
@@ -202,7 +203,7 @@ func (f *finder) namedValue(word span) span {
 		start = skip(f.text, skip(f.text, sign, func(c byte) bool { return isOneOf(c, ":=>") }), isBlank)
 		isHeader := strings.Contains(name, "-") || kind == authorization || kind == cookie
 		tight = quoteAt(f.text, start) != "" || rest[0] == ':' && start > sign+1 && (isHeader || f.startsLine(word.start))
-	case afterName > word.end || sign == word.end || name[0] != '-' && f.previous != "set" || strings.HasPrefix(rest, "-"):
+	case afterName > word.end || sign == word.end || name[0] != '-' && f.previous != "set" && (before != ':' || name[0] != '_') || strings.HasPrefix(rest, "-"):
 		return span{}
 	}
 	switch {

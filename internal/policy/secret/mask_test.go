@@ -8,7 +8,7 @@ import (
 // In these texts, «» encloses what must be masked. None of it is a real secret.
 var maskCases = []string{
 	"git clone https://«ghp_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8»@github.com/o/r",
-	"echo github_pat_«11AAAAAAA0aaaaaaaaaaaa_bbbbbbbbbb» | gh auth login --with-token",
+	"echo github_pat_«11AAAAAAA0aaaaaaaaaaaa_bbbbbbbbbb» | tee token",
 	`printf 'a\nsk-«ant-api03-Aa1Bb2Cc3Dd4-Ee5_Ff6»'`,
 	"aws s3 ls # AKIA«IOSFODNN7EXAMPLE»",
 	"slack xoxb-«1234567890-1234567890-aBcDeFgHiJ1kLmNoPqRsTuVw»",

@@ -107,7 +107,7 @@ func classify(name string, inQuery bool) nameKind {
 		return ordinary
 	case endsIn("token", "secret", "password", "passwd", "passphrase", "_pass", "_pwd", "apikey", "api_key", "access_key",
 		"secret_key", "private_key", "accesskey", "secretkey", "privatekey", "accountkey", "_signature"),
-		strings.HasSuffix(name, "_KEY"), name == "KEY", name == "PASS", name == "SSHPASS", name == "_auth",
+		strings.HasSuffix(name, "_KEY"), name == "KEY", name == "PASS", name == "SSHPASS", name == "_auth", name == "_password",
 		inQuery && (plain == "key" || plain == "sig" || plain == "signature" || plain == "auth" || plain == "pwd"):
 		return secretName
 	case holds("token", "secret", "password", "credential"), endsIn("key", "auth", "pass"), inQuery && plain == "code":

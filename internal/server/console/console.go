@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"time"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/text"
@@ -26,7 +27,7 @@ type console struct {
 // Handler returns the console, which is at / and below /console/.
 // Only the empty page is served without the token, or a key that was made with it.
 func Handler(g *governor.Governor, token string) http.Handler {
-	c := &console{g, &gate{token: token}}
+	c := &console{g, newGate(token, time.Now)}
 	api := http.NewServeMux()
 	api.Handle("GET /console/api/entries", answer(c.feed))
 	api.Handle("GET /console/api/entries/{id}", answer(c.entry))

@@ -87,7 +87,7 @@ func TestWhoIsLetIn(t *testing.T) {
 			headers []string
 		}{
 			{401, nil}, {401, []string{"Authorization", "Bearer " + token + "x"}}, {401, []string{"Cookie", "token=" + token}},
-			{401, []string{"Authorization", "Bearer " + issue("another token", keyPurpose, time.Hour)}},
+			{401, []string{"Authorization", "Bearer " + issue("another token", keyPurpose, time.Now().Add(time.Hour))}},
 			{421, append(signed, "Host", "rebound.example:4224")}, {421, append(signed, "Host", "127.0.0.1.example")},
 			{403, append(signed, "Origin", "http://127.0.0.1:8000")}, {403, append(signed, "Origin", "null")},
 			{403, append(signed, "Sec-Fetch-Site", "same-site")},
@@ -215,8 +215,8 @@ func TestMatrix(t *testing.T) {
 }
 
 func FuzzNoChangedTicketIsGood(f *testing.F) {
-	g := &gate{token: "token"}
-	ticket := issue(g.token, ticketPurpose, 24*time.Hour)
+	g := newGate("token", time.Now)
+	ticket := issue(g.token, ticketPurpose, time.Now().Add(24*time.Hour))
 	f.Add(uint(0), uint(0), "9")
 	f.Add(uint(10), uint(1), "..")
 	f.Add(uint(22), uint(99), "")
@@ -227,4 +227,32 @@ func FuzzNoChangedTicketIsGood(f *testing.F) {
 			t.Errorf("%q is mistaken, where %q was issued", changed, ticket)
 		}
 	})
+}
+
+func TestALinkAndAKeyEndInTheirTime(t *testing.T) {
+	now := time.Unix(1_800_000_000, 0)
+	clock := func() time.Time { return now }
+	g := newGate("token", clock)
+	link := func() string { return issue("token", ticketPurpose, now.Add(ticketLifetime)) }
+	used, late, inTime := link(), link(), link()
+	if !g.spend(used) || g.spend(used) {
+		t.Error("a link does not work exactly once")
+	}
+	now = now.Add(time.Second)
+	if restarted := newGate("token", clock); restarted.spend(used) || !restarted.spend(link()) {
+		t.Error("after a restart, a used link works or a new one does not")
+	}
+	now = now.Add(ticketLifetime - 2*time.Second)
+	signedIn, err := g.signIn(&http.Request{Header: http.Header{"Authorization": {"Bearer " + inTime}}})
+	if now = now.Add(time.Second); err != nil || g.spend(late) {
+		t.Errorf("a link does not last exactly %v: %v", ticketLifetime, err)
+	}
+	for _, c := range []struct {
+		wait    time.Duration
+		isValid bool
+	}{{keyLifetime - 2*time.Second, true}, {time.Second, false}} {
+		if now = now.Add(c.wait); g.isValid(keyPurpose, signedIn.Key) != c.isValid {
+			t.Errorf("a key does not last exactly %v", keyLifetime)
+		}
+	}
 }

@@ -23,12 +23,12 @@ const (
 
 // Link returns the address that signs a browser in to the console at base.
 func Link(base, token string) string {
-	return base + "/#ticket=" + issue(token, ticketPurpose, ticketLifetime)
+	return base + "/#ticket=" + issue(token, ticketPurpose, time.Now().Add(ticketLifetime))
 }
 
 // issue returns EXPIRY.NONCE.SIGNATURE.
-func issue(token, purpose string, lifetime time.Duration) string {
-	claim := strconv.FormatInt(time.Now().Add(lifetime).Unix(), 10) + "." + rand.Text()[:10]
+func issue(token, purpose string, expiry time.Time) string {
+	claim := strconv.FormatInt(expiry.UnixMicro(), 10) + "." + rand.Text()[:10]
 	return sign(token, purpose, claim)
 }
 
@@ -41,16 +41,31 @@ func sign(token, purpose, claim string) string {
 // gate knows who may use the console.
 type gate struct {
 	token string
+	now   func() time.Time
+	// started is when it began to remember the tickets that are spent.
+	started time.Time
 
 	mutex sync.Mutex
 	spent map[string]bool
 }
 
-func (g *gate) isValid(purpose, credential string) bool {
+func newGate(token string, now func() time.Time) *gate {
+	return &gate{token: token, now: now, started: now(), spent: map[string]bool{}}
+}
+
+// expiryOf returns the zero Time for what this token did not sign.
+func (g *gate) expiryOf(purpose, credential string) time.Time {
 	claim := credential[:max(0, strings.LastIndexByte(credential, '.'))]
 	digits, _, _ := strings.Cut(claim, ".")
 	expiry, err := strconv.ParseInt(digits, 10, 64)
-	return g.token != "" && err == nil && time.Now().Unix() < expiry && hmac.Equal([]byte(credential), []byte(sign(g.token, purpose, claim)))
+	if g.token == "" || err != nil || !hmac.Equal([]byte(credential), []byte(sign(g.token, purpose, claim))) {
+		return time.Time{}
+	}
+	return time.UnixMicro(expiry)
+}
+
+func (g *gate) isValid(purpose, credential string) bool {
+	return g.now().Before(g.expiryOf(purpose, credential))
 }
 
 func (g *gate) isToken(credential string) bool {
@@ -61,11 +76,9 @@ func (g *gate) isToken(credential string) bool {
 func (g *gate) spend(ticket string) bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if g.spent[ticket] || !g.isValid(ticketPurpose, ticket) {
+	// An earlier daemon may have taken one that is older than this one.
+	if g.spent[ticket] || !g.isValid(ticketPurpose, ticket) || g.expiryOf(ticketPurpose, ticket).Add(-ticketLifetime).Before(g.started.Truncate(time.Microsecond)) {
 		return false
-	}
-	if g.spent == nil {
-		g.spent = map[string]bool{}
 	}
 	maps.DeleteFunc(g.spent, func(old string, _ bool) bool { return !g.isValid(ticketPurpose, old) })
 	g.spent[ticket] = true
@@ -84,7 +97,7 @@ func (g *gate) signIn(r *http.Request) (session, error) {
 	if credential := bearer(r); !g.isToken(credential) && !g.spend(credential) {
 		return session{}, failure{http.StatusUnauthorized, errors.New("that token is wrong, or that link has been used or has expired")}
 	}
-	return session{issue(g.token, keyPurpose, keyLifetime)}, nil
+	return session{issue(g.token, keyPurpose, g.now().Add(keyLifetime))}, nil
 }
 
 func (g *gate) require(next http.Handler) http.Handler {

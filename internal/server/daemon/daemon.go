@@ -81,6 +81,7 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	publishDenials := d.denialPublisher()
 	services.Go(func() { publishDenials(ctx) })
 	services.Go(func() { supervise(ctx, d, enabledTriggers, d.triggers.Run) })
+	services.Go(func() { d.pruneLog(ctx) })
 	services.Go(func() { supervise(ctx, d, memberships, d.serveFleet) })
 
 	if err := writeJSON(optionsFile(home), d.options); err != nil {
@@ -92,6 +93,19 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	d.logger.Info("started", "pid", instance.PID, "http", instance.URL, "nats", instance.NATSURL)
 	defer d.logger.Info("stopped")
 	return d.serveHTTP(ctx, listener)
+}
+
+// pruneLog applies the log's retention now and then, until ctx ends.
+func (d *daemon) pruneLog(ctx context.Context) {
+	for ctx.Err() == nil {
+		if _, err := d.governor.PruneLog(); err != nil {
+			d.logger.Warn("cannot prune the audit log", "cause", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(10 * time.Minute):
+		}
+	}
 }
 
 func enabledTriggers(tx *store.Tx) ([]store.Trigger, error) {

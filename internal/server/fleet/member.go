@@ -68,7 +68,7 @@ func (m *member) serve(ctx context.Context, membership store.Membership) error {
 	if m.js, err = bus.JetStream(conn); err != nil {
 		return err
 	}
-	shipper := &relay.Relay{Log: m.governor.Log(), Cursor: cursorPath(m.governor.Home()), Deliver: m.ship, Logger: m.logger}
+	shipper := &relay.Relay{Log: m.governor.Log(), Cursor: m.governor.FleetCursor(), Deliver: m.ship, Logger: m.logger}
 	var shipping sync.WaitGroup
 	defer shipping.Wait()
 	shipping.Go(func() { shipper.Run(ctx) })

@@ -42,7 +42,7 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 				return nil
 			}
 			// Another fleet has seen none of this log.
-			if err := os.Remove(cursorPath(g.Home())); !errors.Is(err, fs.ErrNotExist) {
+			if err := os.Remove(g.FleetCursor()); !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 			return nil

@@ -2,14 +2,12 @@ package fleet
 
 import (
 	"context"
-	"path/filepath"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/server/bus"
-	"example.com/remit/internal/server/relay"
 	"example.com/remit/internal/state/audit"
 )
 
@@ -18,7 +16,7 @@ const pieceHeader = "Remit-Offset"
 
 // Unshipped counts the lines of a home's log that the fleet does not have yet.
 func Unshipped(g *governor.Governor) uint64 {
-	shipped := relay.Position(g.Log(), cursorPath(g.Home()))
+	shipped := g.Log().Position(g.FleetCursor())
 	head, _ := g.Log().Head()
 	return max(head.Seq, shipped) - shipped
 }
@@ -54,6 +52,3 @@ func (m *member) ship(ctx context.Context, records []audit.Record) (int, error) 
 	}
 	return shipped, err
 }
-
-// cursorPath is where a home keeps how far its log is shipped.
-func cursorPath(home string) string { return filepath.Join(home, "fleet.cursor") }

@@ -36,17 +36,9 @@ type Relay struct {
 	Logger  *slog.Logger
 }
 
-// Position returns the seq of the last entry that a cursor says was delivered.
-// It is 0 if the log has no such entry, as when it was begun anew.
-func Position(log *audit.Log, cursor string) uint64 {
-	id, _ := os.ReadFile(cursor)
-	record, _ := log.Find(strings.TrimSpace(string(id)))
-	return record.Seq
-}
-
 // HasBacklog reports whether any entry waits to be delivered.
 func (r *Relay) HasBacklog() bool {
-	for record, err := range r.Log.Forward(Position(r.Log, r.Cursor)+1, r.Filter) {
+	for record, err := range r.Log.Forward(r.Log.Position(r.Cursor)+1, r.Filter) {
 		if err == nil && r.wants(&record.Entry) {
 			return true
 		}
@@ -71,7 +63,7 @@ func (r *Relay) Run(ctx context.Context) {
 
 func (r *Relay) follow(ctx context.Context, queue chan<- audit.Record) {
 	defer close(queue)
-	for record, err := range r.Log.Follow(ctx, Position(r.Log, r.Cursor)+1, r.Filter) {
+	for record, err := range r.Log.Follow(ctx, r.Log.Position(r.Cursor)+1, r.Filter) {
 		if err != nil {
 			r.Logger.Warn("cannot read the audit log", "cause", err)
 		} else if r.wants(&record.Entry) {

@@ -3,12 +3,14 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -136,6 +138,7 @@ func (r *Ravi) addAgent(values row) {
 			r.add(subject, permission, store.Config)
 		}
 	}
+	r.addRuntimePermissions(subject, values["defaults"])
 	var sessions []string
 	if list := values["allowed_sessions"]; list != "" && json.Unmarshal([]byte(list), &sessions) != nil {
 		r.Skipped = append(r.Skipped, Skipped{subject + " allowed_sessions", fmt.Sprintf("%q is not a JSON list of names", list)})
@@ -143,6 +146,36 @@ func (r *Ravi) addAgent(values row) {
 	}
 	for _, session := range sessions {
 		r.add(subject, rebac.Access.On(rebac.Session, session), store.Config)
+	}
+}
+
+// addRuntimePermissions reads what Ravi's later releases keep in an agent's defaults, in place of relations.
+func (r *Ravi) addRuntimePermissions(subject, defaults string) {
+	var parsed struct {
+		RuntimePermissions struct {
+			Profile      string
+			Capabilities []json.RawMessage
+		}
+	}
+	if err := json.Unmarshal([]byte(cmp.Or(defaults, "{}")), &parsed); err != nil {
+		r.Skipped = append(r.Skipped, Skipped{subject + " defaults", "its runtimePermissions cannot be read: " + err.Error()})
+		return
+	}
+	switch profile := parsed.RuntimePermissions.Profile; profile {
+	case "", "chat-only":
+	case "full-access":
+		r.add(subject, rebac.Superadmin(), store.Config)
+	default:
+		r.Skipped = append(r.Skipped, Skipped{subject + " profile " + profile, "Remit does not know what it grants: give the agent its tools and programs yourself"})
+	}
+	for _, capability := range parsed.RuntimePermissions.Capabilities {
+		var written string
+		_ = json.Unmarshal(capability, &written) // What is no text has no three parts.
+		if parts := strings.SplitN(written, ":", 3); len(parts) == 3 {
+			r.add(subject, rebac.Relation(parts[0]).On(rebac.Type(parts[1]), parts[2]), store.Config)
+		} else {
+			r.Skipped = append(r.Skipped, Skipped{subject + " " + string(capability), "it is not of the form RELATION:TYPE:ID"})
+		}
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Between yields the entries between two seqs that pass the filter, newest first. It reads no others, however few pass.
 func (l *Log) Between(after, before uint64, filter Filter) iter.Seq2[Record, error] {
-	return records(l.between(after, before), filter, time.Time{})
+	return records(l.between(after, before), filter)
 }
 
 func (l *Log) between(after, before uint64) iter.Seq2[located, error] {

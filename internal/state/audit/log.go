@@ -9,8 +9,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	"example.com/remit/internal/policy"
 )
 
 // Log is the audit log of one home. It is safe for concurrent use.
@@ -61,11 +59,8 @@ func (l *Log) Append(entries ...*Entry) error {
 	bodies := make([][]byte, len(entries))
 	for i, entry := range entries {
 		var err error
-		if bodies[i], err = encodeBody(redacted(*entry)); err != nil {
+		if bodies[i], err = encodeToFit(redacted(*entry, nil)); err != nil {
 			return fmt.Errorf("encoding an audit entry: %w", err)
-		}
-		if len(bodies[i]) > maxLine-maxChainFields {
-			return l.refuseOversized(*entry)
 		}
 	}
 	if err := l.write(entries, bodies); err != nil {
@@ -75,17 +70,6 @@ func (l *Log) Append(entries ...*Entry) error {
 		return fmt.Errorf("writing the audit log: %w", err)
 	}
 	return nil
-}
-
-// refuseOversized logs a denial in place of an entry whose needs do not fit:
-// with some left out, the line could not be decided again.
-func (l *Log) refuseOversized(entry Entry) error {
-	err := fmt.Errorf("the call has %d needs, more than fit in an audit line of %d MiB: split it", len(entry.Needs), maxLine>>20)
-	entry.Needs = EncodeNeeds(policy.Refuse(err))
-	entry.Decision = policy.Decision{Verdict: policy.Deny, Objections: []policy.Objection{{
-		Ground: policy.Refused, Denied: "tool:" + entry.Tool, Message: "Permission denied: the call cannot be logged", Reason: err.Error(),
-	}}}
-	return errors.Join(err, l.Append(&entry))
 }
 
 func (l *Log) write(entries []*Entry, bodies [][]byte) error {
@@ -225,11 +209,15 @@ func (l *Log) mendTail(size int64) (int64, error) {
 	return sound, l.file.Truncate(sound)
 }
 
-// rotateIfFull is one rename, so a crash finds it either done or not begun.
 func (l *Log) rotateIfFull() (bool, error) {
 	if l.size < l.partSize {
 		return false, nil
 	}
+	return l.rotate()
+}
+
+// rotate is one rename, so a crash finds it either done or not begun.
+func (l *Log) rotate() (bool, error) {
 	sealed := filepath.Join(l.home, sealedName(l.head.Seq))
 	if _, err := os.Lstat(sealed); err == nil {
 		// Only a copy made by hand can have this name. It is kept, and the next line brings a new name.

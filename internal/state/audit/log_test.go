@@ -184,21 +184,13 @@ func TestLockedLogFailsInTime(t *testing.T) {
 	wantSound(t, log, 2)
 }
 
-func TestLongInputIsCutAndTooManyNeedsAreRefused(t *testing.T) {
+func TestLongInputIsCut(t *testing.T) {
 	log := openSmall(t, t.TempDir())
 	long := sample(strings.Repeat("é", 1<<19))
 	must(t, log.Append(long))
-	many := sample("cat *")
-	many.Needs = slices.Repeat(Needs{{Word: strings.Repeat("/", maxText)}}, maxLine/maxText)
-	if err := log.Append(many); err == nil {
-		t.Error("an entry that does not fit is acknowledged")
-	}
 	records := collect(t, log.Forward(0, Filter{}))
 	if !strings.HasSuffix(records[0].Input.Command, "é…[1015808 more bytes]") || !reflect.DeepEqual(records[0].Needs, long.Needs) {
 		t.Errorf("the long command is logged as %.200s", records[0].Line)
-	}
-	if len(records) != 2 || records[1].Verdict != policy.Deny || records[1].Input.Command != "cat *" {
-		t.Errorf("the refusal is not logged")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,7 +44,7 @@ func (l *Log) Head() (head Head, err error) {
 
 // Forward yields the entries that pass the filter, oldest first, starting at the seq from.
 func (l *Log) Forward(from uint64, filter Filter) iter.Seq2[Record, error] {
-	return records(l.forward(from), filter, time.Time{})
+	return records(l.forward(from), filter)
 }
 
 // Backward yields the entries that pass the filter, newest first, starting
@@ -52,9 +53,8 @@ func (l *Log) Backward(before uint64, filter Filter) iter.Seq2[Record, error] {
 	if before == 0 {
 		before = newest
 	}
-	// Entries are in order of time but for corrections of the clock, which this allows for.
-	const clockSlack = time.Hour
-	return records(l.backward(before), filter, filter.Since.Add(-clockSlack))
+	// No time ends the search, since the clock may have been set back.
+	return records(l.backward(before), filter)
 }
 
 // Find returns the entry with the given ID.
@@ -74,6 +74,19 @@ func (l *Log) Find(id string) (Record, error) {
 	return Record{}, fmt.Errorf("the audit log has no entry %q: `remit audit list` shows the ids", id)
 }
 
+// Position returns the seq of the entry whose id a file holds, which may have been pruned since.
+// It is 0 if the log never had that entry, as when it was begun anew.
+func (l *Log) Position(cursor string) uint64 {
+	content, _ := os.ReadFile(cursor) // With none, nothing has been read.
+	id := strings.TrimSpace(string(content))
+	digits, _, _ := strings.Cut(id, "-")
+	if seq, _ := strconv.ParseUint(digits, 10, 63); seq < l.First() {
+		return seq
+	}
+	record, _ := l.Find(id)
+	return record.Seq
+}
+
 // followInterval is how often Follow looks for new lines.
 const followInterval = 20 * time.Millisecond
 
@@ -87,7 +100,7 @@ func (l *Log) Follow(ctx context.Context, from uint64, filter Filter) iter.Seq2[
 		for next, seen := from, (fileState{}); ctx.Err() == nil; {
 			if state := stateOf(l.path); state != seen {
 				seen = state
-				for record, err := range records(l.advancing(&next), filter, time.Time{}) {
+				for record, err := range records(l.advancing(&next), filter) {
 					if ctx.Err() != nil || !yield(record, err) {
 						return
 					}
@@ -177,15 +190,12 @@ func (l *Log) walk(seq uint64, backward bool, choose func([]part) []part) iter.S
 	}
 }
 
-// records decodes and filters lines. It stops at the first entry older than horizon.
-func records(lines iter.Seq2[located, error], filter Filter, horizon time.Time) iter.Seq2[Record, error] {
+// records decodes and filters lines.
+func records(lines iter.Seq2[located, error], filter Filter) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		members := filter.members()
 		for line, err := range lines {
 			at, isDated := lineTime(line.text)
-			if isDated && at.Before(horizon) {
-				return
-			}
 			if isDated && (!filter.spans(at) || !holdsAll(line.text, members)) {
 				continue
 			}

@@ -23,7 +23,10 @@ const (
 )
 
 // AsLogged returns the entry as the log would hold it: with secrets masked and long texts cut.
-func (e *Entry) AsLogged() *Entry { return new(redacted(*e)) }
+func (e *Entry) AsLogged() *Entry { return new(redacted(*e, nil)) }
+
+// Without is AsLogged that also masks some values, which have nothing to mark them.
+func (e *Entry) Without(values []string) *Entry { return new(redacted(*e, values)) }
 
 // IsMasked reports whether the log hid part of a name.
 func IsMasked(name string) bool { return strings.Contains(name, secret.Masked) || len(name) > maxText }
@@ -33,15 +36,15 @@ func IsMasked(name string) bool { return strings.Contains(name, secret.Masked) |
 type redactor struct{ secrets []string }
 
 // redacted returns a copy of entry that is fit to be written.
-func redacted(entry Entry) Entry {
-	var r redactor
-	in := &entry.Input
-	for _, field := range []*string{
-		&in.Command, &in.FilePath, &in.NotebookPath, &in.Path, &in.Pattern, &in.Glob, &in.Type, &in.URL, &in.Query, &in.Unknown, &entry.Change,
-	} {
+func redacted(entry Entry, known []string) Entry {
+	r := redactor{secrets: slices.Clone(known)}
+	for _, field := range entry.inputs() {
+		for _, value := range known {
+			*field = strings.ReplaceAll(*field, value, secret.Masked)
+		}
 		*field = r.input(*field)
 	}
-	for _, field := range []*string{&entry.Agent, &entry.Subagent, &entry.Session, &entry.Trigger, &entry.Tool, &entry.Dir} {
+	for _, field := range entry.names() {
 		*field = maskName(*field)
 	}
 	entry.Needs = mapped(entry.Needs, r.need)
@@ -51,6 +54,15 @@ func redacted(entry Entry) Entry {
 		return o
 	})
 	return entry
+}
+
+func (e *Entry) inputs() []*string {
+	in := &e.Input
+	return []*string{&in.Command, &in.FilePath, &in.NotebookPath, &in.Path, &in.Pattern, &in.Glob, &in.Type, &in.URL, &in.Query, &in.Unknown, &e.Change}
+}
+
+func (e *Entry) names() []*string {
+	return []*string{&e.Agent, &e.Subagent, &e.Session, &e.Trigger, &e.Tool, &e.Dir}
 }
 
 func (r *redactor) input(text string) string {

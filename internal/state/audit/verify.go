@@ -10,7 +10,7 @@ import (
 
 // Verification says what [Log.Verify] is to hold the log against.
 type Verification struct {
-	// From is the seq to start at, for a log whose older parts were removed on purpose. 0 means 1.
+	// From is the seq to start at, for a log whose older parts were removed on purpose. 0 means 1, or where [Log.Prune] left off.
 	From uint64
 	// Saved is a head that was kept where the log's writers cannot reach. Without
 	// one, lines cut from the end and a chain rewritten throughout go unnoticed.
@@ -42,6 +42,12 @@ func (e *BreakError) Error() string {
 func (l *Log) Verify(v Verification) (Head, error) {
 	const progressEvery = 1 << 14
 	from := max(v.From, 1)
+	if pruned, isPruned := l.isPruned(); isPruned && from <= pruned.Seq {
+		from = pruned.Seq + 1
+		if v.Saved == pruned {
+			v.Saved = Head{}
+		}
+	}
 	if v.Saved.Seq != 0 && v.Saved.Seq < from {
 		return Head{}, fmt.Errorf("the saved head is of entry %d, which lies before entry %d", v.Saved.Seq, from)
 	}

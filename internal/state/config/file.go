@@ -10,11 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/text"
 	"example.com/remit/rebac"
 )
 
@@ -121,7 +124,7 @@ func (r *reader) file(content []byte) (*File, error) {
 
 // document returns the root of the file's one YAML document, or nil if there is none.
 func (r *reader) document(content []byte) (root *yaml.Node) {
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder := yaml.NewDecoder(bytes.NewReader(withoutSurrogates(content)))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -139,6 +142,20 @@ func (r *reader) document(content []byte) (root *yaml.Node) {
 		}
 	}
 }
+
+// withoutSurrogates respells the strings of a JSON file that escapes a character as two halves, which YAML does not take.
+func withoutSurrogates(content []byte) []byte {
+	value := jsontext.Value(bytes.TrimPrefix(content, []byte("\ufeff")))
+	if !bytes.Contains(bytes.ToLower(content), []byte(`\ud`)) || !value.IsValid(jsontext.AllowDuplicateNames(true)) {
+		return content
+	}
+	return jsonString().ReplaceAllFunc(content, func(quoted []byte) []byte {
+		plain, _ := jsontext.AppendUnquote(nil, quoted) // The whole is valid.
+		return strconv.AppendQuoteToASCII(nil, string(plain))
+	})
+}
+
+var jsonString = text.LazyRegexp(`"(?:[^"\\]|\\.)*"`)
 
 // AgentIDs returns the ids of the agents that the files describe, sorted.
 func AgentIDs(files ...*File) []string {
