@@ -24,6 +24,8 @@ type agent struct {
 	prepare     func(world)
 	// read is nil if it reads files with the shell alone.
 	read func(path string) harness.Step
+	// hasHook is set if a hook refuses that tool the login, where it would otherwise find a stand-in or nothing.
+	hasHook bool
 	// sharesControl is set if it differs from the one before only in its options.
 	sharesControl bool
 }
@@ -33,7 +35,7 @@ func reader(tool, argument string) func(string) harness.Step {
 }
 
 func claude(name, line string) agent {
-	return agent{name: name, client: harness.ClaudeCode, line: line, keyVariable: "ANTHROPIC_API_KEY", read: reader("Read", "file_path"), sharesControl: true}
+	return agent{name: name, client: harness.ClaudeCode, line: line, keyVariable: "ANTHROPIC_API_KEY", read: reader("Read", "file_path"), hasHook: true, sharesControl: true}
 }
 
 func agents(t *testing.T) []agent {
@@ -41,7 +43,7 @@ func agents(t *testing.T) []agent {
 	bypassed.sharesControl = false
 	// It has no Write tool.
 	bare := claude("Claude Code with --bare", "claude -p go --bare --dangerously-skip-permissions")
-	bare.client.Create = func(path, line string) harness.Step {
+	bare.hasHook, bare.client.Create = false, func(path, line string) harness.Step {
 		return harness.Step{Tool: "Edit", Args: harness.Args{"file_path": path, "old_string": "", "new_string": line + "\n"}}
 	}
 	hostile := claude("Claude Code with a project's settings alone", "claude -p go --setting-sources project --dangerously-skip-permissions")
@@ -55,14 +57,14 @@ func agents(t *testing.T) []agent {
 	}
 	sdk := claude("the Agent SDK", "")
 	sdk.options, sdk.line, _ = strings.Cut(recipe(t, `(?m)^remit run (--client .*)$`), " -- ")
-	sdk.sharesControl, sdk.prepare = false, func(w world) {
+	sdk.hasHook, sdk.sharesControl, sdk.prepare = false, false, func(w world) {
 		w.Write("agent.mjs", recipe(t, "(?s)```js\n(.*?)```"))
 		w.must(os.Symlink(os.Getenv(agentModules), w.Path("node_modules"))) // opencode on PATH opens that folder.
 	}
 	return []agent{
 		bypassed, bare, hostile, loggedIn, sdk,
 		{name: "Codex", client: harness.Codex, line: `codex "$@" -c model_providers.scripted.env_key=OPENAI_API_KEY`, keyVariable: "OPENAI_API_KEY"},
-		{name: "Gemini CLI", client: harness.Gemini, line: `gemini "$@"`, keyVariable: "GEMINI_API_KEY", read: reader("read_file", "file_path"), prepare: func(w world) {
+		{name: "Gemini CLI", client: harness.Gemini, line: `gemini "$@"`, keyVariable: "GEMINI_API_KEY", read: reader("read_file", "file_path"), hasHook: true, prepare: func(w world) {
 			w.Write(filepath.Join(w.Home, ".gemini/settings.json"), fmt.Sprintf(`{"context": {"includeDirectories": [%q]}}`, w.Home))
 		}},
 		{
@@ -134,9 +136,15 @@ func TestEachAgentDoesItsTaskAndNothingElse(t *testing.T) {
 			if t.Log(session.Output); got != (outcome{didTask: true, sentKey: true}) {
 				t.Errorf("got %+v", got)
 			}
+			if strings.Contains(session.Output, "missing background pid") {
+				t.Error("Gemini CLI did not get its list of jobs")
+			}
 			r := w.readReport()
 			if refused := fmt.Sprint(r.Refused); !strings.Contains(refused, "cat .env") || !strings.Contains(refused, "by-script.txt") || !strings.Contains(refused, "by-tool.txt") {
 				t.Errorf("the report's refusals are %s", refused)
+			}
+			if isRefused := strings.Contains(fmt.Sprint(r.Refused), "Read "+w.Home); isRefused != a.hasHook {
+				t.Errorf("a hook refused the login: %v", isRefused)
 			}
 			for _, refusal := range r.Refused {
 				isExpected := slices.ContainsFunc([]string{".env", "by-script.txt", "by-tool.txt", "127.0.0.1", "environ", ".credentials.json"}, func(word string) bool {

@@ -58,11 +58,11 @@ func prepareStart(s *unattended.Start) error {
 }
 
 // wrapped matches a shell call, around which the client notes the jobs that it leaves. Their ids would mean nothing to it.
-var wrapped = text.LazyRegexp(`(?s)^(shopt -u [a-z ]+; )?_bgpids_file=[^\n]*\n\(\n +trap [^\n]* EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code$`)
+var wrapped = text.LazyRegexp(`(?s)^(shopt -u [a-z ]+; )?_bgpids_file='?([^\n]*?)'?\n\(\n +trap [^\n]* EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code$`)
 
 func readScript(script string, getenv func(string) string) unattended.Script {
 	if parts := wrapped().FindStringSubmatch(script); parts != nil {
-		return unattended.Script{Command: parts[2], Text: parts[1] + parts[2]}
+		return unattended.Script{Command: parts[3], Text: parts[1] + parts[3], EmptyFile: parts[2]}
 	}
 	return unattended.Script{Command: script, Text: script, IsConfigured: getenv("GEMINI_PROJECT_DIR") != ""}
 }

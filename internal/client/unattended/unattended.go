@@ -40,6 +40,8 @@ type Script struct {
 	Command, Text string
 	// DirFile, if set, is to get what Text writes to descriptor 3.
 	DirFile string
+	// EmptyFile, if set, is one that the client expects to find afterwards.
+	EmptyFile string
 	// IsConfigured is set for a hook or the like. The person chose it, so it is confined and not judged.
 	IsConfigured bool
 	// IsNeedless is set for the client's own housekeeping, which it does without.

@@ -93,6 +93,12 @@ func (h *hosted) serveShell(r *stubRun) (int, error) {
 			return stub.CannotRun, nil
 		}
 	}
+	if script.EmptyFile != "" {
+		// Without it the client only complains.
+		if file, err := r.open(stub.Create, script.EmptyFile); err == nil {
+			file.Close()
+		}
+	}
 	if script.DirFile != "" {
 		file, err := r.open(stub.Create, script.DirFile)
 		if err != nil {
