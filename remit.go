@@ -1,4 +1,4 @@
-// Package remit lets a host application ask whether an agent may do something.
+// Package remit lets a host application ask whether an agent may do something, and change what it may.
 //
 // A [Governor] decides by the policy that the remit command manages, and
 // writes each decision to the same audit log. It sees a grant or a revoke on
@@ -70,9 +70,31 @@ func (c Caller) InSession(name, key string) Caller {
 // ErrNoAgent is returned for a Caller whose agent id is empty. A missing id is never taken for the operator.
 var ErrNoAgent = errors.New("remit: the agent's id is empty")
 
+// Verdict is what a client's hook would do with a call.
+type Verdict string
+
+// The verdicts. Only a tool call meets the agent's mode, and so can get Ask or WouldDeny.
+const (
+	Allow = Verdict(policy.Allow)
+	// Ask is for a call that ask mode puts to a person.
+	Ask  = Verdict(policy.Prompt)
+	Deny = Verdict(policy.Deny)
+	// WouldDeny is a denial that observe mode only logs.
+	WouldDeny = Verdict(policy.WouldDeny)
+)
+
 // Decision is the answer to one question.
 type Decision struct {
+	// Allowed is set for the verdicts Allow and WouldDeny.
 	Allowed bool
+	// Verdict is empty with an error.
+	Verdict Verdict
+	// Approvable is set if the call is not allowed and a person's yes would do: see [Governor.ApproveOnce].
+	// No yes answers `never`, self-protection or a fleet's policy.
+	Approvable bool
+	// Deferred is set for an allowed tool call on which a hook would leave the last word
+	// to the client's own rules: any in observe mode, and one that runs code in ask mode.
+	Deferred bool
 	// ID names the decision in the audit log. It is empty for the operator.
 	ID string
 	// Denials lists every unmet need. In observe mode a tool call can have some and still be allowed.
@@ -98,7 +120,7 @@ func (g *Governor) ask(caller Caller, input analysis.Input, needs ...policy.Need
 
 func (g *Governor) decide(caller Caller, request governor.Request) (Decision, error) {
 	if caller.isOperator {
-		return Decision{Allowed: true}, nil
+		return Decision{Allowed: true, Verdict: Allow}, nil
 	}
 	if caller.scope.Agent == "" {
 		return Decision{}, ErrNoAgent
@@ -110,7 +132,9 @@ func (g *Governor) decide(caller Caller, request governor.Request) (Decision, er
 	if err != nil {
 		return Decision{}, fmt.Errorf("remit: %w", err)
 	}
-	decision := Decision{Allowed: ruling.Verdict.Passes(), ID: ruling.ID}
+	decision := Decision{
+		Allowed: ruling.Verdict.Passes(), Verdict: Verdict(ruling.Verdict), Approvable: ruling.IsApprovable(), Deferred: ruling.Deferred, ID: ruling.ID,
+	}
 	for _, objection := range ruling.Objections {
 		decision.Denials = append(decision.Denials, Denial{
 			Denied: objection.Denied, Message: objection.Message, Reason: objection.Reason, Fix: objection.Fix,

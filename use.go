@@ -30,11 +30,14 @@ type ToolCall struct {
 }
 
 // UseTool decides a tool call as a client's hook would, in the agent's mode.
-// There is no one to prompt, so what ask mode would prompt for is denied. The
+// One with the verdict [Ask] is not allowed until [Governor.ApproveOnce]. The
 // call is taken to run outside the sandbox, so grants with `when: sandboxed` do not apply.
 func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
 	if hasArguments := (call != ToolCall{Tool: call.Tool, Dir: call.Dir}); hasArguments && !slices.Contains(rebac.Tools(), call.Tool) {
 		return Decision{}, fmt.Errorf("remit: %q is not an SDK tool, so its arguments would go unjudged: ask about them with UsePath or UseURL", call.Tool)
+	}
+	if call.Command != "" && call.Tool != "Bash" || call.URL != "" && call.Tool != "WebFetch" {
+		return Decision{}, fmt.Errorf("remit: only Bash takes a Command, and only WebFetch a URL, so that of %s would go unjudged", call.Tool)
 	}
 	input := analysis.Input{Command: call.Command, URL: call.URL}
 	switch call.Tool {
@@ -45,7 +48,7 @@ func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
 	default:
 		input.FilePath = call.Path
 	}
-	return g.decide(caller, governor.Request{Calls: []analysis.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}})
+	return g.decide(caller, governor.Request{Calls: []analysis.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}, CanPrompt: true, StopsAtPrompt: true})
 }
 
 // UsePath decides whether the caller has capabilities on the file that an absolute path leads to.

@@ -202,13 +202,17 @@ func gateway(s stage) point {
 	}
 }
 
-func httpAPI(s stage) point {
+func (s stage) startDaemon() (url, token string) {
 	started := s.Remit("daemon", "start", "--http", "127.0.0.1:0", "--nats", "127.0.0.1:0")
 	// The test's own context has ended by the time that this runs.
 	stop := exec.Command(filepath.Join(s.Bin, "remit"), "daemon", "stop")
 	stop.Env = []string{"REMIT_HOME=" + s.RemitHome}
 	s.t.Cleanup(func() { s.Run(stop) })
-	url, token := regexp.MustCompile(`http://\S+`).FindString(started), strings.TrimSpace(s.Remit("daemon", "token"))
+	return regexp.MustCompile(`http://\S+`).FindString(started), strings.TrimSpace(s.Remit("daemon", "token"))
+}
+
+func httpAPI(s stage) point {
+	url, token := s.startDaemon()
 	return func(u use) bool {
 		body := fmt.Appendf(nil, `{"subject":{"type":"agent","id":"dev"},"action":{"name":%q},"resource":{"type":%q,"id":%q}}`, u.capability, u.kind, s.target(u))
 		request, err := http.NewRequest(http.MethodPost, url+"/access/v1/evaluation", bytes.NewReader(body))

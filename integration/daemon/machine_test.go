@@ -82,6 +82,7 @@ func (m *machine) request(client *http.Client, method, path, token, body string)
 	request, _ := http.NewRequestWithContext(m.t.Context(), method, m.url+path, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("X-Request-ID", "r1")
+	request.Header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
 	if err != nil {
 		m.t.Fatal(err)

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -150,26 +148,7 @@ func absolutePatterns(patterns []string) (absolute []string, err error) {
 }
 
 func (a *app) addGrant(subject rebac.Entity, grant policy.Grant) error {
-	err := a.governor.Update(func(tx *store.Tx) (string, error) {
-		wire, err := json.Marshal(grant)
-		if err != nil {
-			return "", err
-		}
-		return fmt.Sprintf("add to %s the grant %s", subject, wire), tx.EditManualRules(subject, func(rules *policy.Rules) error {
-			i := slices.IndexFunc(rules.Grants, func(other policy.Grant) bool { return other.ID == grant.ID })
-			switch {
-			case i < 0:
-				rules.Grants = append(rules.Grants, grant)
-			case reflect.DeepEqual(rules.Grants[i].Grant, grant.Grant) && rules.Grants[i].DescribeRequests() == grant.DescribeRequests() && !rules.Grants[i].Expires.IsZero():
-				// Granting again sets a new time limit, or lifts it.
-				rules.Grants[i] = grant
-			case !reflect.DeepEqual(rules.Grants[i], grant):
-				return fmt.Errorf("%s already has a grant %q: choose another id, or first run `remit grants remove %s %s`",
-					subject, grant.ID, text.ShellWord(subject.String()), text.ShellWord(grant.ID))
-			}
-			return nil
-		})
-	})
+	err := a.governor.Update(func(tx *store.Tx) (string, error) { return tx.AddGrant(subject, grant) })
 	if err != nil {
 		return err
 	}
@@ -311,8 +290,14 @@ func (a *app) removeGrant(subject rebac.Entity, id, neverHost string) error {
 
 // hintIfUngranted warns that tools alone reach nothing: a call needs a grant too.
 func (a *app) hintIfUngranted(agent string) {
-	p, err := a.governor.Policy(agent)
-	if err != nil || len(p.Definition().Grants) > 0 || p.Definition().Held.IsSuperadmin() {
+	if outline, err := a.governor.Outline(agent); err == nil {
+		a.hintIfUngrantedIn(outline)
+	}
+}
+
+func (a *app) hintIfUngrantedIn(outline *policy.Outline) {
+	agent := outline.Agent()
+	if len(outline.Definition().Grants) > 0 || outline.Definition().Held.IsSuperadmin() {
 		return
 	}
 	a.hint("%s has no grant yet, so its tools can reach no file or host. To open this folder:", store.Agent(agent))

@@ -59,7 +59,9 @@ func (a *app) sync(files []string) error {
 		a.say("New superadmin: %s passes every check, `never` included", subject)
 	}
 	for _, agent := range report.Agents {
-		a.hintIfUngranted(agent)
+		if outline, err := report.Synced.Outline(agent); err == nil {
+			a.hintIfUngrantedIn(outline)
+		}
 	}
 	if len(files) == 0 && isUnregistered(project.PolicyFile, report.Files) {
 		a.hint("%s in this folder is not registered. To put it into effect: remit permissions sync %[1]s", project.PolicyFile)
@@ -83,7 +85,7 @@ func (a *app) sayOutcome(report sync.Report) ([]diff.Change, error) {
 		}
 	}
 	for _, agent := range report.Agents {
-		outline, err := a.governor.Outline(agent)
+		outline, err := report.Synced.Outline(agent)
 		if err != nil {
 			return nil, err
 		}

@@ -108,11 +108,16 @@ func (g *Governor) View(read func(*store.Tx) error) error { return g.store.View(
 // Update changes the store and logs what change says it did; "" means nothing.
 // The line is written before the commit, so a change that cannot be logged is not made.
 func (g *Governor) Update(change func(*store.Tx) (description string, err error)) error {
+	return g.UpdateAt(audit.CLI, change)
+}
+
+// UpdateAt is Update for a change that is made at another point than the command line.
+func (g *Governor) UpdateAt(point audit.Point, change func(*store.Tx) (description string, err error)) error {
 	return g.store.Update(func(tx *store.Tx) error {
 		description, err := change(tx)
 		if err != nil || description == "" {
 			return err
 		}
-		return g.log.Append(&audit.Entry{Point: audit.CLI, Agent: g.Actor, Change: description})
+		return g.log.Append(&audit.Entry{Point: point, Agent: g.Actor, Change: description})
 	})
 }

@@ -22,6 +22,9 @@ func (o Outlook) Policy(agent, subagent string) (*policy.Policy, error) {
 	return p, err
 }
 
+// Outline returns an agent's policy without its paths.
+func (o Outlook) Outline(agent string) (*policy.Outline, error) { return o.governor.Outline(agent) }
+
 // Covers reports whether the files in question bear on the calls of an agent or of its delegate.
 func (o Outlook) Covers(agent, subagent string) bool {
 	return slices.ContainsFunc(o.Agents, func(id string) bool { return strings.HasPrefix(agent+"/"+subagent+"/", id+"/") })
@@ -33,6 +36,9 @@ func (g *Governor) OutlookAt(tx *store.Tx, agents []string) (Outlook, error) {
 	for _, agent := range agents {
 		parent, _, _ := strings.Cut(agent, "/")
 		for _, id := range []string{agent, parent} {
+			if records[id] != nil {
+				continue
+			}
 			record, err := tx.Record(store.Agent(id))
 			if err != nil {
 				return Outlook{}, err

@@ -37,6 +37,8 @@ type Request struct {
 	OwnMemory []string
 	// CanPrompt is set when the enforcement point has a way to ask the person.
 	CanPrompt bool
+	// StopsAtPrompt is set when a call that needs a yes is not held for one. It is logged as denied, which a one-time approval can answer.
+	StopsAtPrompt bool
 	// HearsOfYes is set when it will learn of their answer, so that a yes can last.
 	HearsOfYes bool
 	// CanRewrite is set when it can have a narrower search run in place of the call's.
@@ -133,6 +135,9 @@ func (r Request) entry(ruling Ruling) *audit.Entry {
 	entry := &audit.Entry{
 		Point: r.Point, Agent: r.Agent, Subagent: r.Subagent, Session: r.Session, Tool: r.Tool, Input: r.Input,
 		Needs: audit.EncodeNeeds(r.Model.AsLogged(ruling.Needs)...), Decision: ruling.Decision, Sandbox: ruling.Sandbox, Trigger: r.getenv("REMIT_TRIGGER"), Approval: ruling.Approval,
+	}
+	if r.StopsAtPrompt && entry.Verdict == policy.Prompt {
+		entry.Verdict = policy.Deny
 	}
 	if len(r.Calls) > 0 {
 		call := r.Calls[0]

@@ -45,6 +45,11 @@ type Ruling struct {
 	known []string
 }
 
+// IsApprovable reports whether the call is stopped, and a person's yes would let it through.
+func (r Ruling) IsApprovable() bool {
+	return !r.Verdict.Passes() && !slices.ContainsFunc(r.Objections, policy.Objection.IsFinal)
+}
+
 // Approved returns the needs that a person's yes to the call covers, whether it has been given or is being asked for.
 func (r Ruling) Approved() policy.Approval {
 	return append(policy.Unmet(r.Needs, slices.Concat(r.Objections, r.Waived)), r.MetByLeave...)

@@ -29,6 +29,8 @@ type Circumstances struct {
 	Model Model
 
 	allowance *allowance
+	// grantsOf, if set, returns the grants of a layer that could meet the needs.
+	grantsOf func(layer int) []Grant
 }
 
 // decide puts the needs to each layer, and returns the strictest verdict. Without protection it refuses every path.
@@ -255,7 +257,11 @@ func (q *inquiry) examineGrants(need *AccessNeed, resource rawx.Resource) {
 
 func (q *inquiry) applicableGrants() []rawx.Grant {
 	if q.grants == nil {
-		q.grants = q.matched.GrantsThatApply(q.isConfined())
+		rules := Rules{Grants: q.matched.Grants}
+		if q.circumstances.grantsOf != nil {
+			rules.Grants = q.circumstances.grantsOf(q.position)
+		}
+		q.grants = rules.GrantsThatApply(q.isConfined())
 		if shown := q.circumstances.Shown; shown.Allow != nil && q.circumstances.Confinement.Sandbox == Confined {
 			q.grants = append(q.grants, toolchainsGrant(shown))
 		}

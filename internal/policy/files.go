@@ -86,6 +86,7 @@ type FileAccess struct {
 	discarded []string
 	// closedRoots returns the places that a rule closes by name.
 	closedRoots func() []string
+	grants      func() grantIndex
 }
 
 // FileAccess returns what the sandbox is to show a call.
@@ -109,7 +110,7 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 			a.approvedWrites = append(a.approvedWrites, approved.Name)
 		}
 	}
-	return FileAccess{p, a, call.Discarded, sync.OnceValue(p.closedRoots)}
+	return FileAccess{p, a, call.Discarded, sync.OnceValue(p.closedRoots), sync.OnceValue(p.indexGrants)}
 }
 
 func toolchainsGrant(paths rawx.Scope) rawx.Grant {
@@ -169,8 +170,11 @@ func (f FileAccess) objections(needs ...Need) []Objection {
 // On returns which of read and write a file gets.
 func (f FileAccess) On(file rawx.Resource) (access rawx.Capabilities) {
 	need := AccessNeed{Resource: file, Discarded: f.DiscardedAround(file.Name)}
+	circumstances := Circumstances{
+		Confinement: InSandbox(), allowance: f.allowance, grantsOf: func(layer int) []Grant { return f.grants().mayAllow(layer, file.Name) },
+	}
 	for need.Capabilities = range (rawx.Read | rawx.Write).Each() {
-		if len(f.objections(need)) == 0 {
+		if !f.policy.Objects(need, circumstances) {
 			access |= need.Capabilities
 		}
 	}

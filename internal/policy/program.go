@@ -9,6 +9,8 @@ type Program struct {
 	Options  []string `json:"options,omitempty"`
 	Operands []string `json:"operands,omitempty"`
 	// Needs is what any run needs on the working directory.
-	Needs       rawx.Capabilities `json:"needs,omitempty"`
-	Subcommands []Program         `json:"subcommands,omitempty"`
+	Needs rawx.Capabilities `json:"needs,omitempty"`
+	// Groups has its command lines judged as command groups, in place of any other description.
+	Groups      bool      `json:"groups,omitempty"`
+	Subcommands []Program `json:"subcommands,omitempty"`
 }

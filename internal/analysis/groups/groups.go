@@ -1,4 +1,4 @@
-// Package groups judges `remit …` and `ravi …` command lines as command groups.
+// Package groups judges the command lines of `remit`, `ravi` and a platform's own programs as command groups.
 // The hook asks it about commands that it sees, and the CLI about itself.
 package groups
 
@@ -13,7 +13,7 @@ import (
 // Unknown stands for a word whose value cannot be known. No real argument holds a NUL.
 const Unknown = "\x00"
 
-// Needs returns what running program ("remit", "remit-hook" or "ravi") with these arguments requires.
+// Needs returns what running a program with these arguments requires. Any but Remit's own is read as Ravi's is.
 func Needs(caller rebac.Caller, program string, args []string) []policy.Need {
 	return policy.Relations(requirements(caller, program, args)...)
 }
@@ -27,7 +27,7 @@ func requirements(caller rebac.Caller, program string, args []string) []rebac.Re
 	if asksForHelp(args) {
 		return nil
 	}
-	line, understood := parse(args)
+	line, understood := parse(program, args)
 	if !understood {
 		return superadmin()
 	}

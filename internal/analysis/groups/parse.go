@@ -21,12 +21,12 @@ func takesNoValue(option string) bool {
 }
 
 // parse fails if it cannot be sure of the group and subcommand.
-func parse(args []string) (line commandLine, understood bool) {
+func parse(program string, args []string) (line commandLine, understood bool) {
 	line.rest = args
 	if line.group, understood = line.takeWord(); !understood {
 		return line, false
 	}
-	if !hasSubcommands(line.group) {
+	if program == "remit" && !hasSubcommands(line.group) {
 		return line, true
 	}
 	line.subcommand, understood = line.takeWord()
@@ -37,6 +37,7 @@ func parse(args []string) (line commandLine, understood bool) {
 	return line, understood
 }
 
+// hasSubcommands is for Remit's own groups.
 func hasSubcommands(group string) bool {
 	return !slices.Contains([]string{
 		"check", "explain", "init", "doctor", "run", "mcp", "learn", "simulate", "diff", "lint", "test", "schema", "changes", "undo", "ps", "stop",

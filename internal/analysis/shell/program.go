@@ -32,7 +32,8 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 		return effects.Anything
 	}
 	found := e.identify(word, s, inShell)
-	if !found.local && (found.name == "remit" || found.name == "remit-hook" || found.name == "ravi") {
+	hasGroups := slices.ContainsFunc(e.env.Programs, func(p policy.Program) bool { return p.Groups && p.Name == found.name })
+	if !found.local && (hasGroups || found.name == "remit" || found.name == "remit-hook" || found.name == "ravi") {
 		e.governed(found.name, args)
 		return effects.Anything
 	}
@@ -41,8 +42,8 @@ func (e *evaluator) program(args []effects.Word, s *state, inShell bool) string 
 		relation.AnyOf = slices.Insert(relation.AnyOf, 0, rebac.Execute.On(rebac.Executable, "test"))
 	}
 	e.record.Add(relation, word.Source)
-	// A project's own build of Remit can still change the policy.
-	if found.local && (found.name == "remit" || found.name == "remit-hook") {
+	// A project's own build of Remit can still change the policy, and that of a platform's program reach the platform.
+	if found.local && (hasGroups || found.name == "remit" || found.name == "remit-hook") {
 		e.governed(found.name, args)
 	}
 	return programs.Analyse(programs.Invocation{
@@ -59,7 +60,7 @@ func (e *evaluator) input(s *state) *programs.Input {
 	return e.stdin
 }
 
-// governed records one of Remit's or Ravi's own commands, which are judged as command groups.
+// governed records a command of Remit's, Ravi's or a platform's own, which are judged as command groups.
 func (e *evaluator) governed(name string, args []effects.Word) {
 	texts := make([]string, len(args)-1)
 	command := policy.Command{Program: name, ByPath: strings.Contains(args[0].Text, "/")}

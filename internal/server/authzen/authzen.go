@@ -2,6 +2,7 @@
 package authzen
 
 import (
+	_ "embed"
 	"fmt"
 	"net/http"
 	"time"
@@ -17,6 +18,12 @@ const (
 	EvaluationsPath = "/access/v1/evaluations"
 	DiscoveryPath   = "/.well-known/authzen-configuration"
 )
+
+// OpenAPIPath is where the API describes itself.
+const OpenAPIPath = "/openapi.yaml"
+
+//go:embed openapi.yaml
+var openAPI []byte
 
 const (
 	maxBody  = 1 << 20
@@ -173,6 +180,12 @@ func ServeDiscovery(w http.ResponseWriter, r *http.Request) {
 		"access_evaluation_endpoint":  base + EvaluationPath,
 		"access_evaluations_endpoint": base + EvaluationsPath,
 	})
+}
+
+// ServeOpenAPI sends the OpenAPI description.
+func ServeOpenAPI(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = w.Write(openAPI) // A caller that has gone cannot be told so.
 }
 
 // EchoRequestID returns a caller's X-Request-ID with every response, as the specification requires.

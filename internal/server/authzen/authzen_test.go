@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,8 +31,13 @@ agents:
 `
 
 func post(handler http.HandlerFunc, body string) *httptest.ResponseRecorder {
-	response := httptest.NewRecorder()
-	handler(response, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)))
+	return postAs(handler, "application/json; charset=utf-8", body)
+}
+
+func postAs(handler http.HandlerFunc, contentType, body string) *httptest.ResponseRecorder {
+	response, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+	request.Header.Set("Content-Type", contentType)
+	handler(response, request)
 	return response
 }
 
@@ -62,7 +68,7 @@ func TestEvaluation(t *testing.T) {
 	} {
 		response := post(api.ServeEvaluation, question(c.action, c.resourceType, c.id))
 		body := response.Body.String()
-		if response.Code != http.StatusOK || !strings.Contains(body, c.want) || strings.Contains(body, "true") != strings.Contains(c.want, "true") {
+		if response.Code != http.StatusOK || !strings.Contains(body, c.want) || strings.Contains(body, `"decision":true`) != strings.Contains(c.want, "true") {
 			t.Errorf("%v: %d %s", c, response.Code, body)
 		}
 	}
@@ -136,6 +142,9 @@ func TestBadRequests(t *testing.T) {
 		{"", 400, "not one JSON object"},
 		{`{}{}`, 400, "not one JSON object"},
 		{`{"subject":"dev"}`, 400, "subject cannot be a JSON string"},
+		{`{"Subject":{"type":"agent","id":"dev"}}`, 400, "a subject is required"},
+		{`{"subject":{"type":"agent","id":"dev","id":"main"}}`, 400, "duplicate"},
+		{`{"resource":{"properties":[]}}`, 400, "resource.properties cannot be a JSON array"},
 		{"\ufeff{}", 400, "a subject is required"},
 		{`{"subject":{"type":"agent","id":"dev"}}`, 400, "an action is required"},
 		{"{\"x\":\"\xff\"}", 400, "not UTF-8"},
@@ -161,14 +170,60 @@ func TestNothingIsAllowedUnlogged(t *testing.T) {
 	}
 }
 
-// An agent that holds nothing is allowed nothing, whatever is sent.
+// An agent that holds nothing is allowed nothing but what the scope rules leave open, whatever is sent.
 func FuzzEvaluations(f *testing.F) {
 	f.Add(question("use", "tool", "Read"))
 	f.Add(`{"evaluations":[` + question("read", "host", "http://[::1]/") + `,null]}`)
 	api := New(governortest.New(f, "agents: {dev: {}}").Governor, prometheus.NewRegistry())
+	mayBeOpen := regexp.MustCompile(`"(group|access|modify|view|owner)"|\\u`)
 	f.Fuzz(func(t *testing.T, body string) {
-		if response := post(api.ServeEvaluations, body); response.Code == http.StatusOK && strings.Contains(response.Body.String(), `{"decision":true`) {
+		if response := post(api.ServeEvaluations, body); response.Code == http.StatusOK && strings.Contains(response.Body.String(), `{"decision":true`) && !mayBeOpen.MatchString(body) {
 			t.Errorf("%s", response.Body)
 		}
 	})
+}
+
+func TestOnlyTheExactKeysOfJSONCount(t *testing.T) {
+	api := New(governortest.New(t, testPolicy+"  main:\n").Governor, prometheus.NewRegistry())
+	asMain := strings.Replace(question("use", "tool", "Bash"), `"x":1`, `"Subject":{"type":"agent","id":"main"}`, 1)
+	if body := post(api.ServeEvaluation, asMain).Body.String(); !strings.Contains(body, "agent:dev requires use on tool:Bash") {
+		t.Errorf("got %s", body)
+	}
+	for _, contentType := range []string{"text/plain", "application/x-www-form-urlencoded", ""} {
+		if response := postAs(api.ServeEvaluation, contentType, question("use", "tool", "Read")); response.Code != http.StatusBadRequest {
+			t.Errorf("%q: %d %s", contentType, response.Code, response.Body)
+		}
+	}
+}
+
+func TestAnArgumentThatCannotBeJudgedIsAnError(t *testing.T) {
+	w := governortest.New(t, `agents: {dev: {mode: observe, templates: [full-access], groups: [daemon],
+  grants: [{id: all, paths: {allow: [/**]}, endpoints: {allow: ["*"]}, allowed: [read, write, action, execute]}]}}`)
+	api := New(w.Governor, prometheus.NewRegistry())
+	for _, c := range []struct{ action, resource, want string }{
+		{`"use"`, `"tool","id":"Bash","properties":{"command":"ls","cwd":"/","timeout":5}`, ""},
+		{`"use"`, `"tool","id":"Read","properties":{"file_path":"/etc/hostname"}`, ""},
+		{`"use"`, `"tool","id":"Bash","properties":{"command":"ls"}`, "needs the property cwd"},
+		{`"use"`, `"tool","id":"Bash","properties":{"command":"ls","cwd":"src"}`, "not absolute"},
+		{`"use"`, `"tool","id":"Bash","properties":{"command":"ls","cwd":1}`, "cwd must be"},
+		{`"use"`, `"tool","id":"Bash","properties":{"cwd":"/"}`, "command"},
+		{`"use"`, `"tool","id":"Bash","properties":{"command":["ls"],"cwd":"/"}`, "command"},
+		{`"use"`, `"tool","id":"Bash","properties":{"command":"ls","Command":"cat .env","cwd":"/"}`, "cannot be judged: Command"},
+		{`"use"`, `"tool","id":"Bash","properties":{"command":"ls '","cwd":"/"}`, "quote"},
+		{`"use"`, `"tool","id":"Read","properties":{"file_path":".env"}`, "working directory"},
+		{`"use"`, `"tool","id":"Grep","properties":{"pattern":"KEY"}`, "working directory"},
+		{`"use"`, `"tool","id":"Read","properties":{"file_path":"/a","url":"https://a.example"}`, "cannot be judged: url"},
+		{`"use"`, `"tool","id":"bash","properties":{"command":"cat .env","cwd":"/"}`, "cannot be judged: command"},
+		{`"use"`, `"tool","id":"WebFetch","properties":{"url":"ftp://a.example"}`, "scheme"},
+		{`"use","properties":{"command":"cat .env"}`, `"tool","id":"Bash"`, "judged only among"},
+		{`"execute"`, `"executable","id":"cat","properties":{"command":"cat .env"}`, "judged only among"},
+		{`"execute"`, `"group","id":"daemon","properties":{"operand":7}`, "operand must be a string"},
+	} {
+		response := post(api.ServeEvaluation, `{"subject":{"type":"agent","id":"dev"},"action":{"name":`+c.action+`},"resource":{"type":`+c.resource+`}}`)
+		var got answer
+		if err := json.Unmarshal(response.Body.Bytes(), &got); err != nil || got.Decision != (c.want == "") ||
+			c.want != "" && (got.Context.Error == nil || got.Context.Verdict != "deny" || !strings.Contains(got.Context.Error.Message, c.want)) {
+			t.Errorf("%s: %s", c.resource, response.Body)
+		}
+	}
 }

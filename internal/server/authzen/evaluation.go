@@ -2,18 +2,18 @@ package authzen
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
-	"strings"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
-	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -26,18 +26,24 @@ type evaluation struct {
 }
 
 type entity struct {
-	Type string `json:"type"`
-	ID   string `json:"id"`
+	Type       string     `json:"type"`
+	ID         string     `json:"id"`
+	Properties properties `json:"properties"`
 }
 
+// properties are free-form. Remit reads those of a resource.
+type properties map[string]jsontext.Value
+
 type action struct {
-	Name string `json:"name"`
+	Name       string     `json:"name"`
+	Properties properties `json:"properties"`
 }
 
 // setting is what Remit reads of a question's context.
 type setting struct {
-	// Session is copied to the log. The context is free-form, so one that is no string is ignored.
-	Session lenientString `json:"session"`
+	// Session and SessionKey name the agent's own session. The context is free-form, so one that is no string is ignored.
+	Session    lenientString `json:"session"`
+	SessionKey lenientString `json:"session_key"`
 }
 
 // answer is the response to one evaluation.
@@ -47,6 +53,10 @@ type answer struct {
 }
 
 type explanation struct {
+	Verdict policy.Verdict `json:"verdict"`
+	// Approvable is set if a person's yes would do, and Deferred if a hook would leave the last word to the client's own rules.
+	Approvable bool `json:"approvable,omitzero"`
+	Deferred   bool `json:"deferred,omitzero"`
 	// ID names the decision in the audit log.
 	ID      string   `json:"id,omitempty"`
 	Reason  string   `json:"reason,omitempty"`
@@ -85,8 +95,8 @@ func (e evaluation) validate() error {
 	return nil
 }
 
-// request turns an evaluation into a question for the governor. Modes say what
-// a client does with an answer, so they play no part here.
+// request turns an evaluation into a question for the governor. Modes say
+// what a client does with a tool call, so they play no part in any other question.
 func (e evaluation) request() (governor.Request, error) {
 	if err := e.validate(); err != nil {
 		return governor.Request{}, err
@@ -94,49 +104,33 @@ func (e evaluation) request() (governor.Request, error) {
 	if e.Subject.Type != string(rebac.Agent) {
 		return governor.Request{}, fmt.Errorf("the subject's type is %q: only an agent can be decided for", e.Subject.Type)
 	}
-	request := governor.Request{Point: audit.API, Agent: e.Subject.ID, Getenv: os.Getenv, AsIfEnforcing: true}
+	caller := rebac.Caller{Agent: e.Subject.ID}
 	if e.Context != nil {
-		request.Session = string(e.Context.Session)
+		caller.SessionName, caller.SessionKey = string(e.Context.Session), string(e.Context.SessionKey)
 	}
-	need, err := e.need()
-	request.Needs = []policy.Need{need}
-	request.Input.Query = e.Action.Name + " " + e.Resource.Type + ":" + e.Resource.ID
+	request := governor.Request{
+		Point: audit.API, Agent: caller.Agent, Scope: &caller, Session: cmp.Or(caller.SessionName, caller.SessionKey), Getenv: os.Getenv,
+	}
+	err := e.checkNoStrayArgument()
+	switch {
+	case err != nil:
+	case e.isToolCall():
+		request.CanPrompt, request.StopsAtPrompt = true, true
+		request.Calls, request.Needs, err = toolCall(e.Resource.ID, e.Resource.Properties)
+	default:
+		request.AsIfEnforcing, request.Input.Query = true, e.Action.Name+" "+e.Resource.Type+":"+e.Resource.ID
+		request.Needs, err = e.needs(caller)
+	}
 	return request, err
 }
 
-func (e evaluation) need() (policy.Need, error) {
-	kind, id := rawx.Kind(e.Resource.Type), e.Resource.ID
-	if kind != rawx.Host && kind != rawx.Path && kind != rawx.Endpoint {
-		return e.relationNeed()
-	}
-	required, err := rawx.ParseCapabilities(strings.Split(e.Action.Name, ",")...)
-	switch {
-	case err != nil:
-		return nil, err
-	case kind == rawx.Endpoint:
-		return policy.Access(required, rawx.Resource{Kind: kind, Name: id}), nil
-	case kind == rawx.Path && !filepath.IsAbs(id):
-		return nil, fmt.Errorf("the path %q is not absolute", id)
-	case kind == rawx.Path:
-		return governor.NeedOnPath(required, "/", id), nil
-	case strings.Contains(id, "://"):
-		return governor.NeedOnURL(required, id), nil
-	default:
-		host, err := rawx.ParseHost(id)
-		return policy.Access(required, host), err
-	}
-}
-
-func (e evaluation) relationNeed() (policy.Need, error) {
-	if strings.Contains(e.Resource.Type, ":") {
-		return nil, fmt.Errorf("the resource's type %q holds a colon", e.Resource.Type)
-	}
-	permission, err := rebac.ParsePermission(e.Action.Name, e.Resource.Type+":"+e.Resource.ID)
-	return policy.Relation(permission), err
-}
-
 func answerTo(ruling governor.Ruling) answer {
-	reply := answer{Decision: ruling.Verdict == policy.Allow, Context: explanation{ID: ruling.ID}}
+	reply := answer{Decision: ruling.Verdict.Passes(), Context: explanation{
+		Verdict: ruling.Verdict, Approvable: ruling.IsApprovable(), Deferred: ruling.Deferred, ID: ruling.ID,
+	}}
+	if i := slices.IndexFunc(ruling.Objections, func(o policy.Objection) bool { return o.Denied == string(policy.Unreadable) }); i >= 0 {
+		reply.Context.Error = &failure{http.StatusBadRequest, ruling.Objections[i].Reason}
+	}
 	for _, objection := range ruling.Objections {
 		reply.Context.Reason = cmp.Or(reply.Context.Reason, objection.Message)
 		reply.Context.Denials = append(reply.Context.Denials, denial{objection.Denied, objection.Reason, objection.Fix})
@@ -146,7 +140,7 @@ func answerTo(ruling governor.Ruling) answer {
 
 // refusal answers an evaluation that could not be put to the policy.
 func refusal(err error) answer {
-	return answer{Context: explanation{Error: &failure{http.StatusBadRequest, err.Error()}}}
+	return answer{Context: explanation{Verdict: policy.Deny, Error: &failure{http.StatusBadRequest, err.Error()}}}
 }
 
 // lenientString is empty if its JSON value is of another type.

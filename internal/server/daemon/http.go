@@ -32,6 +32,7 @@ func (d *daemon) routes() http.Handler {
 	mux.HandleFunc("GET /healthz", d.health)
 	mux.Handle("GET /metrics", requireToken(d.token, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP))
 	mux.Handle("GET "+authzen.DiscoveryPath, authzen.EchoRequestID(http.HandlerFunc(authzen.ServeDiscovery)))
+	mux.HandleFunc("GET "+authzen.OpenAPIPath, authzen.ServeOpenAPI)
 	mux.Handle("POST "+authzen.EvaluationPath, authzen.EchoRequestID(requireToken(d.token, api.ServeEvaluation)))
 	mux.Handle("POST "+authzen.EvaluationsPath, authzen.EchoRequestID(requireToken(d.token, api.ServeEvaluations)))
 	page := console.Handler(d.governor, d.token)

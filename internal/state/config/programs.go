@@ -27,9 +27,13 @@ func (r *reader) programs(n *yaml.Node, depth int) (described []policy.Program) 
 				r.collect(&program.Operands, func(role string) (string, error) { return role, nil })(n)
 				r.note(n, programs.CheckOperands(program.Operands))
 			},
+			"groups":      r.flag(&program.Groups),
 			"needs":       r.capabilities(&program.Needs),
 			"subcommands": func(n *yaml.Node) { program.Subcommands = r.programs(n, depth+1) },
 		})
+		if program.Groups && (depth > 0 || len(program.Options)+len(program.Operands)+len(program.Subcommands) > 0 || program.Needs != 0) {
+			r.fail(name, "groups is for a whole program, whose command groups then decide alone: write %s with groups: true and no other key", name.Value)
+		}
 		described = append(described, program)
 	})
 	return described

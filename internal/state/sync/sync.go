@@ -33,6 +33,8 @@ type Report struct {
 	IDs map[string]map[string]string `json:"ids,omitempty"`
 	// Before and After have the policies of the agents whose file this sync changed.
 	Before, After governor.Outlook `json:"-"`
+	// Synced has those of all the Agents.
+	Synced governor.Outlook `json:"-"`
 }
 
 // Files registers the given policy files and regenerates all that comes from
@@ -118,6 +120,9 @@ func replaceAndCompare(g *governor.Governor, c *change, files []*config.File) (r
 		return report, err
 	}
 	report.Before = before
+	if report.Synced, err = g.OutlookAt(c.tx, slices.Sorted(slices.Values(report.Agents))); err != nil {
+		return report, err
+	}
 	report.After, err = g.OutlookAt(c.tx, agents)
 	return report, err
 }

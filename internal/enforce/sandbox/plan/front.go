@@ -14,6 +14,9 @@ type front struct {
 	waiting []cursor
 	// ready are at a segment that an entry must match.
 	ready []cursor
+	// named has the positions of those at a name, by that name, and globs of the others.
+	named map[string][]int
+	globs []int
 	// matchesAnyName is set if a glob ends at every entry, but perhaps for some special ones.
 	matchesAnyName bool
 	// steps holds, by the positions of the ready cursors that an entry matches, where that leads.
@@ -28,16 +31,22 @@ type step struct {
 }
 
 func newFront(cursors []cursor) *front {
-	f := &front{steps: map[string]*step{}}
+	f := &front{steps: map[string]*step{}, named: map[string][]int{}}
 	for _, c := range cursors {
 		for ; len(c.rest) > 0 && c.rest[0].isAnyDepth(); c.rest = c.rest[1:] {
 			if !c.coversAll() && !slices.ContainsFunc(f.waiting, c.isSame) {
 				f.waiting = append(f.waiting, c)
 			}
 		}
-		if len(c.rest) > 0 {
-			f.ready = append(f.ready, c)
+		if len(c.rest) == 0 {
+			continue
 		}
+		if at := c.rest[0]; at.isGlob {
+			f.globs = append(f.globs, len(f.ready))
+		} else {
+			f.named[at.text] = append(f.named[at.text], len(f.ready))
+		}
+		f.ready = append(f.ready, c)
 	}
 	f.matchesAnyName = slices.ContainsFunc(f.advance(policy.AnyName).advanced, cursor.isAtEnd)
 	return f
@@ -47,13 +56,18 @@ func (c cursor) isSame(other cursor) bool { return &other.rest[0] == &c.rest[0] 
 
 // mustList reports whether the folder's entries have to be read, or can be looked up by name.
 func (f *front) mustList() bool {
-	return len(f.waiting) > 0 || slices.ContainsFunc(f.ready, func(c cursor) bool { return c.rest[0].isGlob })
+	return len(f.waiting) > 0 || len(f.globs) > 0
 }
 
 func (f *front) advance(name string) *step {
 	foldedName, positions := text.Fold(name), make([]byte, 0, 64)
-	for i, c := range f.ready {
-		if c.rest[0].matches(name, foldedName) && (c.role != protectedConfig || name != "node_modules") {
+	candidates := f.globs
+	if named := f.named[name]; named != nil {
+		candidates = slices.Concat(candidates, named)
+		slices.Sort(candidates)
+	}
+	for _, i := range candidates {
+		if c := f.ready[i]; c.rest[0].matches(name, foldedName) && (c.role != protectedConfig || name != "node_modules") {
 			positions = binary.NativeEndian.AppendUint32(positions, uint32(i))
 		}
 	}

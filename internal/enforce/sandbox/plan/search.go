@@ -187,13 +187,13 @@ func (s *search) list(folder place) (entries []fs.DirEntry, err error) {
 		return nil, fmt.Errorf("the policy's globs cover over %d files or single out over %d, the last in %s: anchor them to smaller folders",
 			maxEntries, maxMounts, folder.path)
 	}
-	var seen []string
+	seen := map[string]bool{}
 	for _, c := range f.ready {
 		name := c.rest[0].text
-		if c.rest[0].isGlob || isListed && !c.reserves || slices.Contains(seen, name) {
+		if c.rest[0].isGlob || isListed && !c.reserves || seen[name] {
 			continue
 		}
-		seen = append(seen, name)
+		seen[name] = true
 		switch info, err := os.Lstat(path.Join(folder.path, name)); {
 		case err == nil && !isListed:
 			entries = append(entries, fs.FileInfoToDirEntry(info))

@@ -1,0 +1,70 @@
+package authzen
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+
+	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/client/claudecode"
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// isToolCall tells a call, which has arguments, from the question whether the agent holds a tool.
+func (e evaluation) isToolCall() bool {
+	return e.Action.Name == string(rebac.Use) && e.Resource.Type == string(rebac.Tool) && len(e.Resource.Properties) > 0
+}
+
+// checkNoStrayArgument fails if a tool's argument stands where it would go unjudged, since a yes would seem to cover it.
+func (e evaluation) checkNoStrayArgument() error {
+	for _, name := range []string{"command", "file_path", "url"} {
+		if e.Action.Properties[name] != nil || e.Resource.Properties[name] != nil && !e.isToolCall() {
+			return fmt.Errorf(`%s is judged only among the resource's properties, for the action "use" on a resource of the type "tool"`, name)
+		}
+	}
+	return nil
+}
+
+// toolCall reads a tool's arguments as the hook reads those of Claude Code, whose tools are the SDK's.
+func toolCall(tool string, given properties) ([]analysis.Call, []policy.Need, error) {
+	var dir string
+	if err := given.read("cwd", "an absolute path", &dir); err != nil {
+		return nil, nil, err
+	}
+	arguments := maps.Clone(given)
+	delete(arguments, "cwd")
+	input, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, nil, err
+	}
+	if dir != "" && !filepath.IsAbs(dir) {
+		return nil, nil, fmt.Errorf("the cwd %q is not absolute", dir)
+	}
+	// With no cwd, no relative path may be taken from this stand-in: see below.
+	e := claudecode.Client.Protocol.ReadRecorded(tool, input, filepath.Join("/", dir))
+	if e.Err != nil {
+		return nil, nil, e.Err
+	}
+	for i, call := range e.Calls {
+		switch {
+		case call.Input.Unknown != "":
+			return nil, nil, fmt.Errorf("these arguments of %s cannot be judged: %s", tool, call.Input.Unknown)
+		case dir == "" && call.Input.Command != "":
+			return nil, nil, errors.New("a command needs the property cwd, the absolute path of the folder that it runs in")
+		}
+		e.Calls[i].Dir = dir
+	}
+	return e.Calls, e.Needs, nil
+}
+
+// read decodes a property, if there is one.
+func (p properties) read(name, kind string, into any) error {
+	if p[name] != nil && json.Unmarshal(p[name], into) != nil {
+		return fmt.Errorf("the property %s must be %s", name, kind)
+	}
+	return nil
+}
