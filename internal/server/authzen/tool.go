@@ -1,6 +1,7 @@
 package authzen
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,17 +45,19 @@ func toolCall(tool string, given properties) ([]analysis.Call, []policy.Need, er
 	if dir != "" && !filepath.IsAbs(dir) {
 		return nil, nil, fmt.Errorf("the cwd %q is not absolute", dir)
 	}
-	// With no cwd, no relative path may be taken from this stand-in: see below.
+	// The reader needs some folder. Each call is then given the true one, or none.
 	e := claudecode.Client.Protocol.ReadRecorded(tool, input, filepath.Join("/", dir))
 	if e.Err != nil {
 		return nil, nil, e.Err
 	}
 	for i, call := range e.Calls {
+		file := cmp.Or(call.Input.FilePath, call.Input.NotebookPath, call.Input.Path)
+		isRelative := (file != "" || call.Input.Pattern != "") && !filepath.IsAbs(file)
 		switch {
 		case call.Input.Unknown != "":
 			return nil, nil, fmt.Errorf("these arguments of %s cannot be judged: %s", tool, call.Input.Unknown)
-		case dir == "" && call.Input.Command != "":
-			return nil, nil, errors.New("a command needs the property cwd, the absolute path of the folder that it runs in")
+		case dir == "" && (call.Input.Command != "" || isRelative):
+			return nil, nil, errors.New("a command or a relative path needs the property cwd, the absolute path of the working directory")
 		}
 		e.Calls[i].Dir = dir
 	}
