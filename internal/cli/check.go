@@ -12,6 +12,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -37,7 +38,9 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			if o.policyFile != "" {
-				sync.UseFile(a.governor, o.policyFile)
+				if err := a.useFileWithFacts(o.policyFile); err != nil {
+					return err
+				}
 			}
 			if request.Agent, err = a.chooseAgent(o.agent, o.policyFile); err != nil {
 				return err
@@ -119,4 +122,17 @@ func (a *app) check(request governor.Request) error {
 		governor.Ruling
 		Needs audit.Needs `json:"needs"`
 	}{ruling, audit.EncodeNeeds(ruling.Needs...)}, ruling.Verdict == policy.Allow)
+}
+
+// useFileWithFacts has the governor decide by a file as `remit run --policy` would.
+func (a *app) useFileWithFacts(path string) error {
+	file, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	use, err := sync.Fixed(file)
+	if err == nil {
+		use(a.governor)
+	}
+	return err
 }
