@@ -53,6 +53,13 @@ type forgeWorld struct {
 // newForgeWorld takes giteaURL or giteaSSH for the origin. In the policy, REPO stands for the repository's name.
 func newForgeWorld(t *testing.T, policy, forge string) forgeWorld {
 	t.Helper()
+	w := newUnsyncedWorld(t, policy, forge)
+	w.Remit("permissions", "sync", "remit.yaml")
+	return w
+}
+
+func newUnsyncedWorld(t *testing.T, policy, forge string) forgeWorld {
+	t.Helper()
 	s, repo := theServers(), "app-"+strings.ToLower(rand.Text()[:8])
 	world := harness.NewWorld(t, map[string]string{
 		"remit.yaml": strings.ReplaceAll(policy, "REPO", repo), ".gitignore": ".env\nnode_modules\n*.sh\n/work\n", ".env": "FILE_KEY=" + apiKey + "-file\n",
@@ -70,7 +77,6 @@ func newForgeWorld(t *testing.T, policy, forge string) forgeWorld {
 	s.askGitea("/user/repos", map[string]string{"name": repo})
 	w.person("git checkout -q -b main && git add -A && git commit -qm first && git remote add origin " + forge + "/acme/" + repo + ".git && git push -qu origin main" +
 		" && git remote add hub https://github.com/acme/app.git")
-	w.Remit("permissions", "sync", "remit.yaml")
 	t.Cleanup(func() { runAfterTest(w.RemitCommand("stop")) })
 	return w
 }

@@ -76,18 +76,20 @@ func (w stubWorld) program(name, script string) {
 	}
 }
 
+type hookAnswer struct {
+	HookSpecificOutput struct {
+		PermissionDecision, PermissionDecisionReason string
+		UpdatedInput                                 struct{ Command string }
+	}
+}
+
 // ask returns the hook's verdict on a line, with its reason, and what the client would run after a yes.
 func (w stubWorld) ask(line string) (verdict string, command *exec.Cmd) {
 	w.t.Helper()
 	event, _ := json.Marshal(map[string]any{"session_id": "s", "cwd": w.Project, "tool_name": "Bash", "tool_input": map[string]string{"command": line}})
 	hook := w.RemitCommand("hook", "claude-code", "--agent", "dev")
 	hook.Stdin = strings.NewReader(string(event))
-	var answer struct {
-		HookSpecificOutput struct {
-			PermissionDecision, PermissionDecisionReason string
-			UpdatedInput                                 struct{ Command string }
-		}
-	}
+	var answer hookAnswer
 	if output := w.Run(hook); json.Unmarshal([]byte(output), &answer) != nil {
 		w.t.Fatalf("the hook printed %q", output)
 	}

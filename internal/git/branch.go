@@ -19,7 +19,7 @@ func (r Repo) Branch(getenv Getenv) string {
 	if r.GitDir == "" {
 		return ""
 	}
-	own, err := readConfigFile(r.ConfigFile())
+	own, err := r.OwnConfig()
 	if err != nil || cmp.Or(getenv("GIT_REFERENCE_BACKEND"), own.Get("extensions.refstorage"), "files") != "files" {
 		return AnyBranch
 	}

@@ -35,11 +35,18 @@ func (r Repo) Configs(branch string, getenv Getenv) ([]Config, error) {
 	return reader.readAll()
 }
 
-// PersonalConfigs is [Repo.Configs] without the repository's own files.
-func (r Repo) PersonalConfigs(branch string, getenv Getenv) ([]Config, error) {
-	reader := configReader{repo: r, branch: branch, getenv: getenv, isPersonal: true}
-	return reader.readAll()
+// PersonalConfig is the first of [Repo.Configs], without the repository's own files and those that an agent could have written.
+func (r Repo) PersonalConfig(getenv Getenv, isWritable func(file string) bool) (Config, error) {
+	reader := configReader{repo: r, branch: r.Branch(getenv), getenv: getenv, isPersonal: true, skips: isWritable}
+	configs, err := reader.readAll()
+	if err != nil {
+		return nil, err
+	}
+	return configs[0], nil
 }
+
+// OwnConfig returns the settings of [Repo.ConfigFile] alone.
+func (r Repo) OwnConfig() (Config, error) { return readConfigFile(r.ConfigFile()) }
 
 // configReader reads git's config files in git's order.
 type configReader struct {
@@ -47,6 +54,8 @@ type configReader struct {
 	branch     string
 	getenv     Getenv
 	isPersonal bool
+	// skips, if set, names the files to leave out.
+	skips func(file string) bool
 	// pending holds settings that git is about to add to the repository's own file.
 	pending Config
 
@@ -142,7 +151,7 @@ func (c *configReader) read(file string, depth int) error {
 		return fmt.Errorf("there are too many includes on the way to %s", file)
 	}
 	settings, err := c.parse(file)
-	if err != nil {
+	if err != nil || len(settings) == 0 || c.skips != nil && c.skips(file) {
 		return err
 	}
 	return c.add(settings, file, depth)

@@ -77,7 +77,7 @@ func (r Repo) entriesIn(indexFile string) (entries []entry, hashSize int, err er
 	if isMissing(err) {
 		return nil, 0, nil
 	}
-	own, configErr := readConfigFile(r.ConfigFile())
+	own, configErr := r.OwnConfig()
 	if err := errors.Join(err, configErr); err != nil {
 		return nil, 0, err
 	}

@@ -10,7 +10,7 @@ const maxSubmoduleDepth = 8
 
 // IsInert reports whether the repository has no hook, and only inert settings of its own. One that cannot be read is not inert.
 func (r Repo) IsInert() bool {
-	own, err := readConfigFile(r.ConfigFile())
+	own, err := r.OwnConfig()
 	hasHook, hooksErr := holdsHook(r.hooksFolder(), AnyWork)
 	// A commondir beside a config would make git read another.
 	isRedirected := r.GitDir == r.CommonDir && path.Clean(firstLine(r.GitDir+"/commondir")) != "."

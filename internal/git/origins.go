@@ -36,7 +36,7 @@ func hashBlob(size int, content []byte) []byte {
 
 // BlobID returns the name that the repository gives to some content.
 func (r Repo) BlobID(content []byte) string {
-	own, _ := readConfigFile(r.ConfigFile()) // A wrong guess names no object.
+	own, _ := r.OwnConfig() // A wrong guess names no object.
 	return hex.EncodeToString(hashBlob(hashSizeIn(own), content))
 }
 

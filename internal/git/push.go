@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,30 +38,52 @@ func ReadPush(from io.Reader) (push Push, err error) {
 	if err != nil {
 		return push, err
 	}
-	// In a signed push the updates lie between the certificate's header and its signature.
-	isCertificate, isUpdates := false, true
-	for _, line := range lines {
+	for i, line := range lines {
 		line, capabilities, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\x00")
 		push.capabilities = append(push.capabilities, strings.Fields(capabilities)...)
-		switch update, isUpdate := parseUpdate(line); {
-		case isUpdate:
-			push.Updates = append(push.Updates, update)
-		case strings.Contains(line, "\n"):
-			return push, errors.New("a line of the push holds several")
-		case line == "push-cert":
-			isCertificate, isUpdates = true, false
-		case isCertificate && line == "":
-			isUpdates = len(push.Updates) == 0
-		case isCertificate && strings.HasPrefix(line, "-----BEGIN "):
-			isUpdates = false
-		case isUpdates && !strings.HasPrefix(line, "shallow "):
-			return push, fmt.Errorf("%.80q is no update of a ref", line)
+		if line == "push-cert" {
+			err = cmp.Or(err, push.addCertified(lines[i+1:]))
+			break
+		}
+		if !strings.HasPrefix(line, "shallow ") {
+			err = cmp.Or(err, push.add(line))
 		}
 	}
-	if slices.Contains(push.capabilities, "push-options") {
+	// A server takes a capability with a value for the one without.
+	if err == nil && slices.ContainsFunc(push.capabilities, func(name string) bool { return strings.HasPrefix(name, "push-options") }) {
 		push.Options, err = readSection(from)
 	}
 	return push, err
+}
+
+func (p *Push) add(line string) error {
+	update, isUpdate := parseUpdate(line)
+	if !isUpdate {
+		return fmt.Errorf("%.80q is no update of a ref", line)
+	}
+	p.Updates = append(p.Updates, update)
+	return nil
+}
+
+// addCertified takes the updates of a signed push, which lie between its certificate's header and signature.
+func (p *Push) addCertified(packets []string) error {
+	// A server joins the packets before it reads them.
+	isOneLine := func(packet string) bool {
+		return strings.IndexAny(packet, "\n\x00") == len(packet)-1 && strings.HasSuffix(packet, "\n")
+	}
+	isSignature := func(packet string) bool { return strings.HasPrefix(packet, "-----BEGIN ") }
+	blank, signature := slices.Index(packets, "\n"), slices.IndexFunc(packets, isSignature)
+	if blank < 1 || signature < blank || slices.Index(packets, "push-cert-end\n") != len(packets)-1 ||
+		slices.ContainsFunc(packets, func(packet string) bool { return !isOneLine(packet) }) ||
+		slices.ContainsFunc(packets[signature+1:], isSignature) {
+		return errors.New("the certificate of the push is malformed")
+	}
+	for _, packet := range packets[blank+1 : signature] {
+		if err := p.add(strings.TrimSuffix(packet, "\n")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func parseUpdate(line string) (update RefUpdate, isValid bool) {

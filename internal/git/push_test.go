@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -20,11 +21,18 @@ func packets(lines ...string) (text string) {
 func TestReadPushFindsEachUpdateOrFails(t *testing.T) {
 	a, b, none := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("0", 40)
 	update := a + " " + b + " refs/heads/x"
+	signed := func(lines ...string) string {
+		return packets(slices.Concat([]string{"push-cert\x00 a"}, lines, []string{"-----BEGIN PGP SIGNATURE-----\n", "\n", "ab\n", "push-cert-end\n"})...)
+	}
 	for input, want := range map[string]string{
-		packets(update+"\x00 report-status", a+" "+none+" refs/tags/v1") + "PACK":                                     "[x refs/tags/v1] [] PACK",
-		packets("shallow "+a, update+"\x00 push-options") + packets("ci.skip") + "PACK":                               "[x] [ci.skip] PACK",
-		packets("push-cert\x00 a", "pusher me\n", "\n", update+"\n", "-----BEGIN PGP SIGNATURE-----\n", "\n", "ab\n"): "[x] [] ",
-		packets(a + " " + b + " refs/heads/refs/tags/v1"):                                                             "[refs/heads/refs/tags/v1] [] ",
+		packets(update+"\x00 report-status", a+" "+none+" refs/tags/v1") + "PACK":       "[x refs/tags/v1] [] PACK",
+		packets("shallow "+a, update+"\x00 push-options") + packets("ci.skip") + "PACK": "[x] [ci.skip] PACK",
+		signed("pusher me\n", "\n", update+"\n"):                                        "[x] [] ",
+		signed(update+"\n", "\n", a+" "+b, " refs/heads/main\n"):                        "error",
+		signed(update+"\n", "\n", strings.ToUpper(a)+" "+b+" refs/heads/main\n"):        "error",
+		signed("pusher me\n", "\n", "-----BEGIN A\n", update+"\n"):                      "error",
+		packets(update+"\x00 push-options=1") + packets("ci.skip"):                      "[x] [ci.skip] ",
+		packets(a + " " + b + " refs/heads/refs/tags/v1"):                               "[refs/heads/refs/tags/v1] [] ",
 		packets(): "[] [] ",
 		packets(update, strings.ToUpper(a)+" "+b+" refs/heads/main"): "error",
 		packets("push-cert\x00 a", "\n"+update+"\n"):                 "error",

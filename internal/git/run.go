@@ -67,13 +67,13 @@ func OriginURL(dir string) (string, error) { return run(dir, "remote", "get-url"
 
 // WrittenOriginURL is [OriginURL] by the repository's own config file alone, or "". It runs nothing and heeds no variable.
 func (r Repo) WrittenOriginURL() string {
-	own, _ := readConfigFile(r.ConfigFile()) // What cannot be read names no origin.
+	own, _ := r.OwnConfig() // What cannot be read names no origin.
 	return cmp.Or(own.All("remote.origin.url")...)
 }
 
 // IsAcknowledged reports whether git's folder lies in the work tree or names it. A .git file alone could point anywhere.
 func (r Repo) IsAcknowledged() bool {
-	own, _ := readConfigFile(r.ConfigFile()) // As above.
+	own, _ := r.OwnConfig() // As above.
 	dotGit, workTree := filepath.Join(r.Top, ".git"), own.Get("core.worktree")
 	if r.GitDir != r.CommonDir {
 		return filepath.Dir(filepath.Dir(r.GitDir)) == r.CommonDir && join(r.GitDir, firstLine(filepath.Join(r.GitDir, "gitdir"))) == dotGit

@@ -34,7 +34,7 @@ func spread(sources *policy.Sources) {
 		}
 	}
 	for i, d := range definitions {
-		written := d.Never.Paths
+		written, named := d.Never.Paths, slices.Concat(d.Never.Paths, d.Secrets.Files)
 		paths, except, files := patternList{patterns: d.Never.Paths}, patternList{patterns: d.Never.Except}, patternList{patterns: d.Secrets.Files}
 		var anywhere policy.Rules
 		for _, stored := range d.Stored {
@@ -47,18 +47,34 @@ func spread(sources *policy.Sources) {
 				continue
 			}
 			// By granting a folder, a project's file must not carry the user's exceptions to a place that the user has closed.
-			excepts := i < firstBase || slices.Contains(d.Folders(), folder) || !slices.ContainsFunc(written, func(pattern string) bool {
-				place, _ := text.SplitGlob(pattern)
-				place = text.EscapeGlob(place) + "/"
-				return strings.HasPrefix(place, folder) || strings.HasPrefix(folder, place)
-			})
+			excepts := i < firstBase || slices.Contains(d.Folders(), folder) || !mayMatchIn(written, folder)
 			if paths.addBelow(folder, anywhere.Never.Paths); excepts {
 				except.addBelow(folder, anywhere.Never.Except)
+			}
+			for _, system := range systemFolders {
+				if strings.HasPrefix(system, folder) && !mayMatchIn(named, system) {
+					except.addBelow(system, []string{"**"})
+				}
 			}
 			files.addBelow(folder, anywhere.Secrets.Files)
 		}
 		d.Never.Paths, d.Never.Except, d.Secrets.Files = paths.patterns, except.patterns, files.patterns
 	}
+}
+
+// systemFolders hold no secret of the person's, but many files that are named like one. A grant on all of the machine spreads no pattern to them.
+var systemFolders = []string{
+	"/sys/", "/usr/bin/", "/usr/sbin/", "/usr/include/", "/usr/lib/", "/usr/lib64/", "/usr/libexec/", "/usr/share/", "/nix/store/",
+	"/etc/ssl/certs/", "/etc/pki/ca-trust/", "/etc/ca-certificates/",
+}
+
+// mayMatchIn reports whether one of some patterns could match in a folder, which is a pattern that ends in a slash.
+func mayMatchIn(patterns []string, folder string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		place, _ := text.SplitGlob(pattern)
+		place = text.EscapeGlob(place) + "/"
+		return strings.HasPrefix(place, folder) || strings.HasPrefix(folder, place)
+	})
 }
 
 func appendAnywhere(found, patterns []string) []string {

@@ -33,6 +33,23 @@ func TestSecretFilesInEveryGrantedFolder(t *testing.T) {
 	}
 }
 
+func TestAGrantOnTheWholeMachineLeavesTheSystemsFilesAlone(t *testing.T) {
+	w := governortest.New(t, `
+agents:
+  dev:
+    tools: [Read]
+    grants: [{id: all, paths: {allow: ["/**"]}, allowed: [read]}]
+    secrets: {files: ["**/*.pem"]}
+    never: {paths: [/usr/share/mine/**]}
+`)
+	for name, want := range map[string]policy.Verdict{
+		"/usr/lib/a.pem": policy.Allow, "/etc/ssl/certs/a.pem": policy.Allow,
+		"/srv/a.pem": policy.Deny, "/usr/src/a.pem": policy.Deny, "/usr/share/mine/a": policy.Deny,
+	} {
+		expect(t, w, request(w, "Read", name), want)
+	}
+}
+
 func TestSecrecyAndRevealedKeys(t *testing.T) {
 	w := governortest.New(t, withSecrets)
 	p, err := w.Policy("dev")

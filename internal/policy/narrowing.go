@@ -56,6 +56,13 @@ func (o *Outline) NarrowedGrants() (narrowed []Grant) {
 	return narrowed
 }
 
+// LendsLoginBeyondRepos reports whether a grant with `login` and no `repos` covers a host, as one on a package registry does.
+func (o *Outline) LendsLoginBeyondRepos(host rawx.Resource) bool {
+	return slices.ContainsFunc(o.layers[o.own].Grants, func(g Grant) bool {
+		return g.Login && g.Repos == nil && slices.ContainsFunc(g.Hosts.Allow, host.Matches)
+	})
+}
+
 // ParsePort reads a TCP port.
 func ParsePort(word string) (uint16, error) {
 	port, err := strconv.ParseUint(word, 10, 16)

@@ -36,6 +36,8 @@ func (o Objection) question(need Need) string {
 			want, why = describeAccess(grant, o.resource.Name), strings.Replace(why, "no grant covers it"+grant.DescribeRequests(), rules+" does not grant that", 1)
 			if need.isRoot(o.resource) {
 				want += " and the files in it"
+			} else if need.Request.HasRepo() && need.Request.Branch == AnyBranch {
+				want += ", on any branch"
 			}
 		}
 	}

@@ -83,9 +83,10 @@ func (g Grant) takesIn(need *AccessNeed, isLeftToProxy bool) bool {
 	}
 	inRepo := g.Repos == nil || request.HasRepo() && matchesAny(g.Repos, request.Repo) ||
 		isRead && (request.Repo == NoRepo || request.Repo == "" && slices.ContainsFunc(g.Repos, showsPage) || isLeftToProxy && request == Request{})
+	// The proxy cannot ask, so a session's yes to one branch must not stop the question about another.
+	awaitsRefs := isLeftToProxy && request.Branch == AnyBranch && need.Capabilities == rawx.Write && !g.isLeave
 	onBranch := g.Branches == nil || isRead || request.HasRepo() &&
-		(request.Branch == "" || request.HasBranch() && matchesRef(g.Branches, request.Branch) ||
-			isLeftToProxy && request.Branch == AnyBranch && need.Capabilities == rawx.Write)
+		(request.Branch == "" || request.HasBranch() && matchesRef(g.Branches, request.Branch) || awaitsRefs)
 	return atPort && (need.IsOpening || onRoute && inRepo && onBranch)
 }
 

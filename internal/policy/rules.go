@@ -122,6 +122,9 @@ type Grant struct {
 	Public bool `json:"public,omitempty"`
 	// Expires is when the store stops handing the grant out. It is zero for one that lasts.
 	Expires time.Time `json:"expires,omitzero"`
+
+	// isLeave marks one that a yes has given for a session.
+	isLeave bool
 }
 
 // Condition limits the calls that a grant applies to. The zero Condition is always true.

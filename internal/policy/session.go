@@ -138,7 +138,11 @@ func worksOnRepositories(need CommandNeed) bool { return need.Program == "git" |
 // gain adds what the session's approvals give, if the layer is one that asks.
 func (l *layer) gain(leave Leave) {
 	if l.Mode == Ask && !leave.IsEmpty() {
-		l.Grants, l.approvedTools = slices.Concat(l.Grants, leave.Grants), leave.Relations
+		l.Grants, l.approvedTools = slices.Clip(l.Grants), leave.Relations
+		for _, grant := range leave.Grants {
+			grant.isLeave = true
+			l.Grants = append(l.Grants, grant)
+		}
 		l.matched, l.Stored = l.Rules, append(slices.Clip(l.Stored), Rules{Grants: leave.Grants})
 	}
 }

@@ -36,7 +36,7 @@ func place(segments []string, isRead bool) policy.Request {
 		return request
 	}
 	// GitHub's API has a host of its own. That of GitHub Enterprise, Gitea and GitLab lies below /api/vN.
-	if len(segments) > 2 && segments[0] == "api" && slices.Contains([]string{"v1", "v3", "v4"}, segments[1]) {
+	if startsAPI(segments) {
 		segments = segments[2:]
 	}
 	var rest []string
@@ -52,6 +52,22 @@ func place(segments []string, isRead bool) policy.Request {
 		request.Branch = policy.AnyBranch
 	}
 	return request
+}
+
+func startsAPI(segments []string) bool {
+	return len(segments) > 2 && segments[0] == "api" && slices.Contains([]string{"v1", "v3", "v4"}, segments[1])
+}
+
+// isInRepoAPI reports whether a path lies below a repository's in a forge's API, wherever that is mounted.
+// It can then end in the name of a file or branch, so its end says nothing of what a request does.
+func isInRepoAPI(segments []string) bool {
+	for i := range segments {
+		if rest := segments[i:]; startsAPI(rest) && (rest[2] == "repos" || rest[2] == "projects") {
+			// GitLab keeps a project's npm registry there.
+			return rest[2] == "repos" || len(rest) < 7 || !slices.Equal(rest[4:7], []string{"packages", "npm", "-"})
+		}
+	}
+	return false
 }
 
 // leavesRefs reports whether a change at a path below a repository's, in a forge's API, is known to move no ref.
@@ -71,6 +87,9 @@ func leavesRefs(path []string) bool {
 
 // splitGitPath splits a path of git's HTTP protocol, or of Git LFS, into the repository and what is asked of it.
 func splitGitPath(segments []string) (repo []string, service string) {
+	if isInRepoAPI(segments) {
+		return nil, ""
+	}
 	for i := 1; i < len(segments); i++ {
 		if segments[i] != "info" && !strings.HasPrefix(segments[i], "git-") {
 			continue

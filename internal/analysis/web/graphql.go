@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -24,6 +25,12 @@ type graphQLCall struct {
 	Extensions map[string]any `json:"extensions"`
 }
 
+// mayHoldFormFields reports whether a server could take the body for a form, and so find another query within one of its strings.
+func (r Request) mayHoldFormFields() bool {
+	types := r.Header["Content-Type"]
+	return (len(types) != 1 || !strings.HasPrefix(types[0], "application/json")) && bytes.ContainsRune(r.Body(), '&')
+}
+
 // asGraphQL takes a request for a read if every operation in it is a query, whichever of them the server would run.
 func (r Request) asGraphQL(m *Meaning, isPost bool) {
 	var calls []graphQLCall
@@ -34,6 +41,8 @@ func (r Request) asGraphQL(m *Meaning, isPost bool) {
 		for _, document := range query["query"] {
 			calls = append(calls, graphQLCall{Query: document})
 		}
+	case isPost && r.mayHoldFormFields():
+		return
 	case isPost:
 		// A member that is not known here, such as a stored query's id, could be run in place of the text.
 		body, strictly := r.Body(), json.RejectUnknownMembers(true)

@@ -73,6 +73,7 @@ func (r Request) Meaning() Meaning {
 	switch _, service := splitGitPath(segments); {
 	case service != "":
 		r.asGit(&m, service, isPost)
+	case isInRepoAPI(segments) || segments[0] == "repos":
 	case segments[len(segments)-1] == "graphql":
 		r.asGraphQL(&m, isPost)
 	case isPost && isAudit(m.Requests[0].Route):

@@ -70,6 +70,15 @@ func TestWhatARequestNeeds(t *testing.T) {
 
 		"POST /-/npm/v1/security/advisories/bulk\n\n{}": "read", "PUT /-/npm/v1/security/advisories/bulk\n\n{}": "action",
 
+		"POST /api/v4/projects/7/packages/npm/-/npm/v1/security/audits\n\n{}": "read",
+		// Each of these makes a file.
+		"POST /api/v1/repos/acme/app/contents/-/npm/v1/security/audits\n\n{}":                              "action acme/app *",
+		"POST /api/v1/repos/acme/app/contents/graphql\n\n" + `{"query":"{a}"}`:                             "action acme/app *",
+		"POST /git/api/v1/repos/acme/app/contents/info/lfs/objects/batch\n\n" + `{"operation":"download"}`: "action",
+
+		"POST /graphql\n\n" + `{"query":"{a}","operationName":"&query=mutation{b}&"}`:     "action",
+		"POST /graphql\nContent-Type: application/json\n\n" + `{"query":"{a(b: \"&\")}"}`: "read",
+
 		"GET /repos/acme/app/pulls": "read acme/app", "GET /api/v1/repos/acme/app": "read acme/app", "GET /api/v4/projects/acme%2Fapp/issues": "read acme/app",
 		"GET /user": "read -", "GET /user/repos": "read", "PATCH /user": "action",
 		"POST /repos/acme/app/pulls": "action acme/app", "POST /repos/acme/app/issues/1/comments": "action acme/app",

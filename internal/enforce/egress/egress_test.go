@@ -97,8 +97,8 @@ func (r *rig) Enforce(q Question) (policy.Approval, error) {
 
 func (*rig) Tell(string) {}
 
-func (*rig) Sent(host rawx.Resource) map[string]string {
-	return map[string]map[string]string{"keyed.localhost": {standIn: apiKey}}[host.Name]
+func (*rig) Sent(host rawx.Resource) map[string]Key {
+	return map[string]map[string]Key{"keyed.localhost": {standIn: {Value: apiKey}}}[host.Name]
 }
 
 func (*rig) Login(context.Context, *url.URL, bool) Login { return "token " + password }

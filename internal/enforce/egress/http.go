@@ -123,12 +123,14 @@ func (e *exchange) serve(w http.ResponseWriter, cut func()) error {
 	for _, need := range needs {
 		question.Needs = append(question.Needs, e.asJudged(e.client, need)...)
 	}
-	if e.Network.links.hold(r.Method, e.url) {
+	if e.Network.links.hold(r.Method, e.url) && (r.Method != http.MethodGet || e.meaning.Capability == rawx.Read) {
 		question.Needs = []policy.Need{policy.AccessNeed{Capabilities: e.need.Capabilities, Resource: e.target.Host, Incidental: true, Note: "a large file of a permitted repository"}}
 	}
 	isPermitted := e.permits(e.client, question.Needs...)
 	if isPermitted {
 		e.findLogin(needs, &question)
+	} else {
+		e.askForLoginToo(question.Needs)
 	}
 	// A build makes thousands of reads, and a push is logged with its refs.
 	isNews := !e.meaning.IsPush && (e.need.Capabilities != rawx.Read || e.client.isFirstRead(e.target.String()+needs[0].Request.Repo))

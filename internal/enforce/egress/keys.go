@@ -15,14 +15,21 @@ import (
 
 // Keys holds the credentials that a proxy may add to requests.
 type Keys interface {
-	// Sent returns the real values, by their stand-ins, that a host may be sent.
-	Sent(host rawx.Resource) map[string]string
+	// Sent returns the keys, by their stand-ins, that a host may be sent.
+	Sent(host rawx.Resource) map[string]Key
 	// Login returns the person's login for a URL, or the zero Login. Git's may differ from the one for an API.
 	Login(ctx context.Context, address *url.URL, isGit bool) Login
 	// Reject notes that a server did not take a login.
 	Reject(Login)
 	// Lent returns all that has been part of a login for a host.
 	Lent(host rawx.Resource) []string
+}
+
+// Key is the real value of a stand-in.
+type Key struct {
+	Value string
+	// IsForPlainHTTP marks a token that its host has issued for an http:// URL. No other crosses a network in the clear.
+	IsForPlainHTTP bool
 }
 
 // Login is the value of an Authorization header.
@@ -60,14 +67,31 @@ func (p *Proxy) hasKeysFor(target Target) bool {
 // A request that has a credential of the program's own keeps it.
 func (e *exchange) findLogin(needs []policy.AccessNeed, question *Question) {
 	authorization := e.request.Header.Get("Authorization")
+	isUnlent := func(need policy.AccessNeed) bool {
+		approved := need
+		approved.Login = true
+		return !e.LendsLogin(need) && !e.client.approvals().Covers(approved)
+	}
 	if e.Keys == nil || e.isMisnamed || authorization != "" && !isStandIn(authorization) || e.request.Method == http.MethodTrace ||
-		slices.ContainsFunc(needs, func(need policy.AccessNeed) bool { return !e.LendsLogin(need) }) {
+		slices.ContainsFunc(needs, isUnlent) {
 		return
 	}
 	if e.login = e.Keys.Login(e.request.Context(), e.url, e.meaning.IsGit); e.login != "" {
 		need := question.Needs[0].(policy.AccessNeed)
 		need.Note = "with your login"
 		question.Needs[0] = need
+	}
+}
+
+// askForLoginToo marks the needs of a refused change, such as publishing a package, where reading is done with the login.
+// The change would fail without it, so the refusal names a grant that lends it, and a one-time approval does.
+func (e *exchange) askForLoginToo(needs []policy.Need) {
+	for i := range needs {
+		change := needs[i].(policy.AccessNeed)
+		read := change
+		read.Capabilities = rawx.Read
+		change.Login = e.Keys != nil && !e.LendsLogin(change) && e.grantsLogin(read)
+		needs[i] = change
 	}
 }
 
@@ -85,10 +109,13 @@ func (e *exchange) addKeys() {
 	}
 	header, secrets := e.request.Header, e.Keys.Lent(e.target.Host)
 	var pairs []string
-	for standIn, value := range e.Keys.Sent(e.target.Host) {
-		pairs, secrets = append(pairs, standIn, value), append(secrets, value)
+	isPrivate := e.client.isTLS || IsLoopback(strings.Trim(e.target.Host.Name, "[]"))
+	for standIn, key := range e.Keys.Sent(e.target.Host) {
+		if secrets = append(secrets, key.Value); isPrivate || key.IsForPlainHTTP {
+			pairs = append(pairs, standIn, key.Value)
+		}
 	}
-	if isPrivate := e.client.isTLS || IsLoopback(strings.Trim(e.target.Host.Name, "[]")); pairs != nil && isPrivate && !e.isMisnamed {
+	if pairs != nil && !e.isMisnamed {
 		replacer := strings.NewReplacer(pairs...)
 		if user, password, isBasic := e.request.BasicAuth(); isBasic && replacer.Replace(user+password) != user+password {
 			e.request.SetBasicAuth(replacer.Replace(user), replacer.Replace(password))

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/enforce/egress"
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/plan"
 	"example.com/remit/internal/enforce/sandbox/stub"
@@ -90,8 +90,11 @@ func (h *hosted) model() policy.Model {
 func (k *keyring) keepFor(host string, keys map[string]string) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	k.tokens[host] = map[string]string{}
-	maps.Copy(k.tokens[host], keys)
+	kept := map[string]egress.Key{}
+	for standIn, value := range keys {
+		kept[standIn] = egress.Key{Value: value}
+	}
+	k.tokens[strings.Trim(host, "[]")] = kept
 }
 
 // makeClientFolder makes one for this run alone, so that nothing which an agent leaves there is obeyed later.

@@ -3,9 +3,8 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
-
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +30,7 @@ type keyring struct {
 	mutex sync.Mutex
 	// sent holds the keys of `secrets.send` by their stand-ins, and tokens those that a host has issued, by that host and their stand-ins.
 	sent   map[string]secret.Sent
-	tokens map[string]map[string]string
+	tokens map[string]map[string]egress.Key
 	// lookUps are by [logins.Scope], and lent by host.
 	lookUps  map[string]loginLookUp
 	lent     map[string][]string
@@ -45,7 +44,7 @@ type loginLookUp struct {
 
 func newKeyring() *keyring {
 	return &keyring{
-		sent: map[string]secret.Sent{}, tokens: map[string]map[string]string{},
+		sent: map[string]secret.Sent{}, tokens: map[string]map[string]egress.Key{},
 		lookUps: map[string]loginLookUp{}, lent: map[string][]string{}, rejected: map[egress.Login]time.Time{},
 	}
 }
@@ -60,10 +59,8 @@ func Logins(p *policy.Policy, env []string) []logins.Found {
 // follow takes the person's variables from a call that their client has started.
 func (k *keyring) follow(p *policy.Policy, env []string) {
 	reach := sync.OnceValue(func() reach { return reachOf(p) })
-	person := logins.Person{Env: env, IsWritable: func(name string) bool {
-		resolved, err := filepath.EvalSymlinks(name)
-		return err != nil || reach().mayWrite(name) || reach().mayWrite(resolved)
-	}}
+	person := logins.Person{Env: env, IsRegistry: p.LendsLoginBeyondRepos}
+	person.IsWritable = func(name string) bool { return reach().mayHaveWritten(name) }
 	person.Find = func(name string) string {
 		program, _ := reach().find(name, person.Getenv("PATH")) // Without it there is no login.
 		return program
@@ -90,7 +87,7 @@ func (k *keyring) person() logins.Person {
 // roots returns the authorities that the person trusts besides the system's.
 func (k *keyring) roots() string {
 	person := k.person()
-	return person.TrustedCertificates(person.GitTrustFiles(context.Background())...)
+	return person.TrustedCertificates(person.GitTrustFiles()...)
 }
 
 func (k *keyring) keep(sent secret.Sent) {
@@ -99,15 +96,16 @@ func (k *keyring) keep(sent secret.Sent) {
 	k.sent[sent.StandIn] = sent
 }
 
-// keepToken returns a stand-in for a token that a host has issued, which the proxy replaces towards that host.
-func (k *keyring) keepToken(host, token string) string {
+// keepToken returns a stand-in for a token that a server has issued for a URL, which the proxy replaces towards that host.
+func (k *keyring) keepToken(address *url.URL, token string) string {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
+	host := strings.ToLower(address.Hostname())
 	if k.tokens[host] == nil {
-		k.tokens[host] = map[string]string{}
+		k.tokens[host] = map[string]egress.Key{}
 	}
 	standIn := secret.NewSent(fmt.Sprint("token ", len(k.tokens[host])), host, token).StandIn
-	k.tokens[host][standIn] = token
+	k.tokens[host][standIn] = egress.Key{Value: token, IsForPlainHTTP: address.Scheme == "http"}
 	return standIn
 }
 
@@ -117,15 +115,11 @@ type keysOf struct {
 	exit *exit
 }
 
-func (k keysOf) Sent(host rawx.Resource) map[string]string {
+func (k keysOf) Sent(host rawx.Resource) map[string]egress.Key {
+	values := map[string]egress.Key{}
 	k.mutex.Lock()
-	values, candidates := map[string]string{}, make([]secret.Sent, 0, len(k.sent))
-	for standIn, token := range k.tokens[host.Name] {
-		values[standIn] = token
-	}
-	for _, sent := range k.sent {
-		candidates = append(candidates, sent)
-	}
+	maps.Copy(values, k.tokens[strings.Trim(host.Name, "[]")])
+	candidates := slices.Collect(maps.Values(k.sent))
 	k.mutex.Unlock()
 	if len(candidates) == 0 {
 		return values
@@ -134,7 +128,7 @@ func (k keysOf) Sent(host rawx.Resource) map[string]string {
 	if outline, err := k.exit.governor.OutlineFor(k.exit.request(egress.Question{})); err == nil {
 		for _, sent := range candidates {
 			if outline.Sends(sent.Key, host) {
-				values[sent.StandIn] = sent.Value
+				values[sent.StandIn] = egress.Key{Value: sent.Value}
 			}
 		}
 	}

@@ -29,6 +29,12 @@ func (r reach) mayWrite(name string) bool {
 	return !slices.ContainsFunc(decision.Objections, func(o policy.Objection) bool { return o.Ground != policy.ConfirmRule })
 }
 
+// mayHaveWritten is mayWrite for a file under any name.
+func (r reach) mayHaveWritten(name string) bool {
+	resolved, err := filepath.EvalSymlinks(name)
+	return err != nil || r.mayWrite(name) || r.mayWrite(resolved)
+}
+
 // mayCreate looks at the folders above too. That a wildcard forbids a name in a writable folder proves
 // nothing where there is no broker: mounts protect only the matches that they start with, and what the policy names in full.
 func (r reach) mayCreate(name string) bool {

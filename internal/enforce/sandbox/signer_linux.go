@@ -28,14 +28,12 @@ type signer struct {
 func findSigner(p *policy.Policy, dir string, env []string) (s signer, err error) {
 	s = signer{policy: p, env: env}
 	repo, _ := git.Find(dir)
-	branch := repo.Branch(s.getenv)
-	personal, err := repo.PersonalConfigs(branch, s.getenv)
-	if err != nil {
+	if s.personal, err = repo.PersonalConfig(s.getenv, reachOf(p).mayHaveWritten); err != nil {
 		return s, err
 	}
-	s.personal, s.effective, s.trusted = personal[0], personal[0], personal[0]
+	s.effective, s.trusted = s.personal, s.personal
 	// Git itself says what is wrong with the config of a repository.
-	if effective, err := repo.Configs(branch, s.getenv); err == nil {
+	if effective, err := repo.Configs(repo.Branch(s.getenv), s.getenv); err == nil {
 		if s.effective = effective[0]; slices.Contains(p.WorkTrees(), repo.Top) {
 			s.trusted = s.effective
 		}

@@ -38,7 +38,7 @@ func relayGit(r *stubRun) (int, error) {
 		return stub.CannotRun, nil //nolint:nilerr // The call has been told.
 	}
 	person := r.call.session.keys.person()
-	line := person.SSHCommand(r.call.ctx)
+	line := person.SSHCommand()
 	command := exec.Command("/bin/sh", slices.Concat([]string{"-c", line + ` "$@"`, "ssh"}, request.Arguments())...)
 	command.Dir, command.Env = "/", withVariables(person.Env, "GIT_PROTOCOL")
 	if lookUp(r.Env, "GIT_PROTOCOL") == "version=2" {
@@ -104,22 +104,34 @@ func (r *stubRun) relayToken(command *exec.Cmd) (int, error) {
 	if code, err := r.runOutside(command); code != 0 || err != nil {
 		return code, err
 	}
+	answer, err := r.call.session.keys.withTokenKept(output.Bytes())
+	if err != nil {
+		return 0, fmt.Errorf("the answer of git-lfs-authenticate: %w", err)
+	}
+	_, err = r.streams[1].Write(answer)
+	return 0, err
+}
+
+// withTokenKept returns an answer of git-lfs-authenticate with a stand-in for its token.
+func (k *keyring) withTokenKept(printed []byte) ([]byte, error) {
 	var answer struct {
 		Href      string            `json:"href"`
 		Header    map[string]string `json:"header,omitempty"`
 		ExpiresIn int               `json:"expires_in,omitempty"`
 		ExpiresAt string            `json:"expires_at,omitempty"`
 	}
-	if err := json.Unmarshal(output.Bytes(), &answer); err != nil {
-		return 0, fmt.Errorf("the answer of git-lfs-authenticate: %w", err)
+	if err := json.Unmarshal(printed, &answer); err != nil {
+		return nil, err
 	}
-	// Over plain HTTP the proxy adds no key.
-	if address, err := url.Parse(answer.Href); err == nil && address.Scheme == "https" {
-		for name, value := range answer.Header {
-			if scheme, token, hasScheme := strings.Cut(value, " "); hasScheme && strings.EqualFold(name, "Authorization") {
-				answer.Header[name] = scheme + " " + r.call.session.keys.keepToken(address.Hostname(), token)
-			}
+	address, err := url.Parse(answer.Href)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range answer.Header {
+		if strings.EqualFold(name, "Authorization") {
+			start := strings.IndexByte(value, ' ') + 1
+			answer.Header[name] = value[:start] + k.keepToken(address, value[start:])
 		}
 	}
-	return 0, json.NewEncoder(r.streams[1]).Encode(answer)
+	return json.Marshal(answer)
 }

@@ -5,37 +5,29 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"strings"
 
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/text"
 )
 
-// GitConfig returns the person's global and system settings as they are in the project, where an includeIf may add some.
-func (p Person) GitConfig(ctx context.Context) git.Config {
-	return append(p.gitConfig(ctx, "--system"), p.gitConfig(ctx, "--global")...)
-}
-
-func (p Person) gitConfig(ctx context.Context, scope string) (config git.Config) {
-	dir := cmp.Or(p.Project, "/")
-	listing := p.output(ctx, dir, "", nil, "git", "config", scope, "--includes", "--list", "--show-origin", "--null")
-	for fields := strings.Split(listing, "\x00"); len(fields) > 2; fields = fields[2:] {
-		key, value, hasValue := strings.Cut(fields[1], "\n")
-		file, setting := strings.TrimPrefix(fields[0], "file:"), git.Setting{Key: key, Value: value, NoValue: !hasValue}
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(dir, file)
-		}
-		if !p.IsWritable(file) {
-			config = append(config, setting)
-		}
-	}
+// gitConfig returns the person's global and system settings as they are in the project, where an includeIf may add some.
+func (p Person) gitConfig() git.Config {
+	config, _ := p.repo().PersonalConfig(p.Getenv, p.IsWritable) // Git itself says what is wrong with it.
 	return config
 }
 
+// repo returns the project's repository, or the zero Repo.
+func (p Person) repo() (repo git.Repo) {
+	if p.Project != "" {
+		repo, _ = git.Find(p.Project)
+	}
+	return repo
+}
+
 // SSHCommand returns the line of shell with which the person's git starts ssh. It is never a repository's.
-func (p Person) SSHCommand(ctx context.Context) string {
-	if line := cmp.Or(p.Getenv("GIT_SSH_COMMAND"), p.GitConfig(ctx).Get("core.sshcommand")); line != "" {
+func (p Person) SSHCommand() string {
+	if line := cmp.Or(p.Getenv("GIT_SSH_COMMAND"), p.gitConfig().Get("core.sshcommand")); line != "" {
 		return line
 	}
 	return text.ShellWord(cmp.Or(p.Getenv("GIT_SSH"), "ssh"))
@@ -61,13 +53,17 @@ func (p Person) fromGit(ctx context.Context, address *url.URL, isGit bool) Login
 		variables = append(variables, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
 		count++
 	}
-	for _, setting := range p.GitConfig(ctx) {
+	for _, setting := range p.gitConfig() {
 		if strings.HasPrefix(setting.Key, "credential.") {
 			add(setting)
 		}
 	}
 	// A repository may choose among the installed helpers, as with `credential.helper store`, but give no command.
-	for _, setting := range p.gitConfig(ctx, "--local") {
+	var own git.Config
+	if repo := p.repo(); repo.GitDir != "" && !p.IsWritable(repo.ConfigFile()) {
+		own, _ = repo.OwnConfig() // Git itself says what is wrong with it.
+	}
+	for _, setting := range own {
 		if strings.HasPrefix(setting.Key, "credential.") && !strings.ContainsAny(setting.Value, "!/ \t;&|$`<>(\n") {
 			add(setting)
 		}

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"example.com/remit/rawx"
 )
 
 // patience leaves a person time to unlock a keyring.
@@ -26,6 +28,8 @@ type Person struct {
 	Find func(name string) string
 	// IsWritable reports whether an agent could have written a file.
 	IsWritable func(name string) bool
+	// IsRegistry reports whether the person lends their login on a host for more than some repositories.
+	IsRegistry func(host rawx.Resource) bool
 }
 
 // Login is the value of an Authorization header.

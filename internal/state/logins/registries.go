@@ -3,11 +3,13 @@ package logins
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"strings"
 
 	"example.com/remit/internal/text"
+	"example.com/remit/rawx"
 )
 
 // npmSetting is a value of npm's, with where it is set.
@@ -16,23 +18,31 @@ type npmSetting struct{ value, source string }
 // npmSettings returns npm's settings, those that win last.
 func (p Person) npmSettings() map[string]npmSetting {
 	settings := map[string]npmSetting{}
-	files := []string{"/etc/npmrc", filepath.Join(p.Find("node"), "../../etc/npmrc"), cmp.Or(p.Getenv("npm_config_userconfig"), p.Getenv("NPM_CONFIG_USERCONFIG"), p.inHome(".npmrc"))}
-	if p.Project != "" {
-		files = append(files, filepath.Join(p.Project, ".npmrc"))
+	users := cmp.Or(p.Getenv("npm_config_userconfig"), p.Getenv("NPM_CONFIG_USERCONFIG"), p.inHome(".npmrc"))
+	for _, file := range []string{"/etc/npmrc", filepath.Join(p.Find("node"), "../../etc/npmrc"), users} {
+		maps.Copy(settings, p.readNPMSettings(file))
 	}
-	for _, file := range files {
-		for line := range strings.Lines(p.read(file)) {
-			if key, value, isSetting := strings.Cut(line, "="); isSetting {
-				value = variableInBraces().ReplaceAllStringFunc(strings.Trim(strings.TrimSpace(value), `"'`), func(reference string) string {
-					return p.Getenv(strings.Trim(reference, "${?}"))
-				})
-				settings[strings.TrimSpace(key)] = npmSetting{value, file}
-			}
+	// The project's file may be a stranger's, and can name any variable. So it gives logins alone, and only for the person's registries.
+	for key, setting := range p.readNPMSettings(filepath.Join(p.Project, ".npmrc")) {
+		if host, err := rawx.ParseURL("https:" + key); strings.HasPrefix(key, "//") && err == nil && p.IsRegistry(host) {
+			settings[key] = setting
 		}
 	}
 	for _, variable := range p.Env {
 		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(strings.ToLower(name), "npm_config_") {
 			settings[name[len("npm_config_"):]] = npmSetting{value, "the environment"}
+		}
+	}
+	return settings
+}
+
+func (p Person) readNPMSettings(file string) map[string]npmSetting {
+	settings := map[string]npmSetting{}
+	expand := func(reference string) string { return p.Getenv(strings.Trim(reference, "${?}")) }
+	for line := range strings.Lines(p.read(file)) {
+		if key, value, isSetting := strings.Cut(line, "="); isSetting {
+			value = strings.Trim(strings.TrimSpace(value), `"'`)
+			settings[strings.TrimSpace(key)] = npmSetting{variableInBraces().ReplaceAllStringFunc(value, expand), file}
 		}
 	}
 	return settings

@@ -24,7 +24,7 @@ func (p Person) Survey(ctx context.Context) (found []Found) {
 			found = append(found, Found{host, source})
 		}
 	}
-	if repo, isFound := git.Find(p.Project); isFound && p.Project != "" {
+	if repo := p.repo(); repo.GitDir != "" {
 		for _, remote := range repo.Remotes(p.Getenv) {
 			origin, path := git.SplitURL(remote)
 			switch address, err := url.Parse(origin + "/" + path); {

@@ -2,7 +2,6 @@ package logins
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 )
@@ -37,8 +36,8 @@ func (p Person) TrustedCertificates(files ...string) string {
 }
 
 // GitTrustFiles returns the files of authorities that the person's git names.
-func (p Person) GitTrustFiles(ctx context.Context) (files []string) {
-	for _, setting := range p.GitConfig(ctx) {
+func (p Person) GitTrustFiles() (files []string) {
+	for _, setting := range p.gitConfig() {
 		if strings.HasPrefix(setting.Key, "http.") && strings.HasSuffix(setting.Key, ".sslcainfo") {
 			files = append(files, setting.Value)
 		}

@@ -32,6 +32,10 @@ func OfNewProject(dir string) (f Facts) {
 	if repo, found := git.Find(dir); found && repo.IsAcknowledged() && repo.Top == dir {
 		f.Origin, f.Repository = originOf(repo.WrittenOriginURL()), repositoryAround(dir)
 	}
+	// An archive brings its own .git, which must not open the person's network.
+	if f.Origin.isLocal() {
+		f.Origin = origin{}
+	}
 	return f
 }
 

@@ -1,6 +1,7 @@
 package preset
 
 import (
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -11,10 +12,23 @@ import (
 )
 
 // origin is where a project was cloned from. Repo is empty unless the URL plainly names one repository.
-type origin struct{ Host, Repo string }
+type origin struct {
+	Host, Repo string
+	// Port is set for a local host over HTTP, whose other ports are other services.
+	Port uint16
+}
+
+// isLocal reports whether the host is this machine or a bare address, which no forge on the internet goes by.
+func (o origin) isLocal() bool {
+	_, notAddress := netip.ParseAddr(strings.Trim(o.Host, "[]"))
+	return notAddress == nil || strings.HasSuffix("."+o.Host, ".localhost")
+}
 
 func originOf(remote string) origin {
 	o := origin{Host: remoteHost(remote)}
+	if o.isLocal() && strings.HasPrefix(remote, "http") {
+		o.Port = policy.PortOf(remote)
+	}
 	_, path := git.SplitURL(remote)
 	// A pattern in the place of a name would lend the login to other repositories.
 	if repo, err := policy.ParseRepo(strings.Trim(path, "/")); err == nil && o.Host != "" && plainRepo().MatchString(repo) && !strings.Contains(repo, "..") {
@@ -51,7 +65,7 @@ func remoteHost(remote string) string {
 		return ""
 	}
 	host, err := rawx.ParseHost(name)
-	if !hasColon || err != nil || strings.Contains(host.Name, "*") {
+	if !hasColon || err != nil || strings.ContainsAny(host.Name, "*{},") {
 		return ""
 	}
 	return host.Name

@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,19 @@ import (
 )
 
 const askTimeout = 20 * time.Second
+
+// npmRegistries returns the usual one, and then those of scopes.
+func (m machine) npmRegistries() []string {
+	var settings map[string]any
+	_ = json.Unmarshal([]byte(strings.Join(m.ask("npm", "config", "list", "--json"), "\n")), &settings) // Without npm there are none.
+	urls := m.ask("npm", "config", "get", "registry")
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if url, isText := settings[key].(string); isText && strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry") {
+			urls = append(urls, url)
+		}
+	}
+	return urls
+}
 
 // askPip prints the indexes that pip's settings and variables name, and where the default one keeps its files.
 const askPip = `from pip._internal.commands import create_command

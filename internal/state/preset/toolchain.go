@@ -54,21 +54,31 @@ func (f *Facts) addToolchains(m machine, used languages) {
 		sumDatabase, _, _ := strings.Cut(values[2], "+")
 		return strings.FieldsFunc(values[1]+",https://"+sumDatabase, func(r rune) bool { return r == ',' || r == '|' })
 	})
-	ask(used.node, &urls[1], func() []string { return m.ask("npm", "config", "get", "registry") })
+	ask(used.node, &urls[1], m.npmRegistries)
 	ask(used.python, &urls[2], m.pythonIndexes)
 	ask(used.rust, &urls[3], m.cargoRegistries)
 	ask(used.java, &urls[4], m.mavenRepositories)
 	asking.Wait()
 	for _, url := range slices.Concat(urls[:]...) {
-		// GOPROXY's "direct" and "off" are no URLs with a domain.
-		host, err := rawx.ParseURL(url)
-		list := &f.Registries
-		if slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", f.Origin.Host}, host.Name) {
-			list = &f.Forges
-		}
-		if err == nil && host.Kind == rawx.Host && host.Name != "off" && !strings.Contains(host.Name, "*") && !slices.Contains(*list, host.Name) {
-			*list = append(*list, host.Name)
-		}
+		f.addRegistry(url)
+	}
+}
+
+// addRegistry notes the host of a URL that a package manager fetches from.
+func (f *Facts) addRegistry(url string) {
+	// GOPROXY's "direct" and "off" are no URLs with a domain.
+	host, err := rawx.ParseURL(url)
+	if err != nil || host.Kind != rawx.Host || host.Name == "off" || strings.Contains(host.Name, "*") || slices.Contains(f.Forges, host.Name) {
+		return
+	}
+	// Cargo asks GitHub's API about an index that is kept in git. GitLab and Gitea serve packages below their own API.
+	isForge := slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", f.Origin.Host}, strings.TrimPrefix(host.Name, "api.")) ||
+		host.Name == f.Origin.Host || strings.Contains(url, "/api/v4/") || strings.Contains(url, "/api/packages/")
+	if isForge {
+		f.Forges = append(f.Forges, host.Name)
+		f.Registries = slices.DeleteFunc(f.Registries, func(name string) bool { return name == host.Name })
+	} else if !slices.Contains(f.Registries, host.Name) {
+		f.Registries = append(f.Registries, host.Name)
 	}
 }
 

@@ -39,7 +39,7 @@ func buildRoot(p *plan.Plan, stateDir, temp string, files []*os.File, r *readers
 	b := &builder{plan: p, root: -1, standIns: map[string]string{}}
 	defer b.closeAbove(0)
 	for i, mount := range p.Mounts {
-		if err := b.mount(mount, temp); err != nil && !isGone(mount, err) {
+		if err := b.mountOrMaskAbove(mount, temp); err != nil && !isGone(mount, err) {
 			return fmt.Errorf("putting %s into the sandbox: %w", mount.Path, err)
 		}
 		if i == 0 {
@@ -60,6 +60,15 @@ func buildRoot(p *plan.Plan, stateDir, temp string, files []*os.File, r *readers
 		return fmt.Errorf("entering the sandbox: %w", err)
 	}
 	return nil
+}
+
+// mountOrMaskAbove hides the nearest folder that it can, if a place within a real one cannot be reached. Its owner could open the way later.
+func (b *builder) mountOrMaskAbove(mount plan.Mount, temp string) error {
+	err := b.mount(mount, temp)
+	for folder := path.Dir(mount.Path); errors.Is(err, unix.EACCES) && folder != "/" && b.plan.Enclosing(folder).Kind == plan.Bind; folder = path.Dir(folder) {
+		err = b.mount(plan.Mount{Path: folder, Kind: plan.Mask}, temp)
+	}
+	return err
 }
 
 // isGone reports whether a mount failed because its file was removed after it was found, which leaves nothing to show or hide.
