@@ -42,7 +42,7 @@ func TestClaudeCodeAfterInit(t *testing.T) {
 			t.Errorf("step %d: failed is %v: %s", i, result.Failed, result.Text)
 		}
 	}
-	want := []string{"Write allow", "Edit allow", "Read allow", "Read deny", "Write ask", "Write deny"}
+	want := []string{"Write allow", "Edit allow", "Read allow", "Read deny", "Write ask", "Write deny", "Write deny"}
 	if logged := verdicts(t, w); !slices.Equal(logged, want) {
 		t.Errorf("logged %q, want %q", logged, want)
 	}

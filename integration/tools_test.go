@@ -27,7 +27,7 @@ func TestClaudeCodesBookkeepingNeedsNoPrompt(t *testing.T) {
 	if !strings.Contains(session.Output, `{"path":"/a"}`) {
 		t.Errorf("with --json-schema, the client printed %s", session.Output)
 	}
-	want := []string{"TaskOutput allow", "TodoWrite allow", "TodoWrite allow", "RemoteAgent ask", "TodoWrite allow"}
+	want := []string{"TaskOutput allow", "TodoWrite allow", "TodoWrite allow", "RemoteAgent ask", "RemoteAgent deny", "TodoWrite allow"}
 	if logged := verdicts(t, w); !slices.Equal(logged, want) {
 		t.Errorf("logged %q, want %q", logged, want)
 	}
