@@ -80,7 +80,7 @@ func (judge) Tell(string) {}
 // oneLogin is added to each request, and searched for in each response.
 type oneLogin string
 
-func (oneLogin) Sent(rawx.Resource) map[string]string { return nil }
+func (oneLogin) Sent(rawx.Resource) map[string]egress.Key { return nil }
 
 func (l oneLogin) Login(context.Context, *url.URL, bool) egress.Login {
 	return egress.Login("Bearer " + l)
