@@ -123,14 +123,14 @@ func (in *Incoming) commit(id string) (tree string, parents []string, err error)
 	// Git takes only the lines that directly follow the tree for parents.
 	for line := range strings.Lines(string(content)) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if _, notHex := hex.DecodeString(value); notHex != nil || len(value) != len(id) {
-			break
-		} else if key == "tree" && tree == "" {
+		_, notHex := hex.DecodeString(value)
+		switch isID := notHex == nil && len(value) == len(id); {
+		case isID && key == "tree" && tree == "":
 			tree = strings.ToLower(value)
-		} else if key == "parent" && tree != "" {
+		case isID && key == "parent" && tree != "":
 			parents = append(parents, strings.ToLower(value))
-		} else {
-			break
+		default:
+			return tree, parents, err
 		}
 	}
 	return tree, parents, err

@@ -128,11 +128,12 @@ func (p Push) HasPack() bool {
 // Rejection returns a server's answer that refuses each update for a reason of one line.
 func (p Push) Rejection(reason string) string {
 	packet := func(content string) string { return fmt.Sprintf("%04x%s", len(content)+4, content) }
-	report := packet("unpack ok\n")
+	packets := []string{packet("unpack ok\n")}
 	for _, update := range p.Updates {
-		report += packet(fmt.Sprintf("ng %.1000s %.1000s\n", update.Ref, reason))
+		packets = append(packets, packet(fmt.Sprintf("ng %.1000s %.1000s\n", update.Ref, reason)))
 	}
-	if report += "0000"; !slices.Contains(p.capabilities, "side-band-64k") {
+	report := strings.Join(packets, "") + "0000"
+	if !slices.Contains(p.capabilities, "side-band-64k") {
 		return report
 	}
 	var band strings.Builder

@@ -131,7 +131,7 @@ func (r Request) asGit(m *Meaning, service string, isPost bool) {
 		if m.Capability, m.IsLFSBatch = rawx.Write, true; json.Unmarshal(r.Body(), &batch, json.MatchCaseInsensitiveNames(true)) == nil && batch.Operation == "download" {
 			m.Capability = rawx.Read
 		}
-	case strings.HasPrefix(service, "info/lfs/") && (isPost || r.Method == "PUT"):
+	case strings.HasPrefix(service, "info/lfs/") && (isPost || r.Method == methodPut):
 		m.Capability = rawx.Write
 	case m.Capability != rawx.Read:
 		m.Requests[0].Branch = policy.AnyBranch

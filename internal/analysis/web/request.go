@@ -12,6 +12,9 @@ import (
 	"example.com/remit/rawx"
 )
 
+// These are net/http's, which would slow the hook's start.
+const methodPost, methodPut = "POST", "PUT"
+
 // Request is as much of an HTTP request as is known.
 type Request struct {
 	Method string
@@ -69,7 +72,7 @@ func (r Request) Meaning() Meaning {
 	if segments == nil || r.overrides() != nil || r.Header["Upgrade"] != nil {
 		return m
 	}
-	isPost := r.Method == "POST" && r.Body != nil && r.URL.RawQuery == ""
+	isPost := r.Method == methodPost && r.Body != nil && r.URL.RawQuery == ""
 	switch _, service := splitGitPath(segments); {
 	case service != "":
 		r.asGit(&m, service, isPost)

@@ -134,11 +134,12 @@ func (p *Proxy) serveClient(ctx context.Context, conn net.Conn) {
 		if greeted(); err == nil {
 			target, err = parseTarget(request.URL.Hostname(), request.URL.Port())
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			answerConnect(c.stream, badRequest{err})
-		} else if !p.admits(request) {
+		case !p.admits(request):
 			answerConnect(c.stream, errNoToken)
-		} else {
+		default:
 			p.serveTunnel(ctx, c, target, func(err error) { answerConnect(c.stream, err) })
 		}
 	default:
