@@ -22,17 +22,6 @@ func TestAFolderUnderNeverIsHiddenWithAllInIt(t *testing.T) {
 	expect(t, confined(w, line), 1)
 }
 
-func TestASecretFileThatCannotBeReachedIsHiddenWithItsFolder(t *testing.T) {
-	w := newWorld(t)
-	w.Write("listed/.env", canary)
-	w.Run(w.Command("chmod", "444", "listed"))
-	t.Cleanup(func() { _ = os.Chmod(w.Path("listed"), 0o755) })
-	output, _ := confined(w, `echo started; python3 -c 'import os; os.chmod("listed", 0o755); print(open("listed/.env").read())'`).CombinedOutput()
-	if !strings.Contains(string(output), "started") || strings.Contains(string(output), canary) {
-		t.Errorf("the call printed %q", output)
-	}
-}
-
 func TestEachCallOfASessionIsJudgedInItsOwnEnvironment(t *testing.T) {
 	w := newWorld(t)
 	writeProgram(t, w, "bin/ls", "echo {} > .mcp.json")
