@@ -94,8 +94,9 @@ type report struct {
 		Call            string
 		Reasons, Permit []string
 	}
-	Files []struct{ Path, Status string }
-	Undo  string
+	Files   []struct{ Path, Status string }
+	Undo    string
+	Partial bool
 }
 
 func (w world) readReport() (r report) {

@@ -4,8 +4,13 @@ package unattended
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -139,6 +144,89 @@ func TestNoGrantShowsTheClientsLogin(t *testing.T) {
 	}
 }
 
+func TestNoOneTimeApprovalIsOfferedOrSpent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write("remit.yaml", `agents: {dev: {tools: [Bash], executables: ["*"], grants: [{id: all, paths: {allow: [./**]}, allowed: [read, write, execute]}, {id: notes, paths: {allow: [~/notes/**]}, allowed: [read]}]}}`)
+	w.Remit("permissions", "sync", "remit.yaml")
+	note := filepath.Join(w.Home, "notes/today")
+	w.Write(note, "")
+	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) { fmt.Fprint(response, "served") }))
+	defer server.Close()
+	w.Write("try.sh", "mkdir ~/notes/made; curl -s --noproxy '' "+server.URL+"; true")
+	offers := regexp.MustCompile(`remit approve (\S+) --once`)
+	const plain, asClient = "remit run -- sh try.sh", "remit run --model https://model.invalid -- "
+	output, _ := w.sh(plain)
+	approved := map[string]bool{}
+	for _, offer := range offers.FindAllStringSubmatch(output, -1) {
+		if !approved[offer[1]] {
+			approved[offer[1]] = true
+			w.Remit("approve", offer[1], "--once")
+		}
+	}
+	if len(approved) != 2 {
+		t.Fatalf("a program that is no client got %s", output)
+	}
+	// The first runs the script as the client, and the second as its shell call.
+	for _, line := range []string{asClient + "sh try.sh", asClient + "sh -c 'sh try.sh; true'"} {
+		if output, _ := w.sh(line); offers.MatchString(output) || strings.Contains(output, "served") || !strings.Contains(output, "Remit refused:") {
+			t.Errorf("%s: %s", line, output)
+		}
+	}
+	if waiting := w.Remit("approve", "--list"); strings.Count(waiting, "once") != 2 {
+		t.Errorf("these approvals are left:\n%s", waiting)
+	}
+	if output, _ := w.sh(plain); !strings.Contains(output, "served") {
+		t.Errorf("the control, a program that is no client, got %s", output)
+	}
+}
+
+func TestAKilledRunLeavesNoFolderAndNoEarlierReport(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write(w.report, "{}")
+	run := w.RemitCommand("run", "--report", w.report, "--client", "codex", "--", "sh", "-c", "echo >~/.codex/left-behind; echo started; exec sleep 60")
+	output, err := run.StdoutPipe()
+	w.must(errors.Join(err, run.Start()))
+	_, err = output.Read(make([]byte, 1))
+	w.must(err)
+	// Each run sweeps, and must spare a folder that is in use.
+	const find = `remit run -- true && find "$REMIT_HOME" -name left-behind`
+	if found, _ := w.sh(find); !strings.Contains(found, "left-behind") {
+		t.Errorf("while it runs: %q", found)
+	}
+	w.must(run.Process.Kill())
+	_, err = io.Copy(io.Discard, output)
+	w.must(err)
+	_ = run.Wait() // It was killed.
+	if found, status := w.sh(find); found != "" || status != 0 || w.Read(w.report) != "" {
+		t.Errorf("it left %q, and the report %q", found, w.Read(w.report))
+	}
+}
+
+func TestWithNoBrokerTheReportSaysThatItIsPartial(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	run := w.RemitCommand("run", "--report", w.report, "--model", "https://model.invalid", "--", "sh", "-c", `sh -c "echo made >made.txt"; sh -c "cat .env"; true`)
+	output := w.Run(harness.WithListenerTaken(run))
+	if r := w.readReport(); !r.Partial || len(r.Refused) != 1 || r.Undo == "" || w.Read("made.txt") != "made\n" || strings.Contains(output, password) {
+		t.Errorf("got %s, with the report %+v", output, r)
+	}
+}
+
+func TestClaudeCodeKeepsItsAnswersAboutKeysAndNoPartOfThem(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	const other = "Tq4nB7xLs2Vd9Kc5Wm8R"
+	end := modelKey[len(modelKey)-len(other):]
+	w.Write(filepath.Join(w.Home, ".claude.json"), `{"customApiKeyResponses": {"approved": ["`+end+`"], "rejected": ["`+other+`"]}}`)
+	output, _ := w.sh("ANTHROPIC_API_KEY=" + modelKey + ` remit run --client claude-code -- sh -c 'echo $ANTHROPIC_API_KEY; cat $CLAUDE_CONFIG_DIR/.claude.json'`)
+	standIn, state, _ := strings.Cut(output, "\n")
+	if strings.Contains(output, end) || strings.Contains(output, other) || !strings.Contains(state, `"approved":["`+standIn[max(0, len(standIn)-len(end)):]+`"]`) {
+		t.Errorf("got %s", output)
+	}
+}
+
 func TestStatusesAndMistakes(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -161,6 +249,9 @@ func TestStatusesAndMistakes(t *testing.T) {
 		{"remit run --key HOME -- true", 2, "--key needs --model"},
 		{"remit run --client cursor -- true", 2, "unknown client"},
 		{"remit run --report absent/report.json -- true", 1, "--report"},
+		{"mkdir -m 555 ~/shut && remit run --report ~/shut/report.json -- touch ran; test ! -e ran", 0, "report.json cannot be written: permission denied"},
+		{"remit run --client codex -- absent", 1, "absent cannot be started: executable file not found"},
+		{`remit run --client codex -- python3 -c 'import os; os.chdir(os.environ["CODEX_HOME"]); os.makedirs("a/b"); os.chmod("a", 0o500)'`, 0, "Nothing changed"},
 		{"cd && remit run -- true", 2, "is no project"},
 		{"mkdir -p ~/own/remit && echo >~/own/remit/remit.yaml && XDG_CONFIG_HOME=~/own remit run -- true", 2, "does not govern this project yet"},
 		{"echo >remit.yaml && remit run -- true", 2, "remit.yaml is not synced"},

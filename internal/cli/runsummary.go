@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/undo"
-	"example.com/remit/internal/text"
 )
 
 // exitRefused is the status of a run that ended well, but for a refusal.
@@ -23,7 +17,7 @@ const exitRefused exitStatus = 3
 type runSummary struct {
 	Session string `json:"session"`
 	Agent   string `json:"agent"`
-	// ExitCode is the program's own. Error is set if it did not run to its end.
+	// ExitCode is the program's own. Error is set if it did not run to its end, or the rest is incomplete.
 	ExitCode int           `json:"exitCode"`
 	Error    string        `json:"error,omitempty"`
 	Refused  []refusedCall `json:"refused"`
@@ -139,52 +133,4 @@ func (a *app) saySummary(o runOptions, s runSummary) {
 	on.sayFiles(s.Files, s.Repositories)
 	on.say("To see it: remit changes --session %s --diff", s.Session)
 	on.say("To put it back: %s", s.Undo)
-}
-
-// reportFile is the place of a report, which may lie where the agent can write. Its
-// folder is held open from before the run, so that no link which is put there leads it astray.
-type reportFile struct {
-	folder *os.Root
-	name   string
-}
-
-// openReport returns nil for no name.
-func openReport(name string) (*reportFile, error) {
-	if name == "" {
-		return nil, nil
-	}
-	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
-		return nil, usagef("--report: %s is no plain file", text.Printable(name))
-	}
-	folder, err := os.OpenRoot(filepath.Dir(name))
-	if err != nil {
-		return nil, fmt.Errorf("--report: %w", err)
-	}
-	return &reportFile{folder, filepath.Base(name)}, nil
-}
-
-func (r *reportFile) write(s runSummary) error {
-	if r == nil {
-		return nil
-	}
-	content, err := json.MarshalIndent(s, "", "  ")
-	draft := "." + rand.Text()
-	if err == nil {
-		err = r.folder.WriteFile(draft, append(content, '\n'), 0o644)
-	}
-	if err == nil {
-		if err = r.folder.Rename(draft, r.name); err != nil {
-			err = errors.Join(err, r.folder.Remove(draft))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("writing the report: %w", err)
-	}
-	return nil
-}
-
-func (r *reportFile) close() {
-	if r != nil {
-		r.folder.Close()
-	}
 }

@@ -14,9 +14,7 @@ import (
 	"example.com/remit/internal/client/adapter"
 	"example.com/remit/internal/client/unattended"
 	"example.com/remit/internal/enforce/sandbox"
-	"example.com/remit/internal/setup/project"
 	"example.com/remit/internal/state/config"
-	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/state/sync"
 )
 
@@ -36,61 +34,6 @@ func (o *unattendedOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.keys, "key", nil, "the `VARIABLE` that holds its key for the model (repeatable)")
 	flags.StringVar(&o.report, "report", "", "write what was refused and what changed to this `FILE`, as JSON")
 	flags.BoolVar(&o.failOnDenial, "fail-on-denial", false, "exit with 3 if anything was refused, unless COMMAND itself fails")
-}
-
-// choosePolicy settles the agent and the policy of a run. With nothing synced and no file, those are the preset's.
-func (a *app) choosePolicy(o *runOptions) (err error) {
-	if o.Agent == "" && a.caller == "" && o.PolicyFile == "" && o.Session == "" {
-		agents, err := a.agentsAtHand("")
-		if err != nil {
-			return err
-		}
-		if o.isPreset = len(agents) == 0; o.isPreset {
-			return a.choosePreset(o)
-		}
-	}
-	if o.Agent, err = a.chooseAgent(o.Agent, o.PolicyFile); err != nil || o.PolicyFile == "" {
-		return err
-	}
-	o.PolicyFile, err = filepath.Abs(o.PolicyFile)
-	return err
-}
-
-func (a *app) choosePreset(o *runOptions) error {
-	root, err := project.Root()
-	if err != nil {
-		return err
-	}
-	if project.IsTooWide(root) {
-		return usagef("%s is no project: run this in one, or give --agent or --policy", root)
-	}
-	if project.Has(root, project.PolicyFile) {
-		// To follow it would let a checkout choose its own policy, and to pass it over would drop its rules in silence.
-		return usagef("%s is not synced: read it, and then give it with --policy or run `remit permissions sync %[1]s`", shortener()(filepath.Join(root, project.PolicyFile)))
-	}
-	if err := a.requireNoOtherPolicy(); err != nil {
-		return err
-	}
-	o.Agent = project.AgentName(root)
-	file, err := sync.PresetFile(root, o.Agent)
-	if err == nil {
-		o.UsePolicy, err = sync.Fixed(file)
-	}
-	return err
-}
-
-// requireNoOtherPolicy keeps the preset from taking the place of rules that are meant for every project.
-func (a *app) requireNoOtherPolicy() error {
-	if users, err := project.UserFile(); err == nil && project.Has(filepath.Split(users)) {
-		return usagef("%s does not govern this project yet: run `remit init` here, or give --policy", users)
-	}
-	return a.governor.View(func(tx *store.Tx) error {
-		fleet, err := tx.Fleet()
-		if fleet != nil {
-			return usagef("this machine is in a fleet, and this project has no agent: run `remit init` here")
-		}
-		return err
-	})
 }
 
 // adapterOf returns the client that a run is of, or nil.
@@ -159,21 +102,27 @@ func (a *app) runAndSumUp(o runOptions, args []string) error {
 	}
 	o.Name = "run-" + strings.ToLower(rand.Text()[:8])
 	runErr := o.run(args)
-	status, hasRun := errors.AsType[exitStatus](runErr)
-	summary, err := a.summaryOf(o, head.Seq+1)
-	if err != nil {
-		return errors.Join(runErr, err)
+	status, hasEnded := errors.AsType[exitStatus](runErr)
+	if hasEnded {
+		runErr = nil
 	}
-	if summary.ExitCode = int(status); runErr != nil && !hasRun {
-		summary.ExitCode, summary.Error = int(exitFailed), runErr.Error()
-	} else {
+	summary, summaryErr := a.summaryOf(o, head.Seq+1)
+	// A run that was cut off may have changed files, but one that never started has nothing to tell.
+	if summaryErr == nil && (runErr == nil || summary.Undo != "") {
 		a.saySummary(o, summary)
 	}
-	if err := report.write(summary); err != nil {
-		return err
+	summary.ExitCode = int(status)
+	if err = errors.Join(runErr, summaryErr); err != nil {
+		summary.ExitCode, summary.Error = int(exitFailed), err.Error()
 	}
-	if runErr == nil && o.failOnDenial && len(summary.Refused) > 0 {
+	// It is written after an error too, so that no file of the agent's is taken for it.
+	switch err = errors.Join(err, report.write(summary)); {
+	case err != nil:
+		return err
+	case status != 0:
+		return status
+	case o.failOnDenial && len(summary.Refused) > 0:
 		return exitRefused
 	}
-	return runErr
+	return nil
 }

@@ -22,6 +22,8 @@ import (
 type Governor struct {
 	// Actor is the agent that the log credits with policy changes. It is empty for a person.
 	Actor string
+	// IsUnattended is set for an agent's run that no one watches. No one-time approval is offered or spent in it.
+	IsUnattended bool
 
 	home    string
 	store   *store.Store

@@ -37,7 +37,9 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 			return nil, errors.New("the call was abandoned before it was decided")
 		}
 		rulings[i].known = g.knownIn(rulings[i].policy, request)
-		rulings[i] = g.spendApproval(request, rulings[i])
+		if rulings[i].takesNoApproval = g.IsUnattended || request.IsAfterTheFact; !rulings[i].takesNoApproval {
+			rulings[i] = g.spendApproval(request, rulings[i])
+		}
 		entries[i] = request.entry(rulings[i])
 	}
 	if len(requests) == 1 && requests[0].LogsAtStart && rulings[0].Verdict.Passes() && rulings[0].Approval == "" {

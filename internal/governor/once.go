@@ -10,7 +10,7 @@ import (
 // spendApproval lets a stopped call through if a one-time approval waits for it. Whatever goes wrong leaves the ruling as it is.
 func (g *Governor) spendApproval(request Request, ruling Ruling) Ruling {
 	approvals := approval.Open(g.home)
-	if ruling.Verdict.Passes() || request.IsAfterTheFact || slices.ContainsFunc(ruling.Objections, policy.Objection.IsFinal) || approvals.IsEmpty() {
+	if ruling.Verdict.Passes() || slices.ContainsFunc(ruling.Objections, policy.Objection.IsFinal) || approvals.IsEmpty() {
 		return ruling
 	}
 	logged := request.entry(ruling).AsLogged()

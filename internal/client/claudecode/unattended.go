@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/client/unattended"
@@ -39,9 +40,11 @@ func prepareStart(s *unattended.Start) error {
 		return err
 	}
 	maps.DeleteFunc(state.At("projects"), func(project string, _ any) bool { return !fspath.Within(project, s.Dir) })
-	s.State[stateFile] = state.JSON()
 	s.TakeKeys(keyVariables...)
-	s.Variables = append(s.Variables, prefixVariable, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	moveAnswers(state.At("customApiKeyResponses"), s.Keys)
+	s.State[stateFile] = state.JSON()
+	// What the client fetches for itself would be reported as refused.
+	s.Variables = append(s.Variables, prefixVariable, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1")
 
 	// The flag outranks a project's settings. The file serves a program that starts the client by itself, and a hook in both runs once.
 	flag := unattended.Object{hooksOff: false}
@@ -52,6 +55,23 @@ func prepareStart(s *unattended.Start) error {
 	s.Settings[userSettings.Name] = own.JSON()
 	s.AddOptions("claude", "--settings", flag.JSON())
 	return s.AddModel(cmp.Or(own.Text("env", modelVariable), s.Getenv(modelVariable), "https://api.anthropic.com"))
+}
+
+// moveAnswers makes what the person has said of using each key hold for its stand-in.
+// The client files an answer under the end of the key, which must stay outside like the rest of it.
+func moveAnswers(answers unattended.Object, keys map[string]string) {
+	const kept = 20
+	end := func(key string) any { return key[max(0, len(key)-kept):] }
+	for answer, value := range answers {
+		ends, _ := value.([]any)
+		moved := []any{}
+		for standIn, key := range keys {
+			if slices.Contains(ends, end(key)) {
+				moved = append(moved, end(standIn))
+			}
+		}
+		answers[answer] = moved
+	}
 }
 
 // surveysShell matches the scripts that record the person's shell and its variables, which the sandbox does not show.

@@ -6,7 +6,6 @@ import (
 	"example.com/remit/internal/client/adapter"
 	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/governor"
-	"example.com/remit/internal/policy"
 )
 
 // AnswerInSandbox answers the pre-tool hook of a client that runs in the sandbox, where the broker keeps files for
@@ -22,9 +21,6 @@ func AnswerInSandbox(g *governor.Governor, c *adapter.Client, request governor.R
 	ruling, err := g.Enforce(request)
 	if err != nil {
 		return nil, err
-	}
-	if ruling.Verdict != policy.Allow {
-		ruling.ID = "" // So no one-time approval is offered.
 	}
 	return c.Protocol.Reply(e, decisionOf(e, ruling)), nil
 }

@@ -27,12 +27,16 @@ type hosted struct {
 	// shellCall is what all those calls share.
 	shellCall Call
 	// private is the real folder that the client has for its own.
-	private string
+	private *jail.TempFolder
 }
 
 // host readies a session for its client, and returns the call that starts that.
 func (s *session) host(options Options, call Call) (Call, error) {
 	h := s.client
+	// Inside, a program that is not installed looks like one that lacks a grant.
+	if _, err := exec.LookPath(h.Argv[0]); err != nil {
+		return call, fmt.Errorf("%s cannot be started: %w", text.Printable(h.Argv[0]), errors.Unwrap(err))
+	}
 	p, err := s.governor.PolicyFor(governor.Request{Agent: s.agent, Getenv: call.getenv})
 	if err != nil {
 		return call, err
@@ -56,10 +60,10 @@ func (s *session) host(options Options, call Call) (Call, error) {
 	}
 	if h.Helpers != "" {
 		// They may be links to the client's own program.
-		h.shellCall.view = &plan.Client{Helpers: h.File(h.Helpers), HelpersSource: filepath.Join(h.private, h.Helpers)}
+		h.shellCall.view = &plan.Client{Helpers: h.File(h.Helpers), HelpersSource: filepath.Join(view.Private, h.Helpers)}
 		h.shellCall.shown = append(h.shellCall.shown, installationOf(h.Argv[0])...)
 	}
-	options.Client, options.Session = nil, s.name
+	options.Client, options.servesClient, options.Session = nil, true, s.name
 	if h.shells, err = newSession(options, nil); err != nil {
 		return call, err
 	}
@@ -75,7 +79,7 @@ func (h *hosted) close() (err error) {
 	if h.shells != nil {
 		err = h.shells.close()
 	}
-	return errors.Join(err, os.RemoveAll(h.private))
+	return errors.Join(err, h.private.Remove())
 }
 
 // model is nil for a session with no client.
@@ -107,12 +111,13 @@ func (s *session) makeClientFolder(view *plan.Client, p *policy.Policy) (err err
 	if err := os.MkdirAll(view.Kept, 0o700); err != nil {
 		return err
 	}
-	if h.private, err = os.MkdirTemp(s.stateFolder, "client"); err != nil {
+	if h.private, err = jail.NewTempFolder(s.stateFolder); err != nil {
 		return err
 	}
-	view.Private, err = h.private, os.MkdirAll(filepath.Join(h.private, h.Helpers), 0o700)
+	view.Private = h.private.Name()
+	err = os.MkdirAll(filepath.Join(view.Private, h.Helpers), 0o700)
 	for name, content := range h.State {
-		err = errors.Join(err, os.WriteFile(filepath.Join(h.private, name), []byte(content), 0o600))
+		err = errors.Join(err, os.WriteFile(filepath.Join(view.Private, name), []byte(content), 0o600))
 	}
 	return err
 }

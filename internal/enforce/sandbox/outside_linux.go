@@ -24,12 +24,12 @@ func (run *programRun) outside(needs []policy.Need) (int, error) {
 		return 0, err
 	}
 	defer c.settle()
-	folder, err := os.MkdirTemp(c.session.stateFolder, "outside")
+	folder, err := jail.NewTempFolder(c.session.stateFolder)
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(folder)
-	if err := os.Symlink(fmt.Sprintf("/proc/%d/exe", os.Getpid()), filepath.Join(folder, "git")); err != nil {
+	defer folder.Remove() //nolint:errcheck // The next jail to end tries again.
+	if err := os.Symlink(fmt.Sprintf("/proc/%d/exe", os.Getpid()), filepath.Join(folder.Name(), "git")); err != nil {
 		return 0, err
 	}
 	listener, err := wire.ListenForSenders("@remit-" + rand.Text())
@@ -37,7 +37,7 @@ func (run *programRun) outside(needs []policy.Need) (int, error) {
 		return 0, err
 	}
 	defer listener.Close()
-	env := withVariables(run.env, "PATH="+folder+":"+run.safePath, stub.SocketVariable+"="+listener.Addr().String(),
+	env := withVariables(run.env, "PATH="+folder.Name()+":"+run.safePath, stub.SocketVariable+"="+listener.Addr().String(),
 		"REMIT_HOME="+c.session.home, settings.AgentVariable+"="+c.session.agent)
 	go acceptStubs(listener.Accept, func(r *stubRun) (int, error) {
 		if r.name() != "git" {

@@ -37,7 +37,6 @@ func (c *runningCall) tellOfMissedReads(output []byte, stderr io.Writer) {
 			request.Tool, request.Input, request.Needs = "read", analysis.Input{FilePath: need.Resource.Name}, []policy.Need{need}
 			request.IsAfterTheFact = true
 			if ruling, err := c.session.governor.Enforce(request); err == nil && ruling.Verdict != policy.Allow {
-				ruling.ID = "" // So no one-time approval is offered.
 				_, _ = io.WriteString(stderr, "remit: "+ruling.Explain()+"\n")
 			}
 		}

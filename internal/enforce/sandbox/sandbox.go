@@ -34,6 +34,9 @@ type Options struct {
 	Idle time.Duration
 	// Streams become the program's descriptors 0, 1, 2 and so on.
 	Streams []*os.File
+
+	// servesClient is set for the session that runs a client's shell calls.
+	servesClient bool
 }
 
 // Client is an agent program. It reaches its model, and each shell that it starts is a call of its own, which does not.

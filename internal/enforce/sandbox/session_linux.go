@@ -88,6 +88,7 @@ func newSession(options Options, listed *running.Entry) (*session, error) {
 	if options.Client != nil {
 		s.client = &hosted{Client: options.Client}
 	}
+	s.governor.IsUnattended = options.Client != nil || options.servesClient
 	if options.UsePolicy != nil {
 		options.UsePolicy(s.governor)
 	} else if options.PolicyFile != "" {

@@ -38,11 +38,11 @@ func (s *session) clientsHandler(r *stubRun) stubHandler {
 	return s.client.serveShell
 }
 
-// request returns the start of a question about one of the client's calls. No one is there to ask or to approve.
+// request returns the start of a question about one of the client's calls. No one is there to ask.
 func (h *hosted) request() governor.Request {
 	return governor.Request{
 		Point: audit.Hook, Agent: h.shells.agent, Session: h.shells.name, Getenv: h.shellCall.getenv,
-		Confined: true, AsIfEnforcing: true, IsAfterTheFact: true, Offer: policy.Offer{Unbrokered: !HasBroker()},
+		Confined: true, AsIfEnforcing: true, Offer: policy.Offer{Unbrokered: !HasBroker()},
 	}
 }
 
@@ -136,7 +136,7 @@ func (h *hosted) judge(call *Call) (refusal string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if call.LoggedAs, ruling.ID = ruling.ID, ""; ruling.Verdict != policy.Allow {
+	if call.LoggedAs = ruling.ID; ruling.Verdict != policy.Allow {
 		return ruling.Explain(), nil
 	}
 	call.Analysis, err = json.Marshal(record.NewAnalysis(ruling.Needs))

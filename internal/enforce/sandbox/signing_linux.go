@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/text"
@@ -37,10 +38,12 @@ func signerStub(format git.SignatureFormat, serve func(signing) (int, error)) st
 		if s.signer, err = findSigner(r.call.policy, r.dir, r.call.call.Env); err != nil {
 			return 0, err
 		}
-		if s.folder, err = os.MkdirTemp(r.call.session.stateFolder, "signing"); err != nil {
+		folder, err := jail.NewTempFolder(r.call.session.stateFolder)
+		if err != nil {
 			return 0, err
 		}
-		defer os.RemoveAll(s.folder)
+		defer folder.Remove() //nolint:errcheck // The next jail to end tries again.
+		s.folder = folder.Name()
 		return serve(s)
 	}
 }

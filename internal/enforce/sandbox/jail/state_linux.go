@@ -20,8 +20,7 @@ type state struct {
 	dir     string
 	journal *os.File
 	claims  map[string]*os.File
-	// temp is the private temporary folder, which is its own lock.
-	temp *os.File
+	temp    *TempFolder
 }
 
 const (
@@ -120,39 +119,60 @@ func (s *state) release() {
 	_ = sweepUnlocked(filepath.Join(s.dir, journalFolder), removePlaceholders)
 }
 
-func (s *state) tempFolder() (string, error) {
+func (s *state) tempFolder() (_ string, err error) {
 	if s.temp == nil {
-		parent := filepath.Join(s.dir, tempFolders)
-		err := os.MkdirAll(parent, 0o700)
-		if err != nil {
-			return "", err
-		}
-		if parent, err = filepath.EvalSymlinks(parent); err != nil {
-			return "", err
-		}
-		s.temp, err = lockShared(func() (*os.File, error) {
-			for {
-				name, err := os.MkdirTemp(parent, "")
-				if err != nil {
-					return nil, err
-				}
-				if folder, err := os.Open(name); !errors.Is(err, fs.ErrNotExist) {
-					return folder, err
-				}
-			}
-		})
-		if err != nil {
+		if s.temp, err = NewTempFolder(s.dir); err != nil {
 			return "", err
 		}
 	}
 	return s.temp.Name(), nil
 }
 
+// TempFolder is a folder that is its own lock. If its process is killed, the next jail to end removes it.
+type TempFolder struct{ lock *os.File }
+
+// NewTempFolder makes one in a jail's stateDir.
+func NewTempFolder(stateDir string) (*TempFolder, error) {
+	parent := filepath.Join(stateDir, tempFolders)
+	err := os.MkdirAll(parent, 0o700)
+	if err != nil {
+		return nil, err
+	}
+	if parent, err = filepath.EvalSymlinks(parent); err != nil {
+		return nil, err
+	}
+	lock, err := lockShared(func() (*os.File, error) {
+		for {
+			name, err := os.MkdirTemp(parent, "")
+			if err != nil {
+				return nil, err
+			}
+			if folder, err := os.Open(name); !errors.Is(err, fs.ErrNotExist) {
+				return folder, err
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &TempFolder{lock}, nil
+}
+
+// Name returns its path, which has no link in it.
+func (f *TempFolder) Name() string { return f.lock.Name() }
+
+// Remove removes it with all that it holds. It does nothing for nil.
+func (f *TempFolder) Remove() error {
+	if f == nil {
+		return nil
+	}
+	return errors.Join(removeTree(f.Name()), f.lock.Close())
+}
+
 // close removes what this jail leaves, and what killed ones have left.
 func (s *state) close() error {
 	s.release()
-	s.temp.Close()
-	return sweepUnlocked(filepath.Join(s.dir, tempFolders), removeTree)
+	return errors.Join(s.temp.Remove(), sweepUnlocked(filepath.Join(s.dir, tempFolders), removeTree))
 }
 
 func sweepUnlocked(folder string, remove func(name string) error) (err error) {
