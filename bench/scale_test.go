@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -44,7 +45,7 @@ func BenchmarkLargePolicies(b *testing.B) {
 		// commands returns them for a project and a home of their own.
 		commands := func(items int) map[string]func() {
 			m, state := base, filepath.Join(b.TempDir(), "state")
-			m.project, m.env = must(filepath.EvalSymlinks(b.TempDir())), append(m.env[:len(m.env):len(m.env)], "REMIT_HOME="+state)
+			m.project, m.env = must(filepath.EvalSymlinks(b.TempDir())), append(slices.Clip(m.env), "REMIT_HOME="+state)
 			write := func(name, version string) {
 				check(b, os.WriteFile(filepath.Join(m.project, name), g.file(items, version), 0o644))
 			}
