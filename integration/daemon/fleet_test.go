@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -25,7 +26,15 @@ type testFleet struct {
 	members []*machine
 }
 
+// serverConfig is what a test adds to each server's file: in its jetstream block, in the account, and at the end.
+type serverConfig struct{ jetStream, account, more string }
+
 func newFleet(t *testing.T, nodes, members int) *testFleet {
+	t.Helper()
+	return newFleetOn(t, serverConfig{}, nodes, members)
+}
+
+func newFleetOn(t *testing.T, server serverConfig, nodes, members int) *testFleet {
 	t.Helper()
 	f := &testFleet{t: t, admin: newMachine(t), nodes: make([]*process, nodes)}
 	users := f.admin.result("fleet", "credentials", "--admin", "admin")
@@ -38,8 +47,8 @@ func newFleet(t *testing.T, nodes, members int) *testFleet {
 		f.servers, routes = append(f.servers, "nats://"+freeAddress(t)), append(routes, "nats://"+freeAddress(t))
 	}
 	for i := range nodes {
-		config := fmt.Sprintf("server_name: n%d\nlisten: %s\njetstream {store_dir: store%[1]d}\naccounts {REMIT {jetstream: enabled\ninclude users.conf\n}}\n",
-			i, strings.TrimPrefix(f.servers[i], "nats://"))
+		config := fmt.Sprintf("server_name: n%d\nlisten: %s\njetstream {store_dir: store%[1]d\n%[3]s\n}\naccounts {REMIT {%s\ninclude users.conf\n}}\n%s\n",
+			i, strings.TrimPrefix(f.servers[i], "nats://"), server.jetStream, cmp.Or(server.account, "jetstream: enabled"), server.more)
 		if nodes > 1 {
 			config += fmt.Sprintf("cluster {name: remit, listen: %s, routes: [\"%s\"]}\n", strings.TrimPrefix(routes[i], "nats://"), strings.Join(routes, `", "`))
 		}
@@ -197,7 +206,7 @@ func TestAMemberIsSeenAsSoonAsItJoins(t *testing.T) {
 }
 
 func TestMember(t *testing.T) {
-	f := newFleet(t, 1, 2)
+	f := newFleetOn(t, serverConfig{more: "max_payload: 16K"}, 1, 2)
 	m := f.members[0]
 	f.awaitCurrent()
 
@@ -229,7 +238,7 @@ func TestMember(t *testing.T) {
 	hook := m.RemitCommand("hook", "claude-code", "--agent", "dev")
 	hook.Stdin = strings.NewReader(fmt.Sprintf(`{"cwd":%q,"tool_name":"Bash","tool_input":{"command":%q}}`, m.Project, "cat "+command.String()))
 	_ = hook.Run()
-	if size := len(m.Read(m.RemitHome + "/audit.jsonl")); size < 1<<20 {
+	if size := len(m.Read(m.RemitHome + "/audit.jsonl")); size < 32<<10 {
 		t.Fatalf("the log has only %d bytes", size)
 	}
 	f.awaitWholeLog()

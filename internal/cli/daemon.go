@@ -20,6 +20,7 @@ func (a *app) daemonCommand() *cobra.Command {
 		a.launchCommand("start", "Start the daemon in the background", a.startDaemon),
 		a.launchCommand("restart", "Stop the daemon if it runs, and start it with the options it had", a.restartDaemon),
 		a.launchCommand("run", "Run the daemon in the foreground", a.runDaemon),
+		&cobra.Command{Use: "resume", Short: "Start the daemon of a fleet's member, unless it runs", Hidden: true, Args: cobra.NoArgs, RunE: a.resumeDaemon},
 		&cobra.Command{Use: "stop", Short: "Stop the daemon", Args: cobra.NoArgs, RunE: a.stopDaemon},
 		&cobra.Command{Use: "status", Short: "Say whether the daemon runs, and where; exit 1 if it does not", Args: cobra.NoArgs, RunE: a.daemonStatus},
 		&cobra.Command{Use: "token", Short: "Print the bearer token of the HTTP API", Args: cobra.NoArgs, RunE: a.daemonToken},
@@ -136,6 +137,21 @@ func (a *app) restartDaemon(cmd *cobra.Command, options daemon.Options) error {
 		}
 	}
 	return err
+}
+
+// resumeDaemon is what a member's hook starts when the fleet has fallen silent.
+func (a *app) resumeDaemon(cmd *cobra.Command, _ []string) error {
+	if joined, err := a.governor.Fleet(); joined == nil {
+		return err
+	}
+	if _, err := daemon.Find(a.governor.Home()); !errors.Is(err, daemon.ErrNotRunning) {
+		return err
+	}
+	options, err := daemon.LastOptions(a.governor.Home())
+	if err != nil {
+		return err
+	}
+	return a.startDaemon(cmd, options)
 }
 
 // daemonView is what the commands print of a daemon.

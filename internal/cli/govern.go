@@ -14,6 +14,7 @@ import (
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/groups"
 	"example.com/remit/internal/client"
+	"example.com/remit/internal/enforce/launcher"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
@@ -28,6 +29,9 @@ const launchedByClient = "launchedByClient"
 
 // govern holds an agent that runs Remit's own commands to its command groups. A person may run any.
 func (a *app) govern(cmd *cobra.Command, args []string) error {
+	if _, enforces := cmd.Annotations[launchedByClient]; enforces {
+		launcher.ResumeDaemon(a.governor.Home(), a.governor.FleetContact())
+	}
 	if a.caller == "" || a.isEnforcementPoint(cmd) || cmd.Name() == cobra.ShellCompRequestCmd {
 		return nil
 	}

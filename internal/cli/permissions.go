@@ -32,6 +32,7 @@ func (a *app) permissionsCommand() *cobra.Command {
 		a.listRelationsCommand(),
 		a.syncCommand(),
 		a.clearCommand(),
+		&cobra.Command{Use: "recover", Short: "Bring back the manual grants and triggers of a store that was moved away", Args: cobra.NoArgs, RunE: a.recoverLost},
 	)
 }
 
@@ -285,4 +286,21 @@ func (a *app) clearCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "remove those that come from policy files too")
 	return cmd
+}
+
+func (a *app) recoverLost(*cobra.Command, []string) error {
+	var result struct {
+		Recovered int `json:"recovered"`
+	}
+	err := a.governor.Update(func(tx *store.Tx) (description string, err error) {
+		if result.Recovered, err = tx.RecoverLost(); result.Recovered == 0 {
+			return "", err
+		}
+		return fmt.Sprintf("recover %d manual relation(s), set(s) of grants and trigger(s) of an earlier store", result.Recovered), err
+	})
+	if err != nil {
+		return err
+	}
+	a.say("Recovered %d manual relation(s), set(s) of grants and trigger(s)", result.Recovered)
+	return emit(a, result)
 }

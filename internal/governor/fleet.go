@@ -69,3 +69,6 @@ func (g *Governor) NoteFleetContact(at time.Time) error {
 	defer file.Close()
 	return os.Chtimes(file.Name(), at, at)
 }
+
+// ForgetFleetContact is for a home that leaves its fleet.
+func (g *Governor) ForgetFleetContact() error { return os.RemoveAll(g.contactPath()) }

@@ -169,6 +169,7 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 	if o.policyFile != "" {
 		o.useFile(g, o.policyFile)
 	}
+	launcher.ResumeDaemon(a.home, g.FleetContact())
 	if e.Err = cmp.Or(e.Err, err); e.Name == o.protocol.Prompt {
 		return o.answerPrompt(g, e), nil
 	}

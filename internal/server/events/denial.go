@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"example.com/remit/internal/policy"
-	"example.com/remit/internal/setup/doctor"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
@@ -62,7 +61,7 @@ func Denials() audit.Filter { return audit.Filter{Verdict: policy.Deny} }
 // IsTrial reports whether `remit doctor` made the call, to see it denied. That is nothing to alert anyone to.
 // Only at the hook is a session's name out of an agent's hands.
 func IsTrial(entry *audit.Entry) bool {
-	return entry.Point == audit.Hook && entry.Session == doctor.TrialSession
+	return entry.Point == audit.Hook && entry.Session == audit.TrialSession
 }
 
 var hostname = sync.OnceValue(func() string {

@@ -27,7 +27,12 @@ type edition struct {
 	version   uint64
 	published time.Time
 	size      int
+	// logCreated is when the log's stream was made, by the server's clock. It is zero if the edition does not say.
+	logCreated time.Time
 }
+
+// logCreatedHeader carries logCreated, since members may not ask about the stream.
+const logCreatedHeader = "Remit-Log-Created"
 
 func (e edition) encode() ([]byte, error) {
 	var value bytes.Buffer
@@ -62,6 +67,7 @@ func latest(ctx context.Context, conn *nats.Conn) (edition, error) {
 		Message struct {
 			Sequence uint64 `json:"seq"`
 			Time     time.Time
+			Header   []byte `json:"hdrs"`
 			Data     []byte
 		}
 	}
@@ -76,6 +82,8 @@ func latest(ctx context.Context, conn *nats.Conn) (edition, error) {
 	message := answer.Message
 	e, err := decodeEdition(message.Data)
 	e.version, e.published, e.size = message.Sequence, message.Time, len(message.Data)
+	header, _ := nats.DecodeHeadersMsg(message.Header)
+	e.logCreated, _ = time.Parse(time.RFC3339Nano, header.Get(logCreatedHeader))
 	if err != nil {
 		err = fmt.Errorf("%w: version %d was not written by `remit fleet publish` of this release (%w)", errUnusable, e.version, err)
 	}

@@ -33,6 +33,10 @@ type member struct {
 	js       jetstream.JetStream
 	// changed has a value when the policy may have changed.
 	changed chan struct{}
+	// stopShipping returns once the shipper has ended.
+	stopShipping func()
+	// logCreated is when the stream was made that the log was last shipped to anew.
+	logCreated time.Time
 }
 
 // Serve mirrors the fleet's policy and ships the log until ctx ends.
@@ -68,11 +72,29 @@ func (m *member) serve(ctx context.Context, membership store.Membership) error {
 	if m.js, err = bus.JetStream(conn); err != nil {
 		return err
 	}
+	m.startShipping(ctx)
+	defer func() { m.stopShipping() }()
+	m.follow(ctx, *mirror)
+	return nil
+}
+
+func (m *member) startShipping(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
 	shipper := &relay.Relay{Log: m.governor.Log(), Cursor: m.governor.FleetCursor(), Deliver: m.ship, Logger: m.logger}
 	var shipping sync.WaitGroup
-	defer shipping.Wait()
 	shipping.Go(func() { shipper.Run(ctx) })
-	m.follow(ctx, *mirror)
+	m.stopShipping = func() { cancel(); shipping.Wait() }
+}
+
+// shipAgain sends the whole log to a stream that was made anew, as after the cluster lost its store.
+func (m *member) shipAgain(ctx context.Context, logCreated time.Time) error {
+	m.stopShipping()
+	defer m.startShipping(ctx)
+	if err := forgetShipped(m.governor); err != nil {
+		return err
+	}
+	m.logCreated = logCreated
+	m.logger.Warn("the fleet's log was made anew, so this machine's is shipped again")
 	return nil
 }
 
@@ -111,10 +133,13 @@ func (m *member) follow(ctx context.Context, mirror store.Fleet) {
 
 // confirm asks for the newest edition, brings the mirror up to it, and returns its size.
 func (m *member) confirm(ctx context.Context, mirror *store.Fleet, patience time.Duration) (size int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	asking, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	asked := time.Now()
-	e, err := latest(ctx, m.js.Conn())
+	e, err := latest(asking, m.js.Conn())
+	if err == nil && e.logCreated.After(mirror.Published) && !e.logCreated.Equal(m.logCreated) {
+		err = m.shipAgain(ctx, e.logCreated)
+	}
 	if err != nil {
 		return e.size, err
 	}

@@ -38,14 +38,11 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 			return err
 		}
 		joined, err = install(g, m, e, fmt.Sprintf("join the fleet at %s as %s, with", EndpointOf(m), m.Name), func(present *store.Fleet) error {
-			if present != nil && present.Name == m.Name && present.URL == m.URL {
+			if present != nil && present.Name == m.Name && present.URL == m.URL && !e.logCreated.After(present.Published) {
 				return nil
 			}
-			// Another fleet has seen none of this log.
-			if err := os.Remove(g.FleetCursor()); !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			return nil
+			// Another fleet, or another stream, has seen none of this log.
+			return forgetShipped(g)
 		})
 		if err != nil {
 			return err
@@ -60,6 +57,14 @@ func Join(ctx context.Context, g *governor.Governor, m store.Membership) (joined
 	return joined, err
 }
 
+// forgetShipped makes the next shipper start at the log's first line.
+func forgetShipped(g *governor.Governor) error {
+	if err := os.Remove(g.FleetCursor()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // Leave ends a home's membership, and with it the ceiling.
 func Leave(g *governor.Governor) error {
 	return g.Update(func(tx *store.Tx) (string, error) {
@@ -68,7 +73,7 @@ func Leave(g *governor.Governor) error {
 			return "", errors.New("this machine belongs to no fleet")
 		}
 		// A mirror that cannot be read can still be dropped.
-		return "leave the fleet", tx.RemoveFleet()
+		return "leave the fleet", errors.Join(tx.RemoveFleet(), g.ForgetFleetContact())
 	})
 }
 

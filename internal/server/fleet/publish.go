@@ -2,13 +2,11 @@ package fleet
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"example.com/remit/internal/server/bus"
 	"example.com/remit/internal/state/config"
@@ -27,7 +25,7 @@ type Publication struct {
 // lacks. With a nil maxStaleness, that of the version before stays.
 func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *time.Duration) (published Publication, err error) {
 	err = c.do(ctx, func(ctx context.Context) error {
-		bucket, err := c.prepare(ctx)
+		bucket, log, err := c.prepare(ctx)
 		if err != nil {
 			return err
 		}
@@ -48,7 +46,8 @@ func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *t
 		if limit := c.conn.MaxPayload() * 2 / 3; int64(len(value)) > limit {
 			return fmt.Errorf("compressed, the policy takes %d bytes, and the server has room for %d: raise its max_payload", len(value), limit)
 		}
-		ack, err := c.js.Publish(ctx, bucket.CachedInfo().Config.Subjects[0], value)
+		header := nats.Header{logCreatedHeader: {log.CachedInfo().Created.Format(time.RFC3339Nano)}}
+		ack, err := c.js.PublishMsg(ctx, &nats.Msg{Subject: bucket.CachedInfo().Config.Subjects[0], Header: header, Data: value})
 		if err != nil {
 			return err
 		}
@@ -58,33 +57,4 @@ func (c *Client) Publish(ctx context.Context, file *config.File, maxStaleness *t
 		return nil
 	})
 	return published, err
-}
-
-// prepare returns the policy's bucket. It is made last, so it vouches for the rest.
-func (c *Client) prepare(ctx context.Context) (jetstream.Stream, error) {
-	bucket, err := c.js.Stream(ctx, policyStream)
-	if !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return bucket, err
-	}
-	replicas := 1
-	if c.conn.ConnectedClusterName() != "" {
-		replicas = 3
-	}
-	_, err = c.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: auditStream, Subjects: []string{auditSubject + "*"}, Replicas: replicas,
-		Compression: jetstream.S2Compression, DenyDelete: true, DenyPurge: true,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("creating the stream %s with %d replica(s): %w", auditStream, replicas, err)
-	}
-	if _, err := c.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: membersBucket, Replicas: replicas}); err != nil {
-		return nil, fmt.Errorf("creating the bucket %s: %w", membersBucket, err)
-	}
-	// NATS lets a client name any subject for a reply, so a member could have the server's answer
-	// stored over the policy. The bucket is therefore written through a subject that no member knows.
-	inlet := "remit.fleet.publish." + rand.Text()
-	return c.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name: policyStream, Replicas: replicas, MaxMsgsPerSubject: jetstream.KeyValueMaxHistory, DenyDelete: true, DenyPurge: true,
-		Subjects: []string{inlet}, SubjectTransform: &jetstream.SubjectTransformConfig{Source: inlet, Destination: policySubject},
-	})
 }

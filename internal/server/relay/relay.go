@@ -5,10 +5,8 @@ package relay
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -33,7 +31,9 @@ type Relay struct {
 	// Deliver returns how many of the first records have safely arrived.
 	// After an error it is called again with the rest.
 	Deliver func(ctx context.Context, records []audit.Record) (delivered int, err error)
-	Logger  *slog.Logger
+	// OneByOne moves the cursor after each entry, for deliveries that should not be repeated.
+	OneByOne bool
+	Logger   *slog.Logger
 }
 
 // HasBacklog reports whether any entry waits to be delivered.
@@ -54,7 +54,7 @@ func (r *Relay) Run(ctx context.Context) {
 	go r.follow(ctx, queue)
 	for first := range queue {
 		batch := append(make([]audit.Record, 0, min(len(queue)+1, batchSize)), first)
-		for len(batch) < cap(batch) {
+		for !r.OneByOne && len(batch) < cap(batch) {
 			batch = append(batch, <-queue)
 		}
 		r.deliver(ctx, batch)
@@ -103,9 +103,7 @@ func (r *Relay) deliver(ctx context.Context, batch []audit.Record) {
 func (r *Relay) advance(id string) error {
 	const width = 32
 	file, err := os.OpenFile(r.Cursor, os.O_CREATE|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrNotExist) && os.Mkdir(filepath.Dir(r.Cursor), 0o700) == nil {
-		return r.advance(id)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	_, err = file.WriteString(id + strings.Repeat(" ", max(0, width-len(id))))

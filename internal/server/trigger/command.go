@@ -17,11 +17,12 @@ import (
 
 const commandPatience = time.Minute
 
-// runCommand gives the event to a shell command on its standard input.
-func runCommand(ctx context.Context, t store.Trigger, firing Firing) error {
+// runCommand gives the event to a shell command on its standard input. The command outlives a daemon that is killed,
+// so its own process writes the receipt: it has then started exactly if there is one.
+func runCommand(ctx context.Context, t store.Trigger, firing Firing, started receipt) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, commandPatience, fmt.Errorf("it was killed after %v", commandPatience))
 	defer cancel()
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", t.Exec)
+	command := exec.CommandContext(ctx, "/bin/sh", "-c", `printf %s "$1" >"$2"; exec /bin/sh -c "$3"`, "sh", firing.ID, string(started), t.Exec)
 	command.Dir, command.Stdin = t.Dir, strings.NewReader(string(firing.Event)+"\n")
 	command.Env = append(os.Environ(), "REMIT_TRIGGER="+t.ID, "REMIT_TRIGGER_NAME="+t.Name, "REMIT_TRIGGER_MESSAGE="+t.Message)
 	var complaint head

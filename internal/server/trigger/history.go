@@ -14,6 +14,8 @@ import (
 
 // Firing is one reaction of a trigger to an event.
 type Firing struct {
+	// ID is the same if a denial's firing is delivered again. A firing for any other event has none.
+	ID      string `json:"id,omitempty"`
 	Trigger string `json:"trigger"`
 	Name    string `json:"name"`
 	// AgentID is the trigger's owner, whom a runtime should give the message to.

@@ -44,13 +44,6 @@ type Runner struct {
 	Fired, Failed atomic.Uint64
 }
 
-func cursorPath(home, id string) string {
-	return filepath.Join(home, "daemon", "triggers", id+".cursor")
-}
-
-// Forget removes what the daemon kept for a trigger that is gone.
-func Forget(home, id string) { _ = os.Remove(cursorPath(home, id)) }
-
 // Run fires one trigger until ctx ends. This home's denials come from its log,
 // so none is missed while the daemon or NATS is down. All else comes from NATS.
 func (r *Runner) Run(ctx context.Context, t store.Trigger) {
@@ -61,8 +54,12 @@ func (r *Runner) Run(ctx context.Context, t store.Trigger) {
 	}
 	for _, firing := range past {
 		if firing.Trigger == t.ID {
-			w.gate.last = firing.Time
+			w.gate.last, w.lastFiring = firing.Time, firing.ID
 		}
+	}
+	cursor := stateFile(r.Home, t.ID, "cursor")
+	if err := os.MkdirAll(filepath.Dir(cursor), 0o700); err != nil {
+		w.logger.Warn("cannot record what was delivered, so a restart will repeat it", "cause", err)
 	}
 	var sources sync.WaitGroup
 	defer sources.Wait()
@@ -70,7 +67,7 @@ func (r *Runner) Run(ctx context.Context, t store.Trigger) {
 		filter := events.Denials()
 		filter.Since = t.Since
 		denials := &relay.Relay{
-			Log: r.Log, Filter: filter, Skip: setsNothingOff, Cursor: cursorPath(r.Home, t.ID), Deliver: w.onDenials, Logger: w.logger,
+			Log: r.Log, Filter: filter, Skip: setsNothingOff, Cursor: cursor, Deliver: w.onDenials, OneByOne: true, Logger: w.logger,
 		}
 		sources.Go(func() { denials.Run(ctx) })
 	}
@@ -93,19 +90,23 @@ type watch struct {
 	// mutex makes the trigger fire for one event at a time.
 	mutex sync.Mutex
 	gate  gate
+	// lastFiring is the id of the last that an earlier daemon recorded.
+	lastFiring string
 }
 
 type event struct {
-	topic string
-	data  []byte
-	at    time.Time
+	// firing is the id that its firing gets.
+	firing string
+	topic  string
+	data   []byte
+	at     time.Time
 }
 
 func (w *watch) onDenials(ctx context.Context, records []audit.Record) (int, error) {
 	for i, record := range records {
 		data, err := json.Marshal(events.FromEntry(&record.Entry))
-		if err == nil {
-			err = w.handle(ctx, event{events.DeniedSubject, data, record.Time})
+		if firing := w.trigger.ID + "/" + record.ID; err == nil && firing != w.lastFiring {
+			err = w.handle(ctx, event{firing, events.DeniedSubject, data, record.Time})
 		}
 		if err != nil {
 			return i, err
@@ -123,7 +124,7 @@ func (w *watch) listen(ctx context.Context) {
 			return
 		}
 		select {
-		case heard <- event{message.Subject, message.Data[:min(len(message.Data), longestEvent)], time.Now()}:
+		case heard <- event{"", message.Subject, message.Data[:min(len(message.Data), longestEvent)], time.Now()}:
 		default:
 			w.Failed.Add(1)
 		}
@@ -155,7 +156,7 @@ func (w *watch) handle(ctx context.Context, e event) error {
 	}
 	t := w.trigger
 	firing := Firing{
-		Trigger: t.ID, Name: t.Name, AgentID: t.Owner, Session: sessionPrefix + t.ID, Message: t.Message,
+		ID: e.firing, Trigger: t.ID, Name: t.Name, AgentID: t.Owner, Session: sessionPrefix + t.ID, Message: t.Message,
 		Topic: e.topic, Event: e.data, Time: e.at.UTC(), Skipped: w.gate.skipped,
 	}
 	if !json.Valid(e.data) {
@@ -178,21 +179,40 @@ func (w *watch) handle(ctx context.Context, e event) error {
 }
 
 func (w *watch) deliver(ctx context.Context, firing Firing) (failures []string) {
-	note := func(way string, err error) {
-		if err != nil {
-			failures = append(failures, fmt.Sprintf("%s: %v", way, err))
+	once := func(by way, send func(receipt) error) {
+		done := receipt(stateFile(w.Home, w.trigger.ID, string(by)))
+		if done.isFor(firing) {
+			return
+		}
+		switch err := send(done); {
+		case err == nil:
+			done.write(firing.ID)
+		case ctx.Err() != nil:
+			done.write("") // A stop cut it short, so it is made again.
+			fallthrough
+		default:
+			failures = append(failures, fmt.Sprintf("%s: %v", by, err))
 		}
 	}
-	data, err := json.Marshal(firing)
-	if err == nil {
-		_, err = w.Publish(ctx, &nats.Msg{Subject: firedPrefix + w.trigger.ID, Data: data})
-	}
-	note("publish", err)
+	once(byPublishing, func(receipt) error { return w.publish(ctx, firing) })
 	if w.trigger.Exec != "" {
-		note("exec", runCommand(ctx, w.trigger, firing))
+		once(byCommand, func(started receipt) error { return runCommand(ctx, w.trigger, firing, started) })
 	}
 	if w.trigger.Webhook != "" {
-		note("webhook", callWebhook(ctx, w.trigger.Webhook, firing))
+		once(byWebhook, func(receipt) error { return callWebhook(ctx, w.trigger.Webhook, firing) })
 	}
 	return failures
+}
+
+func (w *watch) publish(ctx context.Context, firing Firing) error {
+	data, err := json.Marshal(firing)
+	if err != nil {
+		return err
+	}
+	message := &nats.Msg{Subject: firedPrefix + w.trigger.ID, Data: data}
+	if firing.ID != "" {
+		message.Header = nats.Header{nats.MsgIdHdr: {firing.ID}}
+	}
+	_, err = w.Publish(ctx, message)
+	return err
 }

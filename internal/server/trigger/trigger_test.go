@@ -74,7 +74,8 @@ func TestWebhookGivesUpOnARefusal(t *testing.T) {
 }
 
 func TestCommandFailureIsTold(t *testing.T) {
-	err := runCommand(t.Context(), store.Trigger{ID: "t1", Exec: `read -r event; echo "$REMIT_TRIGGER $event" >&2; exit 3`}, Firing{Event: []byte(`"$(x)"`)})
+	err := runCommand(t.Context(), store.Trigger{ID: "t1", Exec: `read -r event; echo "$REMIT_TRIGGER $event" >&2; exit 3`}, Firing{Event: []byte(`"$(x)"`)},
+		receipt(t.TempDir()+"/started"))
 	if err == nil || err.Error() != `exit status 3: t1 "$(x)"` {
 		t.Error(err)
 	}

@@ -9,8 +9,10 @@ import (
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
+	"example.com/remit/internal/server/daemon"
 	"example.com/remit/internal/setup/install"
 	"example.com/remit/internal/setup/starter"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/state/sync"
 	"example.com/remit/internal/text"
 )
@@ -98,6 +100,10 @@ func (r *Report) examineAgent(hook install.Hook) {
 		return
 	}
 	version, void := p.FleetStatus()
+	if _, err := daemon.Find(hook.Home); err != nil && version != 0 {
+		r.add(Fail, "fleet", fmt.Sprintf("the daemon is not running, so this machine keeps version %d of the policy and ships no log", version),
+			"run: remit daemon restart")
+	}
 	if void != "" {
 		r.add(Fail, "fleet", "every call is refused: "+void, "")
 	} else if version != 0 {
@@ -116,6 +122,7 @@ func (r *Report) examineAgent(hook install.Hook) {
 		r.add(OK, subject, "enforce mode: what is not granted is refused", "")
 	}
 
+	r.examineLost(g)
 	drifted, err := sync.Drift(g)
 	if err != nil {
 		r.add(Fail, "policy", err.Error(), "")
@@ -128,4 +135,15 @@ func (r *Report) examineAgent(hook install.Hook) {
 	}
 	r.examineSandbox(p, hook.Home)
 	r.examineHistory(p)
+}
+
+func (r *Report) examineLost(g *governor.Governor) {
+	// A store that cannot be read is reported with the agent.
+	_ = g.View(func(tx *store.Tx) error {
+		hasLost, err := tx.HasLost()
+		if hasLost {
+			r.add(Warn, "policy", "the manual grants and triggers of an earlier store are not in force", "sync each project, then run: remit permissions recover")
+		}
+		return err
+	})
 }

@@ -13,11 +13,9 @@ import (
 
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/setup/install"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
 )
-
-// TrialSession is the session under which the hook logs the trial call.
-const TrialSession = "doctor"
 
 const trialTimeout = 15 * time.Second
 
@@ -74,7 +72,7 @@ func staysOutside(project, path string) bool {
 
 func trialEvent(client *install.Client, project, file string) []byte {
 	event, _ := json.Marshal(map[string]any{ // strings always encode
-		"session_id": TrialSession, "hook_event_name": client.Protocol.Event, "cwd": project,
+		"session_id": audit.TrialSession, "hook_event_name": client.Protocol.Event, "cwd": project,
 		"tool_name": client.Protocol.ShellTool, "tool_input": map[string]string{"command": "cat " + text.ShellWord(file)},
 	})
 	return event

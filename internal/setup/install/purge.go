@@ -60,7 +60,7 @@ func (c *Client) refersTo(home, dir string) bool {
 
 // stateName matches what Remit makes in its home, which the person may have pointed at a folder with other things in it.
 var stateName = text.LazyRegexp(`^(remit\.db(-\w+)?|audit(\.\d+)?\.jsonl|audit-retention\.json|projects\.json(\.lock|\.damaged)?|` +
-	`fleet\.(cursor|contact)|fleet-admin\.json|approvals\.jsonl(\.lock|\.new)?|prompts|calls|client-sandboxes|compiled|daemon|gateways|launchers|originals|passes|pins|provenance|sandbox(-unsupported|-unbrokered)?|secrets|sessions|undo)$`)
+	`fleet\.(cursor|contact|resumed)|fleet-admin\.json|approvals\.jsonl(\.lock|\.new)?|prompts|calls|client-sandboxes|compiled|daemon|gateways|launchers|originals|passes|pins|provenance|sandbox(-unsupported|-unbrokered)?|secrets|sessions|undo)$`)
 
 // RemoveState deletes Remit's files in a home, and the home if that empties it. It returns the names that it left.
 func RemoveState(home string) (left []string, err error) {

@@ -56,3 +56,6 @@ type Entry struct {
 	// Prev is the SHA-256, in hex, of the line before without its newline.
 	Prev string `json:"prev,omitempty"`
 }
+
+// TrialSession is the session under which the hook logs the trial call of `remit doctor`.
+const TrialSession = "doctor"

@@ -52,6 +52,12 @@ var migrations = [...]string{`
 `, `
 	-- The ids that a file's agents go by, as JSON, where they are not those that it writes.
 	ALTER TABLE files ADD COLUMN ids TEXT NOT NULL DEFAULT 'null';
+
+	-- The manual rows and triggers of a database that was moved away, each as a JSON array, until they are recovered.
+	CREATE TABLE lost (
+		origin TEXT NOT NULL,
+		row    TEXT NOT NULL
+	) STRICT;
 `}
 
 const schemaVersion = len(migrations)
@@ -85,6 +91,14 @@ func (tx *Tx) migrate() error {
 		if err := tx.conn.Exec(migration); err != nil {
 			return err
 		}
+	}
+	if version == 0 {
+		err = tx.readSpare()
+	} else {
+		err = tx.writeSpare()
+	}
+	if err != nil {
+		return err
 	}
 	return tx.conn.Exec(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", schemaVersion))
 }

@@ -83,8 +83,15 @@ func (s *Store) run(writes bool, work func(*Tx) error) (err error) {
 	if err := s.conn.Exec(begin); err != nil {
 		return err
 	}
+	changes := s.conn.TotalChanges()
 	if err := work(tx); err != nil {
 		return err
+	}
+	// Before the commit, so that the copy never holds a grant that was revoked.
+	if s.conn.TotalChanges() != changes {
+		if err := tx.writeSpare(); err != nil {
+			return err
+		}
 	}
 	return s.conn.Exec("COMMIT")
 }
@@ -138,7 +145,7 @@ func (s *Store) explain(err error) error {
 	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.LOCKED):
 		return fmt.Errorf("the store %s is locked by another process: %w", s.path, err)
 	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB), errors.Is(err, errDamaged):
-		return fmt.Errorf("the store %s is damaged (restore it, or move it away and sync each policy file again): %w", s.path, err)
+		return fmt.Errorf("the store %s is damaged (restore it, or move it away and sync each policy file again, then run `remit permissions recover`): %w", s.path, err)
 	case errors.Is(err, sqlite3.FULL):
 		return fmt.Errorf("the disk that holds the store %s is full: %w", s.path, err)
 	}

@@ -1,0 +1,164 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/ncruces/go-sqlite3"
+
+	"example.com/remit/internal/policy"
+	"example.com/remit/rebac"
+)
+
+// spare is a copy, beside the database, of the rows that no policy file can give back, by table.
+//
+// A new database takes the fleet's rows at once, since they only narrow. It holds the rest as lost until the
+// person asks for them: before a project is synced again, its manual grants would hold without its `never`.
+type spare map[string][][]string
+
+const (
+	fleetTable = "fleet"
+	lostTable  = "lost"
+)
+
+// spareQueries select the rows that are copied.
+var spareQueries = map[string]string{
+	fleetTable:  "SELECT * FROM fleet",
+	lostTable:   "SELECT * FROM lost",
+	"relations": "SELECT * FROM relations WHERE source = 'manual'",
+	"rules":     "SELECT * FROM rules WHERE source = 'manual'",
+	"triggers":  "SELECT * FROM triggers",
+}
+
+func (s *Store) sparePath() string { return s.path + "-spare" }
+
+// writeSpare refuses to put a damaged row in the place of a sound copy.
+func (tx *Tx) writeSpare() error {
+	rows := spare{}
+	for table, query := range spareQueries {
+		err := tx.query(query, nil, func(statement *sqlite3.Stmt) error {
+			row := make([]string, statement.ColumnCount())
+			for i := range row {
+				row[i] = statement.ColumnText(i)
+			}
+			if table == fleetTable && row[2] != fleetChecksum(row[0], []byte(row[1])) ||
+				table == "rules" && row[4] != strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(row[3]))), 10) {
+				return fmt.Errorf("%w: one of the table %s does not match its checksum", errDamaged, table)
+			}
+			rows[table] = append(rows[table], row)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	path := tx.store.sparePath()
+	content, _ := json.Marshal(rows) // Strings always encode.
+	if present, err := os.ReadFile(path); bytes.Equal(present, content) || len(rows) == 0 && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// readSpare fills a new database from the copy that an earlier one left.
+func (tx *Tx) readSpare() error {
+	var rows spare
+	content, err := os.ReadFile(tx.store.sparePath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err == nil {
+		err = json.Unmarshal(content, &rows)
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be read (move it away too, and join the fleet again if there is one): %w", tx.store.sparePath(), err)
+	}
+	for table := range rows {
+		for _, row := range rows[table] {
+			if table == fleetTable || table == lostTable {
+				_, err = tx.insertRow(table, row)
+			} else {
+				encoded, _ := json.Marshal(row)
+				_, err = tx.insertRow(lostTable, []string{table, string(encoded)})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// insertRow leaves alone a row that has the same key.
+func (tx *Tx) insertRow(table string, row []string) (int, error) {
+	if spareQueries[table] == "" {
+		return 0, fmt.Errorf("%w: there is no table %q", errDamaged, table)
+	}
+	places := strings.Join(slices.Repeat([]string{"?"}, len(row)), ", ")
+	return tx.exec("INSERT OR IGNORE INTO "+table+" VALUES ("+places+")", row...)
+}
+
+// HasLost reports whether manual grants or triggers of an earlier database wait for [Tx.RecoverLost].
+func (tx *Tx) HasLost() (bool, error) {
+	rows, err := tx.column("SELECT origin FROM lost LIMIT 1")
+	return len(rows) > 0, err
+}
+
+// RecoverLost brings back the manual relations, manual rules and triggers of an earlier database, and counts them.
+// A subject that has been given manual rules since keeps those, and gains the earlier grants.
+func (tx *Tx) RecoverLost() (recovered int, err error) {
+	var lost [][2]string
+	err = tx.query("SELECT origin, row FROM lost", nil, func(row *sqlite3.Stmt) error {
+		lost = append(lost, [2]string{row.ColumnText(0), row.ColumnText(1)})
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	newer, err := tx.takeManualRules()
+	if err != nil {
+		return 0, err
+	}
+	for _, entry := range lost {
+		var row []string
+		if err := json.Unmarshal([]byte(entry[1]), &row); err != nil {
+			return 0, fmt.Errorf("%w: %w", errDamaged, err)
+		}
+		added, err := tx.insertRow(entry[0], row)
+		if recovered += added; err != nil {
+			return 0, err
+		}
+	}
+	for _, set := range newer {
+		if err := tx.EditManualRules(set.Subject, set.replaceKeepingGrants); err != nil {
+			return 0, err
+		}
+	}
+	_, err = tx.exec("DELETE FROM lost")
+	return recovered, err
+}
+
+// takeManualRules removes every manual rule set, and returns them.
+func (tx *Tx) takeManualRules() ([]RuleSet, error) {
+	sets, err := tx.RuleSets(rebac.Entity{})
+	if err == nil {
+		_, err = tx.exec("DELETE FROM rules WHERE source = ?", string(Manual))
+	}
+	return slices.DeleteFunc(sets, func(set RuleSet) bool { return set.Source != Manual }), err
+}
+
+func (set RuleSet) replaceKeepingGrants(earlier *policy.Rules) error {
+	grants := slices.Concat(policy.GrantsBesides(earlier.Grants, set.Rules.Grants), set.Rules.Grants)
+	*earlier = set.Rules
+	earlier.Grants = grants
+	return nil
+}
