@@ -95,7 +95,8 @@ func TestDenialArrivesAndIsApproved(t *testing.T) {
 	b.sees("#detail mark[data-tone=allow][data-needs=run]", "cat")
 	b.sees(".approval", "action on api.example.com")
 	b.click(".approval button[value=hour]")
-	b.sees(".approval", "Granted for an hour")
+	b.sees(".approval", "Granted until")
+	b.sees("#rows [data-verdict=deny]", "Approved")
 	w.hook("allow", command)
 	b.sees("#rows li:first-child [data-verdict=allow]", "billing/rates.json")
 
@@ -135,7 +136,8 @@ func TestOtherViews(t *testing.T) {
 
 	b.press("2")
 	b.click(`#agent-list a[href="#policies/shop"]`)
-	b.sees("#policy tbody tr:nth-child(2)", "Allowed\tAllowed\tAllowed\tIn sandbox")
+	b.sees("#policy tbody tr:nth-child(2)", "in part; else denied, never, protected")
+	b.sees("#policy", "self-protection (Remit)")
 	b.shoot("policies")
 
 	b.press("3")

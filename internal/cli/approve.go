@@ -117,6 +117,9 @@ func (a *app) approve(id string, term approve.Term) error {
 	for _, grant := range given.Grants {
 		a.say("Granted to %s as %s: %s", given.Subject, grant.ID, describeGrant(grant))
 	}
+	if given.AnyCode {
+		a.hint("This lets the agent run any code, not only what the call shows. To take it back: remit approve --revoke %s", given.Denial)
+	}
 	for _, objection := range given.Remaining {
 		a.hint("Still in the way: %s (%s)", objection.Message, objection.Reason)
 	}

@@ -5,10 +5,24 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/approval"
+	"example.com/remit/internal/state/audit"
 )
 
 // spendApproval lets a stopped call through if a one-time approval waits for it. Whatever goes wrong leaves the ruling as it is.
 func (g *Governor) spendApproval(request Request, ruling Ruling) Ruling {
+	return g.withApproval(request, ruling, approval.Open(g.home).Spend)
+}
+
+// Foresee returns the ruling that [Governor.Enforce] would give now. It logs nothing, and spends no approval.
+func (g *Governor) Foresee(request Request) (Ruling, error) {
+	ruling, err := g.judge(request)
+	if err != nil {
+		return Ruling{}, err
+	}
+	return g.withApproval(request, ruling, func(*audit.Entry) bool { return true }), nil
+}
+
+func (g *Governor) withApproval(request Request, ruling Ruling, spend func(*audit.Entry) bool) Ruling {
 	approvals := approval.Open(g.home)
 	if ruling.Verdict.Passes() || slices.ContainsFunc(ruling.Objections, policy.Objection.IsFinal) || approvals.IsEmpty() {
 		return ruling
@@ -38,7 +52,7 @@ func (g *Governor) spendApproval(request Request, ruling Ruling) Ruling {
 		return ruling
 	}
 	decision := p.Decide(ruling.Needs, request.Circumstances(&p.Outline, ruling.Needs))
-	if !decision.Verdict.Passes() || !approvals.Spend(logged) {
+	if !decision.Verdict.Passes() || !spend(logged) {
 		return ruling
 	}
 	ruling.Decision, ruling.Approval, ruling.Narrower = decision, once.Denial, nil

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -11,13 +12,15 @@ import (
 // List is a kind of list of patterns.
 type List uint8
 
-// The lists: a grant's allow and deny, never's own and its except, and confirm.writes.
+// The lists: a grant's allow and deny, never's own and its except, confirm.writes, and self-protection's two.
 const (
 	AllowList List = iota
 	DenyList
 	NeverList
 	ExceptList
 	ConfirmList
+	PrivateList
+	ReadOnlyList
 )
 
 // Role is the list that a pattern stands in. Two lists of one policy never have equal roles.
@@ -76,13 +79,51 @@ func (p *Policy) Patterns(kind rawx.Kind) (patterns []Pattern) {
 	return patterns
 }
 
+// ProtectedPatterns returns the patterns of self-protection, which belong to no layer.
+func (p *Policy) ProtectedPatterns() (patterns []Pattern) {
+	for i, glob := range slices.Concat(p.protection.Private, p.protection.ReadOnly, p.protection.Config) {
+		role := Role{List: ReadOnlyList}
+		if i < len(p.protection.Private) {
+			role.List = PrivateList
+		}
+		patterns = append(patterns, Pattern{Role: role, Written: glob, Glob: glob})
+	}
+	return patterns
+}
+
 // PathGlobs returns every pattern that the policy matches paths against, those of its protection too.
-func (p *Policy) PathGlobs() []string {
-	globs := slices.Concat(p.protection.Private, p.protection.ReadOnly, p.protection.Config)
-	for _, pattern := range p.Patterns(rawx.Path) {
+func (p *Policy) PathGlobs() (globs []string) {
+	for _, pattern := range slices.Concat(p.ProtectedPatterns(), p.Patterns(rawx.Path)) {
 		globs = append(globs, pattern.Glob)
 	}
 	return globs
+}
+
+// Origin names, for a person, the layer that a list stands in.
+func (o *Outline) Origin(role Role) string {
+	switch l := &o.layers[role.layer]; {
+	case role.List == PrivateList || role.List == ReadOnlyList:
+		return "Remit"
+	case l.fleet != nil:
+		return "the fleet"
+	case l.isBase:
+		return "your own file"
+	default:
+		return "agent:" + l.Agent
+	}
+}
+
+// ListedWithOrigin yields what one key of the policy lists, each item with its [Outline.Origin].
+func (o *Outline) ListedWithOrigin(key func(Rules) []string) iter.Seq2[string, string] {
+	return func(yield func(item, origin string) bool) {
+		for i := range o.layers {
+			for _, item := range key(o.layers[i].Rules) {
+				if !yield(item, o.Origin(Role{layer: i})) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // ScopeOf returns a grant's patterns for one kind of resource.

@@ -54,7 +54,7 @@ func (l *launch) planCall() (start, error) {
 		}
 	}
 	// The hook could not tell whether the client's own sandbox would hold the call, and it does not.
-	if call.Place == policy.Unsandboxed && !ownOffer(l.home).Unsupported {
+	if call.Place == policy.Unsandboxed && !OwnOffer(l.home).Unsupported {
 		call.Place = policy.Confined
 	}
 	if len(call.Subagents) > 1 {
@@ -129,7 +129,7 @@ func (l *launch) judge(g *governor.Governor, bound binding.Binding) (record.Reco
 	}
 	request := l.request(bound.Agent, cmp.Or(subagents...))
 	request.LogsAtStart = true
-	request.CanConfine, request.Offer = true, ownOffer(l.home)
+	request.CanConfine, request.Offer = true, OwnOffer(l.home)
 	ruling, err := g.Enforce(request)
 	if err == nil && !ruling.Verdict.Passes() {
 		err = refusal(ruling.Explain())

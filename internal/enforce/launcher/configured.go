@@ -33,7 +33,7 @@ func (l *launch) planConfigured() (start, error) {
 		return start{}, err
 	}
 	server, words := l.server(bound.Project)
-	request.CanConfine, request.Offer = true, ownOffer(l.home)
+	request.CanConfine, request.Offer = true, OwnOffer(l.home)
 	isConfined := request.Circumstances(&p.Outline, nil).Confinement.Sandbox == policy.Confined &&
 		runsAgentsCode(p, request.CallNeeds(&p.Outline, p.Projects()), server != "")
 	if !isConfined && server == "" {

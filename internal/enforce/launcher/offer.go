@@ -31,8 +31,8 @@ func UnsupportedFile(home string) string { return filepath.Join(home, "sandbox-u
 // UnbrokeredFile exists while it was last found to start with no broker.
 func UnbrokeredFile(home string) string { return filepath.Join(home, "sandbox-unbrokered") }
 
-// ownOffer is the offer for a call that no sandbox of the client's holds.
-func ownOffer(home string) policy.Offer {
+// OwnOffer is the offer for a call that no sandbox of the client's holds.
+func OwnOffer(home string) policy.Offer {
 	exists := func(name string) bool { return unix.Access(name, unix.F_OK) == nil }
 	return policy.Offer{Unsupported: runtime.GOOS != "linux" || exists(UnsupportedFile(home)), Unbrokered: exists(UnbrokeredFile(home))}
 }
@@ -40,7 +40,7 @@ func ownOffer(home string) policy.Offer {
 // OfferSandbox tells a shell call's request which sandbox can hold it, and returns where the client's own leaves it.
 // IsLaunched says whether the call will pass the launcher.
 func (s Site) OfferSandbox(request *governor.Request, call *protocol.Event, isLaunched bool) sandboxing.Position {
-	request.CanConfine, request.Offer = true, ownOffer(s.Home)
+	request.CanConfine, request.Offer = true, OwnOffer(s.Home)
 	if s.Client.Sandbox == nil {
 		return sandboxing.Off
 	}

@@ -17,10 +17,11 @@ type offer struct {
 	Refusal string   `json:"refusal"`
 	// IsPartial is set if a `confirm` rule would still stop the call.
 	IsPartial bool `json:"partial"`
+	AnyCode   bool `json:"anyCode"`
 }
 
 func (s shortener) offer(approval approve.Approval, err error) *offer {
-	o := &offer{Gives: []string{}, IsPartial: len(approval.Remaining) > 0}
+	o := &offer{Gives: []string{}, IsPartial: len(approval.Remaining) > 0, AnyCode: approval.AnyCode}
 	if err != nil {
 		o.Refusal = text.PrintableLines(err.Error())
 	}

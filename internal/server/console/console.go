@@ -1,5 +1,5 @@
-// Package console serves the page on which a person watches decisions,
-// approves denials and looks at policies. The page needs nothing from the network.
+// Package console serves the page on which a person watches decisions, approves
+// denials, undoes a session's work and looks at policies. The page needs nothing from the network.
 package console
 
 import (
@@ -22,16 +22,23 @@ const largestBody = 1 << 20
 type console struct {
 	governor *governor.Governor
 	gate     *gate
+	command  Command
 }
 
 // Handler returns the console, which is at / and below /console/.
 // Only the empty page is served without the token, or a key that was made with it.
-func Handler(g *governor.Governor, token string) http.Handler {
-	c := &console{g, newGate(token, time.Now)}
+func Handler(g *governor.Governor, token string, command Command) http.Handler {
+	c := &console{g, newGate(token, time.Now), command}
 	api := http.NewServeMux()
 	api.Handle("GET /console/api/entries", answer(c.feed))
 	api.Handle("GET /console/api/entries/{id}", answer(c.entry))
 	api.Handle("POST /console/api/entries/{id}/approval", answer(c.approve))
+	api.Handle("GET /console/api/approvals", answer(c.approvals))
+	api.Handle("POST /console/api/approvals/{id}/revocation", answer(c.revoke))
+	api.Handle("GET /console/api/sessions", answer(c.sessions))
+	api.Handle("GET /console/api/changes", answer(c.changes))
+	api.Handle("POST /console/api/undo", answer(c.undo))
+	api.Handle("POST /console/api/stop", answer(c.stop))
 	api.Handle("GET /console/api/chart", answer(c.chart))
 	api.Handle("GET /console/api/agents", answer(c.agents))
 	api.Handle("GET /console/api/policy", answer(c.matrix))

@@ -16,6 +16,9 @@ import (
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
+	"example.com/remit/rawx"
+	"example.com/remit/rebac"
 )
 
 const token = "remit_a-token-for-tests"
@@ -38,7 +41,7 @@ agents:
     never: {paths: [./**/.env]}
     confirm: {writes: [./ci/**]}
 `)
-	return site{w, t, Handler(w.Governor, token)}
+	return site{w, t, Handler(w.Governor, token, nil)}
 }
 
 // send makes a request of the form "METHOD PATH [BODY]", with headers as name and value.
@@ -80,7 +83,8 @@ func TestWhoIsLetIn(t *testing.T) {
 	signed := []string{"Authorization", "Bearer " + token}
 	for _, line := range []string{
 		approve, "GET /console/api/entries", "GET /console/api/entries/1", "GET /console/api/chart", "GET /console/api/agents",
-		"GET /console/api/policy", "POST /console/api/what-if", "POST /console/api/session",
+		"GET /console/api/approvals", "POST /console/api/approvals/1-aaaa/revocation", "GET /console/api/sessions", "GET /console/api/changes",
+		"POST /console/api/undo", "POST /console/api/stop", "GET /console/api/policy", "POST /console/api/what-if", "POST /console/api/session",
 	} {
 		for _, c := range []struct {
 			want    int
@@ -199,18 +203,65 @@ func FuzzMarksHideNothing(f *testing.F) {
 	})
 }
 
-func TestMatrix(t *testing.T) {
-	var got []string
-	for _, row := range ask[matrix](newSite(t), "GET", "policy?agent=dev").Rows {
-		got = append(got, row.Pattern)
-		for _, cell := range row.Cells {
-			got = append(got, string(cell))
+func TestACellIsTrueOfItsWholeRow(t *testing.T) {
+	w := governortest.New(t, `
+agents:
+  dev:
+    grants:
+      - {id: code, paths: {allow: ["./{src,doc}/*.go"], deny: [./doc/**]}, allowed: [read, write]}
+      - {id: scripts, when: sandboxed, paths: {allow: [./ci/run]}, allowed: [execute, write]}
+      - {id: web, hosts: {allow: ["*.example.com"], deny: [api.example.com]}, allowed: [read]}
+    never: {paths: [./.env]}
+`)
+	rows := map[string]string{}
+	for _, row := range ask[matrix](site{w, t, Handler(w.Governor, token, nil)}, "GET", "policy?agent=dev").Rows {
+		rows[row.Pattern] = fmt.Sprint(row.Cells, row.Sources)
+	}
+	for pattern, want := range map[string]string{
+		"./{src,doc}/*.go": "[[allowed denied] [denied] [allowed denied] [denied]] [code (agent:dev)]",
+		"./ci/run":         "[[denied] [denied] [sandboxed] [sandboxed]] [scripts (agent:dev)]",
+		"*.example.com":    "[[allowed denied] [denied] [denied] [denied]] [web (agent:dev)]",
+		"./remit.yaml":     "[[denied] [denied] [protected] [denied]] [self-protection (Remit)]",
+	} {
+		if rows[pattern] != want {
+			t.Errorf("%s: got %s, want %s, of %v", pattern, rows[pattern], want, rows)
 		}
 	}
-	want := "./** allowed denied allowed sandboxed ./private/** denied denied denied sandboxed " +
-		"./ci/** allowed denied confirm sandboxed ./**/.env never never never never"
-	if strings.Join(got, " ") != want {
-		t.Errorf("got  %s\nwant %s", strings.Join(got, " "), want)
+}
+
+func TestEveryRowOfThePresetIsDecided(t *testing.T) {
+	w := governortest.New(t, "agents: {dev: {preset: coding}}")
+	for _, row := range ask[matrix](site{w, t, Handler(w.Governor, token, nil)}, "GET", "policy?agent=dev").Rows {
+		if row.Cells == nil {
+			t.Errorf("%s has no cells", row.Pattern)
+		}
+	}
+}
+
+func TestApprovingOncePromisesACallThatWillPass(t *testing.T) {
+	s := newSite(t)
+	denial := s.call("cat private/a notes")
+	if d := ask[detail](s, "GET", "entries/"+denial.ID); d.Once.Refusal != "" || d.Once.AnyCode {
+		t.Fatalf("the offer is %+v", d.Once)
+	}
+	if d := ask[detail](s, "GET", "entries/"+s.call("./script").ID); !d.Once.AnyCode {
+		t.Errorf("the offer for a script is %+v", d.Once)
+	}
+	refused, _ := s.Enforce(governor.Request{
+		Getenv: os.Getenv, Point: audit.Sandbox, Agent: "dev", Confined: true, IsAfterTheFact: true,
+		Needs: []policy.Need{policy.Access(rawx.Read, rawx.Resource{Kind: rawx.Path, Name: s.Project + "/private/a"})},
+	})
+	if d := ask[detail](s, "GET", "entries/"+refused.ID); d.Once.Refusal == "" || d.Lasting.Refusal != "" {
+		t.Errorf("the offers for a read that the kernel refused are %+v and %+v", d.Once, d.Lasting)
+	}
+	if err := s.Update(func(tx *store.Tx) (string, error) {
+		_, err := tx.RemoveRelations(store.Filter{Object: rebac.Entity{Type: rebac.Executable, ID: "cat"}})
+		return "", err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	if d := ask[detail](s, "GET", "entries/"+denial.ID); !strings.Contains(d.Once.Refusal, "refuses more of it") {
+		t.Errorf("after a revoke the offer is %+v", d.Once)
 	}
 }
 

@@ -29,6 +29,8 @@ type detail struct {
 	// Once and Lasting are set for a logged call that was not allowed.
 	Once    *offer `json:"once,omitempty"`
 	Lasting *offer `json:"lasting,omitempty"`
+	// Standing are the approvals in force that answered it.
+	Standing []standing `json:"standing,omitzero"`
 }
 
 type needView struct {
@@ -130,6 +132,8 @@ func (c *console) entry(r *http.Request) (detail, error) {
 		short := c.shortenerFor(record.Agent)
 		d.Once = short.offer(approve.Plan(c.governor, &record.Entry, approve.Term{Once: true}))
 		d.Lasting = short.offer(approve.Plan(c.governor, &record.Entry, approve.Term{}))
+		all, _ := approve.List(c.governor) // The offers name a store that cannot be read.
+		d.Standing = slices.DeleteFunc(viewStanding(all), func(s standing) bool { return s.ID != record.ID })
 	}
 	return d, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/text"
+	"example.com/remit/internal/tune/approve"
 )
 
 const (
@@ -38,6 +40,8 @@ type row struct {
 	// Verdict is empty for a change of policy.
 	Verdict policy.Verdict `json:"verdict"`
 	Reason  string         `json:"reason"`
+	// Answers is the id of the denial whose one-time approval let the call through.
+	Answers string `json:"answers,omitempty"`
 }
 
 func rowOf(e *audit.Entry) row {
@@ -47,7 +51,7 @@ func rowOf(e *audit.Entry) row {
 	}
 	r := row{
 		ID: e.ID, Seq: e.Seq, Time: e.Time, Agent: text.Printable(e.Caller()), Point: e.Point, Tool: text.Printable(e.Tool),
-		Subject: text.Printable(fmt.Sprintf("%.300s", subject)), Verdict: e.Verdict,
+		Subject: text.Printable(fmt.Sprintf("%.300s", subject)), Verdict: e.Verdict, Answers: e.Approval,
 	}
 	if len(e.Objections) > 0 {
 		r.Reason = text.Printable(fmt.Sprintf("%.300s", e.Objections[0].Predicate()))
@@ -63,13 +67,19 @@ type feedPage struct {
 	// Head is the newest seq that was looked at, and Rest, unless zero, the seq before which there is more to look at.
 	Head uint64 `json:"head"`
 	Rest uint64 `json:"rest"`
+	// Approved are the ids of the calls that a standing approval answers.
+	Approved []string `json:"approved"`
+	// Revision changes with the store, so that the page knows when its other views are out of date.
+	Revision uint32 `json:"revision"`
 }
 
 // feed returns the entries before a seq, or waits for those after one. The
 // page asks again when it is ready, so a flood of calls cannot drown it.
 func (c *console) feed(r *http.Request) (feedPage, error) {
 	query := r.URL.Query()
-	filter := audit.Filter{Agent: query.Get("agent"), Verdict: policy.Verdict(query.Get("verdict")), Point: audit.Point(query.Get("point"))}
+	filter := audit.Filter{
+		Agent: query.Get("agent"), Session: query.Get("session"), Verdict: policy.Verdict(query.Get("verdict")), Point: audit.Point(query.Get("point")),
+	}
 	after, afterErr := strconv.ParseUint(cmp.Or(query.Get("after"), "0"), 10, 63)
 	before, beforeErr := strconv.ParseUint(cmp.Or(query.Get("before"), "0"), 10, 63)
 	if err := errors.Join(filter.Validate(), afterErr, beforeErr); err != nil {
@@ -77,7 +87,7 @@ func (c *console) feed(r *http.Request) (feedPage, error) {
 	}
 	head, err := c.governor.Log().Head()
 	if query.Has("after") && err == nil {
-		head, err = c.awaitOtherThan(r.Context(), after)
+		head, err = c.awaitOtherThan(r.Context(), after, query.Get("revision"))
 	}
 	if err != nil {
 		return feedPage{}, err
@@ -85,16 +95,29 @@ func (c *console) feed(r *http.Request) (feedPage, error) {
 	if before == 0 {
 		before = head.Seq + 1
 	}
-	return c.readPage(after, before, filter, strings.ToLower(query.Get("text")))
+	page, err := c.readPage(after, before, filter, strings.ToLower(query.Get("text")))
+	// The log is worth showing even if the store cannot be read, which the other views then say.
+	standing, _ := approve.List(c.governor)
+	for _, approval := range standing {
+		page.Approved = append(page.Approved, approval.ID)
+	}
+	page.Revision = c.revision()
+	return page, err
 }
 
-// awaitOtherThan returns the log's head once it has moved from seq, or the wait is over.
-func (c *console) awaitOtherThan(ctx context.Context, seq uint64) (audit.Head, error) {
+func (c *console) revision() uint32 {
+	stamp, _ := c.governor.Stamp()
+	return crc32.ChecksumIEEE(stamp[:])
+}
+
+// awaitOtherThan returns the log's head once it has moved from seq, the store has left a revision, or the wait is over.
+// A change is logged before it is made, so its line alone would come too early.
+func (c *console) awaitOtherThan(ctx context.Context, seq uint64, revision string) (audit.Head, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
 	for {
 		head, err := c.governor.Log().Head()
-		if err != nil || head.Seq != seq || ctx.Err() != nil {
+		if err != nil || head.Seq != seq || ctx.Err() != nil || revision != "" && revision != fmt.Sprint(c.revision()) {
 			return head, err
 		}
 		select {
@@ -106,7 +129,7 @@ func (c *console) awaitOtherThan(ctx context.Context, seq uint64) (audit.Head, e
 
 // readPage returns the newest rows between two seqs that pass the filter and hold the words, which are in lower case.
 func (c *console) readPage(after, before uint64, filter audit.Filter, words string) (feedPage, error) {
-	page := feedPage{Rows: []row{}, Head: before - 1}
+	page := feedPage{Rows: []row{}, Approved: []string{}, Head: before - 1}
 	if before > after+mostRead+1 {
 		after = before - mostRead - 1
 		page.Rest = after + 1
@@ -118,7 +141,7 @@ func (c *console) readPage(after, before uint64, filter audit.Filter, words stri
 			return page, err
 		}
 		row := rowOf(&record.Entry)
-		if !strings.Contains(strings.ToLower(strings.Join([]string{row.ID, row.Agent, row.Tool, record.Subject(), row.Reason}, " ")), words) {
+		if !strings.Contains(strings.ToLower(strings.Join([]string{row.ID, row.Agent, record.Session, row.Tool, record.Subject(), row.Reason}, " ")), words) {
 			continue
 		}
 		if len(page.Rows) == pageSize {

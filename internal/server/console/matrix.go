@@ -3,9 +3,7 @@ package console
 import (
 	"errors"
 	"net/http"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/remit/internal/governor"
@@ -47,26 +45,16 @@ type matrix struct {
 	Confirm   []string            `json:"confirm"`
 }
 
-// matrixRow is how a typical resource that one pattern matches is decided.
+// matrixRow is how the resources that one pattern matches are decided.
 type matrixRow struct {
 	Kind    rawx.Kind `json:"kind"`
 	Pattern string    `json:"pattern"`
-	// Sources name the rules that list the pattern.
+	// Sources name the rules that list the pattern, each with its layer.
 	Sources []string  `json:"sources"`
 	Expires time.Time `json:"expires,omitzero"`
 	// Cells are for read, action, write and execute.
 	Cells []cell `json:"cells"`
 }
-
-type cell string
-
-const (
-	allowed       cell = "allowed"
-	sandboxedOnly cell = "sandboxed"
-	needsAYes     cell = "confirm"
-	denied        cell = "denied"
-	forbidden     cell = "never"
-)
 
 // mostListed bounds each list of a policy's page.
 const mostListed = 500
@@ -92,15 +80,19 @@ func (c *console) matrix(r *http.Request) (matrix, error) {
 			m.Relations[kind] = append(m.Relations[kind], "… and more")
 		}
 	}
-	rows := rowMaker{policy: p, short: short}
-	for _, pattern := range patternsByRow(p) {
+	patterns := patternsByRow(p)
+	rows := rowMaker{policy: p, short: short, near: map[rawx.Kind]*sample.Index[rowPattern]{rawx.Path: {}, rawx.Host: {}, rawx.Endpoint: {}}}
+	for _, pattern := range patterns {
+		rows.near[pattern.kind].Add(sample.StemOf(pattern.kind, pattern.Glob), pattern)
+	}
+	for _, pattern := range patterns {
 		rows.add(pattern)
 	}
-	for _, rule := range p.Listed(func(r policy.Rules) []string { return r.Never.Commands }) {
-		m.Never = append(m.Never, text.Printable(rule))
+	for rule, origin := range p.ListedWithOrigin(func(r policy.Rules) []string { return r.Never.Commands }) {
+		m.Never = append(m.Never, text.Printable(rule+" ("+origin+")"))
 	}
-	for _, rule := range p.Listed(func(r policy.Rules) []string { return r.Confirm.Commands }) {
-		m.Confirm = append(m.Confirm, text.Printable(rule))
+	for rule, origin := range p.ListedWithOrigin(func(r policy.Rules) []string { return r.Confirm.Commands }) {
+		m.Confirm = append(m.Confirm, text.Printable(rule+" ("+origin+")"))
 	}
 	m.Rows = append(m.Rows, rows.rows...)
 	return m, nil
@@ -117,7 +109,9 @@ func (c *console) policyOf(agent string) (*policy.Policy, error) {
 type rowMaker struct {
 	policy *policy.Policy
 	short  shortener
-	rows   []matrixRow
+	// near finds the patterns that may overlap one.
+	near map[rawx.Kind]*sample.Index[rowPattern]
+	rows []matrixRow
 }
 
 // rowPattern is a pattern with the kind of resource that it is for.
@@ -133,7 +127,10 @@ func patternsByRow(p *policy.Policy) (patterns []rowPattern) {
 			patterns = append(patterns, rowPattern{pattern, kind})
 		}
 	}
-	rank := map[policy.List]int{policy.ConfirmList: 1, policy.NeverList: 2, policy.ExceptList: 2}
+	for _, pattern := range p.ProtectedPatterns() {
+		patterns = append(patterns, rowPattern{pattern, rawx.Path})
+	}
+	rank := map[policy.List]int{policy.ConfirmList: 1, policy.NeverList: 2, policy.ExceptList: 2, policy.PrivateList: 3, policy.ReadOnlyList: 3}
 	slices.SortStableFunc(patterns, func(a, b rowPattern) int { return rank[a.List] - rank[b.List] })
 	return patterns
 }
@@ -142,10 +139,12 @@ func (m *rowMaker) add(pattern rowPattern) {
 	source := text.Printable(map[policy.List]string{
 		policy.AllowList: pattern.Grant, policy.DenyList: "carved out of " + pattern.Grant,
 		policy.ConfirmList: "confirm", policy.NeverList: "never", policy.ExceptList: "excepted from never",
+		policy.PrivateList: "self-protection", policy.ReadOnlyList: "self-protection",
 	}[pattern.List])
 	if pattern.IsSecret {
 		source = "secret file"
 	}
+	source += text.Printable(" (" + m.policy.Origin(pattern.Role) + ")")
 	name := m.short.path(pattern.Written)
 	if pattern.kind == rawx.Host && pattern.List == policy.AllowList {
 		name += text.Printable(pattern.Requests)
@@ -153,58 +152,8 @@ func (m *rowMaker) add(pattern rowPattern) {
 	i := slices.IndexFunc(m.rows, func(row matrixRow) bool { return row.Kind == pattern.kind && row.Pattern == name })
 	switch {
 	case i < 0 && len(m.rows) < mostListed:
-		row := matrixRow{Kind: pattern.kind, Pattern: name, Sources: []string{source}, Expires: pattern.Expires}
-		if resource, found := typical(pattern.kind, pattern.Written); found {
-			for capability := range rawx.All.Each() {
-				row.Cells = append(row.Cells, m.decide(m.within(pattern, policy.Access(capability, resource))))
-			}
-		}
-		m.rows = append(m.rows, row)
+		m.rows = append(m.rows, matrixRow{Kind: pattern.kind, Pattern: name, Sources: []string{source}, Expires: pattern.Expires, Cells: m.cellsOf(pattern)})
 	case i >= 0 && !slices.Contains(m.rows[i].Sources, source):
 		m.rows[i].Sources, m.rows[i].Expires = append(m.rows[i].Sources, source), time.Time{}
-	}
-}
-
-// within returns a need on a host as a request that the pattern's grant is narrowed to.
-func (m *rowMaker) within(pattern rowPattern, need policy.AccessNeed) policy.AccessNeed {
-	for _, grant := range m.policy.NarrowedGrants() {
-		if pattern.kind == rawx.Host && grant.ID == pattern.Grant {
-			return sample.Requests(need, grant)[0]
-		}
-	}
-	return need
-}
-
-// typical returns a resource that stands for a pattern. It finds none for one that is too intricate.
-func typical(kind rawx.Kind, pattern string) (rawx.Resource, bool) {
-	if kind != rawx.Path {
-		return sample.Resource(kind, pattern, nil), true
-	}
-	names, _ := sample.Paths([][]string{{pattern}}, func(string) bool { return true })
-	if len(names) == 0 {
-		return rawx.Resource{}, false
-	}
-	if strings.HasSuffix(pattern, "/**") {
-		names[0] = path.Join(names[0], sample.Filler)
-	}
-	return rawx.Resource{Kind: kind, Name: names[0]}, true
-}
-
-func (m *rowMaker) decide(need policy.Need) cell {
-	objections := func(confinement policy.Confinement) []policy.Objection {
-		return m.policy.Decide([]policy.Need{need}, policy.Circumstances{Confinement: confinement}).Objections
-	}
-	found := objections(policy.Confinement{})
-	switch {
-	case len(found) == 0:
-		return allowed
-	case slices.ContainsFunc(found, func(o policy.Objection) bool { return o.Ground.IsFinal() }):
-		return forbidden
-	case !slices.ContainsFunc(found, func(o policy.Objection) bool { return o.Ground != policy.ConfirmRule }):
-		return needsAYes
-	case len(objections(policy.InSandbox())) == 0:
-		return sandboxedOnly
-	default:
-		return denied
 	}
 }

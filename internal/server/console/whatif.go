@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/enforce/launcher"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/audit"
 )
 
-// whatIf decides a call, made in the agent's project, as if enforcing. Nothing is run or logged.
+// whatIf decides a call, made in the agent's project, as the hook of a client that can ask would. Nothing is run or logged.
 func (c *console) whatIf(r *http.Request) (detail, error) {
-	body, err := readBody[struct{ Agent, Tool, Subject string }](r)
+	body, err := readBody[struct{ Agent, Session, Tool, Subject string }](r)
 	if err != nil {
 		return detail{}, err
 	}
@@ -32,14 +33,17 @@ func (c *console) whatIf(r *http.Request) (detail, error) {
 	if len(p.Projects()) > 0 {
 		call.Dir = p.Projects()[0]
 	}
-	ruling, err := c.governor.Check(governor.Request{
-		Point: audit.API, Agent: body.Agent, Getenv: os.Getenv, Calls: []analysis.Call{call}, CanConfine: body.Tool == "Bash",
-	})
+	request := governor.Request{
+		Point: audit.Hook, Session: body.Session, Getenv: os.Getenv, Calls: []analysis.Call{call}, CanPrompt: true, HearsOfYes: true,
+		CanConfine: body.Tool == "Bash", Offer: launcher.OwnOffer(c.governor.Home()),
+	}
+	request.Agent, request.Subagent, _ = strings.Cut(body.Agent, "/")
+	ruling, err := c.governor.Foresee(request)
 	if err != nil {
 		return detail{}, err
 	}
 	return c.describe(&audit.Entry{
 		Agent: body.Agent, Tool: call.Tool, Input: input, Dir: call.Dir, Needs: audit.EncodeNeeds(ruling.Needs...),
-		Decision: ruling.Decision, Sandbox: ruling.Sandbox,
+		Decision: ruling.Decision, Sandbox: ruling.Sandbox, Approval: ruling.Approval,
 	}), nil
 }

@@ -35,7 +35,7 @@ func (d *daemon) routes() http.Handler {
 	mux.HandleFunc("GET "+authzen.OpenAPIPath, authzen.ServeOpenAPI)
 	mux.Handle("POST "+authzen.EvaluationPath, authzen.EchoRequestID(requireToken(d.token, api.ServeEvaluation)))
 	mux.Handle("POST "+authzen.EvaluationsPath, authzen.EchoRequestID(requireToken(d.token, api.ServeEvaluations)))
-	page := console.Handler(d.governor, d.token)
+	page := console.Handler(d.governor, d.token, d.runCommand)
 	mux.Handle("/{$}", page)
 	mux.Handle("/console/", page)
 	return mux

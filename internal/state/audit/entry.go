@@ -47,6 +47,8 @@ type Entry struct {
 	Sandbox policy.Place `json:"sandbox,omitempty"`
 	// Approval is the id of the denial whose one-time approval let this call through.
 	Approval string `json:"pass,omitempty"`
+	// IsPastApproval is set on a denial that no one-time approval can answer.
+	IsPastApproval bool `json:"pastApproval,omitempty"`
 	// Asked is set on the denial of a call that got no yes. It is the id of the same call's line with the verdict ask.
 	Asked string `json:"asked,omitempty"`
 

@@ -13,6 +13,7 @@ import (
 	"example.com/remit/internal/state/approval"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
@@ -33,6 +34,8 @@ type Approval struct {
 	Grants    []policy.Grant     `json:"grants,omitempty"`
 	// Remaining are the objections that the call will still meet: those of `confirm` rules.
 	Remaining []policy.Objection `json:"remaining,omitempty"`
+	// AnyCode is set if it lets the agent run code that the call does not show.
+	AnyCode bool `json:"anyCode,omitempty"`
 }
 
 // Denial turns a logged denial into a one-time approval of the same call, or
@@ -71,6 +74,8 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 		return Approval{}, fmt.Errorf("%s was allowed, so there is nothing to approve", denial.ID)
 	case denial.Verdict == policy.WouldDeny && term.Once:
 		return Approval{}, fmt.Errorf("%s was only observed, not stopped, so it needs no one-time approval", denial.ID)
+	case denial.IsPastApproval && term.Once:
+		return Approval{}, fmt.Errorf("%s was refused by the sandbox's own bounds, which no one-time approval lifts", denial.ID)
 	}
 	request, needs := governor.RequestOf(denial), denial.Needs.Decode()
 	p, err := g.PolicyFor(request)
@@ -78,14 +83,24 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 		return Approval{}, fmt.Errorf("%s cannot be approved: %w", denial.ID, err)
 	}
 	confinement := request.Circumstances(&p.Outline, needs).Confinement
-	switch objections, err := p.Answerable(needs, confinement); {
+	objections, err := p.Answerable(needs, confinement)
+	switch {
 	case err != nil:
 		return Approval{}, fmt.Errorf("%s cannot be approved: %w", denial.ID, err)
 	case len(objections) == 0:
 		return Approval{}, fmt.Errorf("the policy now permits %s, so there is nothing to approve", denial.ID)
 	}
 	planned := Approval{Denial: denial.ID, Subject: store.Agent(p.Caller()), Once: term.Once, Expires: term.Expires}
+	unmet := policy.Unmet(needs, objections)
+	planned.AnyCode = policy.Has(unmet, func(need policy.AccessNeed) bool {
+		return need.RunsCode() && (need.IsOnPath() || need.Capabilities.Contains(rawx.Execute))
+	})
 	if term.Once {
+		// The next call is let past just what this one was refused, so nothing else may have come to stand in its way.
+		circumstances := policy.Circumstances{Confinement: confinement, Approved: policy.Unmet(needs, denial.Objections)}
+		if !p.Decide(needs, circumstances).Verdict.Passes() {
+			return Approval{}, fmt.Errorf("the policy has changed since %s, and refuses more of it: let the agent try again, and approve that denial", denial.ID)
+		}
 		planned.Expires = time.Now().Add(approval.Lifetime).UTC().Truncate(time.Second)
 		return planned, nil
 	}

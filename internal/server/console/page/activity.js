@@ -8,34 +8,70 @@ const mostRows = 1000;
 const rows = $("#rows");
 
 let openedID;
-let isStarted = false;
+/** The opened call as last shown, in JSON. */
+let shownCall;
+/** Is told when the log or the policy has changed. It is set once the view has started. */
+let changed;
+/** The ids of the denials whose one-time approval has been used. */
+const spent = new Set();
 
-const verdict = choice($("#verdict"), () => follow());
+const verdict = choice($("#verdict"), filterChanged);
 const filter = () => ({ verdict: verdict(), agent: $("#agent-filter").value, text: $("#search").value.trim() });
 
-export function start() {
-  if (isStarted) return;
-  isStarted = true;
-  $("#search").addEventListener("input", () => follow());
+export function start(onChange) {
+  if (changed) return;
+  changed = onChange;
+  $("#search").addEventListener("input", filterChanged);
+  $("#search").addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape" || !$("#search").value) return;
+    $("#search").value = "";
+    filterChanged();
+  });
   $("#agent-filter").addEventListener("change", () => {
-    follow();
+    filterChanged();
     drawChart();
   });
-  close();
+  if (!openedID) close();
   follow();
   drawChart();
 }
 
-export async function show() {
+/** Takes the search and the opened call from the address, which is how they outlast a reload. */
+export function show(argument) {
+  if (argument) {
+    const asked = new URLSearchParams(argument);
+    $("#search").value = asked.get("text") ?? "";
+    $("#verdict").querySelector(`[value="${CSS.escape(asked.get("verdict") ?? "")}"]`)?.click();
+    fill($("#agent-filter"), [{ id: asked.get("agent") ?? "", label: asked.get("agent") }]);
+    if (changed) follow();
+    if (asked.has("call")) open(asked.get("call"));
+  }
+  remember();
+  refresh();
+}
+
+export async function refresh() {
+  if (openedID) load(openedID);
   const agents = await get("agents").catch(() => []);
   fill($("#agent-filter"), [{ id: "", label: "All agents" }, ...agents.filter(({ id }) => !id.includes("/"))]);
 }
 
+function remember() {
+  const state = new URLSearchParams(Object.entries({ ...filter(), call: openedID }).filter(([, value]) => value));
+  if (!$("#activity").hidden) history.replaceState(null, "", state.size > 0 ? `#activity/${state}` : "#activity");
+}
+
+/** Closes the call, since its buttons would otherwise be the next stop after a list that does not hold it. */
+function filterChanged() {
+  close();
+  if (changed) follow();
+}
+
 /** Shows the newest entries, and then each that arrives, until the filter changes. */
 const follow = latest(async (signal) => {
-  for (let head; !signal.aborted; await pause(150)) {
+  for (let head, revision, approved; !signal.aborted; await pause(150)) {
     try {
-      const page = await get("entries", head === undefined ? filter() : { ...filter(), after: head }, signal);
+      const page = await get("entries", head === undefined ? filter() : { ...filter(), after: head, revision }, signal);
       report("allow", "Live");
       if (page.head < head) {
         head = undefined; // The log was begun anew.
@@ -48,8 +84,12 @@ const follow = latest(async (signal) => {
       } else if (page.rows.length > 0) {
         prepend(page.rows);
       }
+      select(openedID);
+      markApproved(page);
       if (head !== undefined && page.head > head) drawChart.soon();
-      head = page.head;
+      const isOfPolicy = revision !== undefined && (page.revision !== revision || page.approved.join() !== approved);
+      if (isOfPolicy || page.head > head) changed(isOfPolicy);
+      [head, revision, approved] = [page.head, page.revision, page.approved.join()];
     } catch (error) {
       if (signal.aborted) return;
       report("deny", "Reconnecting");
@@ -59,6 +99,14 @@ const follow = latest(async (signal) => {
     }
   }
 });
+
+function markApproved(page) {
+  for (const row of page.rows) spent.add(row.answers);
+  const approved = new Set(page.approved);
+  for (const button of rows.querySelectorAll("button")) {
+    button.querySelector(".answer").textContent = approved.has(button.dataset.id) ? "Approved · " : spent.has(button.dataset.id) ? "Approved and used · " : "";
+  }
+}
 
 function report(tone, words) {
   const status = $("#connection");
@@ -93,6 +141,7 @@ const loadOlder = latest(async (signal, before) => {
   const page = await get("entries", { ...asked, before }, signal);
   if (JSON.stringify(asked) !== JSON.stringify(filter())) return;
   rows.append(...page.rows.map(rowOf));
+  markApproved(page);
   drawEnd(page.rest);
 }, (error) => $("#feed-end").replaceChildren(problem(error)));
 
@@ -103,7 +152,7 @@ function rowOf(row) {
       verdictBadge(row.verdict),
       code(row.subject || row.tool),
       el("time", { datetime: row.time }, clock(row.time, true)),
-      el("small", {}, row.verdict ? [row.tool || row.point, row.reason].filter(Boolean).join(" · ") : "Policy"),
+      el("small", {}, el("b", { class: "answer" }), row.verdict ? [row.tool || row.point, row.reason].filter(Boolean).join(" · ") : "Policy"),
       el("small", { class: "who" }, row.agent || "you")));
 }
 
@@ -115,15 +164,22 @@ function select(id) {
     button.tabIndex = isOpen ? 0 : -1;
   }
   // The list is one stop for Tab: the opened row, or else the list itself, which opens its first.
-  rows.tabIndex = id ? -1 : 0;
+  rows.tabIndex = rows.querySelector("[aria-current]") ? -1 : 0;
 }
 
-const open = latest(async (signal, id) => {
+function open(id) {
   select(id);
+  remember();
   // Until the new call is shown, no button may approve the old one.
-  $("#detail").inert = true;
+  [$("#detail").inert, shownCall] = [true, undefined];
+  load(id);
+}
+
+const load = latest(async (signal, id) => {
   const call = await get(`entries/${encodeURIComponent(id)}`, {}, signal);
-  if (id === openedID) showDetail(callOf(call), call.once && approvalOf(call));
+  if (id !== openedID || shownCall === JSON.stringify(call)) return;
+  shownCall = JSON.stringify(call);
+  showDetail(el("button", { type: "button", class: "close", onclick: close }, "Close"), callOf(call), call.once && approvalOf(call, () => open(id)));
 }, (error) => showDetail(problem(error)));
 
 function showDetail(...parts) {
@@ -133,6 +189,7 @@ function showDetail(...parts) {
 
 function close() {
   select(undefined);
+  remember();
   const key = (name) => el("kbd", {}, name);
   showDetail(empty("Open a call", "See what it needed, word by word, and approve it if it was denied.", el("br"), el("br"),
     key("↑"), " ", key("↓"), " move  ·  ", key("a"), " go to approval  ·  ", key("/"), " search"));

@@ -18,7 +18,8 @@ export function callOf(call) {
       ["Folder", call.dir && code(call.dir)],
       ["Asked by", call.point],
       ["Sandbox", call.sandbox],
-      ["Session", call.session],
+      ["Session", call.session && el("a", { href: `#sessions/${encodeURIComponent(call.session)}` }, call.session)],
+      ["Approval", call.answers && `once, for ${call.answers}`],
       ["Grants used", call.grants],
     ]));
 }

@@ -9,8 +9,30 @@ export function el(tag, attributes = {}, ...children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value || value === "") element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter(Boolean));
+  element.append(...children.flat(Infinity).filter(Boolean).flatMap((child) => (typeof child === "string" && tag !== "option" ? inOrder(child) : child)));
   return element;
+}
+
+const rightToLeft = /([\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+)/u;
+
+/** Isolates each word that is written from right to left. Two such operands would otherwise swap places. */
+const inOrder = (text) =>
+  text.split(rightToLeft).map((part, i) => (i % 2 === 0 ? part : Object.assign(document.createElement("bdi"), { textContent: part }))).filter(Boolean);
+
+/** Gives an element new children, but keeps each old one that is the same, with its focus and scroll position. */
+export function replace(element, ...children) {
+  const wanted = children.flat(Infinity).filter(Boolean);
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  wanted.forEach((child, i) => {
+    const present = element.children[i];
+    if (!present) element.append(child);
+    else if (!present.isEqualNode(child)) present.replaceWith(child);
+  });
+  while (element.childElementCount > wanted.length) element.lastChild.remove();
+  if (focused && !focused.isConnected) {
+    const keyOf = (control) => control.dataset.key ?? control.href;
+    [...element.querySelectorAll("a, [data-key]")].find((control) => keyOf(control) === keyOf(focused))?.focus();
+  }
 }
 
 export const code = (text) => el("code", {}, text);

@@ -1,10 +1,13 @@
 import * as activity from "./activity.js";
 import { isSignedIn, signIn } from "./api.js";
+import * as approvals from "./approvals.js";
 import { $ } from "./dom.js";
 import * as policies from "./policies.js";
+import * as sessions from "./sessions.js";
 import * as whatIf from "./whatif.js";
 
-const views = new Map([["activity", activity], ["policies", policies], ["what-if", whatIf]]);
+const views = new Map([["activity", activity], ["policies", policies], ["what-if", whatIf], ["sessions", sessions], ["approvals", approvals]]);
+let shown;
 
 async function route() {
   if (location.hash.startsWith("#ticket=")) {
@@ -21,8 +24,17 @@ async function route() {
     $(`#tabs a[href="#${name}"]`).ariaCurrent = name === current ? "page" : null;
   }
   if (!isSignedIn()) return $("#token").focus();
-  activity.start();
-  views.get(current).show(argument);
+  shown = views.get(current);
+  shown.show(argument);
+  activity.start(changed);
+}
+
+let pendingRefresh;
+
+/** Brings the view up to date: at once after a change of policy or approvals, and each second while calls arrive. */
+function changed(isOfPolicy) {
+  if (isOfPolicy) shown.refresh();
+  else if (shown.followsLog) pendingRefresh ??= setTimeout(() => ((pendingRefresh = undefined), shown.refresh()), 1000);
 }
 
 const trySignIn = (credential) =>

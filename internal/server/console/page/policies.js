@@ -1,8 +1,11 @@
 import { get } from "./api.js";
-import { $, badge, chips, clock, code, el, empty, facts, latest, problem } from "./dom.js";
+import { $, badge, chips, clock, code, el, empty, facts, latest, problem, replace } from "./dom.js";
 
 const kinds = { path: "Files", host: "Hosts", endpoint: "Endpoints" };
-const cells = { allowed: ["allow", "Allowed"], sandboxed: ["accent", "In sandbox"], confirm: ["ask", "Confirm"], never: ["deny", "Never"] };
+const outcomes = {
+  allowed: ["allow", "Allowed"], sandboxed: ["accent", "In sandbox"], confirm: ["ask", "Confirm"],
+  denied: ["", "Denied"], never: ["deny", "Never"], protected: ["deny", "Protected"],
+};
 const relations = { toolgroup: "Tool groups", tool: "Tools", executable: "Programs", group: "Command groups", session: "Sessions", team: "Teams" };
 const modes = {
   enforce: "What is not permitted is denied.",
@@ -12,16 +15,20 @@ const modes = {
 
 export const noAgents = () => empty("No agents yet", "Run ", code("remit init"), " in a project to give its agent a policy.");
 
-export const show = latest(async (signal, asked) => {
+let asked;
+
+export function show(argument) {
+  asked = argument;
+  refresh();
+}
+
+export const refresh = latest(async (signal) => {
   const agents = await get("agents", {}, signal);
   const current = agents.find(({ id }) => encodeURIComponent(id) === asked) ?? agents[0];
-  const hadFocus = $("#agent-list").contains(document.activeElement);
-  $("#agent-list").replaceChildren(...agents.map(({ id, label }) =>
+  replace($("#agent-list"), agents.map(({ id, label }) =>
     el("a", { href: `#policies/${encodeURIComponent(id)}`, "aria-current": id === current.id && "page" }, label)));
-  if (hadFocus) $("#agent-list [aria-current]")?.focus();
-  if (!current) return $("#policy").replaceChildren(noAgents());
-  $("#policy").replaceChildren(...policyOf(current, await get("policy", { agent: current.id }, signal)));
-}, (error) => $("#policy").replaceChildren(problem(error)));
+  replace($("#policy"), current ? policyOf(current, await get("policy", { agent: current.id }, signal)) : noAgents());
+}, (error) => replace($("#policy"), problem(error)));
 
 function policyOf(agent, policy) {
   const listed = (items) => items.length > 0 && chips(items);
@@ -51,7 +58,13 @@ function matrixOf(rows) {
 
 function rowOf(row) {
   const note = row.sources.join(", ") + (row.expires ? `, until ${clock(row.expires)}` : "");
-  const cellOf = (cell) => el("td", {}, cells[cell] ? badge(...cells[cell]) : el("span", { role: "img", "aria-label": "Denied" }, "–"));
   return el("tr", {}, el("th", { scope: "row" }, code(row.pattern), el("small", {}, note)),
     row.cells?.map(cellOf) ?? el("td", { colspan: 4 }, "Try a path under What if"));
+}
+
+/** Shows the most permissive outcome in a row, and says so if parts of the row have others. */
+function cellOf([best, ...others]) {
+  if (best === "denied" && others.length === 0) return el("td", {}, el("span", { role: "img", "aria-label": "Denied" }, "–"));
+  return el("td", {}, badge(...outcomes[best]),
+    others.length > 0 && el("small", { class: "mixed" }, `in part; else ${others.map((other) => outcomes[other][1].toLowerCase()).join(", ")}`));
 }

@@ -19,8 +19,16 @@ const decide = latest(async (signal) => {
 
 form.addEventListener("input", () => decide());
 
-export const show = latest(async (signal) => {
-  fill(form.agent, await get("agents", {}, signal));
-  form.subject.focus();
+export const refresh = latest(async (signal) => {
+  const [agents, standing] = await Promise.all([get("agents", {}, signal), get("approvals", {}, signal)]);
+  // Only a session that has had a yes is decided otherwise than a new one.
+  const sessions = new Set(standing.map(({ session }) => session).filter(Boolean));
+  fill(form.agent, agents);
+  fill(form.session, [{ id: "", label: "in a new session" }, ...[...sessions].map((id) => ({ id, label: `in session ${id}` }))]);
   decide();
 }, (error) => showOutcome(problem(error)));
+
+export function show() {
+  form.subject.focus();
+  refresh();
+}
