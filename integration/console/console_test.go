@@ -136,7 +136,7 @@ func TestOtherViews(t *testing.T) {
 
 	b.press("2")
 	b.click(`#agent-list a[href="#policies/shop"]`)
-	b.sees("#policy tbody tr:nth-child(2)", "in part; else denied, never, protected")
+	b.sees("#policy tbody tr:nth-child(2)", "In sandbox\nin part")
 	b.sees("#policy", "self-protection (Remit)")
 	b.shoot("policies")
 

@@ -58,7 +58,6 @@ func TestASessionIsFoundUndoneAndStopped(t *testing.T) {
 func TestAnApprovalIsListedAndRevoked(t *testing.T) {
 	w := newWorld(t)
 	w.Remit("permissions", "sync", "remit.yaml")
-	w.hook("deny", "make")
 	w.hook("deny", "./build/notes")
 	b := newBrowser(t)
 	b.do(chromedp.Navigate(w.link()))

@@ -40,6 +40,8 @@ func TestLimits(t *testing.T) {
 		{"substitutions", nested("echo $(", "ls", ")", maxNesting+1), "nests more than 100"},
 		{"parameters", "echo " + nested("${x:-", "y", "}", 100_000), "nests more than 100"},
 		{"wrappers", strings.Repeat("nice ", 200) + "ls", "nests more than 100"},
+		{"env within env", strings.Repeat("env ", 5000) + "ls", "nests more than 100"},
+		{"env after env", strings.Repeat("env; ", 5000), ""},
 		{"recursion", "f() { f; f; }; f", "nests more than 100"},
 		{"braces", "echo " + strings.Repeat("{a,b}", 30), "more than 10000 words"},
 		{"a sequence", "echo {1..99999999}", "more than 10000 words"},

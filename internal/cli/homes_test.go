@@ -40,6 +40,21 @@ func TestHomeOfTheFirstRelease(t *testing.T) {
 	})
 }
 
+// The fleet's server is gone, so the member goes on with the version that it has.
+func TestHomeOfTheFirstReleaseInAFleet(t *testing.T) {
+	read := `remit check --agent dev --path /srv/shop/billing/rates --needs read`
+	write := `echo '{"cwd":"/srv/shop","tool_name":"Write","tool_input":{"file_path":"/srv/shop/a"}}' | remit hook claude-code --agent dev`
+	useHome(t, "1-fleet", []homeStep{
+		{"remit audit verify", "Entries: 3"},
+		{read, "fleet policy version 1"},
+		{"remit check --agent dev --path /srv/shop/notes --needs read", "ALLOWED"},
+		{write, "fleet policy version 1"},
+		{`mv "$REMIT_HOME/remit.db" . && remit permissions recover`, "Recovered 1"},
+		{"remit permissions check agent:dev execute executable:wc", "ALLOWED"},
+		{"remit permissions grant agent:dev use tool:Write && " + write, "fleet policy version 1"},
+	})
+}
+
 // The second format adds the list of governed projects, `sandbox: auto`, and the log's names of unknown arguments.
 func TestHomeOfTheSecondFormat(t *testing.T) {
 	read := func(dir string) string {

@@ -28,6 +28,7 @@ type mcpOptions struct {
 	kind, name, listen string
 	home, policyFile   string
 	headers            []string
+	isSandboxed        bool
 }
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -59,6 +60,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags.StringVar(&o.name, "name", "", "the server's name in the client and in the policy (default: the name it gives itself)")
 	flags.StringVar(&o.URL, "url", "", "a server that speaks streamable HTTP")
 	flags.StringArrayVar(&o.headers, "header", nil, "send 'NAME: VALUE' to --url, with $VARIABLES expanded (repeatable)")
+	flags.BoolVar(&o.isSandboxed, "sandbox", false, "run the server in the kernel sandbox, where it reaches only what the agent is granted")
 	flags.StringVar(&o.listen, "listen", "", "serve streamable HTTP on this loopback address, to clients that have the token")
 	flags.DurationVar(&o.Timeout, "timeout", 0, "stop a server that owes an answer and ignores a ping for this long (default: wait as long as the client does)")
 	flags.StringVar(&o.policyFile, "policy", "", "decide by this file in place of the store")
@@ -90,7 +92,21 @@ func (o *mcpOptions) settle(command []string) (err error) {
 		o.Header.Add(strings.TrimSpace(name), strings.TrimSpace(os.ExpandEnv(value)))
 	}
 	o.Command, o.Server = command, cmp.Or(o.kind, mcptools.KindOfCommand(command), mcptools.ServerNamed(o.name))
+	if o.isSandboxed && (o.URL != "" || mcptools.IsBrowser(o.Server)) {
+		return usagef("--sandbox is for a server that the gateway starts, and not for a browser, which has the gateway's proxy")
+	}
 	o.Dir, err = os.Getwd()
+	return err
+}
+
+// confine has `remit run` start the server, under the gateway's own policy.
+func (o *mcpOptions) confine() error {
+	self, err := os.Executable()
+	o.Wrapper = []string{"/usr/bin/env", "REMIT_HOME=" + o.Governor.Home(), self, "run", "--agent", o.Agent}
+	if o.policyFile != "" {
+		o.Wrapper = append(o.Wrapper, "--policy", o.policyFile)
+	}
+	o.Wrapper = append(o.Wrapper, "--")
 	return err
 }
 
@@ -112,6 +128,11 @@ func (a *app) serveGateway(ctx context.Context, o *mcpOptions) (err error) {
 		return err
 	}
 	o.Governor, o.Stderr = a.governor, a.stderr
+	if o.isSandboxed {
+		if err := o.confine(); err != nil {
+			return err
+		}
+	}
 	if o.listen != "" {
 		return a.listenForClients(ctx, o)
 	}

@@ -2,7 +2,6 @@ package git
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -41,19 +40,11 @@ func ParseIgnoreRule(line string, braces bool) (IgnoreRule, bool) {
 	return rule, doublestar.ValidatePattern(rule.glob)
 }
 
-// LastMatch returns the rule that decides on a path.
-func LastMatch(rules []IgnoreRule, name string, isDir bool) (IgnoreRule, bool) {
-	base := path.Base(name)
-	for _, rule := range slices.Backward(rules) {
-		subject := base
-		if rule.anchored {
-			subject = name
-		}
-		if (isDir || !rule.onlyDirs) && doublestar.MatchUnvalidated(rule.glob, subject) {
-			return rule, true
-		}
+func (r IgnoreRule) matches(name string, isDir bool) bool {
+	if !r.anchored {
+		name = path.Base(name)
 	}
-	return IgnoreRule{}, false
+	return (isDir || !r.onlyDirs) && doublestar.MatchUnvalidated(r.glob, name)
 }
 
 // IgnoreLines returns the rules that ignore exactly these paths.

@@ -1,6 +1,8 @@
 package git
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"path"
 	"strings"
 	"testing"
@@ -23,7 +25,7 @@ func TestIgnoreRules(t *testing.T) {
 		{"*.{a,b}", "x.a", false, false},
 	} {
 		rule, _ := ParseIgnoreRule(c.rule, false)
-		if _, got := LastMatch([]IgnoreRule{rule}, c.name, c.isDir); got != c.matches {
+		if _, got := listOf(rule).LastMatch(c.name, c.isDir); got != c.matches {
 			t.Errorf("%q on %s: got %t", c.rule, c.name, got)
 		}
 	}
@@ -34,14 +36,63 @@ func FuzzAnEscapedNameIgnoresItself(f *testing.F) {
 	f.Add(`!x\`)
 	f.Fuzz(func(t *testing.T, name string) {
 		if rule, ok := ParseIgnoreRule(name, false); ok {
-			LastMatch([]IgnoreRule{rule}, "a/b", true)
+			listOf(rule).LastMatch("a/b", true)
 		}
 		if name != path.Clean("/" + name)[1:] || name == "" || name != strings.TrimRight(name, " \r\n") || name != strings.ToValidUTF8(name, "") {
 			return
 		}
 		rule, _ := ParseIgnoreRule("/"+text.EscapeGlob(name), true)
-		if _, matches := LastMatch([]IgnoreRule{rule}, name, false); !matches {
+		if _, matches := listOf(rule).LastMatch(name, false); !matches {
 			t.Errorf("%q is not matched", name)
 		}
 	})
+}
+
+func listOf(rules ...IgnoreRule) *IgnoreList {
+	list := new(IgnoreList)
+	for _, rule := range rules {
+		list.Add(rule)
+	}
+	return list
+}
+
+func TestKeysChangeNoAnswer(t *testing.T) {
+	dice := rand.New(rand.NewPCG(1, 2))
+	join := func(parts ...string) string {
+		steps := make([]string, 1+dice.IntN(3))
+		for i := range steps {
+			steps[i] = parts[dice.IntN(len(parts))]
+		}
+		return strings.Join(steps, "/")
+	}
+	for range 2000 {
+		var rules []IgnoreRule
+		for range 5 {
+			if rule, ok := ParseIgnoreRule([]string{"", "!", "/"}[dice.IntN(3)]+join("a", "b.c", "*.c", "*", "**", "b.*", "{a,b.c}", "[ab]", `b\.c`), true); ok {
+				rules = append(rules, rule)
+			}
+		}
+		name, want := join("a", "b.c", "a.b.c", ".c"), IgnoreRule{}
+		for _, rule := range rules {
+			if rule.matches(name, true) {
+				want = rule
+			}
+		}
+		if got, _ := listOf(rules...).LastMatch(name, true); got != want {
+			t.Fatalf("%s: got %+v, want %+v, of %+v", name, got, want, rules)
+		}
+	}
+}
+
+func TestAHugeIgnoreFileCostsAPathLittle(t *testing.T) {
+	var list IgnoreList
+	for i := range 20_000 {
+		for _, form := range []string{"/build/out%d.js", "*.ext%d", "dir%d/**"} {
+			rule, _ := ParseIgnoreRule(fmt.Sprintf(form, i), false)
+			list.Add(rule)
+		}
+	}
+	if cost := list.Cost(); cost != 1 {
+		t.Errorf("a path is held against %d rules", cost)
+	}
 }

@@ -19,7 +19,7 @@ type filter struct {
 	tree                      *policy.Tree
 	rootDir                   string
 	names, skipFolders, types []matcher
-	globs                     []git.IgnoreRule
+	globs                     git.IgnoreList
 	hasPositiveGlob           bool
 	find                      *findTest
 	// inherited holds the ignore files of the folders above the root.
@@ -51,7 +51,7 @@ func newFilter(tree *policy.Tree, root string) (*filter, error) {
 	}
 	for _, glob := range tree.Globs {
 		if rule, ok := git.ParseIgnoreRule(glob, true); ok {
-			f.globs = append(f.globs, rule)
+			f.globs.Add(rule)
 			f.hasPositiveGlob = f.hasPositiveGlob || !rule.Negated
 		}
 	}
@@ -105,7 +105,7 @@ func (f *filter) judge(dir *folder, e entry) (selected, enter bool) {
 	if isDir && slices.ContainsFunc(f.skipFolders, matchesName) || !isDir && !f.namesAdmit(e.name) || !f.admits(dir, e) {
 		return false, false
 	}
-	selected = !isDir || len(f.names)+len(f.types)+len(f.globs) == 0 && f.tree.Git == ""
+	selected = !isDir || len(f.names)+len(f.types) == 0 && f.globs.IsEmpty() && f.tree.Git == ""
 	enter = isDir && (f.tree.MaxDepth == 0 || dir.depth+1 < f.tree.MaxDepth)
 	if f.find != nil {
 		file := findFile{name: e.name, path: strings.TrimSuffix(f.tree.Start, "/") + "/" + below, kind: e.kind, depth: dir.depth + 1}
@@ -143,9 +143,9 @@ func (f *filter) admits(dir *folder, e entry) bool {
 			return false
 		}
 	}
-	if len(f.globs) > 0 {
+	if !f.globs.IsEmpty() {
 		// On the command line the sense is reversed: a match takes in, and ! leaves out.
-		if rule, ok := git.LastMatch(f.globs, f.spelled(below), isDir); ok {
+		if rule, ok := f.globs.LastMatch(f.spelled(below), isDir); ok {
 			return !rule.Negated
 		}
 		if f.hasPositiveGlob && !isDir {

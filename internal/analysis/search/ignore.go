@@ -16,12 +16,17 @@ var ignoreNames = [...]string{".git/info/exclude", ".gitignore", ".ignore", ".rg
 // gitRanks is how many of ignoreNames are git's.
 const gitRanks = 2
 
+// mostRulesTried bounds the rules of one file that a path is held against.
+const mostRulesTried = 1000
+
 // ignoreFile holds the rules of one ignore file.
 type ignoreFile struct {
 	dir string
 	// rank is the file's position in ignoreNames.
 	rank  int
-	rules []git.IgnoreRule
+	rules *git.IgnoreList
+	// isTooCostly is set if its rules would take too long to follow.
+	isTooCostly bool
 }
 
 // isIgnored asks the strongest kind of file first, and of each kind the deepest.
@@ -32,7 +37,11 @@ func isIgnored(files []ignoreFile, name string, isDir bool) (ignored, named bool
 			if file.rank != rank {
 				continue
 			}
-			if rule, ok := git.LastMatch(file.rules, strings.TrimPrefix(name[len(file.dir):], "/"), isDir); ok {
+			// The program may reach the file, for all that is known, so the search must too.
+			if file.isTooCostly {
+				return false, true
+			}
+			if rule, ok := file.rules.LastMatch(strings.TrimPrefix(name[len(file.dir):], "/"), isDir); ok {
 				return !rule.Negated, true
 			}
 		}
@@ -81,13 +90,13 @@ func (f *filter) appendIgnoreFile(files []ignoreFile, dir string, rank int) []ig
 	if rank >= gitRanks && !forRipgrep {
 		return files
 	}
-	file := ignoreFile{dir: dir, rank: rank}
+	file := ignoreFile{dir: dir, rank: rank, rules: new(git.IgnoreList)}
 	for line := range strings.Lines(git.ReadFile(path.Join(dir, ignoreNames[rank]))) {
 		if rule, ok := git.ParseIgnoreRule(line, forRipgrep); ok {
-			file.rules = append(file.rules, rule)
+			file.rules.Add(rule)
 		}
 	}
-	if file.rules == nil {
+	if file.isTooCostly = file.rules.Cost() > mostRulesTried; file.rules.IsEmpty() {
 		return files
 	}
 	return append(slices.Clip(files), file)

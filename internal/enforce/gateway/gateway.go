@@ -23,6 +23,8 @@ type Gateway struct {
 	Command []string
 	URL     string
 	Header  http.Header
+	// Wrapper, if set, is the command that Command is given to.
+	Wrapper []string
 
 	// Dir is the absolute working directory.
 	Dir string

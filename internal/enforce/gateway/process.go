@@ -24,6 +24,7 @@ const grace = time.Second
 // ends only the process itself, which under npx leaves the real server running.
 type process struct {
 	mcp.Connection
+	name   string
 	cmd    *exec.Cmd
 	stdin  io.Closer
 	stdout *os.File
@@ -32,7 +33,8 @@ type process struct {
 }
 
 func (g *Gateway) startProcess(command, variables []string) (mcp.Connection, error) {
-	cmd := exec.Command(command[0], command[1:]...)
+	words := slices.Concat(g.Wrapper, command)
+	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = g.Dir, g.Stderr, grace, ownGroup()
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, TokenVariable+"=") }), variables...)
 	stdin, err := cmd.StdinPipe()
@@ -49,7 +51,7 @@ func (g *Gateway) startProcess(command, variables []string) (mcp.Connection, err
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the MCP server: %w", err), stdout.Close())
 	}
-	p := &process{Connection: serverLines(stdout, stdin, g.Stderr), cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan struct{})}
+	p := &process{Connection: serverLines(stdout, stdin, g.Stderr), name: command[0], cmd: cmd, stdin: stdin, stdout: stdout, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // Read reports how it ended
 		p.signal(syscall.SIGKILL)
@@ -79,9 +81,9 @@ func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 	case !errors.Is(err, io.EOF) && !errors.Is(err, os.ErrDeadlineExceeded):
 		return message, err
 	case p.exitsInTime():
-		return nil, fmt.Errorf("%s ended with %s", p.cmd.Args[0], p.cmd.ProcessState)
+		return nil, fmt.Errorf("%s ended with %s", p.name, p.cmd.ProcessState)
 	default:
-		return nil, fmt.Errorf("%s closed its output", p.cmd.Args[0])
+		return nil, fmt.Errorf("%s closed its output", p.name)
 	}
 }
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/remit/internal/policy"
@@ -43,28 +44,53 @@ func (m *rowMaker) cellsOf(pattern rowPattern) (cells []cell) {
 }
 
 func (m *rowMaker) examples(pattern rowPattern) (examples []rawx.Resource, isComplete bool) {
-	stem := sample.StemOf(pattern.kind, pattern.Glob)
-	lists, places := [][]string{{pattern.Glob}}, map[policy.Role]int{}
-	for other := range m.near[pattern.kind].Near(stem) {
-		if places[other.Role] == 0 {
-			places[other.Role], lists = len(lists), append(lists, nil)
-		}
-		lists[places[other.Role]] = append(lists[places[other.Role]], other.Glob)
-	}
+	near := slices.Collect(m.near[pattern.kind].Near(sample.StemOf(pattern.kind, pattern.Glob)))
 	if pattern.kind == rawx.Path {
-		names, err := sample.Paths(lists, func(glob string) bool { return glob == pattern.Glob })
-		for _, name := range names {
-			examples = append(examples, rawx.Resource{Kind: rawx.Path, Name: name})
-		}
-		return examples, err == nil && len(names) > 0
+		return m.pathExamples(pattern.Glob, near)
 	}
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+	var all []string
+	for _, other := range near {
+		all = append(all, other.Glob)
+	}
+	slices.Sort(all)
 	for _, other := range all {
 		if resource := sample.Resource(pattern.kind, other, all); resource.Matches(pattern.Glob) {
 			examples = append(examples, resource)
 		}
 	}
 	return examples, len(examples) > 0
+}
+
+// pathExamples combines the grants' lists in every way. The other lists override them whatever they say,
+// so each of their many patterns is held against the row alone, until one is seen to take effect.
+func (m *rowMaker) pathExamples(glob string, near []rowPattern) (examples []rawx.Resource, isComplete bool) {
+	isComplete = true
+	add := func(lists ...[]string) (added []rawx.Resource) {
+		names, err := sample.Paths(append(lists, []string{glob}), func(other string) bool { return other == glob })
+		for _, name := range names {
+			added = append(added, rawx.Resource{Kind: rawx.Path, Name: name})
+		}
+		examples, isComplete = append(examples, added...), isComplete && err == nil
+		return added
+	}
+	ofGrants, isSeen := map[policy.Role][]string{}, map[policy.Role]bool{}
+	for _, other := range near {
+		switch effect, overrides := effects[other.List]; {
+		case !overrides:
+			ofGrants[other.Role] = append(ofGrants[other.Role], other.Glob)
+		case !isSeen[other.Role]:
+			isSeen[other.Role] = slices.ContainsFunc(add([]string{other.Glob}), func(example rawx.Resource) bool {
+				return example.Matches(other.Glob) && m.decide(policy.Access(rawx.Write, example)) == effect
+			})
+		}
+	}
+	add(slices.SortedFunc(maps.Values(ofGrants), slices.Compare)...)
+	return examples, isComplete && len(examples) > 0
+}
+
+// effects are what the lists that override the grants do to a write. What an exception does depends on the grants.
+var effects = map[policy.List]outcomeKind{
+	policy.ConfirmList: needsAYes, policy.NeverList: forbidden, policy.ExceptList: "", policy.PrivateList: protected, policy.ReadOnlyList: protected,
 }
 
 // requests returns a need on a host as each request that a grant singles out. A narrowed grant's own row is about its requests alone.

@@ -22,7 +22,7 @@ const everyKey = `"agent":"dev","subagent":"reviewer","session":"s","point":"hoo
 	`{"refusal":"spoofing","word":"w","note":"n"}],` +
 	`"verdict":"deny","deferred":true,"relations":["use tool:Bash"],"grants":["g"],` +
 	`"objections":[{"ground":"never","need":1,"denied":"d","message":"m","reason":"r","fix":"f","byFleet":true}],` +
-	`"sandbox":"confined","pass":"1-aaaa","asked":"2-aaaa","change":"c"`
+	`"sandbox":"confined","pass":"1-aaaa","pastApproval":true,"asked":"2-aaaa","change":"c"`
 
 func TestTheFormatOfALineIsFrozen(t *testing.T) {
 	var entry Entry

@@ -62,9 +62,10 @@ function rowOf(row) {
     row.cells?.map(cellOf) ?? el("td", { colspan: 4 }, "Try a path under What if"));
 }
 
-/** Shows the most permissive outcome in a row, and says so if parts of the row have others. */
+/** Shows the most permissive outcome in a row, and says so if it holds for only a part. A refusal holds for all, on whatever ground. */
 function cellOf([best, ...others]) {
-  if (best === "denied" && others.length === 0) return el("td", {}, el("span", { role: "img", "aria-label": "Denied" }, "–"));
-  return el("td", {}, badge(...outcomes[best]),
-    others.length > 0 && el("small", { class: "mixed" }, `in part; else ${others.map((other) => outcomes[other][1].toLowerCase()).join(", ")}`));
+  if (best === "denied") return el("td", {}, el("span", { role: "img", "aria-label": "Denied" }, "–"));
+  const isMixed = others.length > 0 && best !== "never";
+  return el("td", { title: isMixed && `Elsewhere in the row: ${others.map((other) => outcomes[other][1]).join(", ")}` },
+    badge(...outcomes[best]), isMixed && el("small", { class: "mixed" }, "in part"));
 }
