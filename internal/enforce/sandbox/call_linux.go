@@ -135,7 +135,7 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 		c.Process, in, err = found.launch(call.Dir, streams, func(files *plan.Plan, shared *jail.View) (jail.Process, error) {
 			launch := jail.Launch{Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, c.networkSettings(proxy)), Dir: call.Dir, Umask: call.Umask}
 			if launch.Env = javaVariables(launch.Env, prepared.machine, proxy, sessionsProxy); shared == nil {
-				launch.Plan = s.withKeyFiles(withJavaProxy(files, prepared.machine, sessionsProxy), prepared.machine)
+				launch.Plan = s.withKeyFiles(withJavaProxy(files, prepared.machine, sessionsProxy), prepared.machine, prepared.view.Call.UserHome)
 			}
 			var err error
 			if launch.Env, err = c.withStubs(withVariables(launch.Env, call.inner...)); err != nil {

@@ -30,7 +30,7 @@ const (
 var systemBundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
 
 // withKeyFiles returns a plan with the files by which programs trust the proxy, and by which gh takes itself for logged in.
-func (s *session) withKeyFiles(files *plan.Plan, machine *toolchain.Machine) *plan.Plan {
+func (s *session) withKeyFiles(files *plan.Plan, machine *toolchain.Machine, userHome string) *plan.Plan {
 	person := *s.keys.latest.Load()
 	var systemFile string
 	for _, name := range systemBundles {
@@ -56,6 +56,10 @@ func (s *session) withKeyFiles(files *plan.Plan, machine *toolchain.Machine) *pl
 	store := sync.OnceValue(func() string { return javaKeyStore(slices.Concat(extra, usual)) })
 	for _, name := range machine.JavaTrustStores {
 		stores = append(stores, toolchain.Fact{Path: name, Text: store()})
+	}
+	// Without it Chromium only refuses the proxy's certificates.
+	if database, err := nssDatabase(extra); err == nil && userHome != "" {
+		files = files.WithScratchFile(filepath.Join(userHome, ".pki/nssdb/cert9.db"), string(database))
 	}
 	return files.WithFiles(made).WithOverlays(stores)
 }

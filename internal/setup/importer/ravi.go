@@ -62,15 +62,14 @@ func (r *Ravi) read(conn *sqlite3.Conn, now time.Time) error {
 	if err := errors.Join(conn.BusyTimeout(5*time.Second), conn.Exec("BEGIN")); err != nil {
 		return err
 	}
-	// Naming the columns makes it an error if one is missing.
-	err := eachRow(conn, "SELECT subject_type, subject_id, relation, object_type, object_id, * FROM relations",
-		func(relation row) { r.addRelation(relation, now) })
-	if err != nil {
-		return err
+	has := map[string]bool{}
+	err := eachRow(conn, "SELECT name FROM sqlite_schema", func(table row) { has[table["name"]] = true })
+	// Later releases have only agents. Naming the columns makes it an error if one is missing.
+	if err == nil && (has["relations"] || !has["agents"]) {
+		err = eachRow(conn, "SELECT subject_type, subject_id, relation, object_type, object_id, * FROM relations",
+			func(relation row) { r.addRelation(relation, now) })
 	}
-	hasAgents := false
-	err = eachRow(conn, "SELECT name FROM sqlite_schema WHERE name = 'agents'", func(row) { hasAgents = true })
-	if err != nil || !hasAgents {
+	if err != nil || !has["agents"] {
 		return err
 	}
 	return eachRow(conn, "SELECT id, * FROM agents", r.addAgent)

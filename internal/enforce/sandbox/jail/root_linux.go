@@ -116,7 +116,11 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	case plan.Overlay:
 		tree, err = b.prop(mount.Mode|0o444, func(file *os.File) error { _, err := file.WriteString(mount.Text); return err })
 	case plan.PrivateTemp:
-		tree, err = b.bind(cmp.Or(mount.Text, temp), true)
+		if mount.OnlyFile != "" {
+			tree, err = b.folderHolding(mount.OnlyFile, mount.Text)
+		} else {
+			tree, err = b.bind(cmp.Or(mount.Text, temp), true)
+		}
 	case plan.ScratchHome:
 		tree, err = b.bind(mount.Text, mount.Access.Contains(rawx.Write))
 	case plan.Placeholder:
@@ -136,6 +140,18 @@ func (b *builder) mount(mount plan.Mount, temp string) error {
 	// On top of the old root it is attached, as it must be, and yet out of the way.
 	b.root = tree
 	return unix.MoveMount(tree, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
+}
+
+func (b *builder) folderHolding(name, content string) (int, error) {
+	tree, err := b.newFileSystem("tmpfs", 0, "mode", "700", "size", "16m")
+	if err != nil {
+		return tree, err
+	}
+	file, err := b.keep(unix.Openat(tree, name, unix.O_CREAT|unix.O_WRONLY|unix.O_CLOEXEC, 0o600))
+	if err == nil {
+		_, err = unix.Write(file, []byte(content))
+	}
+	return tree, err
 }
 
 func (b *builder) lookUp(from int, name string, resolve uint64) (int, error) {

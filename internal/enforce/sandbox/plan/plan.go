@@ -38,6 +38,8 @@ type Mount struct {
 	Access rawx.Capabilities
 	// Text is a Link's target, the content of an Overlay or a placeholder file, or else what is shown, if it is not the usual.
 	Text string
+	// OnlyFile, if set, makes a PrivateTemp a folder in memory, which starts with a file of this name that holds Text.
+	OnlyFile string
 	// Mode and Modified, in Unix nanoseconds, are those of a file that stands in for a secret one. An Overlay has a Mode if it can be run.
 	Mode     uint32
 	Modified int64

@@ -49,6 +49,18 @@ func (p *Plan) WithFiles(files map[string]string) *Plan {
 	return &changed
 }
 
+// WithScratchFile returns the plan with a writable file in a folder of its own, unless a real folder is shown there.
+func (p *Plan) WithScratchFile(name, content string) *Plan {
+	folder := path.Dir(name)
+	if !p.Enclosing(folder).IsMadeUp() {
+		return p
+	}
+	changed := *p
+	changed.Mounts = slices.Clone(p.Mounts)
+	changed.put(Mount{Path: folder, Kind: PrivateTemp, Access: rawx.Read | rawx.Write, OnlyFile: path.Base(name), Text: content})
+	return &changed
+}
+
 // WithOverlays returns the plan with other content in those of some files that it shows.
 func (p *Plan) WithOverlays(files []toolchain.Fact) *Plan {
 	changed := *p
