@@ -139,7 +139,7 @@ func (r Request) entry(ruling Ruling) *audit.Entry {
 	if r.StopsAtPrompt && entry.Verdict == policy.Prompt {
 		entry.Verdict = policy.Deny
 	}
-	entry.IsPastApproval = r.IsAfterTheFact && !ruling.Verdict.Passes()
+	entry.IsPastApproval = ruling.takesNoApproval && !ruling.Verdict.Passes()
 	if len(r.Calls) > 0 {
 		call := r.Calls[0]
 		entry.Tool, entry.Dir = call.Tool, call.Dir

@@ -75,7 +75,7 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 	case denial.Verdict == policy.WouldDeny && term.Once:
 		return Approval{}, fmt.Errorf("%s was only observed, not stopped, so it needs no one-time approval", denial.ID)
 	case denial.IsPastApproval && term.Once:
-		return Approval{}, fmt.Errorf("%s was refused by the sandbox's own bounds, which no one-time approval lifts", denial.ID)
+		return Approval{}, fmt.Errorf("%s was refused by the kernel or in an unattended run, where no one-time approval reaches", denial.ID)
 	}
 	request, needs := governor.RequestOf(denial), denial.Needs.Decode()
 	p, err := g.PolicyFor(request)
