@@ -108,7 +108,7 @@ func (m machine) readLog(b *testing.B, lines int, arguments []string) {
 }
 
 func askConsole(b *testing.B, g *governor.Governor, query string) {
-	handler, started := console.Handler(g, "token"), processorTime(b)
+	handler, started := console.Handler(g, "token", nil), processorTime(b)
 	defer func() {
 		b.ReportMetric(float64((processorTime(b)-started).Microseconds())/1e3/float64(b.N), "cpu-ms/op")
 	}()

@@ -94,7 +94,8 @@ func TestViewsFollowAChange(t *testing.T) {
 	w.hook("allow", "wc build/notes")
 	b.sees("#outcome header", "Asked")
 
-	b.do(chromedp.Navigate(w.link()[:strings.Index(w.link(), "#")] + "#policies/shop"))
+	b.click(`#tabs [href="#policies"]`)
+	b.click(`#agent-list [href="#policies/shop"]`)
 	b.sees("#policy", "go.dev")
 	w.Remit("grants", "add", "agent:shop", "--id", "wiki", "--host", "wiki.test", "--allow", "read")
 	b.sees("#policy", "wiki.test")

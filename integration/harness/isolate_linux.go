@@ -36,7 +36,7 @@ func startIsolated(command *exec.Cmd) error {
 	return nil
 }
 
-// HostNames, if a test package sets them before [MainUnprivileged], lead to loopback, where any user may then listen at any port.
+// HostNames lead to loopback, where any user may then listen at any port, if a test package sets them before [MainUnprivileged].
 // The package gets a mount namespace of its own for /etc/hosts.
 var HostNames []string
 

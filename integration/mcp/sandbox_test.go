@@ -22,7 +22,7 @@ agents:
       - {id: project, paths: {allow: [./**]}, allowed: [read, write, action, execute]}
       - {id: server, endpoints: {allow: ["mcp:notes"]}, allowed: [read, action]}
 `)
-		w.Write(w.Home+"/diary", secret)
+		w.Write(w.Home+"/diary", "dear diary")
 		w.Write("plain", "plain text")
 		modules := filepath.Dir(w.NodeModule("@modelcontextprotocol"))
 		w.Remit("grants", "add", "agent:dev", "--id", "code", "--path", modules+"/**", "--allow", "read")
@@ -32,10 +32,10 @@ agents:
 			words = append(words, "--sandbox")
 		}
 		c := start(t, w.RemitCommand(append(words, "--", "node", "notes.mjs", "/")...), mcp.NewClient(&mcp.Implementation{Name: "test"}, nil))
-		if text := c.passes("read_text_file", args{"path": w.Path("plain")}); text != "plain text" {
+		if text := c.passes("read_text_file", args{"path": w.Path("plain")}); text != "plain text\n" {
 			t.Errorf("sandboxed: %v: a granted file reads %q", isSandboxed, text)
 		}
-		if text, _ := c.call("read_text_file", args{"path": w.Home + "/diary"}); strings.Contains(text, secret) == isSandboxed {
+		if text, _ := c.call("read_text_file", args{"path": w.Home + "/diary"}); strings.Contains(text, "dear diary") == isSandboxed {
 			t.Errorf("sandboxed: %v: a file outside the grants reads %q", isSandboxed, text)
 		}
 	}

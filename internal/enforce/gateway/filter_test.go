@@ -36,7 +36,7 @@ agents:
 		if path != "/update" {
 			request.Header.Set("Accept", "*/*")
 		}
-		response, err := browser.Do(request) //nolint:bodyclose // The test's end does.
+		response, err := browser.Do(request)
 		must(t, err)
 		t.Cleanup(func() { response.Body.Close() })
 		return response.Body

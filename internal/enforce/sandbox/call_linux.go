@@ -158,7 +158,8 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 		return err
 	}
 	c.broker = broker.New(broker.Options{
-		Listener: c.Listener, Root: in.Root, Plan: in.plan, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
+		Listener: c.Listener, Root: in.Root, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
+		Plan:     withNSSDatabase(in.plan, prepared.view.Call.UserHome, nil),
 		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
 		Needs: prepared.needs, Provenance: provenance.Open(s.home, p.Projects()), Getenv: call.getenv,
 		Git:     sync.OnceValue(func() string { return credentials.GitProgram(p, call.getenv("PATH")) }),

@@ -10,11 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/serdes"
+
+	"example.com/remit/internal/enforce/sandbox/plan"
 )
 
 // nssObject is a PKCS #11 object, by the numbers of its attributes.
@@ -30,6 +33,14 @@ const (
 	ckoCertificate, ckoTrust, ckcX509     = 1, 0xce534353, 0
 	cktTrustedAuthority, cktMustBeChecked = 0xce534352, 0xce534353
 )
+
+// withNSSDatabase returns a plan in which Chromium finds a database, and may write beside it as it insists on.
+func withNSSDatabase(files *plan.Plan, userHome string, database []byte) *plan.Plan {
+	if userHome == "" {
+		return files
+	}
+	return files.WithScratchFile(path.Join(userHome, ".pki/nssdb/cert9.db"), string(database))
+}
 
 // nssDatabase returns a cert9.db that trusts certificates for servers. It is the only list of further authorities that Chromium reads.
 func nssDatabase(certificates []*pem.Block) (database []byte, err error) {

@@ -58,8 +58,8 @@ func (s *session) withKeyFiles(files *plan.Plan, machine *toolchain.Machine, use
 		stores = append(stores, toolchain.Fact{Path: name, Text: store()})
 	}
 	// Without it Chromium only refuses the proxy's certificates.
-	if database, err := nssDatabase(extra); err == nil && userHome != "" {
-		files = files.WithScratchFile(filepath.Join(userHome, ".pki/nssdb/cert9.db"), string(database))
+	if database, err := nssDatabase(extra); err == nil {
+		files = withNSSDatabase(files, userHome, database)
 	}
 	return files.WithFiles(made).WithOverlays(stores)
 }

@@ -11,7 +11,7 @@ func passwordOptions(program string) string {
 		return " -u -U --user --proxy-user "
 	case "mysql", "mysqldump", "mysqladmin", "mariadb", "sshpass", "login", "mongosh", "mongo", "mongodump", "mongorestore", "cqlsh", "7z":
 		return " -p "
-	case "sqlcmd", "bcp", "osql", "isql", "tsql", "zip", "unzip", "mosquitto_pub", "mosquitto_sub":
+	case "sqlcmd", "bcp", "osql", "isql", "tsql", "zip", "unzip", "mosquitto_pub", "mosquitto_sub": //nolint:misspell // Programs' names.
 		return " -P "
 	case "ldapsearch", "ldapadd", "ldapmodify", "ldapwhoami":
 		return " -w "

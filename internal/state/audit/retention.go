@@ -64,7 +64,7 @@ func (l *Log) Prune(now time.Time, spared uint64) (through uint64, err error) {
 	}
 	for _, p := range parts {
 		// A part that is not due ends the pruning, so that what remains has no gap.
-		if p.last > spared || (r.Size == 0 || total <= r.Size) && (r.Age == 0 || p.newestTime().After(now.Add(-r.Age))) {
+		if p.last > spared || (r.Size == 0 || total <= r.Size) && (r.Age == 0 || p.mayHoldLineAfter(now.Add(-r.Age))) {
 			break
 		}
 		head, _, err := headOf([]part{p})
@@ -83,14 +83,14 @@ func (l *Log) Prune(now time.Time, spared uint64) (through uint64, err error) {
 	return through, err
 }
 
-// newestTime looks at each line, since the clock may have been set back.
-func (p part) newestTime() (latest time.Time) {
-	for line := range p.lines(oldest, false) {
-		if at, _ := lineTime(line.text); at.After(latest) {
-			latest = at
+// mayHoldLineAfter looks at each line, since the clock may have been set back. A part that cannot be read may hold one.
+func (p part) mayHoldLineAfter(moment time.Time) bool {
+	for line, err := range p.lines(oldest, false) {
+		if at, _ := lineTime(line.text); err != nil || at.After(moment) {
+			return true
 		}
 	}
-	return latest
+	return false
 }
 
 // sealIfDue rotates the live file at a tenth of the retention, so that little more than that is ever kept.
@@ -100,9 +100,9 @@ func (l *Log) sealIfDue(r Retention, now time.Time) (err error) {
 	defer l.mu.Unlock()
 	if err = l.lockLiveFile(time.Now().Add(l.lockWait)); err == nil {
 		isDue := r.Size > 0 && l.size > r.Size/parts
-		for line := range linesFrom(l.file, 0) {
+		for line, err := range linesFrom(l.file, 0) {
 			first, _ := lineTime(line.text)
-			isDue = isDue || r.Age > 0 && now.Sub(first) > r.Age/parts
+			isDue = isDue || err == nil && r.Age > 0 && now.Sub(first) > r.Age/parts
 			break
 		}
 		if isDue {
@@ -115,8 +115,8 @@ func (l *Log) sealIfDue(r Retention, now time.Time) (err error) {
 
 // First returns the seq of the oldest entry that is kept, or 0.
 func (l *Log) First() uint64 {
-	for line := range l.forward(oldest) {
-		if seq, _, ok := chainFields(line.text); ok {
+	for line, err := range l.forward(oldest) {
+		if seq, _, ok := chainFields(line.text); ok && err == nil {
 			return seq
 		}
 	}
@@ -125,8 +125,8 @@ func (l *Log) First() uint64 {
 
 // isPruned reports whether a line of the log says that all before its first one was removed by [Log.Prune].
 func (l *Log) isPruned() (through Head, isFound bool) {
-	for line := range l.forward(oldest) {
-		if seq, prev, ok := chainFields(line.text); ok && seq > 1 {
+	for line, err := range l.forward(oldest) {
+		if seq, prev, ok := chainFields(line.text); ok && err == nil && seq > 1 {
 			through, _ = ParseHead(fmt.Sprintf("%d:%s", seq-1, prev)) // The zero head is in no line.
 		}
 		break
@@ -135,8 +135,8 @@ func (l *Log) isPruned() (through Head, isFound bool) {
 		return through, false
 	}
 	record := [][]byte{encodeMember("change", prunedThrough+through.String())}
-	for line := range l.backward(newest) {
-		if holdsAll(line.text, record) {
+	for line, err := range l.backward(newest) {
+		if err == nil && holdsAll(line.text, record) {
 			return through, true
 		}
 	}

@@ -67,7 +67,8 @@ func TestSinceLooksPastAClockThatWasSetBack(t *testing.T) {
 	}
 	must(t, os.WriteFile(log.path, lines, 0o600))
 	var seqs []uint64
-	for record := range log.Backward(0, Filter{Since: now.Add(-time.Hour)}) {
+	for record, err := range log.Backward(0, Filter{Since: now.Add(-time.Hour)}) {
+		must(t, err)
 		seqs = append(seqs, record.Seq)
 	}
 	if !slices.Equal(seqs, []uint64{3, 1}) {

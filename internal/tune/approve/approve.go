@@ -91,10 +91,7 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 		return Approval{}, fmt.Errorf("the policy now permits %s, so there is nothing to approve", denial.ID)
 	}
 	planned := Approval{Denial: denial.ID, Subject: store.Agent(p.Caller()), Once: term.Once, Expires: term.Expires}
-	unmet := policy.Unmet(needs, objections)
-	planned.AnyCode = policy.Has(unmet, func(need policy.AccessNeed) bool {
-		return need.RunsCode() && (need.IsOnPath() || need.Capabilities.Contains(rawx.Execute))
-	})
+	planned.AnyCode = permitsCode(needs, policy.Unmet(needs, objections))
 	if term.Once {
 		// The next call is let past just what this one was refused, so nothing else may have come to stand in its way.
 		circumstances := policy.Circumstances{Confinement: confinement, Approved: policy.Unmet(needs, denial.Objections)}
@@ -113,6 +110,17 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 		planned.Grants[i].Expires = term.Expires
 	}
 	return planned, nil
+}
+
+// permitsCode reports whether a call is to get the right to run code, or a program that runs some.
+func permitsCode(needs, unmet []policy.Need) bool {
+	runsCode := func(need policy.AccessNeed) bool {
+		return need.RunsCode() && (need.IsOnPath() || need.Capabilities.Contains(rawx.Execute))
+	}
+	isForProgram := func(need policy.RelationNeed) bool {
+		return slices.ContainsFunc(need.AnyOf, func(p rebac.Permission) bool { return p.Object.Type == rebac.Executable })
+	}
+	return policy.Has(unmet, runsCode) || policy.Has(needs, runsCode) && policy.Has(unmet, isForProgram)
 }
 
 func (a *Approval) apply(tx *store.Tx) (description string, err error) {
