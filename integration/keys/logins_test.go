@@ -108,5 +108,8 @@ func TestProgramsTrustTheProxy(t *testing.T) {
 		w.withYes(w.script(line), want, "!x509")
 	}
 	// Chromium asks its maker's hosts for updates, and is refused.
-	w.expectInSession(w.script("chromium --headless --no-sandbox --disable-gpu --dump-dom https://other.test/ 2>/dev/null"), "served")
+	_, chromium := w.ask(w.script("chromium --headless --no-sandbox --disable-gpu --dump-dom https://other.test/"))
+	if page, err := chromium.CombinedOutput(); !strings.Contains(string(page), "served") {
+		t.Errorf("Chromium: %v, %.9000s", err, page)
+	}
 }

@@ -130,12 +130,15 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 		err = c.journal.KeepNamed(prepared.needs)
 	}
 	var in *view
+	userHome := prepared.view.Call.UserHome
 	if err == nil {
 		c.tellUntold()
 		c.Process, in, err = found.launch(call.Dir, streams, func(files *plan.Plan, shared *jail.View) (jail.Process, error) {
 			launch := jail.Launch{Plan: files, Argv: call.Argv, Env: environment(call.Env, p, files, c.networkSettings(proxy)), Dir: call.Dir, Umask: call.Umask}
 			if launch.Env = javaVariables(launch.Env, prepared.machine, proxy, sessionsProxy); shared == nil {
-				launch.Plan = s.withKeyFiles(withJavaProxy(files, prepared.machine, sessionsProxy), prepared.machine, prepared.view.Call.UserHome)
+				launch.Plan = s.withKeyFiles(withJavaProxy(files, prepared.machine, sessionsProxy), prepared.machine, userHome)
+			} else {
+				launch.Plan = withNSSDatabase(files, userHome, nil)
 			}
 			var err error
 			if launch.Env, err = c.withStubs(withVariables(launch.Env, call.inner...)); err != nil {
@@ -159,7 +162,7 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 	}
 	c.broker = broker.New(broker.Options{
 		Listener: c.Listener, Root: in.Root, Files: prepared.files, Journal: c.journal, Guarded: found.follower.Guarded,
-		Plan:     withNSSDatabase(in.plan, prepared.view.Call.UserHome, nil),
+		Plan:     withNSSDatabase(in.plan, userHome, nil),
 		LockFile: s.projectState(p) + ".lock", Approved: call.approvedWrites(), Remotes: gitOperands(prepared.needs), WorkTrees: p.WorkTrees(),
 		Needs: prepared.needs, Provenance: provenance.Open(s.home, p.Projects()), Getenv: call.getenv,
 		Git:     sync.OnceValue(func() string { return credentials.GitProgram(p, call.getenv("PATH")) }),

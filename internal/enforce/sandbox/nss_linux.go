@@ -35,6 +35,7 @@ const (
 )
 
 // withNSSDatabase returns a plan in which Chromium finds a database, and may write beside it as it insists on.
+// Landlock and the broker need only the folder, and no database.
 func withNSSDatabase(files *plan.Plan, userHome string, database []byte) *plan.Plan {
 	if userHome == "" {
 		return files
