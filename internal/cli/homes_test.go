@@ -83,6 +83,21 @@ func TestHomeOfTheThirdFormat(t *testing.T) {
 	})
 }
 
+// The fourth format adds presets, grants on requests and logins, approvals that stand, the store's spare copy and the log's retention.
+func TestHomeOfTheFourthFormat(t *testing.T) {
+	useHome(t, "4", []homeStep{
+		{"remit audit verify", "Entries: 6"},
+		{"remit audit retain", "1024 MB"},
+		{"remit approve --list", "read from wiki.example"},
+		{"remit grants list", "acme/shop"},
+		{"remit check --agent dev --url https://api.example/v1/orders --needs read", "ALLOWED"},
+		{"remit check --agent dev --url https://api.example/v2/orders --needs read", "DENIED"},
+		{"remit check --agent dev --path /srv/shop/notes --needs write", "ALLOWED"},
+		{"remit check --agent dev --path /srv/shop/.env --needs read", "under secrets.files"},
+		{`rm "$REMIT_HOME/remit.db" && remit permissions recover && remit triggers show Alert`, "Look at this"},
+	})
+}
+
 // homeStep is a line of sh, and what it must print.
 type homeStep struct{ line, want string }
 
