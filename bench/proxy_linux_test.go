@@ -92,6 +92,7 @@ func (l oneLogin) Lent(rawx.Resource) []string { return []string{string(l)} }
 
 // BenchmarkProxyInstall installs a fixed lockfile with an empty cache, from a registry on loopback that has a login.
 func BenchmarkProxyInstall(b *testing.B) {
+	b.Setenv("TMPDIR", "/var/tmp") // As in newShop, before the first folder is made.
 	tarballs := b.TempDir()
 	m, address := newProxied(b, http.FileServer(http.Dir(tarballs)))
 	check(b, os.WriteFile(filepath.Join(m.project, "package.json"), []byte(manyPackages), 0o644))
@@ -114,6 +115,7 @@ func BenchmarkProxyInstall(b *testing.B) {
 
 // BenchmarkProxyClone clones this repository's history, without a checkout, from git's own server on loopback.
 func BenchmarkProxyClone(b *testing.B) {
+	b.Setenv("TMPDIR", "/var/tmp") // As in newShop, before the first folder is made.
 	served := b.TempDir()
 	m, address := newProxied(b, &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + served, "GIT_HTTP_EXPORT_ALL=1"}})
 	m.run(m.command("git", "clone", "--bare", "--no-local", must(filepath.Abs("..")), served+"/remit.git"))
