@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,7 +83,8 @@ func (tx *Tx) readSpare() error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be read (move it away too, and join the fleet again if there is one): %w", tx.store.sparePath(), err)
 	}
-	for table := range rows {
+	// What was lost before comes ahead of the manual rows, so that the table is in order of age.
+	for _, table := range slices.Sorted(maps.Keys(rows)) {
 		for _, row := range rows[table] {
 			if table == fleetTable || table == lostTable {
 				_, err = tx.insertRow(table, row)
@@ -117,14 +119,10 @@ func (tx *Tx) HasLost() (bool, error) {
 // A subject that has been given manual rules since keeps those, and gains the earlier grants.
 func (tx *Tx) RecoverLost() (recovered int, err error) {
 	var lost [][2]string
-	err = tx.query("SELECT origin, row FROM lost", nil, func(row *sqlite3.Stmt) error {
+	err = tx.query("SELECT origin, row FROM lost ORDER BY rowid DESC", nil, func(row *sqlite3.Stmt) error {
 		lost = append(lost, [2]string{row.ColumnText(0), row.ColumnText(1)})
 		return nil
 	})
-	if err != nil {
-		return 0, err
-	}
-	newer, err := tx.takeManualRules()
 	if err != nil {
 		return 0, err
 	}
@@ -133,13 +131,8 @@ func (tx *Tx) RecoverLost() (recovered int, err error) {
 		if err := json.Unmarshal([]byte(entry[1]), &row); err != nil {
 			return 0, fmt.Errorf("%w: %w", errDamaged, err)
 		}
-		added, err := tx.insertRow(entry[0], row)
+		added, err := tx.recoverRow(entry[0], row)
 		if recovered += added; err != nil {
-			return 0, err
-		}
-	}
-	for _, set := range newer {
-		if err := tx.EditManualRules(set.Subject, set.replaceKeepingGrants); err != nil {
 			return 0, err
 		}
 	}
@@ -147,13 +140,27 @@ func (tx *Tx) RecoverLost() (recovered int, err error) {
 	return recovered, err
 }
 
-// takeManualRules removes every manual rule set, and returns them.
-func (tx *Tx) takeManualRules() ([]RuleSet, error) {
-	sets, err := tx.RuleSets(rebac.Entity{})
-	if err == nil {
-		_, err = tx.exec("DELETE FROM rules WHERE source = ?", string(Manual))
+// recoverRow puts a row under the newer one of the same key, if there is one: only of rules can both be kept.
+func (tx *Tx) recoverRow(table string, row []string) (int, error) {
+	if table != "rules" || len(row) == 0 {
+		return tx.insertRow(table, row)
 	}
-	return slices.DeleteFunc(sets, func(set RuleSet) bool { return set.Source != Manual }), err
+	subject, err := rebac.ParseSubject(row[0])
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	sets, err := tx.RuleSets(subject)
+	if err == nil {
+		err = tx.RemoveRules(subject, Manual)
+	}
+	if err != nil {
+		return 0, err
+	}
+	added, err := tx.insertRow(table, row)
+	if newer := Find(sets, subject, Manual); err == nil && newer.Source == Manual {
+		err = tx.EditManualRules(subject, newer.replaceKeepingGrants)
+	}
+	return added, err
 }
 
 func (set RuleSet) replaceKeepingGrants(earlier *policy.Rules) error {
