@@ -56,6 +56,10 @@ func abridged(entry Entry, room int) Entry {
 	if len(needs) < len(entry.Needs) {
 		note := fmt.Sprintf("the log has room for only %d of its %d needs", len(needs), len(entry.Needs))
 		needs = append(needs, Need{Refusal: policy.Abridged, Note: note})
+	} else if countObjected(objections) < countObjected(entry.Objections) {
+		// An approval waives the needs that were objected to, and the line no longer says which those are.
+		note := fmt.Sprintf("the log has room for only %d of its %d objections", len(objections), len(entry.Objections))
+		needs = append(needs, Need{Refusal: policy.Abridged, Note: note})
 	}
 	const mostNamed = 1 << 10
 	entry.Relations, entry.Grants = entry.Relations[:min(len(entry.Relations), room/mostNamed)], entry.Grants[:min(len(entry.Grants), room/mostNamed)]
@@ -63,12 +67,20 @@ func abridged(entry Entry, room int) Entry {
 	return entry
 }
 
+func countObjected(objections []policy.Objection) int {
+	needs := map[int]bool{}
+	for _, objection := range objections {
+		needs[objection.Need] = true
+	}
+	return len(needs)
+}
+
 func sizeOf(entry Entry) int {
 	body, _ := encodeBody(entry) // The whole has been encoded.
 	return len(body)
 }
 
-// IsAbridged reports whether the log lacks some of the call's needs, so that it cannot be decided again.
+// IsAbridged reports whether the log lacks some of the call's needs or objections, so that it cannot be decided again.
 func (e *Entry) IsAbridged() bool {
 	return slices.ContainsFunc(e.Needs, func(need Need) bool { return need.Refusal == policy.Abridged })
 }

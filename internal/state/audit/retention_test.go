@@ -100,3 +100,17 @@ func TestALineStaysSmallAndSaysWhatItLacks(t *testing.T) {
 		t.Error("a long input alone made the needs abridged")
 	}
 }
+
+func TestALineSaysThatItLacksObjections(t *testing.T) {
+	log, entry := Open(t.TempDir()), Entry{}
+	for i := range 150 {
+		entry.Needs = append(entry.Needs, Need{Capabilities: rawx.Read, Resource: rawx.Resource{Kind: rawx.Path, Name: fmt.Sprint("/app/", i)}})
+		entry.Objections = append(entry.Objections, policy.Objection{Need: i, Message: strings.Repeat("no ", 200)})
+	}
+	must(t, log.Append(&entry))
+	logged, err := log.Find(entry.ID)
+	must(t, err)
+	if !logged.IsAbridged() || !strings.Contains(logged.Needs[150].Note, "of its 150 objections") {
+		t.Errorf("%d objections of 150 pass for all", len(logged.Objections))
+	}
+}
