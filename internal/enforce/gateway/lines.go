@@ -62,11 +62,15 @@ func serverLines(in io.Reader, out, stderr io.Writer) *lines {
 	l := newLines(in, out)
 	l.parse = func(line []byte) jsonrpc.Message {
 		message, err := decodeMessage(line)
-		if err != nil {
-			warn(stderr, "the server printed: %.2000s", line)
-			return l.fail(line, "the server's message cannot be parsed", false)
+		if err == nil {
+			return message
 		}
-		return message
+		warn(stderr, "the server printed: %.2000s", line)
+		// A line of a log in JSON may have an id too, and even that of a call.
+		if !bytes.Contains(line, []byte(`"jsonrpc"`)) || json.Valid(line) && parseObject(line)["jsonrpc"] == nil {
+			return nil
+		}
+		return l.fail(line, "the server's message cannot be parsed", false)
 	}
 	return l
 }

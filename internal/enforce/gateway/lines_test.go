@@ -21,3 +21,16 @@ func TestAByteOrderMarkIsDroppedAndBadBytesAreNotMended(t *testing.T) {
 		t.Errorf("read %+v, %v, and replied %q", message, err, &replies)
 	}
 }
+
+func TestALogLineWithAnIDFailsNoCall(t *testing.T) {
+	const input = `{"level":"info","id":1,"msg":"started"}
+{"id":1,"request":{"jsonrpc":"2.0"}}
+{"method":"tools/call","id":1,"took":3}
+{"jsonrpc":"2.0","id":1,"result":{}}
+`
+	var replies strings.Builder
+	message, err := serverLines(strings.NewReader(input), &replies, io.Discard).Read(t.Context())
+	if response, ok := message.(*jsonrpc.Response); !ok || response.Error != nil || replies.Len() > 0 {
+		t.Errorf("read %+v, %v, and replied %q", message, err, &replies)
+	}
+}
