@@ -120,8 +120,20 @@ func TestNothingThatIsAskedGoesUnjudged(t *testing.T) {
 	denied("unreadable")(g.UseTool(dev, remit.ToolCall{Tool: "Read", Path: ".env"}))
 	denied("unreadable")(g.UsePath(dev, secret, rawx.All+1))
 	allowed(g.UseTool(dev, remit.ToolCall{Tool: "mcp__files__cat", Dir: world.Project}))
-	if decision, err := g.UseTool(dev, remit.ToolCall{Tool: "mcp__files__cat", Dir: world.Project, Path: secret}); err == nil || decision.Allowed {
-		t.Errorf("a path that is not judged gives %+v, %v", decision, err)
+	denied("path:" + secret)(g.UseTool(dev, remit.ToolCall{Tool: "Read", Path: secret + " \n"}))
+	denied("path:" + secret)(g.UseTool(dev, remit.ToolCall{Tool: "EnterWorktree", Dir: world.Project, Path: secret}))
+	for _, call := range []remit.ToolCall{
+		{Tool: "mcp__files__cat", Path: secret},
+		{Tool: "Bash", Command: "true", Path: secret},
+		{Tool: "Task", Path: secret},
+		{Tool: "Read", Path: world.Project, Glob: ".env"},
+		{Tool: "Read", Path: world.Project, Command: "cat .env"},
+		{Tool: "WebSearch", URL: "file://" + secret},
+	} {
+		call.Dir = world.Project
+		if decision, err := g.UseTool(dev, call); err == nil || decision.Allowed {
+			t.Errorf("%+v has an argument that is not judged, and gives %+v, %v", call, decision, err)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/governor"
@@ -36,19 +37,31 @@ func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
 	if hasArguments := (call != ToolCall{Tool: call.Tool, Dir: call.Dir}); hasArguments && !slices.Contains(rebac.Tools(), call.Tool) {
 		return Decision{}, fmt.Errorf("remit: %q is not an SDK tool, so its arguments would go unjudged: ask about them with UsePath or UseURL", call.Tool)
 	}
-	if call.Command != "" && call.Tool != "Bash" || call.URL != "" && call.Tool != "WebFetch" {
-		return Decision{}, fmt.Errorf("remit: only Bash takes a Command, and only WebFetch a URL, so that of %s would go unjudged", call.Tool)
-	}
-	input := analysis.Input{Command: call.Command, URL: call.URL}
-	switch call.Tool {
-	case "Glob":
-		input.Path, input.Pattern = call.Path, call.Glob
-	case "Grep":
-		input.Path, input.Glob = call.Path, call.Glob
-	default:
-		input.FilePath = call.Path
+	input, rest := call.input()
+	if (rest != ToolCall{Tool: call.Tool, Dir: call.Dir}) {
+		return Decision{}, fmt.Errorf("remit: %s does not take all of these arguments, so some would go unjudged: %+v", call.Tool, rest)
 	}
 	return g.decide(caller, governor.Request{Calls: []analysis.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}, CanPrompt: true, StopsAtPrompt: true})
+}
+
+// input returns the arguments that the call's tool takes, and the call without them. A path is trimmed, as the SDK trims it.
+func (c ToolCall) input() (input analysis.Input, rest ToolCall) {
+	path := strings.TrimFunc(c.Path, analysis.IsJavaScriptSpace)
+	switch c.Tool {
+	case "Bash":
+		input.Command, c.Command = c.Command, ""
+	case "WebFetch":
+		input.URL, c.URL = c.URL, ""
+	case "Glob":
+		input.Path, input.Pattern, c.Path, c.Glob = path, c.Glob, "", ""
+	case "Grep":
+		input.Path, input.Glob, c.Path, c.Glob = path, c.Glob, "", ""
+	case "EnterWorktree":
+		input.Path, c.Path = path, ""
+	case "Read", "Edit", "Write", "NotebookEdit", "LSP":
+		input.FilePath, c.Path = path, ""
+	}
+	return input, c
 }
 
 // UsePath decides whether the caller has capabilities on the file that an absolute path leads to.

@@ -216,6 +216,12 @@ func TestAnArgumentThatCannotBeJudgedIsAnError(t *testing.T) {
 		{`"use"`, `"tool","id":"bash","properties":{"command":"cat .env","cwd":"/"}`, "cannot be judged: command"},
 		{`"use"`, `"tool","id":"WebFetch","properties":{"url":"ftp://a.example"}`, "scheme"},
 		{`"use","properties":{"command":"cat .env"}`, `"tool","id":"Bash"`, "judged only among"},
+		{`"use","properties":{"path":"/etc"}`, `"tool","id":"Grep"`, "judged only among"},
+		{`"use","properties":{"Command":"cat .env"}`, `"tool","id":"Bash"`, "judged only among"},
+		{`"use","properties":{"method":"GET"}`, `"tool","id":"Bash"`, ""},
+		{`"use"`, `"tool","id":"mcp__crm__load","properties":{"file":".env","cwd":"/"}`, ""},
+		{`"use"`, `"tool","id":"mcp__crm__load","properties":{"file":".env"}`, "working directory"},
+		{`"execute"`, `"group","id":"sessions_send","properties":{"Operand":"other"}`, "cannot be judged: Operand"},
 		{`"execute"`, `"executable","id":"cat","properties":{"command":"cat .env"}`, "judged only among"},
 		{`"execute"`, `"group","id":"daemon","properties":{"operand":7}`, "operand must be a string"},
 	} {
@@ -225,5 +231,13 @@ func TestAnArgumentThatCannotBeJudgedIsAnError(t *testing.T) {
 			c.want != "" && (got.Context.Error == nil || got.Context.Verdict != "deny" || !strings.Contains(got.Context.Error.Message, c.want)) {
 			t.Errorf("%s: %s", c.resource, response.Body)
 		}
+	}
+}
+
+func TestANullPropertyIsAbsent(t *testing.T) {
+	api := New(governortest.New(t, "agents: {dev: {groups: [contacts_add]}}").Governor, prometheus.NewRegistry())
+	asked := strings.Replace(question("execute", "group", "contacts_add"), `"contacts_add"`, `"contacts_add","properties":{"subcommand":null}`, 1)
+	if body := post(api.ServeEvaluation, asked).Body.String(); !strings.Contains(body, "requires write_contacts") {
+		t.Errorf("got %s", body)
 	}
 }

@@ -56,10 +56,10 @@ func inScope(caller rebac.Caller, permission rebac.Permission, given properties)
 	switch id, kind := permission.Object.ID, permission.Object.Type; {
 	case permission == rebac.Execute.On(rebac.Group, id):
 		command := rebac.Command{Group: id}
-		if given["subcommand"] == nil {
+		if !given.has("subcommand") {
 			command.Group, command.Subcommand, _ = strings.Cut(id, "_")
 		}
-		err = errors.Join(given.read("subcommand", text, &command.Subcommand), given.read("operand", text, &command.Operand))
+		err = errors.Join(given.checkOnly("subcommand", "operand"), given.read("subcommand", text, &command.Subcommand), given.read("operand", text, &command.Operand))
 		return caller.RunCommand(command), err
 	case permission == rebac.Access.On(rebac.Session, id):
 		requirement = caller.AccessSession(id)

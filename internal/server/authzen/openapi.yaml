@@ -143,7 +143,7 @@ components:
           description: For a tool, its arguments under their names in the Agent SDK. One that cannot be judged is an error.
           additionalProperties: true
           properties:
-            cwd: {type: string, description: "For a tool, the absolute working directory. A command or a relative path needs it."}
+            cwd: {type: string, description: "For a tool, the absolute working directory. A command, a relative path or an MCP tool needs it."}
             command: {type: string, description: For the tool Bash.}
             file_path: {type: string, description: "For the tools Read, Edit and Write."}
             url: {type: string, description: For the tool WebFetch.}

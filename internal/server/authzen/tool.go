@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -16,13 +18,21 @@ import (
 )
 
 // isToolCall tells a call, which has arguments, from the question whether the agent holds a tool.
-func (e evaluation) isToolCall() bool {
-	return e.Action.Name == string(rebac.Use) && e.Resource.Type == string(rebac.Tool) && len(e.Resource.Properties) > 0
+func (e evaluation) isToolCall() bool { return e.usesTool() && len(e.Resource.Properties) > 0 }
+
+func (e evaluation) usesTool() bool {
+	return e.Action.Name == string(rebac.Use) && e.Resource.Type == string(rebac.Tool)
 }
 
 // checkNoStrayArgument fails if a tool's argument stands where it would go unjudged, since a yes would seem to cover it.
 func (e evaluation) checkNoStrayArgument() error {
-	for _, name := range []string{"command", "file_path", "url"} {
+	names := []string{"command", "file_path", "url"}
+	for name := range e.Action.Properties {
+		if e.usesTool() && analysis.NamesAPlace(name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
 		if e.Action.Properties[name] != nil || e.Resource.Properties[name] != nil && !e.isToolCall() {
 			return fmt.Errorf(`%s is judged only among the resource's properties, for the action "use" on a resource of the type "tool"`, name)
 		}
@@ -58,15 +68,30 @@ func toolCall(tool string, given properties) ([]analysis.Call, []policy.Need, er
 			return nil, nil, fmt.Errorf("these arguments of %s cannot be judged: %s", tool, call.Input.Unknown)
 		case dir == "" && (call.Input.Command != "" || isRelative):
 			return nil, nil, errors.New("a command or a relative path needs the property cwd, the absolute path of the working directory")
+		case dir == "" && call.MCP != nil:
+			return nil, nil, errors.New("any argument of an MCP tool may be a relative path, so it needs the property cwd, the absolute path of the working directory")
 		}
 		e.Calls[i].Dir = dir
 	}
 	return e.Calls, e.Needs, nil
 }
 
+// has reports whether a property is there and is not null.
+func (p properties) has(name string) bool { return p[name] != nil && p[name].Kind() != 'n' }
+
+// checkOnly fails if there is any other property, for a question that a misspelt one would make easier to pass.
+func (p properties) checkOnly(known ...string) error {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("this property cannot be judged: %s. Use %s", name, strings.Join(known, " or "))
+		}
+	}
+	return nil
+}
+
 // read decodes a property, if there is one.
 func (p properties) read(name, kind string, into any) error {
-	if p[name] != nil && json.Unmarshal(p[name], into) != nil {
+	if p.has(name) && json.Unmarshal(p[name], into) != nil {
 		return fmt.Errorf("the property %s must be %s", name, kind)
 	}
 	return nil
