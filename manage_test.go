@@ -9,6 +9,7 @@ import (
 
 	"example.com/remit"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/tune/replay"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
@@ -117,4 +118,36 @@ func TestAPersonsYes(t *testing.T) {
 			t.Errorf("got %+v", secret)
 		}
 	}
+}
+
+func TestAYesToAChangeThatCannotBeUndone(t *testing.T) {
+	g, w := open(t)
+	w.SetPolicy(`agents: {dev: {mode: enforce, tools: [Write], grants: [{id: all, paths: {allow: [./**]}, allowed: [write]}]}}`)
+	allowed, _ := expectations(t)
+	call := remit.ToolCall{Tool: "Write", Path: w.Path(".git/ORIG_HEAD")}
+	stopped, err := g.UseTool(remit.Agent("dev"), call)
+	if err != nil || !stopped.Approvable {
+		t.Fatalf("got %+v, %v", stopped, err)
+	}
+	check(t, g.ApproveOnce(stopped.ID))
+	allowed(g.UseTool(remit.Agent("dev"), call))
+}
+
+func TestAReplayGivesTheLoggedVerdicts(t *testing.T) {
+	g, w := open(t)
+	sales := remit.Agent("sales")
+	p, err := w.Policy("sales")
+	check(t, err)
+	replayed := func(want remit.Verdict) func(remit.Decision, error) {
+		return func(decision remit.Decision, err error) {
+			check(t, err)
+			line, err := w.Log().Find(decision.ID)
+			check(t, err)
+			if again := remit.Verdict(replay.New(p).Decide(&line.Entry).Verdict); decision.Verdict != want || again != want {
+				t.Errorf("want %s, got %s and then %s", want, decision.Verdict, again)
+			}
+		}
+	}
+	replayed(remit.WouldDeny)(g.UseTool(sales, remit.ToolCall{Tool: "Read", Path: w.Path("a")}))
+	replayed(remit.Deny)(g.UsePath(sales, w.Path("a"), rawx.Read))
 }

@@ -67,6 +67,8 @@ type Request struct {
 	home string
 	// isPast is set for a call from the log, which is decided without its session's approvals.
 	isPast bool
+	// hadCalls is set for one of those that had Calls, of which the log keeps only the needs.
+	hadCalls bool
 	// shown is [policy.Circumstances.Shown].
 	shown rawx.Scope
 }
@@ -90,7 +92,9 @@ func RequestOf(call *audit.Entry) Request {
 	if call.Sandbox == policy.ByClient || call.Sandbox == policy.Unsandboxed {
 		request.Offer = policy.Offer{Unsupported: true, ClientHolds: call.Sandbox == policy.ByClient}
 	}
-	request.CanPrompt, request.AsIfEnforcing = request.isFromClient(), !request.isFromClient()
+	request.hadCalls = call.Tool != "" && (call.Point == audit.Hook || call.Point == audit.Library || call.Point == audit.API)
+	meetsMode := request.isFromClient() || request.hadCalls
+	request.CanPrompt, request.AsIfEnforcing = meetsMode, !meetsMode
 	return request
 }
 
@@ -110,7 +114,8 @@ func (r Request) CallNeeds(p *policy.Outline, projects []string) (needs []policy
 
 // Circumstances returns what the policy is to know of the request, besides its needs.
 func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Circumstances {
-	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: len(r.Calls) > 0, Shown: r.shown, Model: r.Model}
+	isToolCall := len(r.Calls) > 0 || r.hadCalls
+	circumstances := policy.Circumstances{CanPrompt: r.CanPrompt, AsIfEnforcing: r.AsIfEnforcing, Approved: r.Approved, Offer: r.Offer, JudgesText: isToolCall, Shown: r.shown, Model: r.Model}
 	switch {
 	case r.Confined:
 		circumstances.Confinement = policy.InSandbox()
@@ -119,7 +124,7 @@ func (r Request) Circumstances(p *policy.Outline, needs []policy.Need) policy.Ci
 	case r.CanConfine:
 		circumstances.Confinement = p.Confine(needs, circumstances)
 	}
-	circumstances.Unbrokered = (r.isFromClient() || len(r.Calls) > 0) && (circumstances.Confinement.Sandbox != policy.Confined || r.Offer.Unbrokered)
+	circumstances.Unbrokered = (r.isFromClient() || isToolCall) && (circumstances.Confinement.Sandbox != policy.Confined || r.Offer.Unbrokered)
 	return circumstances
 }
 

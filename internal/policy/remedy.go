@@ -12,8 +12,8 @@ import (
 
 // Answerable returns the objections to a call that a person can answer after the event, by
 // changing the caller's own definition or by a one-time approval. It fails if there is any other.
-func (p *Policy) Answerable(needs []Need, confinement Confinement) (answerable []Objection, err error) {
-	for _, o := range p.Decide(needs, Circumstances{Confinement: confinement}).Objections {
+func (p *Policy) Answerable(needs []Need, circumstances Circumstances) (answerable []Objection, err error) {
+	for _, o := range p.Decide(needs, circumstances).Objections {
 		switch isCallers := o.layer == p.caller; {
 		case isCallers && o.Ground.IsFinal():
 			return nil, o.asError("No approval lifts that.")
@@ -44,8 +44,8 @@ type Remedy struct {
 
 // Remedy returns what would answer the objections to a call for good. It fails if that takes a name which is
 // not whole, as isCut tells, or one that would be stored as a wildcard.
-func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name string) bool) (remedy Remedy, err error) {
-	objections, err := p.Answerable(needs, confinement)
+func (p *Policy) Remedy(needs []Need, circumstances Circumstances, isCut func(name string) bool) (remedy Remedy, err error) {
+	objections, err := p.Answerable(needs, circumstances)
 	if err != nil {
 		return remedy, err
 	}
@@ -79,7 +79,7 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 			}
 			grant := p.layers[p.caller].keepingCarveOuts(need.narrowestGrant(missing, o.resource))
 			// A yes to code that would have run confined is no yes to running it anywhere.
-			if confinement.holdsFor(p.caller) && !need.Outside && o.resource.Kind == rawx.Path && missing&(rawx.Action|rawx.Execute) != 0 {
+			if circumstances.Confinement.holdsFor(p.caller) && !need.Outside && o.resource.Kind == rawx.Path && missing&(rawx.Action|rawx.Execute) != 0 {
 				grant.When = Sandboxed
 			}
 			remedy.Grants, granted = append(remedy.Grants, grant), append(granted, grant.Grant)
@@ -91,7 +91,8 @@ func (p *Policy) Remedy(needs []Need, confinement Confinement, isCut func(name s
 		return remedy, errors.New("a `confirm` rule asks for a person's yes each time")
 	}
 	// A write meets its `confirm` rule only once it is granted.
-	after := p.Decide(needs, Circumstances{Confinement: confinement, allowance: &allowance{approved: granted}})
+	circumstances.allowance = &allowance{approved: granted}
+	after := p.Decide(needs, circumstances)
 	remedy.Remaining = slices.DeleteFunc(after.Objections, func(o Objection) bool {
 		return o.Ground != ConfirmRule && !o.IsCarvedOut() || o.layer != p.caller && p.layers[o.layer].Mode == Observe
 	})

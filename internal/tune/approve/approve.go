@@ -82,8 +82,9 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 	if err != nil {
 		return Approval{}, fmt.Errorf("%s cannot be approved: %w", denial.ID, err)
 	}
-	confinement := request.Circumstances(&p.Outline, needs).Confinement
-	objections, err := p.Answerable(needs, confinement)
+	logged := request.Circumstances(&p.Outline, needs)
+	circumstances := policy.Circumstances{Confinement: logged.Confinement, Unbrokered: logged.Unbrokered}
+	objections, err := p.Answerable(needs, circumstances)
 	switch {
 	case err != nil:
 		return Approval{}, fmt.Errorf("%s cannot be approved: %w", denial.ID, err)
@@ -94,14 +95,14 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 	planned.AnyCode = permitsCode(needs, policy.Unmet(needs, objections))
 	if term.Once {
 		// The next call is let past just what this one was refused, so nothing else may have come to stand in its way.
-		circumstances := policy.Circumstances{Confinement: confinement, Approved: policy.Unmet(needs, denial.Objections)}
+		circumstances.Approved = policy.Unmet(needs, denial.Objections)
 		if !p.Decide(needs, circumstances).Verdict.Passes() {
 			return Approval{}, fmt.Errorf("the policy has changed since %s, and refuses more of it: let the agent try again, and approve that denial", denial.ID)
 		}
 		planned.Expires = time.Now().Add(approval.Lifetime).UTC().Truncate(time.Second)
 		return planned, nil
 	}
-	remedy, err := p.Remedy(needs, confinement, audit.IsMasked)
+	remedy, err := p.Remedy(needs, circumstances, audit.IsMasked)
 	if err != nil {
 		return Approval{}, fmt.Errorf("%s can only be approved once: %w", denial.ID, err)
 	}
