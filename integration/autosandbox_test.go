@@ -56,16 +56,6 @@ func wantPlaces(t *testing.T, w *harness.World, want ...string) {
 	}
 }
 
-func wantDoctorToSay(t *testing.T, w *harness.World, wants ...string) {
-	t.Helper()
-	output, _ := w.RemitCommand("doctor").CombinedOutput()
-	for _, want := range wants {
-		if !strings.Contains(string(output), want) {
-			t.Errorf("doctor does not say %q:\n%s", want, output)
-		}
-	}
-}
-
 func editPolicy(w *harness.World, old, replacement string) {
 	w.Write("remit.yaml", strings.Replace(w.Read("remit.yaml"), old, replacement, 1))
 	w.Remit("permissions", "sync")

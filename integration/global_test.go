@@ -66,3 +66,13 @@ func TestGlobalProtectsAProjectMadeLater(t *testing.T) {
 		t.Error("the project is still governed")
 	}
 }
+
+func wantDoctorToSay(t *testing.T, w *harness.World, wants ...string) {
+	t.Helper()
+	output, _ := w.RemitCommand("doctor").CombinedOutput()
+	for _, want := range wants {
+		if !strings.Contains(string(output), want) {
+			t.Errorf("doctor does not say %q:\n%s", want, output)
+		}
+	}
+}

@@ -93,6 +93,10 @@ func (r *remote) discreet(err error) error {
 }
 
 func (r *remote) receive(message jsonrpc.Message) {
+	// The SDK still reads a response after it has handed it over, and the gateway changes it.
+	if response, isResponse := message.(*jsonrpc.Response); isResponse {
+		message = new(*response)
+	}
 	select {
 	case r.incoming <- message:
 	case <-r.ctx.Done():

@@ -23,6 +23,8 @@ const (
 	Execute Reason = "execute"
 	Secret  Reason = "secret"
 	Outside Reason = "outside"
+	// WholeProject is a write that could reach any file of the project.
+	WholeProject Reason = "whole project"
 	// CarvedOut is for what a deny of the present policy names.
 	CarvedOut Reason = "carved-out"
 	// Login is for a request that is to carry the person's login.
@@ -274,6 +276,10 @@ func (l *Learner) addPath(where shelf, file rawx.Resource, isRecursive bool, by 
 			where.reason = Secret
 		}
 		return setApart.ifRecorded(l.tally(where).add(l.shorten(name), by))
+	case name == project && isRecursive && where.capabilities == rawx.Write:
+		// The log does not say which files it changed, and one `gofmt -w .` must not open them all.
+		where.reason = WholeProject
+		return setApart.ifRecorded(l.tally(where).add("./**", by))
 	case project == "":
 		where.reason, result = Outside, setApart
 	default:

@@ -262,6 +262,24 @@ func TestLearnsNoMoreThanItSaw(t *testing.T) {
 	}
 }
 
+func TestOneWideWriteDoesNotEarnTheProject(t *testing.T) {
+	for _, command := range []string{"gofmt -w .", "find . -name '*.pyc' -delete"} {
+		w := governortest.New(t, "agents: {dev: {mode: observe}}")
+		decide := func(command string) governor.Ruling {
+			return must(w.Enforce(governor.Request{
+				Point: audit.Hook, Agent: "dev", Getenv: os.Getenv, Calls: []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}},
+			}))
+		}
+		l := newLearner(w)
+		l.Add(new(must(w.Log().Find(decide(command).ID)).Entry))
+		written := adopt(w, l)
+		isForWrite := func(o policy.Objection) bool { return o.Ground == policy.MissingGrant }
+		if !slices.ContainsFunc(decide("touch Makefile").Objections, isForWrite) || !strings.Contains(written, "could reach any file") {
+			t.Errorf("%s earned:\n%s", command, written)
+		}
+	}
+}
+
 func TestWhatNeedsNoGrantOrIsUnplacedIsNotGranted(t *testing.T) {
 	w := governortest.New(t, "agents: {dev: {mode: observe}}")
 	forge, pushed := rawx.Resource{Kind: rawx.Host, Name: "github.com"}, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: w.Path("src/a")})

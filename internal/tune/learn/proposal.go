@@ -166,7 +166,7 @@ func questions(shelves map[shelf][]Rule, onHosts []Question) []Question {
 			joined[key] = question
 		}
 	}
-	order := []Reason{Execute, Secret, CarvedOut, Login, Unplaced, Outside}
+	order := []Reason{Execute, Secret, CarvedOut, Login, Unplaced, WholeProject, Outside}
 	return slices.SortedStableFunc(slices.Values(slices.AppendSeq(onHosts, maps.Values(joined))), func(a, b Question) int {
 		return cmp.Or(slices.Index(order, a.Reason)-slices.Index(order, b.Reason), b.Calls-a.Calls,
 			strings.Compare(a.Name, b.Name), int(a.Capabilities)-int(b.Capabilities))

@@ -171,7 +171,8 @@ func (n Narrowing) keys() (keys []string) {
 func (p *page) questions(questions []Question) {
 	headings := map[Reason]string{
 		Execute: "Execute: code that the agent supplies, or that Remit cannot see into.", Secret: "Secrets.", Outside: "Outside the project.",
-		CarvedOut: "Carved out by a deny of the present policy.", Login: "With your login.",
+		WholeProject: "A write that could reach any file of the project.",
+		CarvedOut:    "Carved out by a deny of the present policy.", Login: "With your login.",
 		Unplaced: "Requests whose repository or branch is not known. Such a grant covers all of them.",
 	}
 	if len(questions) > 0 {
