@@ -69,7 +69,7 @@ func TestPowerShellIsJudged(t *testing.T) {
 		w.Run(w.Command("chmod", "+x", w.Bin+"/pwsh"))
 		read, date := "the stub ran", "the stub ran"
 		if isGoverned {
-			read, date = "under secrets.files", "execute"
+			read, date = "under secrets.files", "May the agent run code of its own"
 			w.Remit("init")
 		}
 		for _, result := range play(t, w, harness.ClaudeCode, []expectation{

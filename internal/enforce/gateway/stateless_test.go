@@ -65,7 +65,7 @@ func TestAServerWithNoHandshakeIsGoverned(t *testing.T) {
 			c.expect("delete_note", `{"id":2}`, `{"id":2}`)
 			c.expect("delete_note", `{"id":3}`, "did not allow it")
 			c.expect("get_roots", `{}`, `[{"uri":"file://`+r.Project+`"}]`)
-			equal(t, r.logged()[:5], []string{"mcp__notes__get_note allow", "mcp__notes__delete_note ask", "approve", "mcp__notes__delete_note ask", "decline"})
+			equal(t, r.logged()[:5], []string{"mcp__notes__get_note allow", "mcp__notes__delete_note ask", "approve", "mcp__notes__delete_note ask", "mcp__notes__delete_note deny"})
 
 			r.SetPolicy(notesPolicy("enforce", "read"))
 			select {
