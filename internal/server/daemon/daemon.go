@@ -84,6 +84,8 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	services.Go(func() { d.pruneLog(ctx) })
 	services.Go(func() { supervise(ctx, d, memberships, d.serveFleet) })
 
+	// The console refuses a link that is older than it, so it must exist before the daemon is said to be ready.
+	routes := d.routes()
 	if err := writeJSON(optionsFile(home), d.options); err != nil {
 		return err
 	}
@@ -92,7 +94,7 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	}
 	d.logger.Info("started", "pid", instance.PID, "http", instance.URL, "nats", instance.NATSURL)
 	defer d.logger.Info("stopped")
-	return d.serveHTTP(ctx, listener)
+	return d.serveHTTP(ctx, listener, routes)
 }
 
 // pruneLog applies the log's retention now and then, until ctx ends.

@@ -76,9 +76,9 @@ func (d *daemon) listenHTTP() (listener net.Listener, url string, err error) {
 }
 
 // serveHTTP lets the requests under way finish when ctx ends.
-func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener) error {
+func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler) error {
 	server := &http.Server{
-		Handler: d.routes(),
+		Handler: routes,
 		// There is no WriteTimeout, since a response may be a stream. One ends with ctx.
 		ReadTimeout:    30 * time.Second,
 		IdleTimeout:    2 * time.Minute,
