@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"example.com/remit/internal/governor"
+	"example.com/remit/internal/setup/project"
+	"example.com/remit/internal/state/binding"
 	"example.com/remit/internal/state/config"
 	"example.com/remit/internal/state/preset"
 	"example.com/remit/internal/state/store"
@@ -42,6 +44,9 @@ type Report struct {
 func Files(g *governor.Governor, paths ...string) (report Report, err error) {
 	err = update(g, func(c *change) (string, error) {
 		files, missing, err := loadFiles(c.tx, paths)
+		if err == nil {
+			files, err = withLostUsersFile(c.tx, g.Home(), files)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -90,6 +95,22 @@ func loadFiles(tx *store.Tx, paths []string) (files []*config.File, missing []st
 		}
 	}
 	return files, missing, errors.Join(errs...)
+}
+
+// withLostUsersFile adds the user's own file if it is to govern every project and the store lacks it, as
+// after a damaged one was moved away. A project that was synced alone would be free of its `never`.
+func withLostUsersFile(tx *store.Tx, home string, files []*config.File) ([]*config.File, error) {
+	bindings, _ := binding.Load(home) // Without them the hook blocks every call.
+	sets, err := tx.RuleSets(store.EveryProject())
+	if err != nil || len(bindings.Everywhere()) == 0 || store.Find(sets, store.EveryProject(), store.Config).File != "" {
+		return files, err
+	}
+	path, err := project.UserFile()
+	if err != nil || !project.Has(filepath.Split(path)) || slices.ContainsFunc(files, func(f *config.File) bool { return f.Path == path }) {
+		return files, err
+	}
+	users, err := config.Load(path)
+	return append([]*config.File{users}, files...), err
 }
 
 // hasLeft reports whether a folder is gone, or only a link is left in its place.
