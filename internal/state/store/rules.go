@@ -48,9 +48,13 @@ func (tx *Tx) RemoveRules(subject rebac.Entity, source Source) error {
 // noRules is the encoding of an empty rule set.
 const noRules = "{}"
 
+func rulesChecksum(rules []byte) string {
+	return strconv.FormatUint(uint64(crc32.ChecksumIEEE(rules)), 10)
+}
+
 func (tx *Tx) putEncodedRules(set RuleSet, rules []byte) error {
 	_, err := tx.exec("INSERT OR REPLACE INTO rules (subject, source, file, rules, checksum) VALUES (?, ?, ?, ?, ?)",
-		set.Subject.String(), string(set.Source), set.File, string(rules), strconv.FormatUint(uint64(crc32.ChecksumIEEE(rules)), 10))
+		set.Subject.String(), string(set.Source), set.File, string(rules), rulesChecksum(rules))
 	return err
 }
 
@@ -60,7 +64,7 @@ func (tx *Tx) RuleSets(subject rebac.Entity) ([]RuleSet, error) {
 	where, args := Filter{Subject: subject}.where()
 	err := tx.query("SELECT subject, source, file, rules, checksum FROM rules"+where+" ORDER BY 1, 2", args, func(row *sqlite3.Stmt) (err error) {
 		set := RuleSet{Source: Source(row.ColumnText(1)), File: row.ColumnText(2)}
-		if int64(crc32.ChecksumIEEE(row.ColumnRawText(3))) != row.ColumnInt64(4) {
+		if checksum := row.ColumnText(4); checksum != rulesChecksum(row.ColumnRawText(3)) {
 			return fmt.Errorf("%w: the rules of %s do not match their checksum", errDamaged, row.ColumnText(0))
 		}
 		if set.Subject, err = rebac.ParseSubject(row.ColumnText(0)); err == nil {

@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -53,7 +51,7 @@ func (tx *Tx) writeSpare() error {
 				row[i] = statement.ColumnText(i)
 			}
 			if table == fleetTable && row[2] != fleetChecksum(row[0], []byte(row[1])) ||
-				table == "rules" && row[4] != strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(row[3]))), 10) {
+				table == "rules" && row[4] != rulesChecksum([]byte(row[3])) {
 				return fmt.Errorf("%w: one of the table %s does not match its checksum", errDamaged, table)
 			}
 			rows[table] = append(rows[table], row)
