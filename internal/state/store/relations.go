@@ -61,7 +61,7 @@ func (f Filter) where() (clause string, args []string) {
 // AddRelation stores a relation, and reports whether that changed anything.
 // It replaces the expiry time of one that has such a time, and leaves alone one that lasts.
 func (tx *Tx) AddRelation(r Relation) (bool, error) {
-	added, err := tx.exec(`
+	added, err := tx.changeRelations(put, r.Source, `
 		INSERT INTO relations (subject, relation, object, source, expires_at) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET expires_at = excluded.expires_at WHERE expires_at != 0`,
 		r.Subject.String(), string(r.Permission.Relation), r.Permission.Object.String(), string(r.Source), milliseconds(r.Expires))
@@ -87,7 +87,7 @@ func (tx *Tx) RemoveRelations(filter Filter) (int, error) {
 			return 0, err
 		}
 	}
-	return tx.exec("DELETE FROM relations"+where, args...)
+	return tx.changeRelations(remove, filter.Source, "DELETE FROM relations"+where, args...)
 }
 
 // Relations returns those in force that the filter selects, ordered by subject, relation and object.

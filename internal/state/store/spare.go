@@ -26,30 +26,31 @@ import (
 type spare map[string][][]string
 
 const (
-	fleetTable = "fleet"
-	lostTable  = "lost"
+	fleetTable     = "fleet"
+	lostTable      = "lost"
+	relationsTable = "relations"
 )
 
 // spareQueries select the rows that are copied.
 var spareQueries = map[string]string{
-	fleetTable:  "SELECT * FROM fleet",
-	lostTable:   "SELECT * FROM lost",
-	"relations": "SELECT * FROM relations WHERE source = 'manual'",
-	"rules":     "SELECT * FROM rules WHERE source = 'manual'",
-	"triggers":  "SELECT * FROM triggers",
+	fleetTable:     "SELECT * FROM fleet",
+	lostTable:      "SELECT * FROM lost",
+	relationsTable: "SELECT * FROM relations WHERE source = 'manual'",
+	"rules":        "SELECT * FROM rules WHERE source = 'manual'",
+	"triggers":     "SELECT * FROM triggers",
 }
 
 func (s *Store) sparePath() string { return s.path + "-spare" }
 
-// writeSpare refuses to put a damaged row in the place of a sound copy.
-func (tx *Tx) writeSpare() error {
+// selectSpare reads the tables that are copied, but for one. It refuses to put a damaged row in the place of a sound copy.
+func (tx *Tx) selectSpare(except string) (spare, error) {
 	rows := spare{}
 	for table, query := range spareQueries {
+		if table == except {
+			continue
+		}
 		err := tx.query(query, nil, func(statement *sqlite3.Stmt) error {
-			row := make([]string, statement.ColumnCount())
-			for i := range row {
-				row[i] = statement.ColumnText(i)
-			}
+			row := textsOf(statement)
 			if table == fleetTable && row[2] != fleetChecksum(row[0], []byte(row[1])) ||
 				table == "rules" && row[4] != rulesChecksum([]byte(row[3])) {
 				return fmt.Errorf("%w: one of the table %s does not match its checksum", errDamaged, table)
@@ -58,11 +59,35 @@ func (tx *Tx) writeSpare() error {
 			return nil
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
+	}
+	return rows, nil
+}
+
+func textsOf(statement *sqlite3.Stmt) []string {
+	row := make([]string, statement.ColumnCount())
+	for i := range row {
+		row[i] = statement.ColumnText(i)
+	}
+	return row
+}
+
+// writeSpare writes the whole copy anew. A large one gets a first amendment, for the next transaction to follow.
+func (tx *Tx) writeSpare() error {
+	rows, err := tx.selectSpare("")
+	if err != nil {
+		return err
 	}
 	path := tx.store.sparePath()
 	content, _ := json.Marshal(rows) // Strings always encode.
+	if len(rows[relationsTable]) >= fewestAmended {
+		commits, err := tx.store.commits()
+		if err != nil {
+			return err
+		}
+		content = append(append(content, '\n'), amendment{Commit: commits + 1}.line()...)
+	}
 	if present, err := os.ReadFile(path); bytes.Equal(present, content) || len(rows) == 0 && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -76,7 +101,7 @@ func (tx *Tx) readSpare() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err == nil {
-		err = json.Unmarshal(content, &rows)
+		rows, err = parseSpare(content)
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be read (move it away too, and join the fleet again if there is one): %w", tx.store.sparePath(), err)
@@ -103,6 +128,7 @@ func (tx *Tx) insertRow(table string, row []string) (int, error) {
 	if spareQueries[table] == "" {
 		return 0, fmt.Errorf("%w: there is no table %q", errDamaged, table)
 	}
+	tx.mustRewriteSpare = true
 	places := strings.Join(slices.Repeat([]string{"?"}, len(row)), ", ")
 	return tx.exec("INSERT OR IGNORE INTO "+table+" VALUES ("+places+")", row...)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,6 +17,7 @@ type Stamp [headerSize + 3*8]byte
 const (
 	headerSize         = 100
 	writeVersionOffset = 18
+	commitsOffset      = 24
 	userVersionOffset  = 60
 	rollbackJournal    = 1
 	pendingLockOffset  = 0x40000000
@@ -46,6 +48,18 @@ func (s *Store) Stamp() (stamp Stamp, ok bool) {
 	}
 	return stamp, stamp[writeVersionOffset] == rollbackJournal &&
 		binary.BigEndian.Uint32(stamp[userVersionOffset:]) == uint32(schemaVersion)
+}
+
+// commits returns the count in the database's header. A transaction adds one to it as it commits.
+func (s *Store) commits() (uint32, error) {
+	file, err := os.Open(s.path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	var count [4]byte
+	_, err = file.ReadAt(count[:], commitsOffset)
+	return binary.BigEndian.Uint32(count[:]), err
 }
 
 // stampedRecord reads an agent's record with the stamp under which it holds.

@@ -89,7 +89,7 @@ func (s *Store) run(writes bool, work func(*Tx) error) (err error) {
 	}
 	// Before the commit, so that the copy never holds a grant that was revoked.
 	if s.conn.TotalChanges() != changes {
-		if err := tx.writeSpare(); err != nil {
+		if err := tx.updateSpare(); err != nil {
 			return err
 		}
 	}

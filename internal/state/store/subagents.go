@@ -29,7 +29,7 @@ func (tx *Tx) keepKnown(subject rebac.Entity) error {
 // ForgetManual drops all that was given to a subject by hand, and reports whether there was any.
 func (tx *Tx) ForgetManual(subject rebac.Entity) (bool, error) {
 	where, args := Filter{Subject: subject, Source: Manual}.where()
-	relations, err := tx.exec("DELETE FROM relations"+where, args...)
+	relations, err := tx.changeRelations(remove, Manual, "DELETE FROM relations"+where, args...)
 	if err != nil {
 		return false, err
 	}

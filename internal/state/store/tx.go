@@ -19,6 +19,9 @@ type Tx struct {
 	now time.Time
 	// files is what origins last read, until a file changes.
 	files []Origin
+	// relationChanges are what the spare copy has yet to hear of, unless mustRewriteSpare says that they are not all.
+	relationChanges  []relationChange
+	mustRewriteSpare bool
 }
 
 // query runs a statement and hands each row to scan.
