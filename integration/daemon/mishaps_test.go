@@ -5,6 +5,7 @@ package daemon
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"syscall"
@@ -115,5 +116,41 @@ func TestAKilledDaemonNeitherLosesNorDoublesAFiring(t *testing.T) {
 		if times := strings.Count(m.Read("events"), fmt.Sprintf(`"denied":"tool:Tool%dx"`, i)); times != 1 {
 			t.Errorf("the command ran %d times for denial %d", times, i)
 		}
+	}
+}
+
+func TestDeliveriesThatAKillInterrupts(t *testing.T) {
+	keys, release := make(chan string, 4), make(chan struct{})
+	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		keys <- r.Header.Get("Idempotency-Key")
+		<-release
+	}))
+	defer webhook.Close()
+	m := newMachine(t)
+	add := func(name string, options ...string) {
+		m.Remit(append([]string{"triggers", "add", name, "--topic", "ravi.audit.denied", "--message", "From " + name, "--cooldown", "0"}, options...)...)
+	}
+	add("Hook", "--webhook", webhook.URL)
+	add("Command", "--exec", "echo started >> events; until [ -e go ]; do sleep 0.05; done; echo warning >&2; cat >> events")
+	m.Write("events", "")
+	m.startDaemon()
+	m.hook("Skill")
+	first := <-keys
+	eventually(t, "the command to start", func() bool { return m.Read("events") != "" })
+	_ = m.daemon.end(syscall.SIGKILL)
+	close(release)
+	m.Write("go", "")
+	eventually(t, "the command to end", func() bool { return strings.Contains(m.Read("events"), "tool:Skill") })
+
+	// A runtime that the kill cut off comes back only after the daemon.
+	add("Runtime")
+	m.hook("Later")
+	m.startDaemon()
+	if again := <-keys; first == "" || again != first || <-keys == first {
+		t.Errorf("the webhook got the key %s, and then %s", first, again)
+	}
+	m.subscribe(m.withToken("sub", "remit.triggers.fired.*")).await(t, "From Runtime")
+	if m.firings("Command", 2); strings.Count(m.Read("events"), "started") != 2 {
+		t.Errorf("the command wrote %s", m.Read("events"))
 	}
 }

@@ -61,7 +61,7 @@ func (a *app) simulate(path string, filter audit.Filter, transcripts replay.Tran
 	}
 	report := simulation.Report()
 	if report.Undecided > 0 {
-		a.say("Cannot decide %s again, since the log had no room for all that was needed", count(report.Undecided, "call"))
+		a.say("Cannot decide %s again, since the log masked a secret in a name, or had no room for all that was needed", count(report.Undecided, "call"))
 	}
 	if report.Calls == 0 {
 		return fmt.Errorf("there is no call by the agents of %s to replay: let one work first, widen the filters, or name past sessions with --transcripts FOLDER", path)

@@ -6,10 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
-	"time"
 
 	"example.com/remit/internal/state/approval"
 	"example.com/remit/internal/state/audit"
@@ -34,6 +32,7 @@ type Governor struct {
 	// policyFile is set when a file stands in for the store.
 	policyFile string
 	toolchains *toolchain.Finder
+	known      *knownCache
 }
 
 // DefaultHome returns $REMIT_HOME, or else remit/ in the XDG state folder.
@@ -55,7 +54,7 @@ func DefaultHome() (string, error) {
 func Open(home string) *Governor {
 	g := &Governor{home: home, store: store.Open(home), log: audit.Open(home), toolchains: &toolchain.Finder{Folder: filepath.Join(home, "sandbox")}}
 	g.cache = &recordCache{store: g.store, read: g.store.Record}
-	g.records = g.cache.record
+	g.records, g.known = g.cache.record, new(knownCache)
 	return g
 }
 
@@ -75,20 +74,6 @@ func (g *Governor) UseRecords(policyFile string, records func(agent string) (*st
 
 // Home returns the folder that holds the store and the log.
 func (g *Governor) Home() string { return g.home }
-
-// PruneLog applies the log's retention. It spares what a fleet has yet to be sent, and returns the seq of the last entry removed, or 0.
-func (g *Governor) PruneLog() (uint64, error) {
-	if retention, err := g.log.Retention(); err != nil || retention == (audit.Retention{}) {
-		return 0, err
-	}
-	spared := uint64(math.MaxUint64)
-	if fleet, err := g.Fleet(); err != nil {
-		return 0, err
-	} else if fleet != nil {
-		spared = g.log.Position(g.FleetCursor())
-	}
-	return g.log.Prune(time.Now(), spared)
-}
 
 // Log returns the audit log.
 func (g *Governor) Log() *audit.Log { return g.log }
@@ -116,10 +101,13 @@ func (g *Governor) Update(change func(*store.Tx) (description string, err error)
 // UpdateAt is Update for a change that is made at another point than the command line.
 func (g *Governor) UpdateAt(point audit.Point, change func(*store.Tx) (description string, err error)) error {
 	return g.store.Update(func(tx *store.Tx) error {
+		if err := approval.OpenRegister(g.home).Forget(tx); err != nil {
+			return err
+		}
 		description, err := change(tx)
 		if err != nil || description == "" {
 			return err
 		}
-		return g.log.Append(&audit.Entry{Point: point, Agent: g.Actor, Change: description})
+		return g.log.Append(g.withoutKnown(&audit.Entry{Point: point, Agent: g.Actor, Change: description}, Request{}, nil))
 	})
 }

@@ -36,11 +36,14 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		if request.isAbandoned() {
 			return nil, errors.New("the call was abandoned before it was decided")
 		}
-		rulings[i].known = g.knownIn(rulings[i].policy, request)
 		if rulings[i].takesNoApproval = g.IsUnattended || request.IsAfterTheFact; !rulings[i].takesNoApproval {
 			rulings[i] = g.spendApproval(request, rulings[i])
 		}
-		entries[i] = request.entry(rulings[i])
+		entries[i] = g.withoutKnown(request.entry(rulings[i]), request, rulings[i].policy)
+		// No approval can be made from such a line, and the line of a lasting yes would spell the name out.
+		if !rulings[i].Verdict.Passes() && entries[i].AsLogged().HidesAName() {
+			rulings[i].takesNoApproval, rulings[i].Lasting = true, policy.Leave{}
+		}
 	}
 	if len(requests) == 1 && requests[0].LogsAtStart && rulings[0].Verdict.Passes() && rulings[0].Approval == "" {
 		rulings[0].Pending = entries[0]
@@ -85,8 +88,9 @@ func (g *Governor) LogFailure(request Request, cause error) error {
 		return cause
 	}
 	refusal := policy.Refuse(cause)
+	entry := request.entry(Ruling{Decision: policy.Reject(request.Agent, refusal), Needs: []policy.Need{refusal}})
 	// The call is blocked whether or not this is logged, and the first cause is the one to tell.
-	_ = g.log.Append(request.entry(Ruling{Decision: policy.Reject(request.Agent, refusal), Needs: []policy.Need{refusal}}))
+	_ = g.log.Append(g.withoutKnownInTime(entry, request))
 	return cause
 }
 

@@ -27,7 +27,7 @@ func (g *Governor) withApproval(request Request, ruling Ruling, spend func(*audi
 	if ruling.Verdict.Passes() || slices.ContainsFunc(ruling.Objections, policy.Objection.IsFinal) || approvals.IsEmpty() {
 		return ruling
 	}
-	logged := request.entry(ruling).AsLogged()
+	logged := g.withoutKnown(request.entry(ruling), request, ruling.policy).AsLogged()
 	once, waits := approvals.Find(logged)
 	if !waits {
 		return ruling

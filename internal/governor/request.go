@@ -150,9 +150,6 @@ func (r Request) entry(ruling Ruling) *audit.Entry {
 		entry.Tool, entry.Dir = call.Tool, call.Dir
 		entry.Input = cmp.Or(ruling.Rewritten, &call.Input).WithoutContents()
 	}
-	if ruling.known != nil {
-		return entry.Without(ruling.known)
-	}
 	return entry
 }
 

@@ -41,8 +41,6 @@ type Ruling struct {
 
 	// policy is the one that decided a call.
 	policy *policy.Policy
-	// known are the credentials in the call's input.
-	known []string
 	// takesNoApproval is set if no one-time approval would let the call through.
 	takesNoApproval bool
 }

@@ -153,15 +153,8 @@ func (c *credentials) add(before, value string) {
 	}
 }
 
-// MayHoldCredential is false of a text whose every word and name is too weak to be masked by itself.
-func MayHoldCredential(text string) bool {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`'"/=`, r) }) {
-		if !isWeak(word) {
-			return true
-		}
-	}
-	return false
-}
+// MayHoldCredential is false of a text that is too weak to be masked by itself, as then is each part of it.
+func MayHoldCredential(text string) bool { return !isWeak(text) }
 
 // escapeInDoubleQuotes spells a value as `export -p` does.
 func escapeInDoubleQuotes(value string) string {

@@ -70,15 +70,16 @@ func (d *daemon) serve(ctx context.Context, instance Instance) error {
 	defer d.broker.close()
 	instance.URL, instance.NATSURL = url, d.broker.url
 
+	audience := make(chan struct{})
 	d.triggers = &trigger.Runner{
 		Home: home, Log: d.governor.Log(), History: trigger.OpenHistory(home),
-		Conn: d.broker.conn, Publish: d.broker.publish, Logger: d.logger,
+		Conn: d.broker.conn, Publish: d.broker.publish, Audience: audience, Logger: d.logger,
 	}
 	var services sync.WaitGroup
 	defer services.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	publishDenials := d.denialPublisher()
+	publishDenials := d.denialPublisher(audience)
 	services.Go(func() { publishDenials(ctx) })
 	services.Go(func() { supervise(ctx, d, enabledTriggers, d.triggers.Run) })
 	services.Go(func() { d.pruneLog(ctx) })

@@ -11,11 +11,11 @@ import (
 	"example.com/remit/internal/state/audit"
 )
 
-// denialPublisher returns the service that publishes each denial in the log.
+// denialPublisher returns the service that publishes each denial in the log. It closes audience when it stops waiting for subscribers.
 // Call it before saying that the daemon is ready: what is logged later is no backlog.
-func (d *daemon) denialPublisher() func(context.Context) {
+func (d *daemon) denialPublisher(audience chan<- struct{}) func(context.Context) {
 	denials := &relay.Relay{
-		Log: d.governor.Log(), Filter: events.Denials(), Skip: events.IsTrial, Cursor: file(d.governor.Home(), "denials.cursor"),
+		Log: d.governor.Log(), Reader: events.Denials(file(d.governor.Home(), "denials.cursor")),
 		Deliver: d.publishDenials, Logger: d.logger.With("service", "denials"),
 	}
 	hasBacklog := denials.HasBacklog()
@@ -23,6 +23,7 @@ func (d *daemon) denialPublisher() func(context.Context) {
 		if hasBacklog {
 			d.broker.awaitSubscribers(ctx)
 		}
+		close(audience)
 		denials.Run(ctx)
 	}
 }

@@ -18,7 +18,7 @@ func TestAPromptWithNoYesMakesOneEvent(t *testing.T) {
 		t.Fatal("the call was not logged", err)
 	}
 	var got []events.Denial
-	for record, err := range w.Log().Forward(1, events.Denials()) {
+	for record, err := range w.Log().Forward(1, events.Denials("").Filter) {
 		if err != nil {
 			t.Fatal(err)
 		}

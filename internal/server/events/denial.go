@@ -10,12 +10,13 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/rawx"
 	"example.com/remit/rebac"
 )
 
 // DeniedSubject is where denials are published.
-const DeniedSubject = "ravi.audit.denied"
+const DeniedSubject = store.DeniedTopic
 
 // Type is the kind of thing that was denied.
 type Type string
@@ -55,13 +56,9 @@ type Denial struct {
 	Also []string `json:"also,omitempty"`
 }
 
-// Denials selects the entries that make events, but for those of which [IsTrial] holds.
-func Denials() audit.Filter { return audit.Filter{Verdict: policy.Deny} }
-
-// IsTrial reports whether `remit doctor` made the call, to see it denied. That is nothing to alert anyone to.
-// Only at the hook is a session's name out of an agent's hands.
-func IsTrial(entry *audit.Entry) bool {
-	return entry.Point == audit.Hook && entry.Session == audit.TrialSession
+// Denials reads the entries that make events.
+func Denials(cursor string) audit.Reader {
+	return audit.Reader{Cursor: cursor, Filter: audit.Filter{Verdict: policy.Deny}, Skip: (*audit.Entry).IsTrial}
 }
 
 var hostname = sync.OnceValue(func() string {

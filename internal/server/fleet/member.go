@@ -13,6 +13,7 @@ import (
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/server/bus"
 	"example.com/remit/internal/server/relay"
+	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
 )
 
@@ -80,7 +81,7 @@ func (m *member) serve(ctx context.Context, membership store.Membership) error {
 
 func (m *member) startShipping(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
-	shipper := &relay.Relay{Log: m.governor.Log(), Cursor: m.governor.FleetCursor(), Deliver: m.ship, Logger: m.logger}
+	shipper := &relay.Relay{Log: m.governor.Log(), Reader: audit.Reader{Cursor: m.governor.FleetCursor()}, Deliver: m.ship, Logger: m.logger}
 	var shipping sync.WaitGroup
 	shipping.Go(func() { shipper.Run(ctx) })
 	m.stopShipping = func() { cancel(); shipping.Wait() }

@@ -22,12 +22,8 @@ const (
 
 // Relay follows a log from where it last got to.
 type Relay struct {
-	Log    *audit.Log
-	Filter audit.Filter
-	// Skip, if set, picks out further entries that are not to be delivered.
-	Skip func(*audit.Entry) bool
-	// Cursor is the file that holds the id of the last entry delivered.
-	Cursor string
+	Log *audit.Log
+	audit.Reader
 	// Deliver returns how many of the first records have safely arrived.
 	// After an error it is called again with the rest.
 	Deliver func(ctx context.Context, records []audit.Record) (delivered int, err error)
@@ -39,14 +35,12 @@ type Relay struct {
 // HasBacklog reports whether any entry waits to be delivered.
 func (r *Relay) HasBacklog() bool {
 	for record, err := range r.Log.Forward(r.Log.Position(r.Cursor)+1, r.Filter) {
-		if err == nil && r.wants(&record.Entry) {
+		if err == nil && r.Wants(&record.Entry) {
 			return true
 		}
 	}
 	return false
 }
-
-func (r *Relay) wants(entry *audit.Entry) bool { return r.Skip == nil || !r.Skip(entry) }
 
 // Run delivers entries until ctx ends.
 func (r *Relay) Run(ctx context.Context) {
@@ -66,7 +60,7 @@ func (r *Relay) follow(ctx context.Context, queue chan<- audit.Record) {
 	for record, err := range r.Log.Follow(ctx, r.Log.Position(r.Cursor)+1, r.Filter) {
 		if err != nil {
 			r.Logger.Warn("cannot read the audit log", "cause", err)
-		} else if r.wants(&record.Entry) {
+		} else if r.Wants(&record.Entry) {
 			queue <- record
 		}
 	}

@@ -31,7 +31,7 @@ func TestRelayResumes(t *testing.T) {
 		defer stop()
 		var got []string
 		(&Relay{
-			Log: log, Cursor: filepath.Join(home, "cursor"), Logger: slog.New(slog.DiscardHandler),
+			Log: log, Reader: audit.Reader{Cursor: filepath.Join(home, "cursor")}, Logger: slog.New(slog.DiscardHandler),
 			Deliver: func(_ context.Context, records []audit.Record) (int, error) {
 				if got = append(got, records[0].Change); len(got) == len(want) {
 					stop()

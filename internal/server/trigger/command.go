@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 
@@ -22,31 +22,38 @@ const commandPatience = time.Minute
 func runCommand(ctx context.Context, t store.Trigger, firing Firing, started receipt) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, commandPatience, fmt.Errorf("it was killed after %v", commandPatience))
 	defer cancel()
+	// A pipe would end with the daemon, and so lose the event, or kill the command when it complains.
+	event, eventErr := namelessFile(string(firing.Event) + "\n")
+	defer event.Close()
+	complaints, complaintsErr := namelessFile("")
+	defer complaints.Close()
+	if err := errors.Join(eventErr, complaintsErr); err != nil {
+		return err
+	}
 	command := exec.CommandContext(ctx, "/bin/sh", "-c", `printf %s "$1" >"$2"; exec /bin/sh -c "$3"`, "sh", firing.ID, string(started), t.Exec)
-	command.Dir, command.Stdin = t.Dir, strings.NewReader(string(firing.Event)+"\n")
+	command.Dir, command.Stdin, command.Stderr = t.Dir, event, complaints
 	command.Env = append(os.Environ(), "REMIT_TRIGGER="+t.ID, "REMIT_TRIGGER_NAME="+t.Name, "REMIT_TRIGGER_MESSAGE="+t.Message)
-	var complaint head
-	command.Stderr = &complaint
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	// A program that it leaves in the background may keep the pipes open.
-	command.WaitDelay = 100 * time.Millisecond
 	err := command.Run()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	if err == nil {
 		return nil
 	}
 	err = cmp.Or(context.Cause(ctx), err)
-	if len(complaint) > 0 {
+	const mostTold = 500
+	if complaint, _ := io.ReadAll(io.NewSectionReader(complaints, 0, mostTold)); len(complaint) > 0 {
 		err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(complaint))
 	}
 	return err
 }
 
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(data []byte) (int, error) {
-	const room = 500
-	*h = append(*h, data[:min(len(data), room-len(*h))]...)
-	return len(data), nil
+// namelessFile returns a file that is gone when its last user closes it.
+func namelessFile(content string) (*os.File, error) {
+	file, err := os.CreateTemp("", "remit-trigger-")
+	if err != nil {
+		return nil, err
+	}
+	removalErr := os.Remove(file.Name())
+	_, err = file.WriteAt([]byte(content), 0)
+	return file, errors.Join(removalErr, err)
 }

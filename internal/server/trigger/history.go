@@ -14,7 +14,7 @@ import (
 
 // Firing is one reaction of a trigger to an event.
 type Firing struct {
-	// ID is the same if a denial's firing is delivered again. A firing for any other event has none.
+	// ID is the same each time that the firing is delivered.
 	ID      string `json:"id,omitempty"`
 	Trigger string `json:"trigger"`
 	Name    string `json:"name"`

@@ -2,7 +2,8 @@ package trigger
 
 import (
 	"os"
-	"path/filepath"
+
+	"example.com/remit/internal/state/store"
 )
 
 // way is one of the ways in which a firing is delivered.
@@ -18,14 +19,12 @@ const (
 // A daemon that was killed midway thus makes only the deliveries that are left.
 type receipt string
 
-func stateFile(home, trigger, kind string) string {
-	return filepath.Join(home, "daemon", "triggers", trigger+"."+kind)
-}
+// noReceipt is for a firing whose event never comes twice. It must not take the place of a denial's.
+const noReceipt receipt = os.DevNull
 
-// isFor is false of a firing with no id, whose event never comes twice.
 func (r receipt) isFor(firing Firing) bool {
 	id, _ := os.ReadFile(string(r))
-	return firing.ID != "" && string(id) == firing.ID
+	return string(id) == firing.ID
 }
 
 // write needs no sync: a receipt that is lost causes a repeat, and no loss.
@@ -34,6 +33,6 @@ func (r receipt) write(id string) { _ = os.WriteFile(string(r), []byte(id), 0o60
 // Forget removes what the daemon kept for a trigger that is gone.
 func Forget(home, id string) {
 	for _, kind := range []way{"cursor", byPublishing, byCommand, byWebhook} {
-		_ = os.Remove(stateFile(home, id, string(kind)))
+		_ = os.Remove(store.Trigger{ID: id}.StateFile(home, string(kind)))
 	}
 }

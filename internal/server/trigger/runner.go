@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"example.com/remit/internal/server/events"
@@ -22,8 +21,6 @@ import (
 )
 
 const (
-	// sessionPrefix starts the name of a session that a trigger caused.
-	sessionPrefix = "trigger:"
 	// causeHeader marks a message that a trigger caused.
 	causeHeader = "Remit-Trigger"
 	// longestEvent leaves room for the rest of a firing in one NATS message.
@@ -38,7 +35,9 @@ type Runner struct {
 	// Conn does not hear its own messages.
 	Conn    *nats.Conn
 	Publish func(context.Context, ...*nats.Msg) (int, error)
-	Logger  *slog.Logger
+	// Audience is closed when the subscribers that a restart cut off have had the time to come back.
+	Audience <-chan struct{}
+	Logger   *slog.Logger
 
 	// Failed counts the firings not wholly delivered, and the messages dropped for want of room.
 	Fired, Failed atomic.Uint64
@@ -54,31 +53,24 @@ func (r *Runner) Run(ctx context.Context, t store.Trigger) {
 	}
 	for _, firing := range past {
 		if firing.Trigger == t.ID {
-			w.gate.last, w.lastFiring = firing.Time, firing.ID
+			if w.gate.last = firing.Time; firing.Topic == events.DeniedSubject {
+				w.lastFiring = firing.ID
+			}
 		}
 	}
-	cursor := stateFile(r.Home, t.ID, "cursor")
+	cursor := t.StateFile(r.Home, "cursor")
 	if err := os.MkdirAll(filepath.Dir(cursor), 0o700); err != nil {
 		w.logger.Warn("cannot record what was delivered, so a restart will repeat it", "cause", err)
 	}
 	var sources sync.WaitGroup
 	defer sources.Wait()
-	if server.SubjectMatchesFilter(events.DeniedSubject, t.Topic) {
-		filter := events.Denials()
-		filter.Since = t.Since
-		denials := &relay.Relay{
-			Log: r.Log, Filter: filter, Skip: setsNothingOff, Cursor: cursor, Deliver: w.onDenials, OneByOne: true, Logger: w.logger,
-		}
+	if t.HearsDenials() {
+		denials := &relay.Relay{Log: r.Log, Reader: audit.TriggerReader(cursor, t.Since), Deliver: w.onDenials, OneByOne: true, Logger: w.logger}
 		sources.Go(func() { denials.Run(ctx) })
 	}
 	if t.Topic != events.DeniedSubject {
 		w.listen(ctx)
 	}
-}
-
-// setsNothingOff reports whether a denial is only a trial, or bears the mark of a trigger that caused it.
-func setsNothingOff(denial *audit.Entry) bool {
-	return events.IsTrial(denial) || denial.Trigger != "" || strings.HasPrefix(denial.Session, sessionPrefix)
 }
 
 // watch is one trigger at work.
@@ -90,7 +82,7 @@ type watch struct {
 	// mutex makes the trigger fire for one event at a time.
 	mutex sync.Mutex
 	gate  gate
-	// lastFiring is the id of the last that an earlier daemon recorded.
+	// lastFiring is the id of the last on a denial that an earlier daemon recorded.
 	lastFiring string
 }
 
@@ -103,6 +95,10 @@ type event struct {
 }
 
 func (w *watch) onDenials(ctx context.Context, records []audit.Record) (int, error) {
+	// A command or a webhook is not held up for a subscriber that there may never be.
+	if w.trigger.Exec == "" && w.trigger.Webhook == "" {
+		<-w.Audience
+	}
 	for i, record := range records {
 		data, err := json.Marshal(events.FromEntry(&record.Entry))
 		if firing := w.trigger.ID + "/" + record.ID; err == nil && firing != w.lastFiring {
@@ -124,7 +120,7 @@ func (w *watch) listen(ctx context.Context) {
 			return
 		}
 		select {
-		case heard <- event{"", message.Subject, message.Data[:min(len(message.Data), longestEvent)], time.Now()}:
+		case heard <- event{w.trigger.ID + "/" + NewID(), message.Subject, message.Data[:min(len(message.Data), longestEvent)], time.Now()}:
 		default:
 			w.Failed.Add(1)
 		}
@@ -156,7 +152,7 @@ func (w *watch) handle(ctx context.Context, e event) error {
 	}
 	t := w.trigger
 	firing := Firing{
-		ID: e.firing, Trigger: t.ID, Name: t.Name, AgentID: t.Owner, Session: sessionPrefix + t.ID, Message: t.Message,
+		ID: e.firing, Trigger: t.ID, Name: t.Name, AgentID: t.Owner, Session: audit.TriggerSession + t.ID, Message: t.Message,
 		Topic: e.topic, Event: e.data, Time: e.at.UTC(), Skipped: w.gate.skipped,
 	}
 	if !json.Valid(e.data) {
@@ -180,7 +176,10 @@ func (w *watch) handle(ctx context.Context, e event) error {
 
 func (w *watch) deliver(ctx context.Context, firing Firing) (failures []string) {
 	once := func(by way, send func(receipt) error) {
-		done := receipt(stateFile(w.Home, w.trigger.ID, string(by)))
+		done := noReceipt
+		if firing.Topic == events.DeniedSubject {
+			done = receipt(w.trigger.StateFile(w.Home, string(by)))
+		}
 		if done.isFor(firing) {
 			return
 		}
@@ -209,10 +208,6 @@ func (w *watch) publish(ctx context.Context, firing Firing) error {
 	if err != nil {
 		return err
 	}
-	message := &nats.Msg{Subject: firedPrefix + w.trigger.ID, Data: data}
-	if firing.ID != "" {
-		message.Header = nats.Header{nats.MsgIdHdr: {firing.ID}}
-	}
-	_, err = w.Publish(ctx, message)
+	_, err = w.Publish(ctx, &nats.Msg{Subject: firedPrefix + w.trigger.ID, Data: data, Header: nats.Header{nats.MsgIdHdr: {firing.ID}}})
 	return err
 }

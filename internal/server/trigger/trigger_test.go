@@ -67,7 +67,7 @@ func TestWebhookGivesUpOnARefusal(t *testing.T) {
 			t.Errorf("%d: %v after %d calls", status, err, calls.Load())
 		}
 		hook.Close()
-		if _, err := post(t.Context(), hook.URL+"/s3cr3t", nil, time.Second); err == nil || strings.Contains(err.Error(), "s3cr3t") {
+		if _, err := post(t.Context(), hook.URL+"/s3cr3t", "", nil, time.Second); err == nil || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("with the server gone: %v", err)
 		}
 	}

@@ -33,7 +33,7 @@ func callWebhook(ctx context.Context, webhook string, firing Firing) error {
 		return err
 	}
 	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, 2*backoff {
-		wait, err := post(ctx, webhook, body, backoff)
+		wait, err := post(ctx, webhook, firing.ID, body, backoff)
 		if wait == 0 || attempt == webhookAttempts {
 			return err
 		}
@@ -46,12 +46,13 @@ func callWebhook(ctx context.Context, webhook string, firing Firing) error {
 }
 
 // post returns how long to wait before trying again, or 0 if that is of no use.
-func post(ctx context.Context, webhook string, body []byte, backoff time.Duration) (time.Duration, error) {
+func post(ctx context.Context, webhook, id string, body []byte, backoff time.Duration) (time.Duration, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, bytes.NewReader(body))
 	if err != nil {
 		return 0, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Idempotency-Key", strconv.Quote(id))
 	// A redirect would turn the POST into a GET, or take the event to a host that no one chose.
 	client := http.Client{Timeout: webhookPatience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)

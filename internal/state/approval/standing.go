@@ -95,18 +95,18 @@ func (r Register) Version() uint64 {
 
 // Add puts an approval in the register.
 func (r Register) Add(s Standing) error {
-	return r.update(func(all []Standing) []Standing { return append(all, s) })
+	return r.update(func(all []Standing) ([]Standing, error) { return append(all, s), nil })
 }
 
 // Remove takes out the approvals of one call.
 func (r Register) Remove(id string) error {
-	return r.update(func(all []Standing) []Standing {
-		return slices.DeleteFunc(all, func(s Standing) bool { return s.ID == id })
+	return r.update(func(all []Standing) ([]Standing, error) {
+		return slices.DeleteFunc(all, func(s Standing) bool { return s.ID == id }), nil
 	})
 }
 
 // update replaces the file whole, so that readers need no lock.
-func (r Register) update(change func([]Standing) []Standing) error {
+func (r Register) update(change func([]Standing) ([]Standing, error)) error {
 	lock, err := os.OpenFile(r.path+".lock", os.O_CREATE|os.O_RDONLY, 0o600)
 	if err != nil {
 		return err
@@ -116,11 +116,14 @@ func (r Register) update(change func([]Standing) []Standing) error {
 		return err
 	}
 	all, err := r.All()
+	if err == nil {
+		all, err = change(all)
+	}
 	if err != nil {
 		return err
 	}
 	var content bytes.Buffer
-	for _, s := range change(all) {
+	for _, s := range all {
 		err = errors.Join(err, json.NewEncoder(&content).Encode(s))
 	}
 	next, createErr := os.OpenFile(r.path+".new", os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)

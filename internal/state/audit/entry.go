@@ -61,3 +61,7 @@ type Entry struct {
 
 // TrialSession is the session under which the hook logs the trial call of `remit doctor`.
 const TrialSession = "doctor"
+
+// IsTrial reports whether `remit doctor` made the call, to see it denied. That is nothing to alert anyone to.
+// Only at the hook is a session's name out of an agent's hands.
+func (e *Entry) IsTrial() bool { return e.Point == Hook && e.Session == TrialSession }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -47,9 +48,9 @@ func (l *Log) SetRetention(r Retention) error {
 	return renameio.WriteFile(l.retentionPath(), content, 0o600)
 }
 
-// Prune removes the oldest parts that the retention does not keep, but none that holds an entry after the seq spared.
+// Prune removes the oldest parts that the retention does not keep, but none that holds an entry which a reader awaits.
 // It returns the seq of the last entry removed, or 0.
-func (l *Log) Prune(now time.Time, spared uint64) (through uint64, err error) {
+func (l *Log) Prune(now time.Time, readers ...Reader) (through uint64, err error) {
 	r, err := l.Retention()
 	if err != nil || r == (Retention{}) {
 		return 0, err
@@ -64,7 +65,8 @@ func (l *Log) Prune(now time.Time, spared uint64) (through uint64, err error) {
 	}
 	for _, p := range parts {
 		// A part that is not due ends the pruning, so that what remains has no gap.
-		if p.last > spared || (r.Size == 0 || total <= r.Size) && (r.Age == 0 || p.mayHoldLineAfter(now.Add(-r.Age))) {
+		if (r.Size == 0 || total <= r.Size) && (r.Age == 0 || p.mayHoldLineAfter(now.Add(-r.Age))) ||
+			slices.ContainsFunc(readers, func(reader Reader) bool { return l.awaits(reader, p.last) }) {
 			break
 		}
 		head, _, err := headOf([]part{p})

@@ -3,7 +3,6 @@ package audit
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,29 +23,30 @@ func TestPruningKeepsTheChainAndWhatIsNotShipped(t *testing.T) {
 		entries[i].Change = "x"
 		must(t, log.Append(&entries[i]))
 	}
-	prune := func(now time.Time, spared uint64) uint64 {
+	prune := func(now time.Time, readers ...Reader) uint64 {
 		t.Helper()
-		through, err := log.Prune(now, spared)
+		through, err := log.Prune(now, readers...)
 		must(t, err)
 		_, err = log.Verify(Verification{})
 		must(t, err)
 		return through
 	}
+	cursor := filepath.Join(log.home, "cursor")
+	must(t, os.WriteFile(cursor, []byte(entries[19].ID), 0o600))
 	later := time.Now().Add(48 * time.Hour)
-	if prune(later, math.MaxUint64) != 0 {
+	if prune(later) != 0 {
 		t.Error("the log was pruned with no retention")
 	}
 	must(t, log.SetRetention(Retention{Age: 24 * time.Hour}))
-	if young, unshipped := prune(time.Now(), math.MaxUint64), prune(later, 20); young != 0 || unshipped == 0 || unshipped > 20 || log.First() != unshipped+1 {
+	if young, unshipped := prune(time.Now()), prune(later, Reader{Cursor: cursor}); young != 0 || unshipped == 0 || unshipped > 20 || log.First() != unshipped+1 {
 		t.Errorf("pruned through %d of young entries, and %d where 20 were shipped", young, unshipped)
 	}
-	cursor := filepath.Join(log.home, "cursor")
 	must(t, os.WriteFile(cursor, []byte(entries[4].ID), 0o600))
 	if got := log.Position(cursor); got != 5 {
 		t.Errorf("a reader at a pruned entry is at %d", got)
 	}
 	must(t, log.SetRetention(Retention{Size: 8 << 10}))
-	if through := prune(time.Now(), math.MaxUint64); through < 40 || through > 90 {
+	if through := prune(time.Now()); through < 40 || through > 90 {
 		t.Errorf("by size, pruned through %d", through)
 	}
 

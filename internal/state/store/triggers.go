@@ -3,6 +3,9 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -24,6 +27,23 @@ type Trigger struct {
 	Enabled bool   `json:"enabled"`
 	// Since is when it was added or last enabled. Earlier events do not set it off.
 	Since time.Time `json:"since"`
+}
+
+// DeniedTopic is the topic of denials.
+const DeniedTopic = "ravi.audit.denied"
+
+// HearsDenials reports whether the trigger's topic matches [DeniedTopic]. NATS's own matcher is too large for the hook, which prunes the log.
+func (t Trigger) HearsDenials() bool {
+	words, denied := strings.Split(t.Topic, "."), strings.Split(DeniedTopic, ".")
+	if last := len(words) - 1; words[last] == ">" && last < len(denied) {
+		words, denied = words[:last], denied[:last]
+	}
+	return slices.EqualFunc(words, denied, func(word, wanted string) bool { return word == "*" || word == wanted })
+}
+
+// StateFile is where the daemon of a home keeps one kind of the trigger's progress.
+func (t Trigger) StateFile(home, kind string) string {
+	return filepath.Join(home, "daemon", "triggers", t.ID+"."+kind)
 }
 
 // PutTrigger stores a trigger in place of any with its id.

@@ -74,6 +74,8 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 		return Approval{}, fmt.Errorf("%s was allowed, so there is nothing to approve", denial.ID)
 	case denial.Verdict == policy.WouldDeny && term.Once:
 		return Approval{}, fmt.Errorf("%s was only observed, not stopped, so it needs no one-time approval", denial.ID)
+	case denial.HidesAName():
+		return Approval{}, fmt.Errorf("%s cannot be decided again: the log masked a secret in the name of something that it needs. Grant that yourself, if you mean to", denial.ID)
 	case denial.IsPastApproval && term.Once:
 		return Approval{}, fmt.Errorf("%s was refused by the kernel or in an unattended run, where no one-time approval reaches", denial.ID)
 	}

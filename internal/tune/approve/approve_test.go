@@ -1,6 +1,7 @@
 package approve_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
+	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/tune/approve"
 )
 
@@ -183,4 +185,40 @@ func TestAOneTimeApprovalHoldsOnlyForWhatWasSeen(t *testing.T) {
 		w.SetPolicy(strings.Replace(approvalPolicy, "./.env", "./private/a", 1))
 		w.expect(policy.Deny, "", "cat private/a")
 	})
+}
+
+func TestRevokingLeavesWhatWasGrantedSince(t *testing.T) {
+	type change = func(*store.Tx, approve.Approval) error
+	give := func(tx *store.Tx, a approve.Approval) error {
+		grant := a.Grants[0]
+		grant.Expires = time.Time{}
+		_, relationErr := tx.AddRelation(store.Relation{Subject: a.Subject, Permission: a.Relations[0], Source: store.Manual})
+		_, grantErr := tx.AddGrant(a.Subject, grant)
+		return errors.Join(relationErr, grantErr)
+	}
+	take := func(tx *store.Tx, a approve.Approval) error { _, err := tx.ForgetManual(a.Subject); return err }
+	for name, c := range map[string]struct {
+		term    approve.Term
+		changes []change
+	}{
+		"removed and given anew": {lasting, []change{take, give}},
+		"made to last":           {approve.Term{Expires: time.Now().Add(time.Hour)}, []change{give}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newApprovals(t)
+			approval := w.approve("", "wc private/a", c.term)
+			if standing, err := approve.List(w.Governor); err != nil || len(standing) != 1 || len(standing[0].Relations)+len(standing[0].Grants) != 2 {
+				t.Fatalf("these stand: %+v, %v", standing, err)
+			}
+			for _, change := range c.changes {
+				if err := w.Update(func(tx *store.Tx) (string, error) { return "", change(tx, approval) }); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if revoked, err := approve.Revoke(w.Governor, approval.Denial); err == nil {
+				t.Errorf("revoked %+v", revoked)
+			}
+			w.expect(policy.Allow, "", "wc private/a")
+		})
+	}
 }

@@ -27,7 +27,7 @@ type Report struct {
 	Unchanged int `json:"unchanged"`
 	// Broken counts the calls that ran, and would now be denied or need a person's yes.
 	Broken int `json:"broken"`
-	// Undecided counts the calls whose needs the log had no room for. They are in no other count.
+	// Undecided counts the calls whose needs the log had no room for, or masked. They are in no other count.
 	Undecided int `json:"undecided,omitempty"`
 	// Groups start with those that break calls, and go on by size.
 	Groups []Group `json:"groups"`
@@ -118,7 +118,7 @@ type outcome struct {
 
 // Add replays one call.
 func (s *Simulation) Add(record *audit.Record) error {
-	if record.IsAbridged() {
+	if !record.IsReplayable() {
 		s.report.Undecided++
 		return nil
 	}
