@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -19,6 +17,7 @@ import (
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/enforce/gateway"
 	"example.com/remit/internal/enforce/gateway/discovery"
+	"example.com/remit/internal/enforce/sandbox"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/sync"
 )
@@ -27,7 +26,7 @@ type mcpOptions struct {
 	gateway.Gateway
 	kind, name, listen string
 	home, policyFile   string
-	headers            []string
+	remote             remoteOptions
 	isSandboxed        bool
 }
 
@@ -50,6 +49,9 @@ func (a *app) mcpCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
+			if o.listen == "" && sandbox.IsInClient() {
+				return a.standAside(ctx, &o)
+			}
 			return a.serveGateway(ctx, &o)
 		},
 	}
@@ -58,8 +60,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	flags.StringVar(&o.Agent, "agent", "", "the agent (default: the one agent of this project)")
 	flags.StringVar(&o.kind, "server", "", "whose directory to use: "+strings.Join(mcptools.Kinds(), ", ")+" (default: recognised)")
 	flags.StringVar(&o.name, "name", "", "the server's name in the client and in the policy (default: the name it gives itself)")
-	flags.StringVar(&o.URL, "url", "", "a server that speaks streamable HTTP")
-	flags.StringArrayVar(&o.headers, "header", nil, "send 'NAME: VALUE' to --url, with $VARIABLES expanded (repeatable)")
+	o.remote.addFlags(flags)
 	flags.BoolVar(&o.isSandboxed, "sandbox", false, "run the server in the kernel sandbox, where it reaches only what the agent is granted")
 	flags.StringVar(&o.listen, "listen", "", "serve streamable HTTP on this loopback address, to clients that have the token")
 	flags.DurationVar(&o.Timeout, "timeout", 0, "stop a server that owes an answer and ignores a ping for this long (default: wait as long as the client does)")
@@ -70,33 +71,25 @@ func (a *app) mcpCommand() *cobra.Command {
 
 // settle checks the options and fills in the gateway.
 func (o *mcpOptions) settle(command []string) (err error) {
-	address, _ := url.Parse(o.URL)
+	if o.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	if o.URL, o.Header, err = o.remote.resolve(o.Dir); err != nil {
+		return err
+	}
 	switch {
 	case (o.URL == "") == (len(command) == 0):
 		return usagef("give either the server's command after --, or --url")
-	case o.URL != "" && (address == nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
-		return usagef("--url takes an http or https URL")
-	case o.URL == "" && len(o.headers) > 0:
-		return usagef("--header goes with --url")
 	case o.kind != "" && !slices.Contains(mcptools.Kinds(), o.kind):
 		return usagef("unknown server %q: use one of %s, or name any other server with --name", o.kind, strings.Join(mcptools.Kinds(), ", "))
 	case o.Timeout < 0:
 		return usagef("--timeout cannot be less than zero")
 	}
-	o.Header = http.Header{}
-	for _, header := range o.headers {
-		name, value, found := strings.Cut(header, ":")
-		if !found {
-			return usagef("write a header as 'NAME: VALUE'")
-		}
-		o.Header.Add(strings.TrimSpace(name), strings.TrimSpace(os.ExpandEnv(value)))
-	}
 	o.Command, o.Server = command, cmp.Or(o.kind, mcptools.KindOfCommand(command), mcptools.ServerNamed(o.name))
 	if o.isSandboxed && (o.URL != "" || mcptools.IsBrowser(o.Server)) {
 		return usagef("--sandbox is for a server that the gateway starts, and not for a browser, which has the gateway's proxy")
 	}
-	o.Dir, err = os.Getwd()
-	return err
+	return nil
 }
 
 // confine has `remit run` start the server, under the gateway's own policy.
@@ -108,6 +101,19 @@ func (o *mcpOptions) confine() error {
 	}
 	o.Wrapper = append(o.Wrapper, "--")
 	return err
+}
+
+// standAside serves an installed entry when the whole client runs in the sandbox.
+// No policy can be read there. The run's hook judges the calls, and the kernel holds the server.
+func (a *app) standAside(ctx context.Context, o *mcpOptions) error {
+	if o.Stderr = a.stderr; o.URL != "" {
+		return o.Bridge(ctx, a.stdin, a.stdout)
+	}
+	program, err := exec.LookPath(o.Command[0])
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(program, o.Command, os.Environ())
 }
 
 func (a *app) serveGateway(ctx context.Context, o *mcpOptions) (err error) {

@@ -46,6 +46,9 @@ func (a *app) listHeldTools() error {
 	}
 	held := []heldTool{}
 	for _, server := range servers {
+		if err := pins.Edit(a.governor.Home(), server.Agent, server.Name, func(now *pins.Server) error { now.Shown = server.Changed; return nil }); err != nil {
+			return err
+		}
 		for _, tool := range slices.Sorted(maps.Keys(server.Changed)) {
 			held = append(held, heldTool{server.Agent, server.Name, tool, server.Pinned[tool], server.Changed[tool]})
 			a.say("%s", text.Printable(fmt.Sprintf("%s of %s, for agent:%s", tool, server.Name, server.Agent)))
@@ -67,10 +70,10 @@ func (a *app) acceptTools(agent, server string, tools []string) error {
 		if len(tools) == 0 || slices.ContainsFunc(tools, func(tool string) bool { return pinned.Changed[tool] == "" }) {
 			return fmt.Errorf("agent:%s has no such held tool of %s: `remit tools list` shows those that are", agent, server)
 		}
+		tools = slices.Compact(slices.Sorted(slices.Values(tools)))
 		for _, tool := range tools {
-			if definition, isChanged := pinned.Changed[tool]; isChanged {
-				pinned.Pinned[tool] = definition
-				delete(pinned.Changed, tool)
+			if err := pinned.Accept(tool); err != nil {
+				return err
 			}
 		}
 		return a.governor.Log().Append(&audit.Entry{Point: audit.CLI, Agent: a.governor.Actor, Change: fmt.Sprintf("accept for agent:%s the tools %v of %s", agent, tools, server)})

@@ -12,6 +12,8 @@ import (
 	"example.com/remit/internal/client/settings"
 )
 
+const serversTable = "mcp_servers"
+
 func serverFiles(dir string) ([]settings.ServerFile, error) {
 	path := filepath.Join(dir, configFile)
 	content, err := settings.ReadFile(path)
@@ -29,6 +31,8 @@ func serverFiles(dir string) ([]settings.ServerFile, error) {
 type tomlServers struct {
 	path, content string
 	entries       []*tomlServer
+	// statements are the assignments and the headers of tables, each before those within it.
+	statements []*tomlKey
 }
 
 type tomlServer struct {
@@ -38,6 +42,7 @@ type tomlServer struct {
 
 // tomlKey is an assignment of a string, or of a list of them.
 type tomlKey struct {
+	path []string
 	// start is where the assignment starts, and lastPart is the last part of its dotted key.
 	start    int
 	lastPart span
@@ -50,7 +55,7 @@ type tomlKey struct {
 type span struct{ start, end int }
 
 func (t *tomlServers) parse(content string) error {
-	t.content, t.entries = content, nil
+	t.content, t.entries, t.statements = content, nil, nil
 	var parser unstable.Parser
 	// Blanks stand in for a byte order mark, so that every offset stays true.
 	mark, body := settings.CutBOM(content)
@@ -60,7 +65,15 @@ func (t *tomlServers) parse(content string) error {
 		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
 			t.note(table, expression, false)
 		} else {
-			table, _ = keyOf(nil, expression)
+			var lastPart span
+			table, lastPart = keyOf(nil, expression)
+			first := expression.Key()
+			first.Next()
+			t.statements = append(t.statements, &tomlKey{
+				path:  table,
+				start: strings.LastIndexByte(content[:spanOf(first.Node()).start], '['),
+				end:   lastPart.end + strings.IndexByte(content[lastPart.end:], ']') + 1,
+			})
 		}
 	}
 	if err := parser.Error(); err != nil {
@@ -85,7 +98,8 @@ func keyOf(table []string, node *unstable.Node) (path []string, lastPart span) {
 func (t *tomlServers) note(table []string, assignment *unstable.Node, isInline bool) {
 	path, lastPart := keyOf(table, assignment)
 	value := assignment.Value()
-	key := &tomlKey{start: spanOf(assignment).start, lastPart: lastPart, end: spanOf(assignment).end, isInline: isInline}
+	key := &tomlKey{path: path, start: spanOf(assignment).start, lastPart: lastPart, end: spanOf(assignment).end, isInline: isInline}
+	t.statements = append(t.statements, key)
 	add := func(node *unstable.Node) {
 		if node.Kind == unstable.String {
 			key.spans, key.values = append(key.spans, spanOf(node)), append(key.values, string(node.Data))
@@ -98,7 +112,7 @@ func (t *tomlServers) note(table []string, assignment *unstable.Node, isInline b
 			t.note(path, children.Node(), true)
 		}
 	}
-	if len(path) != 3 || path[0] != "mcp_servers" {
+	if len(path) != 3 || path[0] != serversTable {
 		return
 	}
 	server := t.find(path[1])
@@ -131,7 +145,7 @@ func (t *tomlServers) Servers() (servers []settings.Server) {
 		if entry.args != nil {
 			arguments = entry.args.values
 		}
-		servers = append(servers, settings.Server{Name: entry.name, File: t.path, Program: program, Arguments: arguments})
+		servers = append(servers, settings.Server{Name: entry.name, File: t.path, Program: program, Arguments: arguments, Remote: t.remoteOf(entry.name)})
 	}
 	return servers
 }
@@ -191,7 +205,11 @@ func (t *tomlServers) replace(a span, newA string, b span, newB string) error {
 	if a.start > b.start {
 		a, newA, b, newB = b, newB, a, newA
 	}
-	content := t.content[:a.start] + newA + t.content[a.end:b.start] + newB + t.content[b.end:]
+	return t.accept(t.content[:a.start] + newA + t.content[a.end:b.start] + newB + t.content[b.end:])
+}
+
+// accept takes an edited text, if Codex would load it.
+func (t *tomlServers) accept(content string) error {
 	if _, err := parseConfig(content); err != nil {
 		return fmt.Errorf("%s cannot be edited: %w", t.path, err)
 	}

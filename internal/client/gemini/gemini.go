@@ -62,5 +62,9 @@ var Client = adapter.Client{
 }
 
 func serverFiles(dir string) ([]settings.ServerFile, error) {
-	return settings.LoadServers(filepath.Join(dir, settingsFile), settings.Dialect{Comments: true, BOM: true}, "mcpServers")
+	doc, err := settings.Load(filepath.Join(dir, settingsFile), settings.Dialect{Comments: true, BOM: true})
+	if err != nil {
+		return nil, err
+	}
+	return []settings.ServerFile{settings.ServersAt(doc, "mcpServers")}, nil
 }

@@ -119,6 +119,20 @@ func (d *Document) SetBool(content bool, path ...string) error {
 	return nil
 }
 
+// SetStrings is [Document.Set] for a list, which it writes on one line.
+func (d *Document) SetStrings(content []string, path ...string) error {
+	value, err := d.ensure(path, hujson.Literal("null"))
+	if err != nil {
+		return err
+	}
+	list := &hujson.Array{}
+	for i, item := range content {
+		list.Elements = append(list.Elements, hujson.Value{BeforeExtra: hujson.Extra(" ")[:min(i, 1)], Value: hujson.String(item)})
+	}
+	value.Value, d.changed = list, true
+	return nil
+}
+
 // Push adds a group to the end of an array, making the array and the objects on the way.
 func (d *Document) Push(element Group, path ...string) error {
 	value, err := d.ensure(path, &hujson.Array{})

@@ -15,6 +15,10 @@ type Server struct {
 	// Program is empty for a server that the client reaches by URL.
 	Program   string
 	Arguments []string
+	// Remote is set for a server that was given by URL, also once it is wrapped.
+	Remote *Remote
+	// IsOverridable is set if wrapping it leaves File as it is.
+	IsOverridable bool
 }
 
 // ServerFile is a settings file that lists servers. Its edits leave all else byte for byte.
@@ -24,6 +28,10 @@ type ServerFile interface {
 	Wrap(name, program string, arguments []string) error
 	// Unwrap undoes a Wrap with so many arguments.
 	Unwrap(name string, count int) error
+	// WrapRemote turns a server that is given by URL into a program. After the given arguments come the options that name the server.
+	WrapRemote(name, program string, arguments []string) error
+	// UnwrapRemote undoes that.
+	UnwrapRemote(name string) error
 	Save() error
 }
 
@@ -33,14 +41,8 @@ type jsonServers struct {
 	at []string
 }
 
-// LoadServers loads a JSON file that keeps an object of servers at a path of member names.
-func LoadServers(path string, d Dialect, at ...string) ([]ServerFile, error) {
-	doc, err := Load(path, d)
-	if err != nil {
-		return nil, err
-	}
-	return []ServerFile{jsonServers{doc, at}}, nil
-}
+// ServersAt returns the object of servers that a document keeps at a path of member names.
+func ServersAt(doc *Document, at ...string) ServerFile { return jsonServers{doc, at} }
 
 func (j jsonServers) pathTo(steps ...string) []string { return slices.Concat(j.at, steps) }
 
@@ -53,7 +55,10 @@ func (j jsonServers) Servers() (servers []Server) {
 	for i := 0; object != nil && i < len(object.Members); i++ {
 		if name := Decoded[string](&object.Members[i].Name); indexOf(list, name) == i {
 			entry := &object.Members[i].Value
-			servers = append(servers, Server{name, j.Path, Decoded[string](Child(entry, "command")), Decoded[[]string](Child(entry, "args"))})
+			servers = append(servers, Server{
+				Name: name, File: j.Path, Remote: RemoteOf(entry),
+				Program: Decoded[string](Child(entry, "command")), Arguments: Decoded[[]string](Child(entry, "args")),
+			})
 		}
 	}
 	return servers

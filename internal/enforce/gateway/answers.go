@@ -17,6 +17,13 @@ func (s *session) owe(id jsonrpc.ID) (isNew bool) {
 	return true
 }
 
+func (s *session) isOwed(id jsonrpc.ID) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	_, isOwed := s.owed[id]
+	return isOwed
+}
+
 // contextOf returns a context that ends when a request is answered or cancelled.
 func (s *session) contextOf(request *jsonrpc.Request) context.Context {
 	ctx, cancel := context.WithCancel(context.WithValue(s.ctx, callKey{}, request.ID))

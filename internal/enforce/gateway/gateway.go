@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"example.com/remit/internal/governor"
 )
 
@@ -38,4 +40,23 @@ type Gateway struct {
 // When it returns, the server and all that the server started are gone.
 func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	return g.serve(ctx, clientLines(in, out))
+}
+
+// Bridge joins a client to the server at URL and judges nothing, until the client leaves.
+func (g *Gateway) Bridge(ctx context.Context, in io.Reader, out io.Writer) error {
+	server, err := g.dialRemote(ctx)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	pass := func(from, to mcp.Connection) {
+		defer server.stop()
+		for message, err := from.Read(ctx); err == nil; message, err = from.Read(ctx) {
+			_ = to.Write(ctx, message) // As in [peer.send].
+		}
+	}
+	client := clientLines(in, out)
+	go pass(client, server)
+	pass(server, client)
+	return nil
 }

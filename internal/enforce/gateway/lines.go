@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -103,7 +102,7 @@ func (l *lines) Read(context.Context) (jsonrpc.Message, error) {
 		line, isWhole, err := l.readLine()
 		var message jsonrpc.Message
 		if line = bytes.TrimSpace(line); !isWhole {
-			message = l.fail(line, fmt.Sprintf("a message is over the limit of %d MiB", maxMessage>>20), false)
+			message = l.fail(line, errTooLarge.Error(), false)
 		} else if len(line) > 0 {
 			message = l.parse(line)
 		}

@@ -48,7 +48,7 @@ func Listen(address string) (net.Listener, error) {
 // ServeListener speaks streamable HTTP until ctx ends. When it returns, every session's server is gone.
 func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener, token string) error {
 	ctx, cancel := context.WithCancel(ctx)
-	f := &front{Gateway: g, ctx: ctx, token: token, sessions: map[string]*httpClient{}}
+	f := &front{Gateway: g, ctx: ctx, token: token, sessions: map[string]*servedSession{}}
 	server := &http.Server{Handler: f, ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { server.Close() })
 	err := server.Serve(listener)
@@ -71,7 +71,16 @@ type front struct {
 	running sync.WaitGroup
 
 	mutex    sync.Mutex
-	sessions map[string]*httpClient
+	sessions map[string]*servedSession
+}
+
+// servedSession is a session with a server of its own, which ends when no request has been open for a while.
+type servedSession struct {
+	serve func(http.ResponseWriter, *http.Request, *jsonrpc.Request)
+	end   func()
+	// open counts the requests, under the front's lock.
+	open int
+	idle *time.Timer
 }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -91,16 +100,18 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	client, status, err := f.sessionOf(r.Header.Get(sessionHeader), request)
-	switch {
-	case err != nil:
+	session, status, err := f.enter(r.Header.Get(sessionHeader), request)
+	if err != nil {
 		http.Error(w, err.Error(), status)
-	case r.Method == http.MethodDelete:
-		client.end()
-		w.WriteHeader(http.StatusNoContent)
-	default:
-		client.serve(w, r, request)
+		return
 	}
+	defer f.leave(session)
+	if r.Method == http.MethodDelete {
+		session.end()
+		w.WriteHeader(http.StatusNoContent)
+		return
+	}
+	session.serve(w, r, request)
 }
 
 func isLocalURL(written string) bool {
@@ -136,39 +147,67 @@ func screenBody(w http.ResponseWriter, r *http.Request) (request *jsonrpc.Reques
 	return request, true
 }
 
-func (f *front) sessionOf(id string, request *jsonrpc.Request) (_ *httpClient, status int, err error) {
+// enter returns the session that a request belongs to, and starts one if need be.
+func (f *front) enter(id string, request *jsonrpc.Request) (session *servedSession, status int, err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	switch {
-	case f.sessions[id] != nil:
-		return f.sessions[id], 0, nil
-	case id != "":
+	isShared := request != nil && isStateless(request)
+	if isShared {
+		// Clients that are alike share a session. No header can hold this key.
+		meta := parseObject(request.Params).object("_meta")
+		id = fmt.Sprintf("\n%s%s", meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities])
+	}
+	switch session = f.sessions[id]; {
+	case session != nil:
+	case !isShared && id != "":
 		return nil, http.StatusNotFound, errors.New("that session has ended: initialize a new one")
-	case request == nil || request.Method != "initialize":
+	case !isShared && (request == nil || request.Method != "initialize"):
 		return nil, http.StatusBadRequest, errors.New("a session starts with initialize")
 	case len(f.sessions) >= maxSessions || f.ctx.Err() != nil:
 		return nil, http.StatusServiceUnavailable, fmt.Errorf("there are %d sessions already: end one", len(f.sessions))
+	case isShared:
+		// It outlasts the session, whose last act is to answer the open calls.
+		ctx, gone := context.WithCancel(context.Background())
+		client := &sharedClient{ctx: ctx, gone: gone, incoming: make(chan jsonrpc.Message)}
+		session = f.start(id, client, client.serve)
+		client.end = session.end
+	default:
+		transport := &mcp.StreamableServerTransport{SessionID: rand.Text()}
+		connection, err := transport.Connect(f.ctx)
+		if err != nil {
+			return nil, http.StatusInternalServerError, err
+		}
+		client := &httpClient{Connection: connection, transport: transport}
+		session = f.start(transport.SessionID, client, client.serve)
 	}
-	transport := &mcp.StreamableServerTransport{SessionID: rand.Text()}
-	connection, err := transport.Connect(f.ctx)
-	if err != nil {
-		return nil, http.StatusInternalServerError, err
+	session.open++
+	session.idle.Stop()
+	return session, 0, nil
+}
+
+func (f *front) leave(session *servedSession) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if session.open--; session.open == 0 {
+		session.idle.Reset(sessionIdle)
 	}
-	ctx, end := context.WithCancel(f.ctx)
-	client := &httpClient{Connection: connection, transport: transport, idle: time.AfterFunc(sessionIdle, end)}
-	client.end = func() {
-		end()
+}
+
+func (f *front) start(id string, client mcp.Connection, serve func(http.ResponseWriter, *http.Request, *jsonrpc.Request)) *servedSession {
+	ctx, cancel := context.WithCancel(f.ctx)
+	session := &servedSession{serve: serve, idle: time.AfterFunc(sessionIdle, cancel)}
+	session.end = sync.OnceFunc(func() {
+		cancel()
 		f.mutex.Lock()
 		defer f.mutex.Unlock()
-		delete(f.sessions, transport.SessionID)
-	}
-	f.sessions[transport.SessionID] = client
+		delete(f.sessions, id)
+	})
+	f.sessions[id] = session
 	f.running.Go(func() {
-		defer client.end()
-		defer client.idle.Stop()
+		defer session.end()
 		if err := f.serve(ctx, client); err != nil {
 			warn(f.Stderr, "%v", err)
 		}
 	})
-	return client, 0, nil
+	return session
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -75,11 +76,12 @@ func FuzzScreen(f *testing.F) {
 func FuzzReadEvents(f *testing.F) {
 	f.Add("{}", "event: message\r\nid: 1")
 	f.Fuzz(func(t *testing.T, data, other string) {
-		if strings.ContainsAny(data, "\r\n") || strings.Contains(other, "data:") {
+		if strings.ContainsAny(data, "\r\n") || strings.TrimSpace(data) == "" || strings.Contains(other, "data") {
 			return
 		}
 		var events []string
-		readEvents(strings.NewReader(other+"\ndata:"+data+"\r\n\r\ndata: cut short"), func(data []byte) { events = append(events, string(data)) })
-		equal(t, events, []string{data + "\n"})
+		stream := io.NopCloser(strings.NewReader(other + "\ndata:" + data + "\r\n\r\ndata: cut short"))
+		must(t, new(position).read(stream, func(_ string, data []byte) { events = append(events, string(data)) }))
+		equal(t, events, []string{strings.TrimSpace(data)})
 	})
 }

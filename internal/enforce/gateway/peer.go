@@ -10,7 +10,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const cancelled = "notifications/cancelled"
+const (
+	cancelled    = "notifications/cancelled"
+	toolsChanged = "notifications/tools/list_changed"
+)
 
 // peer is the client or the server, with the requests that it has yet to answer.
 // A relayed request keeps its id, so cancellation and progress need no translating.

@@ -30,14 +30,13 @@ func (r *rig) listen() string {
 // useRemote has the gateway reach its server by HTTP.
 func (r *rig) useRemote() {
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return notesServer() }, nil)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	r.gateway.Header = http.Header{"X-Key": {"k"}}
+	r.useHandler(func(w http.ResponseWriter, request *http.Request) {
 		if request.Header.Get("X-Key") != "k" || request.Header.Get(sessionHeader) != "" && request.Header.Get(versionHeader) == "" {
 			r.t.Errorf("%s came with the headers %v", request.Method, request.Header)
 		}
 		handler.ServeHTTP(w, request)
-	}))
-	r.t.Cleanup(server.Close)
-	r.gateway.Command, r.gateway.URL, r.gateway.Header = nil, server.URL, http.Header{"X-Key": {"k"}}
+	})
 }
 
 func TestTransparency(t *testing.T) {
@@ -148,7 +147,7 @@ func TestAServerThatCannotBeReached(t *testing.T) {
 	r.gateway.URL = server.URL + "/private-key"
 	from, to := r.stdio()
 	_, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: from, Writer: to}, nil)
-	contains(t, fmt.Sprint(err), "the MCP server did not take the request: 127.0.0.1")
+	contains(t, fmt.Sprint(err), "the MCP server at 127.0.0.1")
 	equal(t, strings.Contains(fmt.Sprint(err), "private-key"), false)
 }
 

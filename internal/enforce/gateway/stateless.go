@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,8 +42,8 @@ type stateless struct {
 	questions map[string]question
 	// resumed holds the id under which the client awaits each such call. It is not valid until the client has called again.
 	resumed map[jsonrpc.ID]jsonrpc.ID
-	// subscription is the id of the request that listens for changes of the tools.
-	subscription json.RawMessage
+	// subscriptions are the ids of the requests that listen for changes of the tools.
+	subscriptions []jsonrpc.ID
 }
 
 type question struct {
@@ -192,7 +193,7 @@ func (s *session) subscribe(request *jsonrpc.Request) {
 	}
 	if state := s.stateless.Load(); state != nil && decoded[bool](wanted["toolsListChanged"]) {
 		state.mutex.Lock()
-		state.subscription = encode(request.ID.Raw())
+		state.subscriptions = append(state.subscriptions, request.ID)
 		state.mutex.Unlock()
 	}
 	params["notifications"] = encode(wanted)
@@ -201,14 +202,16 @@ func (s *session) subscribe(request *jsonrpc.Request) {
 
 // tellOfTools tells the client that its list of tools has changed, if it listens.
 func (s *session) tellOfTools() {
-	news := &jsonrpc.Request{Method: "notifications/tools/list_changed"}
-	if state := s.stateless.Load(); state != nil {
-		state.mutex.Lock()
-		subscription := state.subscription
-		if state.mutex.Unlock(); subscription == nil {
-			return
-		}
-		news.Params = encode(object{"_meta": encode(object{mcp.MetaKeySubscriptionID: subscription})})
+	state := s.stateless.Load()
+	if state == nil {
+		s.client.send(&jsonrpc.Request{Method: toolsChanged})
+		return
 	}
-	s.client.send(news)
+	state.mutex.Lock()
+	state.subscriptions = slices.DeleteFunc(state.subscriptions, func(id jsonrpc.ID) bool { return !s.isOwed(id) })
+	open := slices.Clone(state.subscriptions)
+	state.mutex.Unlock()
+	for _, id := range open {
+		s.client.send(&jsonrpc.Request{Method: toolsChanged, Params: encode(object{"_meta": encode(object{mcp.MetaKeySubscriptionID: encode(id.Raw())})})})
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -35,17 +34,21 @@ func statelessServer() *mcp.Server {
 }
 
 func TestAServerWithNoHandshakeIsGoverned(t *testing.T) {
-	for _, way := range []string{"stdio", "HTTP"} {
+	for _, way := range []string{"stdio", "to HTTP", "from HTTP"} {
 		t.Run(way, func(t *testing.T) {
 			r := newRig(t, notesPolicy("ask", "read"), "stateless")
-			if way == "HTTP" {
+			if way == "to HTTP" {
 				server := statelessServer()
-				remote := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
-				t.Cleanup(remote.Close)
-				r.gateway.Command, r.gateway.URL = nil, remote.URL
+				r.useHandler(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}).ServeHTTP)
 			}
 			answers, changed := []string{"accept", "decline"}, make(chan struct{}, 1)
-			from, to := r.stdio()
+			var transport mcp.Transport
+			if way == "from HTTP" {
+				transport = &mcp.StreamableClientTransport{Endpoint: r.listen() + "?token=" + token}
+			} else {
+				from, to := r.stdio()
+				transport = &mcp.IOTransport{Reader: from, Writer: to}
+			}
 			asking := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 				ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (result *mcp.ElicitResult, _ error) {
 					result, answers = &mcp.ElicitResult{Action: answers[0]}, answers[1:]
@@ -54,7 +57,7 @@ func TestAServerWithNoHandshakeIsGoverned(t *testing.T) {
 				ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} },
 			})
 			asking.AddRoots(&mcp.Root{URI: "file://" + r.Project}, &mcp.Root{URI: "file:///elsewhere"}) //nolint:staticcheck // As above.
-			session, err := asking.Connect(t.Context(), &mcp.IOTransport{Reader: from, Writer: to}, nil)
+			session, err := asking.Connect(t.Context(), transport, nil)
 			must(t, err)
 			defer session.Close()
 			c := client{session, t}

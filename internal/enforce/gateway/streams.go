@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,13 +19,10 @@ import (
 type httpClient struct {
 	mcp.Connection
 	transport *mcp.StreamableServerTransport
-	end       func()
-	idle      *time.Timer
 
 	// mutex is held for each write, so that a stream cannot end or be answered during one.
-	mutex    sync.Mutex
-	streams  []*stream
-	requests int
+	mutex   sync.Mutex
+	streams []*stream
 }
 
 // stream is the response to one call.
@@ -41,8 +37,6 @@ type stream struct {
 func (c *httpClient) serve(w http.ResponseWriter, r *http.Request, request *jsonrpc.Request) {
 	own := &stream{w: w}
 	c.mutex.Lock()
-	c.requests++
-	c.idle.Stop()
 	if request != nil && request.IsCall() {
 		own.id, own.progress = request.ID, parseObject(request.Params).object("_meta")["progressToken"]
 		c.streams = append(c.streams, own)
@@ -54,10 +48,6 @@ func (c *httpClient) serve(w http.ResponseWriter, r *http.Request, request *json
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.streams = slices.DeleteFunc(c.streams, func(s *stream) bool { return s == own })
-	c.requests--
-	if c.requests == 0 {
-		c.idle.Reset(sessionIdle)
-	}
 }
 
 func (c *httpClient) Read(ctx context.Context) (jsonrpc.Message, error) {
@@ -87,14 +77,18 @@ func (c *httpClient) Write(ctx context.Context, message jsonrpc.Message) error {
 	if carrier == nil {
 		return c.Connection.Write(ctx, message)
 	}
+	return carrier.send(message)
+}
+
+func (s *stream) send(message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(carrier.w, "event: message\ndata: %s\n\n", data); err != nil {
+	if _, err := fmt.Fprintf(s.w, "event: message\ndata: %s\n\n", data); err != nil {
 		return err
 	}
-	return http.NewResponseController(carrier.w).Flush()
+	return http.NewResponseController(s.w).Flush()
 }
 
 func (c *httpClient) respond(ctx context.Context, response *jsonrpc.Response) error {

@@ -37,7 +37,12 @@ func (l *launch) planConfigured() (start, error) {
 	isConfined := request.Circumstances(&p.Outline, nil).Confinement.Sandbox == policy.Confined &&
 		runsAgentsCode(p, request.CallNeeds(&p.Outline, p.Projects()), server != "")
 	if !isConfined && server == "" {
-		return l.asBefore(), nil
+		s := l.asBefore()
+		if words != nil {
+			// With no shell between them, the hook finds the gateway among its client's children.
+			s.line, s.argv = "", words
+		}
+		return s, nil
 	}
 	remit, err := Remit()
 	if err != nil {
@@ -73,15 +78,15 @@ func (l *launch) withVariables() string {
 	return assignments.String() + l.Text
 }
 
-// server returns the name and the command of the project's MCP server that the text starts,
-// if it starts one that has no gateway yet. The hook judges the calls of any other.
+// server returns the name and the command of the project's MCP server that the text starts, or the
+// command alone if that is a gateway already. The hook judges the calls of any other server.
 func (l *launch) server(project string) (name string, words []string) {
 	if !l.MayBeServer {
 		return "", nil
 	}
 	started := l.client.Protocol.Prefix.Words(l.Text)
-	if len(started) == 0 || filepath.Base(started[0]) == "remit" {
-		return "", nil
+	if len(started) > 0 && filepath.Base(started[0]) == "remit" {
+		return "", started
 	}
 	for _, folder := range slices.Compact([]string{l.dir, project}) {
 		files, _ := l.client.Settings.ServerFiles(folder) // Nor does the client start a server from a file that it cannot read.

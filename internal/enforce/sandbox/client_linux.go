@@ -68,8 +68,10 @@ func (s *session) host(options Options, call Call) (Call, error) {
 		return call, err
 	}
 	call.Argv, call.Env, call.inner, call.RunsCode = h.Argv, withVariables(call.Env, h.KeyVariables...), h.Variables, true
-	call.view, call.logins, call.shown = view, h.shellCall.logins, append(installationOf(h.Argv[0]), h.shellCall.shown...)
-	return call, nil
+	// The client starts Remit for each MCP server that `install` has wrapped.
+	self, err := os.Executable()
+	call.view, call.logins, call.shown = view, h.shellCall.logins, slices.Concat(installationOf(h.Argv[0]), installationOf(self), h.shellCall.shown)
+	return call, err
 }
 
 func (h *hosted) close() (err error) {

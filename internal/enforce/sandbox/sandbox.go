@@ -51,6 +51,12 @@ const hookStub = "remit-hook"
 // HookProgram returns the program that is the hook of a client in the sandbox.
 func HookProgram() string { return stub.Path(hookStub) }
 
+// IsInClient reports whether this process is part of a client that runs in the sandbox, the only place that has that program.
+func IsInClient() bool {
+	_, err := os.Lstat(HookProgram())
+	return err == nil
+}
+
 // StandInTool is the tool for which the log says that a program was given a stand-in.
 const StandInTool = "stand-in"
 

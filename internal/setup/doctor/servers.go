@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os/exec"
 
-	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/setup/install"
 )
 
@@ -16,17 +15,24 @@ func (r *Report) examineServers(client *install.Client, entry install.Entry, age
 	}
 	for _, server := range servers {
 		subject := fmt.Sprintf("the MCP server %q", server.Name)
+		var obstacle string
+		if server.Remote != nil {
+			obstacle = server.Obstacle()
+		} else if server.Gateway == nil && server.IsTracked() && !client.HasLauncher() {
+			obstacle = "git tracks " + server.File
+		}
 		switch gateway := server.Gateway; {
 		case server.ByHand:
 			r.add(OK, client.Name, subject+" is behind a gateway that you set up", "")
-		case server.Command == nil && !mcptools.IsBrowser(server.PolicyName()):
-			r.add(OK, client.Name, subject+" is reached by URL, and the hook judges its calls", "")
-		case server.Command == nil:
-			r.add(Warn, client.Name, subject+" is reached by URL, so nothing checks which host its pages are on", "have the client start it, and install again")
-		case gateway == nil && entry.Prefix != "":
+		case server.Command == nil && server.Remote == nil:
+		case obstacle != "" && gateway != nil:
+			r.add(Warn, client.Name, subject+" may not work behind the gateway, since "+obstacle, client.Reinstall(agent))
+		case obstacle != "" && server.Remote != nil && server.IsBrowser():
+			r.add(Warn, client.Name, server.LeftToTheHook(obstacle)+", and nothing checks which host its pages are on", "have the client start it, and install again")
+		case obstacle != "":
+			r.add(Warn, client.Name, server.LeftToTheHook(obstacle), "")
+		case gateway == nil && entry.Prefix != "" && server.Remote == nil:
 			r.add(OK, client.Name, fmt.Sprintf("%s is put behind the gateway as it starts, as tool:mcp__%s__*", subject, server.PolicyName()), "")
-		case gateway == nil && server.IsTracked() && !client.HasLauncher():
-			r.add(Warn, client.Name, subject+" is not behind the gateway, since git tracks "+server.File+", so only the hook judges its calls", "")
 		case gateway == nil:
 			r.add(Warn, client.Name, subject+" is not behind the gateway, so only the hook judges its calls", client.Reinstall(agent))
 		case gateway.Agent != agent || gateway.Home != entry.Hook.Home:

@@ -20,9 +20,12 @@ type Server struct {
 	Gateway *Hook `json:"-"`
 	// ByHand is set if the person has written a `remit mcp` command of their own, which Install leaves alone.
 	ByHand bool `json:"-"`
+	// Remote is set for a server that is given by URL.
+	Remote *settings.Remote `json:"-"`
 
-	// gatewayArguments are those before the server's command.
+	// gatewayArguments are those that do not name the server.
 	gatewayArguments []string
+	isOverridable    bool
 }
 
 // ownArguments is how many of a gateway's arguments Install writes. The person may add options after them.
@@ -44,27 +47,59 @@ func serversIn(file settings.ServerFile) (servers []Server) {
 }
 
 func newServer(listed settings.Server) Server {
-	server := Server{Name: listed.Name, File: listed.File}
+	server := Server{Name: listed.Name, File: listed.File, Remote: listed.Remote, isOverridable: listed.IsOverridable}
 	program, arguments := listed.Program, listed.Arguments
-	end := slices.Index(arguments, "--")
-	switch {
-	case program == "":
-	case end >= ownArguments && end+1 < len(arguments) &&
-		slices.Equal([]string{arguments[0], arguments[1], arguments[3], arguments[5]}, []string{"mcp", "--agent", "--name", "--home"}):
-		server.Gateway = &Hook{Program: program, Agent: arguments[2], Home: arguments[6]}
-		server.gatewayArguments, server.Command = arguments[:end+1], arguments[end+1:]
+	isOwn := len(arguments) > ownArguments &&
+		slices.Equal([]string{arguments[0], arguments[1], arguments[3], arguments[5]}, []string{"mcp", "--agent", "--name", "--home"})
+	switch end := slices.Index(arguments, "--"); {
+	case isOwn && listed.Remote != nil:
+		server.gatewayArguments = settings.WithoutRemoteOptions(arguments)
+	case program == "" || listed.Remote != nil:
+		return server
+	case isOwn && end >= ownArguments && end+1 < len(arguments):
+		server.gatewayArguments, server.Command = arguments[:end], arguments[end+1:]
 	default:
 		server.Command = append([]string{program}, arguments...)
 		server.ByHand = filepath.Base(program) == "remit" && slices.Index(arguments, "mcp") == 0
+		return server
 	}
+	server.Gateway = &Hook{Program: program, Agent: arguments[2], Home: arguments[6]}
 	return server
 }
 
-// IsTracked reports whether git tracks the server's file, which Remit therefore does not edit.
-func (s Server) IsTracked() bool { return isTracked(s.File) }
+// IsTracked reports whether wrapping the server would edit a file that git tracks, which Remit does not do.
+func (s Server) IsTracked() bool { return !s.isOverridable && isTracked(s.File) }
 
 // hasOwnOptions reports whether the person has added options to the gateway, which unwrapping would lose.
-func (s Server) hasOwnOptions() bool { return len(s.gatewayArguments) > ownArguments+1 }
+func (s Server) hasOwnOptions() bool { return len(s.gatewayArguments) > ownArguments }
+
+// wrap puts a gateway in front of the server, in the place of any other, whose options it keeps.
+func (s Server) wrap(file settings.ServerFile, hook Hook) error {
+	program, arguments := hook.gatewayCommand(s.Name)
+	if s.Gateway != nil {
+		if s.Gateway.Program == program && slices.Equal(s.gatewayArguments[:ownArguments], arguments) {
+			return nil
+		}
+		if err := s.unwrap(file); err != nil {
+			return err
+		}
+		arguments = append(arguments, s.gatewayArguments[ownArguments:]...)
+	}
+	if s.Remote != nil {
+		return file.WrapRemote(s.Name, program, arguments)
+	}
+	return file.Wrap(s.Name, program, append(arguments, "--"))
+}
+
+func (s Server) unwrap(file settings.ServerFile) error {
+	switch {
+	case s.Gateway == nil:
+		return nil
+	case s.Remote != nil:
+		return file.UnwrapRemote(s.Name)
+	}
+	return file.Unwrap(s.Name, len(s.gatewayArguments)+1)
+}
 
 // PolicyName is what a policy calls the server once it is behind a gateway.
 func (s Server) PolicyName() string {
@@ -85,6 +120,11 @@ func (s Server) Warning() string {
 	return ""
 }
 
+// LeftToTheHook says that an obstacle keeps the server from the gateway.
+func (s Server) LeftToTheHook(obstacle string) string {
+	return fmt.Sprintf("the MCP server %q is not behind the gateway, since %s, so only the hook judges its calls", s.Name, obstacle)
+}
+
 // Servers returns the MCP servers that the client's settings list for this project alone.
 func (c *Client) Servers(dir string) (servers []Server, err error) {
 	files, err := c.Settings.ServerFiles(dir)
@@ -98,8 +138,7 @@ func (c *Client) Servers(dir string) (servers []Server, err error) {
 // which puts the gateway in front of a server as it starts.
 func (c *Client) HasLauncher() bool { return c.Protocol.PrefixVariable != "" }
 
-// Wrap puts the gateway in front of each of those servers that the client starts, unless the launcher will or git
-// tracks its file. One that is reached by URL is left to the hook, since the client holds its credentials.
+// Wrap puts the gateway in front of each of those servers, unless the launcher will or something is in the way.
 // It returns the servers that are behind the gateway from now on.
 func (c *Client) Wrap(dir string, hook Hook) (wrapped []Server, warnings []string, err error) {
 	warn := func(warning string) {
@@ -108,36 +147,32 @@ func (c *Client) Wrap(dir string, hook Hook) (wrapped []Server, warnings []strin
 		}
 	}
 	err = c.editServers(dir, func(file settings.ServerFile, server Server) error {
-		if server.Command == nil || server.ByHand {
+		var obstacle string
+		switch {
+		case server.Remote != nil:
+			obstacle = server.Obstacle()
+		case server.Command == nil || server.ByHand:
 			return nil
+		case server.IsTracked() && !c.HasLauncher() && !server.hasOwnOptions():
+			obstacle = "git tracks " + server.File
 		}
 		warn(server.Warning())
-		if c.HasLauncher() || server.IsTracked() {
-			if c.HasLauncher() || server.hasOwnOptions() {
-				wrapped = append(wrapped, server)
-			} else {
-				warn(fmt.Sprintf("git tracks %s, so the MCP server %q is not behind the gateway, and only the hook judges its calls", server.File, server.Name))
-			}
-			if server.Gateway == nil || server.hasOwnOptions() {
-				return nil
-			}
-			return file.Unwrap(server.Name, len(server.gatewayArguments))
+		if obstacle != "" {
+			warn(server.LeftToTheHook(obstacle))
+			return server.unwrap(file)
 		}
 		wrapped = append(wrapped, server)
-		if err := keepOutOfGit(server.File); err != nil {
-			warn(err.Error())
-		}
-		program, arguments := hook.gatewayCommand(server.Name)
-		if server.Gateway == nil {
-			return file.Wrap(server.Name, program, append(arguments, "--"))
-		}
-		if server.Gateway.Program == program && slices.Equal(server.gatewayArguments[:ownArguments], arguments) {
+		switch {
+		case server.Remote == nil && (c.HasLauncher() || server.IsTracked()) && server.hasOwnOptions():
 			return nil
+		case server.Remote == nil && c.HasLauncher():
+			return server.unwrap(file)
+		case !c.HasLauncher():
+			if err := keepOutOfGit(server.File); err != nil {
+				warn(err.Error())
+			}
 		}
-		if err := file.Unwrap(server.Name, len(server.gatewayArguments)); err != nil {
-			return err
-		}
-		return file.Wrap(server.Name, program, append(arguments, server.gatewayArguments[ownArguments:]...))
+		return server.wrap(file, hook)
 	})
 	return wrapped, warnings, err
 }
@@ -149,7 +184,7 @@ func (c *Client) Unwrap(dir string) (restored []Server, err error) {
 			return nil
 		}
 		restored = append(restored, server)
-		return file.Unwrap(server.Name, len(server.gatewayArguments))
+		return server.unwrap(file)
 	})
 	return restored, err
 }

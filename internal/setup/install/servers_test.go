@@ -13,7 +13,7 @@ import (
 
 var serverSettings = []struct{ client, file, content string }{
 	{"gemini", ".gemini/settings.json", "\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {\"command\": \"np\\u0078\", \"args\": [\r\n\t\t\t\"-y\",\r\n\t\t\t\"x\"\r\n\t\t]},\r\n" +
-		"\t\t\"b\": {\"command\": \"b\"}, \"c\": {\"args\": [], \"command\": \"c\"}, \"web\": {\"url\": \"https://a.test\"}\r\n\t}\r\n}"},
+		"\t\t\"b\": {\"command\": \"b\"}, \"c\": {\"args\": [], \"command\": \"c\"}, \"web\": {\"url\": \"u\"}\r\n\t}\r\n}"},
 	{"gemini", ".gemini/settings.json", `{"mcpServers": { // ours
   "a": {"command": "npx", "args": [ /* yes */ "-y", "x"], "env": {"K": "v"}},
   "b": {

@@ -22,6 +22,8 @@ type Server struct {
 	// Pinned has each tool's definition as the person has it, and Changed the other one that a server has since offered.
 	Pinned  map[string]string `json:"pinned"`
 	Changed map[string]string `json:"changed"`
+	// Shown is Changed as the person last saw it.
+	Shown map[string]string `json:"shown,omitempty"`
 }
 
 func folder(home string) string { return filepath.Join(home, "pins") }
@@ -99,4 +101,17 @@ func (s *Server) Meet(tool, definition string) (isPinned bool) {
 		s.Changed[tool] = definition
 	}
 	return s.Pinned[tool] == definition
+}
+
+// Accept pins a tool's changed definition, unless the person was shown another.
+func (s *Server) Accept(tool string) error {
+	if s.Shown != nil && s.Shown[tool] != s.Changed[tool] {
+		return fmt.Errorf("%q has changed since you last looked: run `remit tools list` again", tool)
+	}
+	s.Pinned[tool] = s.Changed[tool]
+	delete(s.Changed, tool)
+	if delete(s.Shown, tool); len(s.Changed) == 0 {
+		s.Shown = nil
+	}
+	return nil
 }
