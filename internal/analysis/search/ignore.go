@@ -90,13 +90,15 @@ func (f *filter) appendIgnoreFile(files []ignoreFile, dir string, rank int) []ig
 	if rank >= gitRanks && !forRipgrep {
 		return files
 	}
-	file := ignoreFile{dir: dir, rank: rank, rules: new(git.IgnoreList)}
+	file, takesIn := ignoreFile{dir: dir, rank: rank, rules: new(git.IgnoreList)}, false
 	for line := range strings.Lines(git.ReadFile(path.Join(dir, ignoreNames[rank]))) {
 		if rule, ok := git.ParseIgnoreRule(line, forRipgrep); ok {
 			file.rules.Add(rule)
+			takesIn = takesIn || rule.Negated
 		}
 	}
-	if file.isTooCostly = file.rules.Cost() > mostRulesTried; file.rules.IsEmpty() {
+	// A costly file that only ignores can be passed over, which searches more than the program does, but not its hidden files.
+	if file.isTooCostly = file.rules.Cost() > mostRulesTried; file.rules.IsEmpty() || file.isTooCostly && !takesIn {
 		return files
 	}
 	return append(slices.Clip(files), file)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"strings"
 
 	"example.com/remit/internal/analysis/effects"
@@ -62,6 +63,11 @@ func (p process) start(child programs.Child, run func(*state) string) string {
 }
 
 func (p process) Exec(child programs.Child) string {
+	defer func() { p.e.wrappers-- }()
+	if p.e.wrappers++; p.e.wrappers > maxWrappers {
+		p.e.record.Refuse(fmt.Errorf("more than %d programs of the command start one another", maxWrappers), p.e.source)
+		return effects.Anything
+	}
 	return p.start(child, func(s *state) string {
 		if len(child.Args) == 0 {
 			return effects.Anything

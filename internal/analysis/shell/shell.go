@@ -19,6 +19,8 @@ import (
 const (
 	maxLength  = 1 << 20
 	maxNesting = 100
+	// maxWrappers bounds the programs that start one another, as env does. Each reads all the words that follow it again.
+	maxWrappers = 12
 	// maxSteps bounds the statements and words evaluated, with loops unrolled. Each byte of the command buys two more.
 	maxSteps = 300_000
 	// maxVariables bounds the variables and functions that a command defines.
@@ -81,7 +83,7 @@ type evaluator struct {
 	// testing is set while a failure would not end a shell that has set -e.
 	testing bool
 	frame
-	depth, steps, budget int
+	depth, wrappers, steps, budget int
 }
 
 // script evaluates code in the current shell.
