@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -127,7 +128,8 @@ func lapse(values row, now time.Time) string {
 func (r *Ravi) addAgent(values row) {
 	subject := "agent:" + values["id"]
 	r.Folders[values["id"]] = values["cwd"]
-	if values["id"] == config.SuperadminID {
+	// A profile says what the agent holds, whatever its name.
+	if profile := r.addRuntimePermissions(subject, values["defaults"]); profile == "" && values["id"] == config.SuperadminID {
 		r.add(subject, rebac.Superadmin(), store.Config)
 	}
 	if scope := values["contact_scope"]; scope != "" {
@@ -137,7 +139,6 @@ func (r *Ravi) addAgent(values row) {
 			r.add(subject, permission, store.Config)
 		}
 	}
-	r.addRuntimePermissions(subject, values["defaults"])
 	var sessions []string
 	if list := values["allowed_sessions"]; list != "" && json.Unmarshal([]byte(list), &sessions) != nil {
 		r.Skipped = append(r.Skipped, Skipped{subject + " allowed_sessions", fmt.Sprintf("%q is not a JSON list of names", list)})
@@ -148,26 +149,33 @@ func (r *Ravi) addAgent(values row) {
 	}
 }
 
-// addRuntimePermissions reads what Ravi's later releases keep in an agent's defaults, in place of relations.
-func (r *Ravi) addRuntimePermissions(subject, defaults string) {
-	var parsed struct {
-		RuntimePermissions struct {
-			Profile      string
-			Capabilities []json.RawMessage
+// addRuntimePermissions reads what Ravi's later releases keep in an agent's defaults, in place of relations, and returns its profile.
+func (r *Ravi) addRuntimePermissions(subject, defaults string) (profile string) {
+	var parsed struct{ RuntimePermissions map[string]json.RawMessage }
+	var capabilities []json.RawMessage
+	err := json.Unmarshal([]byte(cmp.Or(defaults, "{}")), &parsed)
+	for _, key := range slices.Sorted(maps.Keys(parsed.RuntimePermissions)) {
+		switch value := parsed.RuntimePermissions[key]; key {
+		case "profile":
+			err = errors.Join(err, json.Unmarshal(value, &profile))
+		case "capabilities":
+			err = errors.Join(err, json.Unmarshal(value, &capabilities))
+		default:
+			r.Skipped = append(r.Skipped, Skipped{subject + " runtimePermissions." + key, "Remit does not know this key: if it narrows the agent, do the same yourself"})
 		}
 	}
-	if err := json.Unmarshal([]byte(cmp.Or(defaults, "{}")), &parsed); err != nil {
+	if err != nil {
 		r.Skipped = append(r.Skipped, Skipped{subject + " defaults", "its runtimePermissions cannot be read: " + err.Error()})
-		return
+		return ""
 	}
-	switch profile := parsed.RuntimePermissions.Profile; profile {
+	switch profile {
 	case "", "chat-only":
 	case "full-access":
 		r.add(subject, rebac.Superadmin(), store.Config)
 	default:
 		r.Skipped = append(r.Skipped, Skipped{subject + " profile " + profile, "Remit does not know what it grants: give the agent its tools and programs yourself"})
 	}
-	for _, capability := range parsed.RuntimePermissions.Capabilities {
+	for _, capability := range capabilities {
 		var written string
 		_ = json.Unmarshal(capability, &written) // What is no text has no three parts.
 		if parts := strings.SplitN(written, ":", 3); len(parts) == 3 {
@@ -176,6 +184,7 @@ func (r *Ravi) addRuntimePermissions(subject, defaults string) {
 			r.Skipped = append(r.Skipped, Skipped{subject + " " + string(capability), "it is not of the form RELATION:TYPE:ID"})
 		}
 	}
+	return profile
 }
 
 func (r *Ravi) add(subjectText string, permission rebac.Permission, source store.Source) {
