@@ -9,6 +9,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	decision "example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 func TestASessionIsFoundUndoneAndStopped(t *testing.T) {
@@ -128,4 +131,53 @@ func TestSearchKeysReloadAndANarrowWindow(t *testing.T) {
 	b.press("/")
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.sees("#rows", "rm -r build")
+}
+
+func TestABusySessionAndADaemonThatRestarts(t *testing.T) {
+	w := newWorld(t)
+	w.Write("billing/rates", "")
+	w.Write("remit.yaml", strings.NewReplacer("allow: [./**], deny: [./billing/**]", "allow: [./build/**, ./billing/**], deny: [./billing/rates]").Replace(policy))
+	w.Remit("permissions", "sync", "remit.yaml")
+	t.Cleanup(func() { _ = w.RemitCommand("stop", "--all").Run() })
+	w.Remit("run", "--agent", "shop", "--session", "refunds", "--", "sh", "-c", "echo new > build/added")
+	log := audit.Open(w.RemitHome)
+	defer log.Close()
+	for range 100 {
+		if err := log.Append(&audit.Entry{Agent: "shop", Session: "refunds", Point: audit.Hook, Tool: "Read", Decision: decision.Decision{Verdict: decision.Allow}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b, link := newBrowser(t), w.link()
+	b.do(chromedp.Navigate(link))
+	b.sees("#connection", "Live")
+
+	// Its first call can be undone, a hundred calls later, and a first press outlasts the next call.
+	b.press("4")
+	b.click("#session [value=earlier]")
+	b.sees("#session [value=Undo]", "Undo")
+	b.click("#session [value=Stop]")
+	w.hook("deny", "grep -r x .")
+	b.sees("#session li", "grep -r x .")
+	b.sees("#session [value=Stop]", "Press again")
+	b.click("#session [value=Stop]")
+	b.sees("#session .result", "Stopped")
+
+	// An approval shows the carve-outs that it keeps, and its use shows among the denials alone.
+	b.press("1")
+	b.click(`#verdict [value=deny]`)
+	b.sees("#rows li", "grep -r x .")
+	b.click("#rows li button")
+	b.sees(".approval", "but not ./billing/rates")
+	b.click(".approval [value=once]")
+	b.sees(".approval", "Approved once")
+	w.hook("allow", "grep -r x .")
+	b.sees("#rows li", "Approved and used")
+
+	w.Remit("daemon", "stop")
+	b.press("5")
+	b.sees("#approvals", "does not answer")
+	b.sees("#connection", "Reconnecting")
+	address, _, _ := strings.Cut(strings.TrimPrefix(link, "http://"), "/")
+	w.Remit("daemon", "start", "--http", address, "--nats", "127.0.0.1:0")
+	b.sees("#approvals", "No approval stands")
 }

@@ -69,6 +69,8 @@ type feedPage struct {
 	Rest uint64 `json:"rest"`
 	// Approved are the ids of the calls that a standing approval answers.
 	Approved []string `json:"approved"`
+	// Spent are the ids of the calls whose approval was used among the lines looked at, whatever the filter.
+	Spent []string `json:"spent"`
 	// Revision changes with the store, so that the page knows when its other views are out of date.
 	Revision uint32 `json:"revision"`
 }
@@ -150,5 +152,6 @@ func (c *console) readPage(after, before uint64, filter audit.Filter, words stri
 		}
 		page.Rows = append(page.Rows, row)
 	}
+	page.Spent = slices.AppendSeq([]string{}, c.governor.Log().Answered(max(after+1, page.Rest)-1, before))
 	return page, nil
 }

@@ -43,7 +43,7 @@ export function show(argument) {
     $("#search").value = asked.get("text") ?? "";
     $("#verdict").querySelector(`[value="${CSS.escape(asked.get("verdict") ?? "")}"]`)?.click();
     fill($("#agent-filter"), [{ id: asked.get("agent") ?? "", label: asked.get("agent") }]);
-    if (changed) follow();
+    if (changed) [follow, drawChart].forEach((draw) => draw());
     if (asked.has("call")) open(asked.get("call"));
   }
   remember();
@@ -94,14 +94,15 @@ const follow = latest(async (signal) => {
       if (signal.aborted) return;
       report("deny", "Reconnecting");
       if (head === undefined || error.status) $("#feed-end").replaceChildren(problem(error));
-      head = undefined;
+      // Any view may have failed meanwhile, so the next answer counts as a change.
+      [head, revision] = [undefined, -1];
       await pause(2000);
     }
   }
 });
 
 function markApproved(page) {
-  for (const row of page.rows) spent.add(row.answers);
+  for (const id of page.spent) spent.add(id);
   const approved = new Set(page.approved);
   for (const button of rows.querySelectorAll("button")) {
     button.querySelector(".answer").textContent = approved.has(button.dataset.id) ? "Approved · " : spent.has(button.dataset.id) ? "Approved and used · " : "";
@@ -180,7 +181,10 @@ const load = latest(async (signal, id) => {
   if (id !== openedID || shownCall === JSON.stringify(call)) return;
   shownCall = JSON.stringify(call);
   showDetail(el("button", { type: "button", class: "close", onclick: close }, "Close"), callOf(call), call.once && approvalOf(call, () => open(id)));
-}, (error) => showDetail(problem(error)));
+}, (error) => {
+  shownCall = undefined;
+  showDetail(problem(error));
+});
 
 function showDetail(...parts) {
   $("#detail").replaceChildren(...parts.filter(Boolean));

@@ -1,7 +1,7 @@
 import * as activity from "./activity.js";
 import { isSignedIn, signIn } from "./api.js";
 import * as approvals from "./approvals.js";
-import { $ } from "./dom.js";
+import { $, pause } from "./dom.js";
 import * as policies from "./policies.js";
 import * as sessions from "./sessions.js";
 import * as whatIf from "./whatif.js";
@@ -29,12 +29,23 @@ async function route() {
   activity.start(changed);
 }
 
-let pendingRefresh;
+let isBehind, isCatchingUp;
 
 /** Brings the view up to date: at once after a change of policy or approvals, and each second while calls arrive. */
 function changed(isOfPolicy) {
   if (isOfPolicy) shown.refresh();
-  else if (shown.followsLog) pendingRefresh ??= setTimeout(() => ((pendingRefresh = undefined), shown.refresh()), 1000);
+  else if (shown.followsLog) catchUp();
+}
+
+/** Lets each refresh end before the next, which would abort it. A slow view would otherwise never be drawn. */
+async function catchUp() {
+  isBehind = true;
+  if (isCatchingUp) return;
+  for (isCatchingUp = true; isBehind; await shown.refresh()) {
+    await pause(1000);
+    isBehind = false;
+  }
+  isCatchingUp = false;
 }
 
 const trySignIn = (credential) =>

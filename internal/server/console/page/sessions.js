@@ -9,9 +9,13 @@ let asked;
 let chosenCall = "";
 /** What the last undo or stop printed. */
 let result;
+/** How many pages of its calls are shown. */
+let pages = 1;
+/** The key of the button that has had its first press. A busy session's are drawn anew each second. */
+let pressed;
 
 export function show(argument) {
-  [asked, chosenCall, result] = [argument, "", undefined];
+  [asked, chosenCall, result, pages, pressed] = [argument, "", undefined, 1, undefined];
   refresh();
 }
 
@@ -27,11 +31,21 @@ export const refresh = latest(async (signal) => {
       el("small", {}, [session.running && "running", clock(session.last), count(session.calls, "call")].filter(Boolean).join(" · ")))));
   if (!current) return replace($("#session"), empty("No such session", "A session is one conversation of an agent. Each appears here with its first call."));
   const [calls, changes] = await Promise.all([
-    get("entries", { session: current.id }, signal),
+    callsOf(current, signal),
     current.changed.length > 0 && get("changes", { session: current.id, call: chosenCall }, signal),
   ]);
   replace($("#session"), sessionOf(current, calls, changes));
 }, (error) => replace($("#session"), problem(error)));
+
+async function callsOf(session, signal) {
+  const calls = { rows: [], rest: 0 };
+  for (let page = 0; page < pages && (page === 0 || calls.rest > 0); page++) {
+    const { rows, rest } = await get("entries", { session: session.id, before: calls.rest }, signal);
+    calls.rows.push(...rows);
+    calls.rest = rest;
+  }
+  return calls;
+}
 
 function sessionOf(session, calls, changes) {
   const act = (label, path, call = "") => confirmed(label, `${path}-${session.id}-${call}`, async () => {
@@ -51,7 +65,7 @@ function sessionOf(session, calls, changes) {
       el("li", { "data-verdict": row.verdict }, verdictBadge(row.verdict),
         el("a", { href: `#activity/call=${row.id}` }, code(row.subject || row.tool), el("small", {}, [clock(row.time, true), row.reason].filter(Boolean).join(" · "))),
         session.changed.includes(row.id) && [choose("Changes", row.id), session.undone.includes(row.id) ? badge("", "undone") : act("Undo", "undo", row.id)]))),
-    calls.rest > 0 && el("p", {}, el("a", { href: `#activity/${new URLSearchParams({ text: session.id })}` }, "Earlier calls")),
+    calls.rest > 0 && el("p", {}, el("button", { type: "button", value: "earlier", "data-key": "earlier", onclick: () => (pages++, refresh()) }, "Earlier calls")),
     el("h3", {}, chosenCall ? `What ${chosenCall} changed` : "What it changed"),
     chosenCall && choose("Show the whole session's", ""),
     changes ? diffOf(changes.output) : el("p", { class: "soft" }, "No changes are recorded."),
@@ -60,12 +74,18 @@ function sessionOf(session, calls, changes) {
 
 /** Returns a button that acts at its second press. */
 function confirmed(label, key, act) {
-  const button = el("button", { type: "button", value: label, "data-key": key, onblur: () => (button.textContent = label) }, label);
+  const words = () => (pressed === key ? `${label}? Press again` : label);
+  const button = el("button", { type: "button", value: label, "data-key": key }, words());
   button.addEventListener("click", () => {
-    if (button.textContent === label) return (button.textContent = `${label}? Press again`);
-    button.blur();
-    act();
+    if (pressed === key) act();
+    pressed = pressed === key ? undefined : key;
+    button.textContent = words();
   });
+  // One that is drawn anew is blurred too, and has left the page a moment later.
+  button.addEventListener("blur", () => setTimeout(() => {
+    if (button.isConnected && pressed === key) pressed = undefined;
+    button.textContent = words();
+  }));
   return button;
 }
 
