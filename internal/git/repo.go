@@ -24,7 +24,7 @@ func Find(dir string) (Repo, bool) {
 	for {
 		if repo, ok := At(dir); ok && !HasStandIn(dir) {
 			// A sandbox takes the name with an empty folder, which git passes over.
-			if dir != "/" && isEmptyFolder(repo.GitDir) {
+			if dir != path.Dir(dir) && isEmptyFolder(repo.GitDir) {
 				if outer, found := Find(path.Dir(dir)); found {
 					return outer, true
 				}
