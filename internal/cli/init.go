@@ -176,6 +176,9 @@ func (a *app) adoptPolicy(path, agent string) (string, error) {
 		return "", err
 	}
 	ids := file.TopAgents()
+	if len(ids) == 0 {
+		return "", fmt.Errorf("%s is already there, and describes no agent: add one, or remove the file and run this again", path)
+	}
 	if agent == "" && len(ids) == 1 {
 		agent = ids[0]
 	}

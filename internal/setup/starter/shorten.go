@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
@@ -28,6 +30,7 @@ const longHeading = "# What the coding agent may do in this project."
 
 // IsLong reports whether a policy file began as the starter that earlier versions wrote.
 func IsLong(content []byte) bool {
+	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // What cannot be decoded is no starter.
 	return bytes.Contains(content, []byte(longHeading)) && bytes.Contains(content, []byte("id: client-notes")) && !bytes.Contains(content, []byte("preset:"))
 }
 
@@ -64,9 +67,15 @@ func Shorten(file *config.File) (short *config.File, agent string, err error) {
 type stock [2]*yaml.Node
 
 func (s stock) removeFrom(body *yaml.Node) {
+	// A key with no value says nothing, but beside the preset it would take the preset's.
+	for _, key := range []string{"mode", "sandbox"} {
+		if value := config.ValueAt(body, key); value != nil && value.ShortTag() == "!!null" {
+			config.RemoveKeys(body, key)
+		}
+	}
 	// The first starter had no `secrets`, and wrote `sandbox: true` wherever that could run.
 	switch sandbox := config.ValueAt(body, "sandbox"); {
-	case config.ValueAt(body, "secrets") == nil && (sandbox == nil || sandbox.Value == "true"):
+	case config.ValueAt(body, "secrets") == nil && (sandbox == nil || strings.EqualFold(sandbox.Value, "true")):
 		config.RemoveKeys(body, "sandbox")
 	case sandbox == nil:
 		config.Merge(body, parse("sandbox: false"))
