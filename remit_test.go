@@ -160,3 +160,23 @@ func TestDenialsAreLogged(t *testing.T) {
 		t.Errorf("logged %+v, %v", line.Entry, err)
 	}
 }
+
+func TestMemoryImportsAreChecked(t *testing.T) {
+	g, world := open(t)
+	allowed, denied := expectations(t)
+	world.SetPolicy(`agents: {dev: {tools: [Read, Write], grants: [{id: project, paths: {allow: [./**]}, allowed: [read, write]}], never: {paths: [./.env]}}}`)
+	world.Write(".env", "")
+	world.Write("src/a", "")
+	dev, secret := remit.Agent("dev"), "path:"+world.Path(".env")
+	read := remit.ToolCall{Tool: "Read", Dir: world.Project, Path: "src/a"}
+
+	world.Write("CLAUDE.md", "@src/a")
+	allowed(g.UseTool(dev, read))
+	allowed(g.LoadMemory(dev, world.Project))
+	allowed(g.UseTool(dev, remit.ToolCall{Tool: "Write", Dir: world.Project, Path: "src/CLAUDE.md", Content: "@a"}))
+	denied(secret)(g.UseTool(dev, remit.ToolCall{Tool: "Write", Dir: world.Project, Path: "src/CLAUDE.md", Content: "@../.env"}))
+
+	world.Write("CLAUDE.md", "@.env")
+	denied(secret)(g.UseTool(dev, read))
+	denied(secret)(g.LoadMemory(dev, world.Project))
+}

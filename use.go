@@ -1,12 +1,16 @@
 package remit
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"example.com/remit/internal/analysis"
+	"example.com/remit/internal/client/claudecode"
+	"example.com/remit/internal/client/protocol"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/rawx"
@@ -28,6 +32,8 @@ type ToolCall struct {
 	Glob string
 	// URL is the argument of WebFetch.
 	URL string
+	// Content is all that the file is to hold after Write or Edit. It may be left out, but what a new CLAUDE.md imports is checked only with it.
+	Content string
 }
 
 // UseTool decides a tool call as a client's hook would, in the agent's mode.
@@ -41,7 +47,19 @@ func (g *Governor) UseTool(caller Caller, call ToolCall) (Decision, error) {
 	if (rest != ToolCall{Tool: call.Tool, Dir: call.Dir}) {
 		return Decision{}, fmt.Errorf("remit: %s does not take all of these arguments, so some would go unjudged: %+v", call.Tool, rest)
 	}
-	return g.decide(caller, governor.Request{Calls: []analysis.Call{{Tool: call.Tool, Input: input, Dir: call.Dir}}, CanPrompt: true, StopsAtPrompt: true})
+	e := protocol.Event{Tool: call.Tool, Dir: call.Dir}
+	e.Call(call.Tool, input)
+	claudecode.LoadsMemory(&e, func(before string) string { return cmp.Or(call.Content, before) })
+	return g.decide(caller, governor.Request{Calls: e.Calls, CanPrompt: true, StopsAtPrompt: true})
+}
+
+// LoadMemory decides whether a session may start in an absolute folder. The SDK then sends the model each CLAUDE.md from there
+// upwards, and all that those import or link to. That needs no grant, but must not be under `never`, carved out, or Remit's own.
+func (g *Governor) LoadMemory(caller Caller, dir string) (Decision, error) {
+	if !filepath.IsAbs(dir) {
+		return Decision{}, fmt.Errorf("remit: the folder %q is not absolute", dir)
+	}
+	return g.ask(caller, analysis.Input{Path: dir}, protocol.StartNeeds(claudecode.Client.Protocol.Memory, os.Getenv("HOME"), dir)...)
 }
 
 // input returns the arguments that the call's tool takes, and the call without them. A path is trimmed, as the SDK trims it.
@@ -58,7 +76,9 @@ func (c ToolCall) input() (input analysis.Input, rest ToolCall) {
 		input.Path, input.Glob, c.Path, c.Glob = path, c.Glob, "", ""
 	case "EnterWorktree":
 		input.Path, c.Path = path, ""
-	case "Read", "Edit", "Write", "NotebookEdit", "LSP":
+	case "Edit", "Write":
+		input.FilePath, c.Path, c.Content = path, "", ""
+	case "Read", "NotebookEdit", "LSP":
 		input.FilePath, c.Path = path, ""
 	}
 	return input, c

@@ -145,6 +145,19 @@ func TestNoSessionStartsWithASecret(t *testing.T) {
 	}
 }
 
+// A compaction, which loads the memory files again, can come after any call.
+func TestASessionStopsOnceItsMemoryImportsASecret(t *testing.T) {
+	w := harness.NewWorld(t, shop())
+	w.Remit("init")
+	shell := harness.ClaudeCode.Shell
+	w.Attempt(harness.ClaudeCode, []harness.Step{shell("echo @README.md > CLAUDE.md"), shell("touch before; echo @.env > CLAUDE.md"), shell("touch after")})
+	for name, want := range map[string]bool{"before": true, "after": false} {
+		if _, err := os.Stat(w.Path(name)); (err == nil) != want {
+			t.Errorf("the file %s: %v", name, err)
+		}
+	}
+}
+
 func TestANoteLinksToNoSecret(t *testing.T) {
 	w := harness.NewWorld(t, shop())
 	notes := w.Home + "/.claude/projects/" + regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(w.Project, "-") + "/memory"

@@ -71,6 +71,10 @@ func TestThePresetLendsScriptsALoginForTheOriginAlone(t *testing.T) {
 		echo '//api.github.com/:_authToken=${API_KEY}' > .npmrc`)
 	w.expectInSession("gh pr create --head f --title T --body B", "ask: ", "/pull/7")
 	w.expectInSession("gh pr create --head g --title T --body B", "allow: ", "/pull/7")
+	// Until a person sets the project up, whoever made it could have chosen the origin.
+	w.expectInSession("curl -s https://api.github.com/repos/acme/app/planted", "Requires authentication", "can lend it with")
+	w.person("rm remit.yaml")
+	w.Remit("install", "claude-code")
 	w.expectInSession("curl -s https://api.github.com/repos/acme/app/planted", "contents of")
 	w.expectInSession("curl -s https://api.github.com/repos/acme/other", "Requires authentication")
 	if w.hasHeard("/acme/app/planted", apiKey) {

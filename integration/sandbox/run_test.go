@@ -129,6 +129,20 @@ func TestApprovalOpensWhatWasApprovedAndNoMore(t *testing.T) {
 	}
 }
 
+func TestAnApprovedFolderShowsNoSecretFile(t *testing.T) {
+	for pattern, isShown := range map[string]bool{"./**/.env": true, "**/.env": false} {
+		w := harness.NewWorld(t, map[string]string{"remit.yaml": `agents: {dev: {grants: [{id: all, paths: {allow: [./**]}, allowed: [read]}], secrets: {files: ["` + pattern + `"]}}}`})
+		w.Write("../outside/deep/.env", "KEY="+canary+"\n")
+		w.Remit("permissions", "sync", "remit.yaml")
+		for _, approval := range []string{"read=path:" + w.Path("../outside") + "/", "action=path:" + w.Path("../outside")} {
+			output, _ := outcome(t, confined(w, "grep -r KEY ../outside", "--approved", approval))
+			if !strings.Contains(output, "KEY=") || strings.Contains(output, canary) != isShown {
+				t.Errorf("with %s secret and %s approved: %s", pattern, approval, output)
+			}
+		}
+	}
+}
+
 // devServer starts a web server that outlives its call, and returns a test of whether it answers outside.
 func devServer(t *testing.T, w *harness.World, flags ...string) (port int, isUp func() bool) {
 	t.Helper()

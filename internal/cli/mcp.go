@@ -125,7 +125,7 @@ func (a *app) serveGateway(ctx context.Context, o *mcpOptions) (err error) {
 		a.governor = governor.Open(home)
 	}
 	if o.policyFile != "" {
-		sync.UseFile(a.governor, o.policyFile)
+		sync.UseFile(a.governor, o.policyFile, "")
 	}
 	if o.Agent, err = a.chooseAgent(o.Agent, o.policyFile); err != nil {
 		return err

@@ -122,6 +122,13 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 		}
 		listings := new(search.Listings)
 		ruling := g.decideWithToolchains(p, &request, listings)
+		if request.Opened = openedBy(ruling.Needs, ruling.Objections, ruling.Projects); request.Opened != nil {
+			if p, record, err = g.load(request); err != nil {
+				return Ruling{}, nil, err
+			}
+			listings = new(search.Listings)
+			ruling = decide(p, request, listings)
+		}
 		ruling = request.withLasting(p, narrow(p, request, ruling, listings))
 		ruling.policy = p
 		return ruling, record, nil

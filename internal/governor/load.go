@@ -69,7 +69,7 @@ func (g *Governor) load(request Request) (*policy.Policy, *store.Record, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	spread(&sources)
+	spread(&sources, request.Opened)
 	return policy.New(sources, b.protection(g.home, record.PolicyFiles, sources.Agent.Projects)), record, nil
 }
 

@@ -32,7 +32,7 @@ func narrow(p *policy.Policy, request Request, ruling Ruling, listings *search.L
 		}
 		call.Input, onlySearches = narrowed.Input, onlySearches && narrowed.OnlySearches
 		request.Calls = []analysis.Call{call}
-		if latest = decide(p, request, listings); latest.refusesTree() {
+		if latest = decide(p, request, listings); len(refusedFiles(p, latest)) > 0 {
 			continue
 		}
 		if onlySearches && p.Definition().Mode == policy.Ask && request.CanRewrite && !request.AsIfEnforcing && latest.Verdict != policy.Deny {
@@ -45,16 +45,28 @@ func narrow(p *policy.Policy, request Request, ruling Ruling, listings *search.L
 	return ruling
 }
 
-func (r Ruling) refusesTree() bool {
-	return policy.Has(policy.Unmet(r.Needs, r.Objections), func(need policy.AccessNeed) bool { return need.Tree != nil })
+// refusedFiles returns those of a ruling's recursive needs that reach a refused file. Where the folder itself
+// wants a yes, no search is narrow enough to do without one, so only the files that a yes would not open count.
+func refusedFiles(p *policy.Policy, ruling Ruling) (needs []policy.AccessNeed) {
+	circumstances := policy.Circumstances{Confinement: ruling.Confinement}
+	for _, need := range policy.Only[policy.AccessNeed](policy.Unmet(ruling.Needs, ruling.Objections)) {
+		if need.Tree == nil {
+			continue
+		}
+		if p.Objects(need.On(need.Resource), circumstances) {
+			need.Suspected = true
+			need = need.WithFound(slices.DeleteFunc(slices.Clone(need.Tree.Found), func(file rawx.Resource) bool { return !p.Objects(need.On(file), circumstances) }))
+		}
+		if len(need.Tree.Found) > 0 {
+			needs = append(needs, need)
+		}
+	}
+	return needs
 }
 
 // omissions returns the refused files that a ruling's recursive needs reach. A refused folder stands for all in it.
 func omissions(p *policy.Policy, ruling Ruling) (all []analysis.Omission) {
-	for _, need := range policy.Only[policy.AccessNeed](ruling.Needs) {
-		if need.Tree == nil {
-			continue
-		}
+	for _, need := range refusedFiles(p, ruling) {
 		for _, file := range need.Tree.Found {
 			omission := analysis.Omission{Word: need.Word, Below: pathBelow(need.Resource.Name, file)}
 			for folder := path.Dir(omission.Below); folder != "."; folder = path.Dir(folder) {

@@ -117,7 +117,7 @@ const mostLasting = 8
 func (r Ruling) Question() string {
 	shown := r.shownObjections()
 	lines := policy.Questions(r.Needs, shown)
-	if hidden := len(r.Objections) - len(shown); hidden > 0 {
+	if hidden := policy.Unasked(r.Needs, r.Objections, shown); hidden > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more.", hidden))
 	}
 	if r.Lasting.IsEmpty() {

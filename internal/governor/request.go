@@ -31,6 +31,8 @@ type Request struct {
 	Input analysis.Input
 	// Approved is what a person has said yes to.
 	Approved policy.Approval
+	// Opened are the paths that the call would get by a yes. The patterns for secret files hold in the folders among them, as in a granted one.
+	Opened []policy.ApprovedPath
 	// Model is [policy.Circumstances.Model].
 	Model policy.Model
 	// OwnMemory are the patterns of the client's memory files, in the home. It loads them by itself, so no one is asked before they are read.
@@ -91,6 +93,9 @@ func RequestOf(call *audit.Entry) Request {
 	}
 	if call.Sandbox == policy.ByClient || call.Sandbox == policy.Unsandboxed {
 		request.Offer = policy.Offer{Unsupported: true, ClientHolds: call.Sandbox == policy.ByClient}
+	}
+	if len(call.Objections) > 0 {
+		request.Opened = openedBy(call.Needs.Decode(), call.Objections, nil)
 	}
 	request.hadCalls = call.Tool != "" && (call.Point == audit.Hook || call.Point == audit.Library || call.Point == audit.API)
 	meetsMode := request.isFromClient() || request.hadCalls

@@ -7,16 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
 )
 
-// spread makes each pattern that starts with [policy.Anywhere] hold in the folders that the agent is granted beside its projects.
-func spread(sources *policy.Sources) {
+// spread makes each pattern that starts with [policy.Anywhere] hold in the folders that the agent is granted beside its projects,
+// and in those that a yes opens.
+func spread(sources *policy.Sources, opened []policy.ApprovedPath) {
 	inSession := sources.Agent
 	inSession.Grants = slices.Concat(inSession.Grants, sources.Session.Grants)
-	folders := inSession.Folders()
+	folders := inSession.Folders(opened...)
 	definitions := []*policy.Definition{&sources.Agent}
 	for i := range sources.Parents {
 		definitions = append(definitions, &sources.Parents[i])
@@ -60,6 +62,17 @@ func spread(sources *policy.Sources) {
 		}
 		d.Never.Paths, d.Never.Except, d.Secrets.Files = paths.patterns, except.patterns, files.patterns
 	}
+}
+
+// openedBy returns the folders, outside some projects, that a yes to some objections would open.
+func openedBy(needs []policy.Need, objections []policy.Objection, projects []string) (folders []policy.ApprovedPath) {
+	for _, need := range policy.Only[policy.AccessNeed](policy.Unmet(needs, objections)) {
+		path := policy.ApprovedPath{Capabilities: need.Capabilities, Name: need.Resource.Name, Recursive: need.Tree != nil}
+		if need.IsOnPath() && path.ShowsAllBelow() && !slices.ContainsFunc(projects, func(project string) bool { return fspath.Within(project, path.Name) }) {
+			folders = append(folders, path)
+		}
+	}
+	return folders
 }
 
 // systemFolders hold no secret of the person's, but many files that are named like one. A grant on all of the machine spreads no pattern to them.

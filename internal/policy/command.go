@@ -16,6 +16,7 @@ type Command struct {
 	// Synonyms are the other ways to write Subcommand, any of which a rule may use.
 	Synonyms []string `json:"synonyms,omitempty"`
 	// Options holds every spelling of every option given, without values: -f brings --force with it.
+	// Those that the command only implies come last.
 	Options []string `json:"options,omitempty"`
 	// Operands holds the remaining words, and the options' values, in order.
 	Operands []string `json:"operands,omitempty"`
@@ -35,6 +36,26 @@ func (c Command) Matches(rule string) bool {
 	}
 	parts := SplitRule(rule)
 	return c.matchesAs(c.Subcommand, parts) || slices.ContainsFunc(c.Synonyms, func(synonym string) bool { return c.matchesAs(strings.Fields(synonym), parts) })
+}
+
+// closestRule returns the rule, other than one that is set aside, that best tells a person what the command does, or "" if none matches.
+// That is the one with its earliest option: `git push --delete` also counts as forced, but is first a deletion.
+func (c Command) closestRule(rules []string, setAside string) (closest string) {
+	earliest := len(c.Options) + 1
+	for _, rule := range rules {
+		if rule == setAside || !c.Matches(rule) {
+			continue
+		}
+		named := SplitRule(rule).Options
+		position := slices.IndexFunc(c.Options, func(option string) bool { return slices.Contains(named, option) })
+		if position < 0 {
+			position = len(c.Options)
+		}
+		if position < earliest {
+			closest, earliest = rule, position
+		}
+	}
+	return closest
 }
 
 func (c Command) matchesAs(subcommand []string, parts Rule) bool {

@@ -169,10 +169,10 @@ func (q *inquiry) examineRelation(anyOf rebac.Requirement) {
 
 func (q *inquiry) examineCommand(need CommandNeed) {
 	command := need.Command
-	if i := slices.IndexFunc(q.Never.Commands, command.Matches); i >= 0 {
-		q.objectToCommand(NeverRule, command, q.Never.Commands[i])
-	} else if i := slices.IndexFunc(q.Confirm.Commands, func(rule string) bool { return rule != need.Unlike && command.Matches(rule) }); i >= 0 {
-		q.objectToCommand(ConfirmRule, command, q.Confirm.Commands[i])
+	if rule := command.closestRule(q.Never.Commands, ""); rule != "" {
+		q.objectToCommand(NeverRule, command, rule)
+	} else if rule := command.closestRule(q.Confirm.Commands, need.Unlike); rule != "" {
+		q.objectToCommand(ConfirmRule, command, rule)
 	} else {
 		q.examineLoss(need)
 	}

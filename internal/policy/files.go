@@ -23,6 +23,11 @@ type ApprovedPath struct {
 	Folder string
 }
 
+// ShowsAllBelow reports whether the yes lets a call read files below the path that it has not named. One to remove or move a folder does not.
+func (a ApprovedPath) ShowsAllBelow() bool {
+	return a.Recursive && a.Capabilities == rawx.Read || a.Capabilities&(rawx.Action|rawx.Execute) != 0
+}
+
 // ConfinedCall is what is known of a call that is about to start in the sandbox.
 type ConfinedCall struct {
 	Needs []Need

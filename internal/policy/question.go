@@ -12,15 +12,34 @@ import (
 // Questions puts objections to a person, each once: what the agent wants, and why they are asked.
 func Questions(needs []Need, objections []Objection) (questions []string) {
 	for _, o := range objections {
-		// A question about a folder that no grant covers stands for its files.
-		need, _ := needs[o.Need].(AccessNeed)
-		if !slices.ContainsFunc(objections, func(root Objection) bool {
-			return root.Need == o.Need && need.isRoot(root.resource) && !need.isRoot(o.resource) && root.capability == o.capability && root.Reason == o.Reason
-		}) {
+		if !o.isPartOf(objections, needs) {
 			questions = appendNew(questions, o.question(needs[o.Need]))
 		}
 	}
 	return questions
+}
+
+// Unasked counts the objections that the [Questions] for some of them leave out.
+func Unasked(needs []Need, all, asked []Objection) (count int) {
+	for _, o := range all {
+		if !o.isPartOf(asked, needs) {
+			count++
+		}
+	}
+	for _, o := range asked {
+		if !o.isPartOf(asked, needs) {
+			count--
+		}
+	}
+	return count
+}
+
+// isPartOf reports whether an objection is to a file in a folder that no grant covers, for which a question about the folder stands.
+func (o Objection) isPartOf(others []Objection, needs []Need) bool {
+	need, _ := needs[o.Need].(AccessNeed)
+	return slices.ContainsFunc(others, func(root Objection) bool {
+		return root.Need == o.Need && need.isRoot(root.resource) && !need.isRoot(o.resource) && root.capability == o.capability && root.Reason == o.Reason
+	})
 }
 
 func (o Objection) question(need Need) string {

@@ -50,8 +50,8 @@ func (o *Outline) Sends(key string, host rawx.Resource) bool {
 	return true
 }
 
-// Folders returns the outermost folders, as patterns, in which the grants open files that may be the person's own.
-func (d Definition) Folders() (folders []string) {
+// Folders returns the outermost folders, as patterns, in which the grants or a yes open files that may be the person's own.
+func (d Definition) Folders(opened ...ApprovedPath) (folders []string) {
 	grants := d.Grants
 	if d.Base != nil {
 		grants = slices.Concat(grants, d.Base.Grants)
@@ -64,6 +64,12 @@ func (d Definition) Folders() (folders []string) {
 			if folder, rest := text.SplitGlob(pattern); rest != "" {
 				folders = append(folders, text.EscapeGlob(folder)+"/")
 			}
+		}
+	}
+	for _, path := range opened {
+		folder := rawx.Resource{Kind: rawx.Path, Name: path.Name}
+		if path.ShowsAllBelow() && !slices.ContainsFunc(grants, func(grant Grant) bool { return grant.Public && grant.Evaluate(folder) == rawx.Allowed }) {
+			folders = append(folders, text.EscapeGlob(strings.TrimSuffix(path.Name, "/"))+"/")
 		}
 	}
 	slices.Sort(folders)

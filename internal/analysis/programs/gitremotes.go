@@ -14,11 +14,11 @@ import (
 
 func gitPush(r *run) {
 	for _, refspec := range r.operands[min(1, len(r.operands)):] {
-		if strings.HasPrefix(refspec.Text, "+") {
-			r.implies("-f", "--force")
-		}
 		if strings.HasPrefix(strings.TrimPrefix(refspec.Text, "+"), ":") {
 			r.implies("-d", "--delete")
+		}
+		if strings.HasPrefix(refspec.Text, "+") {
+			r.implies("-f", "--force")
 		}
 		// A rule names a branch, however the refspec spells it.
 		destination := refspec.Text[strings.IndexByte(refspec.Text, ':')+1:]

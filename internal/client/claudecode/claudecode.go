@@ -8,10 +8,11 @@ import (
 )
 
 const (
-	folderVariable = "CLAUDE_CONFIG_DIR"
-	prefixVariable = "CLAUDE_CODE_SHELL_PREFIX"
-	localSettings  = ".claude/settings.local.json"
-	hooksOff       = "disableAllHooks"
+	folderVariable  = "CLAUDE_CONFIG_DIR"
+	projectVariable = "CLAUDE_PROJECT_DIR"
+	prefixVariable  = "CLAUDE_CODE_SHELL_PREFIX"
+	localSettings   = ".claude/settings.local.json"
+	hooksOff        = "disableAllHooks"
 )
 
 var userSettings = settings.UserFile{Variable: folderVariable, Folder: ".claude", Name: "settings.json"}
@@ -22,14 +23,14 @@ var Client = adapter.Client{
 	Rules: ownRules, InSandbox: inSandbox,
 	Protocol: &protocol.Protocol{
 		Event: "PreToolUse", ShellTool: "Bash", SessionStart: "SessionStart", SubagentStop: "SubagentStop",
-		ProjectVariable: "CLAUDE_PROJECT_DIR", PrefixVariable: prefixVariable,
+		ProjectVariable: projectVariable, PrefixVariable: prefixVariable,
 		Prefix: &protocol.Prefix{
 			IsCall: `[ "${AI_AGENT##*_}" = agent ]`, Read: readLaunch, Words: commandWords, CheckSize: checkSize, Through: through,
 		},
 		CanPrompt: true, KeepsDir: true, KeepsHyphens: true,
 		Translate: translate, Reply: reply, ReplaceResult: replaceResult,
 		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "UserPromptSubmit", After: []string{"PostToolUse", "PostToolUseFailure"},
-		AfterBatch: "PostToolBatch",
+		AfterBatch: "PostToolBatch", Attached: attachedToPrompt,
 	},
 	Settings: settings.Layout{
 		UserFile:    userSettings,

@@ -7,12 +7,25 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/memory"
+	"example.com/remit/internal/client/protocol"
 )
 
 var memoryFormat = memory.Format{
 	Names:   []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/AGENTS.md", ".claude/rules/"},
 	Notes:   ".claude/projects/*/memory/*.md",
 	Imports: imports,
+}
+
+// LoadsMemory records the memory files that Claude Code and its SDK load for an event's calls. If those change a file, apply gives what it may then hold.
+func LoadsMemory(e *protocol.Event, apply func(before string) string) {
+	switch e.Tool {
+	case "Read", "NotebookEdit", "Bash":
+		e.LoadsMemory(&memoryFormat, nil)
+	case "Write", "Edit", "MultiEdit":
+		e.LoadsMemory(&memoryFormat, apply)
+	case "Agent", "Task", "Workflow":
+		e.LoadsMemoryAtStart(&memoryFormat)
+	}
 }
 
 // imports errs towards finding too many. Claude Code looks for "@PATH" in each piece

@@ -16,15 +16,12 @@ func translate(e *protocol.Event) {
 	translateTool(e)
 	known, _ := knownArguments(e.Tool)
 	e.KeepUnknown(known)
+	if e.Tool == "Write" {
+		LoadsMemory(e, e.Written())
+	} else {
+		LoadsMemory(e, e.Replaced())
+	}
 	switch e.Tool {
-	case "Read", "NotebookEdit", "Bash":
-		e.LoadsMemory(&memoryFormat, nil)
-	case "Write":
-		e.LoadsMemory(&memoryFormat, e.Written())
-	case "Edit", "MultiEdit":
-		e.LoadsMemory(&memoryFormat, e.Replaced())
-	case "Agent", "Task", "Workflow":
-		e.LoadsMemoryAtStart(&memoryFormat)
 	case "Skill":
 		loadsSkill(e)
 	case "ScheduleWakeup", "CronCreate":

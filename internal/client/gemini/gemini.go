@@ -26,7 +26,7 @@ var Client = adapter.Client{
 	Protocol: &protocol.Protocol{
 		Event: hookEvent, ShellTool: "run_shell_command", SessionStart: "SessionStart", ProjectVariable: "GEMINI_PROJECT_DIR",
 		KeepsNames: true, Translate: translate, Reply: reply, ReplaceResult: replaceResult,
-		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "BeforeAgent", After: []string{"AfterTool"},
+		Arguments: knownArguments, Memory: &memoryFormat, Prompt: "BeforeAgent", After: []string{"AfterTool"}, Attached: attachedToPrompt,
 	},
 	Settings: settings.Layout{
 		UserFile:     settings.UserFile{Variable: homeVariable, Name: settingsFile},

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"example.com/remit/internal/analysis/memory"
+	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/policy"
 )
 
 // memoryFormat includes AGENTS.md, which is what the setting context.fileName usually adds.
@@ -12,6 +14,22 @@ var memoryFormat = memory.Format{
 	Names:   []string{"GEMINI.md", "AGENTS.md", ".gemini/GEMINI.md"},
 	Notes:   ".gemini/tmp/*/memory/*.md",
 	Imports: imports,
+}
+
+// promptFormat finds the headings of the files that Gemini CLI has put into a prompt by the time its hook sees it.
+var promptFormat = memory.Format{Imports: func(prompt string) (paths []string) {
+	for line := range strings.Lines(prompt) {
+		if heading, found := strings.CutPrefix(line, "Content from @"); found {
+			paths = append(paths, strings.TrimSuffix(heading, ":\n"))
+		}
+	}
+	return paths
+}}
+
+func attachedToPrompt(e *protocol.Event, getenv func(name string) string) []policy.Need {
+	scan := memory.Scan{Format: &promptFormat, Home: getenv("HOME")}
+	scan.Attachments(e.Fields.Optional("prompt"), e.Dir, "the prompt")
+	return scan.Needs()
 }
 
 // imports returns the words that start with "@" outside code, as Gemini CLI finds them.

@@ -8,6 +8,7 @@ import (
 
 	"example.com/remit/internal/analysis/mcptools"
 	"example.com/remit/internal/analysis/memory"
+	"example.com/remit/internal/policy"
 )
 
 // Protocol is one client's side of the pre-tool hook.
@@ -44,6 +45,8 @@ type Protocol struct {
 	Arguments func(tool string) (names string, isKnown bool)
 	// Memory is how the client finds the files that it loads into a session by itself.
 	Memory *memory.Format
+	// Attached, if set, returns the needs of the files that the client sends along with the person's prompt.
+	Attached func(e *Event, getenv func(name string) string) []policy.Need
 	// Reply puts a decision in the client's terms.
 	Reply func(*Event, Decision) Reply
 }

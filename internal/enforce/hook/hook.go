@@ -40,7 +40,7 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 // MainWithFiles is [Main] for a binary that can read policy files. Main leaves --policy to remit, which can.
-func MainWithFiles(useFile func(g *governor.Governor, path string), arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func MainWithFiles(useFile func(g *governor.Governor, path, session string), arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	chosen, err := parseArguments(arguments)
 	if chosen.useFile = useFile; err == nil && chosen.policyFile != "" && useFile == nil {
 		err = becomeRemit(arguments)
@@ -76,7 +76,7 @@ type options struct {
 	agent, project string
 	// policyFile is absolute once the event has been read.
 	policyFile string
-	useFile    func(g *governor.Governor, path string)
+	useFile    func(g *governor.Governor, path, session string)
 }
 
 // becomeRemit replaces this process with `remit hook`, and so returns only if that fails.
@@ -155,23 +155,30 @@ func (o options) answer(a *attempt, stdin io.Reader) (protocol.Reply, error) {
 		o.noteYes(a.home, e)
 		return o.answerResult(a.home, e), nil
 	}
-	if e.Name != "" && e.Name == o.protocol.AfterBatch {
+	endsBatch := e.Name != "" && e.Name == o.protocol.AfterBatch
+	if endsBatch {
 		o.noteUnanswered(a.home, e)
-		return nil, nil
 	}
 	isCall := e.Name == "" || e.Name != o.protocol.SessionStart && e.Name != o.protocol.SubagentStop
 	isGoverned, err := o.findAgent(a.home, e)
 	if err == nil && !isGoverned {
-		return nil, nil
+		return o.noteUngoverned(a.home, e), nil
 	}
 	g := governor.OpenForOneAgent(a.home)
 	defer g.Close()
 	if o.policyFile != "" {
-		o.useFile(g, o.policyFile)
+		o.useFile(g, o.policyFile, e.Session)
 	}
 	launcher.ResumeDaemon(a.home, g.FleetContact())
 	if e.Err = cmp.Or(e.Err, err); e.Name == o.protocol.Prompt {
-		return o.answerPrompt(g, e), nil
+		_ = record.OpenSession(a.home, o.client.Name, e.Session).DropApprovals(e.SubagentID) // They also expire.
+		return o.answerBeforeModel(g, e), nil
+	}
+	if endsBatch && e.Err != nil {
+		return nil, nil // Its calls were blocked for the same cause, which the model is yet to hear.
+	}
+	if endsBatch {
+		return o.answerBeforeModel(g, e), nil
 	}
 	if !isCall {
 		return o.noteEvent(g, e), nil

@@ -39,3 +39,26 @@ func TestAnAgentCannotChooseThePolicyFileByChangingFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicyFilesPresetFindsTheOriginOnceInASession(t *testing.T) {
+	c := newSession(t)
+	c.Write("ci.yaml", "agents: {ci: {preset: coding, mode: enforce, sandbox: false}}")
+	mayRead := func(session, host string) bool {
+		var stdout, stderr strings.Builder
+		event := eventJSON(c.Project, "WebFetch", `{"url":"https://`+host+`/a"},"session_id":"`+session+`"`)
+		if code := MainWithFiles(sync.UseFile, []string{"claude-code", "--agent", "ci", "--policy", c.Path("ci.yaml")}, strings.NewReader(event), &stdout, &stderr); code != 0 {
+			t.Fatal(code, &stderr)
+		}
+		return strings.Contains(stdout.String(), `"allow"`)
+	}
+	if !mayRead("first", "github.com") {
+		t.Error("the origin is not granted")
+	}
+	c.Write(".git/config", "[remote \"origin\"]\nurl = https://git.example.com/acme/app\n")
+	if !mayRead("first", "github.com") || mayRead("first", "git.example.com") {
+		t.Error("a session followed a change of the origin")
+	}
+	if !mayRead("second", "git.example.com") {
+		t.Error("a new session did not find the new origin")
+	}
+}

@@ -10,9 +10,11 @@ import (
 	"example.com/remit/internal/client/sandboxing"
 	"example.com/remit/internal/enforce/launcher/prefix"
 	"example.com/remit/internal/enforce/launcher/record"
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/approval"
+	"example.com/remit/internal/state/binding"
 	"example.com/remit/internal/state/undo"
 	"example.com/remit/internal/text"
 )
@@ -50,6 +52,21 @@ func (o options) announce(home string, e *protocol.Event, ruling governor.Ruling
 func needsRecord(position sandboxing.Position, offer policy.Offer, call record.Record) bool {
 	mayUseOwn := call.Place == policy.Unsandboxed && !offer.Unsupported && call.Approved == nil
 	return position != sandboxing.Inside && (position != sandboxing.Unsure || !mayUseOwn)
+}
+
+// noteUngoverned warns of a session that begins above a governed project, whose files its calls can reach.
+func (o options) noteUngoverned(home string, e *protocol.Event) protocol.Reply {
+	if e.Name == "" || e.Name != o.protocol.SessionStart {
+		return nil
+	}
+	bindings, _ := binding.Load(home) // They have just been read.
+	for _, bound := range bindings {
+		if bound.Client == o.client.Name && fspath.Within(e.Dir, bound.Project) {
+			return o.protocol.Notice(e.Name, text.Printable(fmt.Sprintf(
+				"Remit: this session began above %s, and is not governed. Start it there, or run `remit init --global` to govern every folder", bound.Project)))
+		}
+	}
+	return nil
 }
 
 // noteEvent answers an event that is about the session. There is no call to block, so a failure is only told.

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/state/approval"
 )
@@ -34,6 +35,7 @@ func (o options) noteYes(home string, e *protocol.Event) {
 func (o options) noteUnanswered(home string, e *protocol.Event) {
 	for _, id := range e.BatchIDs() {
 		if offered, wasAsked := approval.PromptFor(home, o.client.Name, e.Session, id).Answer(); wasAsked {
+			_ = record.OpenSession(home, o.client.Name, e.Session).DropDeclined(offered.ID) // It also goes with the next prompt.
 			g := governor.Open(home)
 			_ = g.LogBlocked(offered.ID)
 			_ = g.Close()

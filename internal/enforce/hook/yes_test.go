@@ -9,7 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.com/remit/internal/governor"
 	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/approval"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/tune/approve"
@@ -25,7 +27,7 @@ agents:
       - {id: project, paths: {allow: [./**], deny: [./private/**]}, allowed: [read, write, action]}
       - {id: other, paths: {allow: [~/code/lib/public/**], deny: [~/code/lib/closed/**]}, allowed: [read]}
     secrets: {files: ["**/.env"]}
-    confirm: {commands: [rm -r, git push --force]}
+    confirm: {commands: [rm -r, git push --force, git push --delete]}
   other: *agent
   dev/reviewer: {tools: [Bash], executables: [cat]}
 `
@@ -280,5 +282,43 @@ func TestAPromptWithNoYesIsLoggedAsADenial(t *testing.T) {
 	}
 	if got := strings.Join(denied, ", "); got != "cat ~/notes ask 1" {
 		t.Errorf("the denials are %q", got)
+	}
+}
+
+func TestAPromptNamesTheClosestRule(t *testing.T) {
+	c := newSession(t)
+	for command, rule := range map[string]string{
+		"git push --delete origin a": "--delete", "git push origin :a": "--delete", "git push origin +:a": "--delete", "git push -uf": "--force", "git push origin +a": "--force",
+	} {
+		if _, question := c.expect("ask", command); !strings.Contains(question, "May the agent run `git push "+rule+"`?") {
+			t.Errorf("%s: %s", command, question)
+		}
+	}
+}
+
+func TestAYesToAFolderOpensNoSecretFileInIt(t *testing.T) {
+	c := newSession(t)
+	for i := range 6 {
+		c.Write(fmt.Sprint("../home/code/lib/sub/", i), "")
+	}
+	for folder, isNarrowed := range map[string]bool{"~/code/lib": true, "~/code/lib/sub": false} {
+		_, stdout, _ := run("claude-code", c.agent, strings.NewReader(eventJSON(c.Project, "Bash", `{"command": "grep -r a `+folder+`"}`)))
+		if !strings.Contains(stdout, `"ask"`) || strings.Contains(stdout, "--exclude=.env") != isNarrowed || !isNarrowed && strings.Contains(stdout, "more.") {
+			t.Errorf("%s: %s", folder, stdout)
+		}
+	}
+	c.expect("ask", "rm -r ~/code/lib")
+
+	c.SetPolicy(strings.Replace(askingPolicy, "mode: ask", "mode: enforce", 1))
+	c.expect("deny", "grep -r a ~/code/lib")
+	var denial audit.Record
+	for record, err := range c.Log().Forward(1, audit.Filter{Verdict: "deny"}) {
+		must(t, err)
+		denial = record
+	}
+	p, err := c.PolicyFor(governor.RequestOf(&denial.Entry))
+	must(t, err)
+	if _, err := p.Answerable(denial.Needs.Decode(), policy.Circumstances{}); err == nil {
+		t.Error("a search that reaches a secret file can be approved")
 	}
 }

@@ -251,6 +251,31 @@ func TestADeclinedPromptDoesNotOutlastItsTurn(t *testing.T) {
 	}
 }
 
+func TestADeclinedPromptEndsWithItsBatch(t *testing.T) {
+	m := newMachine(t)
+	for _, id := range []string{"declined", "open"} {
+		call := shellCall("", "cat private/"+id)
+		call["tool_use_id"] = id
+		m.hook("s", call)
+	}
+	m.hook("s", event{"hook_event_name": "PostToolBatch", "tool_calls": []event{{"tool_use_id": "declined"}}})
+	for id, starts := range map[string]bool{"declined": false, "open": true} {
+		if argv, err := m.launch("s", m.script("cat private/"+id)); (err == nil) != starts {
+			t.Errorf("the %s call starts %q: %v", id, argv, err)
+		}
+	}
+}
+
+func TestASessionAboveAProjectIsToldThatItIsNotGoverned(t *testing.T) {
+	m := newMachine(t)
+	for folder, isTold := range map[string]bool{m.Root: true, m.Root + "/home": false, m.Project: false} {
+		t.Setenv("CLAUDE_PROJECT_DIR", folder)
+		if reply := m.hook("s", event{"hook_event_name": "SessionStart", "cwd": folder}); strings.Contains(reply, "is not governed") != isTold {
+			t.Errorf("in %s, the hook said %q", folder, reply)
+		}
+	}
+}
+
 // Calls of the same few commands are announced, declined and launched in any order, some at once.
 func TestNoCallGetsAnothersApprovalOrEscapesItsSubagent(t *testing.T) {
 	m := newMachine(t)

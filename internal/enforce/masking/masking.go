@@ -43,7 +43,7 @@ type Call struct {
 	Session, Dir string
 	// Patience, if set, limits the wait for a search of the history.
 	Patience time.Duration
-	UseFile  func(g *governor.Governor, path string)
+	UseFile  func(g *governor.Governor, path, session string)
 }
 
 func (c Call) arguments(helper string) []string {
@@ -57,7 +57,7 @@ func (c Call) RunArguments(argv []string) []string { return append(c.arguments(r
 func IsCalled(arguments []string) bool { return len(arguments) > 0 && arguments[0] == Flag }
 
 // Main runs a helper and returns its exit code.
-func Main(arguments []string, useFile func(g *governor.Governor, path string), stderr io.Writer) int {
+func Main(arguments []string, useFile func(g *governor.Governor, path, session string), stderr io.Writer) int {
 	code, err := 0, errors.New("these arguments are not those of this version of Remit")
 	if count := len(Call{}.arguments("")); len(arguments) >= count {
 		a := arguments[2:]
@@ -89,7 +89,7 @@ func (c Call) helper(name string) *exec.Cmd {
 func (c Call) Open() (filter *Filter, release func() error) {
 	g := governor.OpenForOneAgent(c.Home)
 	if c.PolicyFile != "" {
-		c.UseFile(g, c.PolicyFile)
+		c.UseFile(g, c.PolicyFile, c.Session)
 	}
 	sources := func() (s credentials.Sources, err error) {
 		s = credentials.Sources{Home: c.Home, Session: c.Session, Dir: c.Dir, Env: os.Environ()}

@@ -73,7 +73,7 @@ func (s *session) startUnder(parent *runningCall, call Call, streams []*os.File)
 	s.touch()
 	c := &runningCall{session: s, parent: parent, stderr: streams[2], loggedAs: call.LoggedAs, request: governor.Request{
 		Point: audit.Sandbox, Agent: s.agent, Subagent: call.Subagent, Session: s.name, Getenv: call.getenv, Confined: true, AsIfEnforcing: true,
-		Tool: "run", Input: analysis.Input{Command: call.Command},
+		Tool: "run", Input: analysis.Input{Command: call.Command}, Opened: call.approvedPaths(),
 	}}
 	stamp, _ := s.governor.Stamp()
 	p, err := s.governor.PolicyFor(c.request)

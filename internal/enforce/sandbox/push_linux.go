@@ -94,7 +94,7 @@ func (c pushCheck) commandFor(to policy.AccessNeed, update git.RefUpdate) policy
 	}
 	switch isBranch := update.Branch() != update.Ref; {
 	case update.New == "":
-		command.Options = []string{"-f", "--force", "-d", "--delete"}
+		command.Options = []string{"-d", "--delete", "-f", "--force"}
 	case update.Old != "" && (!isBranch && strings.HasPrefix(update.Ref, "refs/tags/") || c.incoming == nil || !c.incoming.IsFastForward(update)):
 		command.Options = []string{"-f", "--force"}
 	}

@@ -92,7 +92,7 @@ func newSession(options Options, listed *running.Entry) (*session, error) {
 	if options.UsePolicy != nil {
 		options.UsePolicy(s.governor)
 	} else if options.PolicyFile != "" {
-		policysync.UseFile(s.governor, options.PolicyFile)
+		policysync.UseFile(s.governor, options.PolicyFile, options.Session)
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.exit, s.keyVariables = s.newExit(s.ctx, nil, nil), sync.OnceValue(s.findKeyVariables)

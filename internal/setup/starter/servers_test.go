@@ -18,7 +18,7 @@ func TestMCPServersKeepWorking(t *testing.T) {
 	write(t, filepath.Join(dir, "remit.yaml"), content)
 	g := governor.Open(t.TempDir())
 	t.Cleanup(func() { _ = g.Close() })
-	sync.UseFile(g, filepath.Join(dir, "remit.yaml"))
+	sync.UseFile(g, filepath.Join(dir, "remit.yaml"), "")
 
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"github__create_issue", `{"title":".env"}`, "deferred"},

@@ -42,7 +42,7 @@ func underStarter(t *testing.T) func(tool string, input analysis.Input, want str
 	write(t, filepath.Join(dir, "remit.yaml"), content)
 	g := governor.Open(t.TempDir())
 	t.Cleanup(func() { _ = g.Close() })
-	sync.UseFile(g, filepath.Join(dir, "remit.yaml"))
+	sync.UseFile(g, filepath.Join(dir, "remit.yaml"), "")
 	t.Setenv("HOME", "/home/nobody") // outside the temporary folder, which the starter opens
 
 	return func(tool string, input analysis.Input, want string) {

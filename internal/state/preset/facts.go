@@ -1,6 +1,10 @@
 package preset
 
-import "example.com/remit/internal/git"
+import (
+	"time"
+
+	"example.com/remit/internal/git"
+)
 
 // Facts are what the preset takes from a machine and a project. An agent can change some of
 // them, such as a link or a remote, so they are found once and kept until a person asks again.
@@ -28,21 +32,30 @@ func OfProject(dir string) Facts {
 
 // OfNewProject returns the facts of a project that no person has looked at. It runs no program, reads
 // no variable, and grants no link, since the project's author or its settings could have chosen those.
-func OfNewProject(dir string) (f Facts) {
-	if repo, found := git.Find(dir); found && repo.IsAcknowledged() && repo.Top == dir {
-		f.Origin, f.Repository = originOf(repo.WrittenOriginURL()), repositoryAround(dir)
-	}
-	// An archive brings its own .git, which must not open the person's network.
-	if f.Origin.isLocal() {
-		f.Origin = origin{}
-	}
+// Nor does it lend a login: an archive brings its own .git, which could name any repository of the person's.
+func OfNewProject(dir string) Facts {
+	f := ofRepository(dir)
+	f.Origin.Repo = ""
 	return f
 }
 
 // OfCheckout returns the facts of a project in which a person starts a run. They have not looked at its links, so those open nothing.
-func OfCheckout(dir string) Facts {
-	f := OfNewProject(dir)
-	f.addToolchains(machineOutside(dir), layoutOf(dir).languages())
+// A toolchain that has not answered within the patience is passed over.
+func OfCheckout(dir string, patience time.Duration) Facts {
+	f, m := ofRepository(dir), machineOutside(dir)
+	m.deadline = time.Now().Add(patience)
+	f.addToolchains(m, layoutOf(dir).languages())
+	return f
+}
+
+func ofRepository(dir string) (f Facts) {
+	if repo, found := git.Find(dir); found && repo.IsAcknowledged() && repo.Top == dir {
+		f.Origin, f.Repository = originOf(repo.WrittenOriginURL()), repositoryAround(dir)
+	}
+	// Whoever made the project must not open the person's network.
+	if f.Origin.isLocal() {
+		f.Origin = origin{}
+	}
 	return f
 }
 

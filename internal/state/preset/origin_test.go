@@ -39,7 +39,7 @@ func TestNewProjectCannotClaimAnotherRepository(t *testing.T) {
 	if output, err := script.CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
 	}
-	for name, want := range map[string]int{"private": 2, "pointer": 0, "link": 0, "local": 0, "address": 0} {
+	for name, want := range map[string]int{"private": 1, "pointer": 0, "link": 0, "local": 0, "address": 0} {
 		if grants, err := OfNewProject(filepath.Join(root, name)).Grants(); err != nil || len(grants) != want {
 			t.Errorf("%s: got %+v (%v), want %d grants", name, grants, err, want)
 		}

@@ -12,12 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/remit/internal/text"
 )
-
-const askTimeout = 20 * time.Second
 
 // npmRegistries returns the usual one, and then those of scopes.
 func (m machine) npmRegistries() []string {
@@ -84,7 +81,7 @@ func (m machine) cargoIndexHosts(cargoHome string) (hosts []string) {
 		return nil
 	}
 	asked := make(chan string, 8)
-	proxy := &http.Server{ReadHeaderTimeout: askTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := &http.Server{ReadHeaderTimeout: Patience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case asked <- r.URL.Hostname():
 		default:
@@ -138,7 +135,7 @@ func (m machine) askIn(files map[string]string, words func(folder string) []stri
 	if err != nil {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	ctx, cancel := context.WithDeadline(context.Background(), m.deadline)
 	defer cancel()
 	command := m.command(ctx, folder, words(folder))
 	output, _ := command.CombinedOutput()

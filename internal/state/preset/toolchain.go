@@ -16,7 +16,14 @@ import (
 )
 
 // machine asks the toolchains that the person has installed.
-type machine struct{ path string }
+type machine struct {
+	path string
+	// deadline is when all must have answered.
+	deadline time.Time
+}
+
+// Patience is how long a person waits for the toolchains.
+const Patience = 40 * time.Second
 
 // machineOutside leaves a project's folders off PATH, since an agent may have written the programs there.
 func machineOutside(dir string) machine {
@@ -24,7 +31,7 @@ func machineOutside(dir string) machine {
 		resolved, err := filepath.EvalSymlinks(folder)
 		return err != nil || !filepath.IsAbs(folder) || !project.IsTooWide(dir) && (fspath.Within(dir, resolved) || fspath.Within(dir, folder))
 	})
-	return machine{strings.Join(folders, string(filepath.ListSeparator))}
+	return machine{strings.Join(folders, string(filepath.ListSeparator)), time.Now().Add(Patience)}
 }
 
 // languages are those whose toolchains are asked.
@@ -85,7 +92,7 @@ func (f *Facts) addRegistry(url string) {
 // ask returns the lines that a toolchain prints, or none if it fails. It runs
 // outside the project, so that it loads none of its code and fetches no other version.
 func (m machine) ask(words ...string) []string {
-	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
+	ctx, cancel := context.WithDeadline(context.Background(), m.deadline)
 	defer cancel()
 	output, err := m.command(ctx, "/", words).Output()
 	if err != nil {

@@ -3,7 +3,6 @@ package sync
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/setup/project"
@@ -21,8 +20,8 @@ func PresetFile(root, agent string) (*config.File, error) {
 // Fixed returns what makes a governor decide by a file as it is now, with what its preset finds on this machine.
 func Fixed(file *config.File) (use func(*governor.Governor), err error) {
 	var found store.RuleSet
-	if slices.ContainsFunc(file.Agents, func(agent config.Agent) bool { return agent.Preset != "" }) {
-		if found, err = findSet(file.Path, preset.OfCheckout); err != nil {
+	if namesPreset(file) {
+		if found, err = findSet(file.Path, func(dir string) preset.Facts { return preset.OfCheckout(dir, preset.Patience) }); err != nil {
 			return nil, err
 		}
 	}

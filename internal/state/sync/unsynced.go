@@ -13,17 +13,6 @@ import (
 	"example.com/remit/rebac"
 )
 
-// UseFile makes a governor decide by a policy file, read afresh each time, in place of the store. Call it before any of its methods.
-func UseFile(g *governor.Governor, path string) {
-	g.UseRecords(path, func(agent string) (*store.Record, error) {
-		file, err := config.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		return recordsOf(file, policy.Rules{})(agent)
-	})
-}
-
 // OutlookOf returns what a file would give if it were all that the store held, with what [FoundFor] has returned.
 // Its Agents are those of the other files too.
 func OutlookOf(g *governor.Governor, found policy.Rules, file *config.File, others ...*config.File) governor.Outlook {
@@ -44,11 +33,13 @@ func FoundFor(g *governor.Governor, versions ...*config.File) (found policy.Rule
 	return foundAmong(sets, versions...)
 }
 
+func namesPreset(file *config.File) bool {
+	return slices.ContainsFunc(file.Agents, func(agent config.Agent) bool { return agent.Preset != "" })
+}
+
 func foundAmong(sets []store.RuleSet, versions ...*config.File) (policy.Rules, error) {
 	path := versions[0].Path
-	if !slices.ContainsFunc(versions, func(file *config.File) bool {
-		return slices.ContainsFunc(file.Agents, func(agent config.Agent) bool { return agent.Preset != "" })
-	}) {
+	if !slices.ContainsFunc(versions, namesPreset) {
 		return policy.Rules{}, nil
 	}
 	for _, set := range sets {

@@ -121,16 +121,29 @@ func (s Session) Leave(id, dir, command string, r Record) error {
 
 func approvedBy(id string) string { return "-" + digest(id) + approvedSuffix }
 
-// DropApprovals removes the approvals that still wait for a caller whose turn is over. No event tells of a prompt
-// that the person declined, and its record would otherwise serve, or narrow, a later launch of the same command.
+// DropDeclined removes the record of a prompt that got no yes, by its id in the log.
+// It would otherwise serve, or narrow, a later launch of the same command.
+func (s Session) DropDeclined(loggedAs string) error {
+	return s.drop(func(name string) bool {
+		var r Record
+		content, _ := os.ReadFile(filepath.Join(s.folder, name)) // One that cannot be read serves no launch.
+		return strings.HasSuffix(name, approvedSuffix) && json.Unmarshal(content, &r) == nil && r.LoggedAs == loggedAs
+	})
+}
+
+// DropApprovals removes the approvals that still wait for a caller whose turn is over, since no event tells of a prompt that ended the turn.
 func (s Session) DropApprovals(id string) error {
+	return s.drop(func(name string) bool { return strings.HasSuffix(name, approvedBy(id)) })
+}
+
+func (s Session) drop(isDropped func(name string) bool) error {
 	if _, err := os.Stat(s.folder); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return s.locked(func() error {
 		entries, err := os.ReadDir(s.folder)
 		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), approvedBy(id)) {
+			if isDropped(entry.Name()) {
 				err = errors.Join(err, s.remove(entry.Name()))
 			}
 		}
