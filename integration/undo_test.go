@@ -10,23 +10,26 @@ import (
 	"example.com/remit/integration/harness"
 )
 
-// With no broker, the hook and the launcher keep the files that each call names.
+// With no broker, the hook and the launcher keep the files that each call names, and unsaved work before a script.
 func TestUndoWithNoBroker(t *testing.T) {
 	for _, client := range harness.Clients() {
 		t.Run(client.Name, func(t *testing.T) {
 			w := harness.NewWorld(t, shop())
 			w.Write("notes/plan.txt", "unsaved\n")
+			w.Write("draft.txt", "unsaved too\n")
+			w.Write("clean.sh", "rm draft.txt\n")
 			w.Remit("init", "--client", client.Name)
 			editPolicy(w, "sandbox: auto", "sandbox: false")
 			flags := map[string][]string{"claude-code": {"--allowedTools", "Bash,Write"}}[client.Name]
 			play(t, w, client, []expectation{
 				{client.Create(w.Path("docs/new.md"), "by the agent"), ""},
 				{client.Shell("sed -i s/Welcome/Goodbye/ README.md && mv notes ideas"), ""},
+				{client.Shell("sh clean.sh"), ""},
 				{client.Shell("echo broken > go.mod; exit 3"), ""},
 			}, flags...)
 
 			changes := w.Remit("changes", "--diff")
-			for _, want := range []string{"+by the agent", "-Welcome to the shop", "notes/plan.txt -> ideas/plan.txt", "+broken"} {
+			for _, want := range []string{"+by the agent", "-Welcome to the shop", "notes/plan.txt -> ideas/plan.txt", "-unsaved too", "+broken"} {
 				if !strings.Contains(changes, want) {
 					t.Errorf("the changes lack %q:\n%s", want, changes)
 				}
@@ -46,7 +49,7 @@ func TestUndoWithNoBroker(t *testing.T) {
 					t.Errorf("%s is still there", name)
 				}
 			}
-			if w.Read("README.md") != shop()["README.md"] || w.Read("notes/plan.txt") != "unsaved\n" {
+			if w.Read("README.md") != shop()["README.md"] || w.Read("notes/plan.txt") != "unsaved\n" || w.Read("draft.txt") != "unsaved too\n" {
 				t.Error("the files are not back")
 			}
 		})

@@ -151,7 +151,7 @@ func RecordOf(request governor.Request, ruling governor.Ruling, policyFile strin
 	for _, need := range policy.Only[policy.CommandNeed](ruling.Needs) {
 		r.Unsaved = append(r.Unsaved, need.Unsaved...)
 	}
-	if r.Place != policy.Confined && len(request.Calls) > 0 && (r.Unsaved != nil || policy.Has(ruling.Needs, undo.IsChange)) {
+	if r.Place != policy.Confined && len(request.Calls) > 0 && undo.HasFilesToKeep(ruling.Needs) {
 		r.Projects, r.Project = ruling.Projects, undo.ProjectOf(ruling.Projects, request.Calls[0].Dir)
 	}
 	if r.Place == policy.Confined || r.Projects != nil {

@@ -11,7 +11,7 @@ import (
 // KeyOf returns the key under which the launcher leaves a command's journal for the hook to settle.
 func KeyOf(command string) string { return "command " + command }
 
-// Keep keeps, for `remit undo`, the files that a call outside Remit's sandbox says it will change.
+// Keep keeps, for `remit undo`, the files that a call outside Remit's sandbox may change.
 // The call must have been logged. The hook settles its journal afterwards, by the key.
 func Keep(home, session, key string, call record.Record) error {
 	if call.Projects == nil || call.Place == policy.Confined {

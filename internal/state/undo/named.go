@@ -21,15 +21,31 @@ import (
 // keepTime is how long the files of trees are kept for, since a client gives its hook only seconds.
 const keepTime = 3 * time.Second
 
-// IsChange reports whether a need names a file that the call may change.
-func IsChange(need policy.AccessNeed) bool {
+// Each call that runs code pays for finding and copying unsaved work, so that has bounds of its own, for each project.
+const (
+	unsavedTime  = time.Second
+	unsavedFiles = 1000
+	unsavedBytes = 64 << 20
+)
+
+// HasFilesToKeep reports whether [Journal.KeepNamed] may find any for a call.
+func HasFilesToKeep(needs []policy.Need) bool {
+	return policy.Has(needs, isChange) || policy.Has(needs, mayChangeAny) || policy.Has(needs, func(need policy.CommandNeed) bool { return need.Unsaved != nil })
+}
+
+// mayChangeAny reports whether a need is to run code, which does not say what it will change.
+func mayChangeAny(need policy.AccessNeed) bool { return need.IsOnPath() && need.RunsCode() }
+
+// isChange reports whether a need names a file that the call may change.
+func isChange(need policy.AccessNeed) bool {
 	return need.IsOnPath() && !need.Suspected && need.Capabilities.Contains(rawx.Write)
 }
 
 // KeepNamed keeps the files that a call's needs say it will change, for a call that no broker watches.
+// For one that runs code, it also keeps those that git could not give back.
 // If one cannot be kept, it returns a [*KeepError], and the call should not run.
 func (j *Journal) KeepNamed(needs []policy.Need) error {
-	changes := slices.DeleteFunc(policy.Only[policy.AccessNeed](needs), func(need policy.AccessNeed) bool { return !IsChange(need) })
+	changes := slices.DeleteFunc(policy.Only[policy.AccessNeed](needs), func(need policy.AccessNeed) bool { return !isChange(need) })
 	for _, command := range policy.Only[policy.CommandNeed](needs) {
 		for _, name := range command.Unsaved {
 			changes = append(changes, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: name}))
@@ -49,7 +65,12 @@ func (j *Journal) KeepNamed(needs []policy.Need) error {
 				return k.err
 			}
 		}
-		return nil
+		if policy.Has(needs, mayChangeAny) {
+			for _, project := range j.session.scope.projects {
+				k.keepUnsaved(project)
+			}
+		}
+		return k.err
 	}, func() error { return nil })
 }
 
@@ -92,6 +113,18 @@ func (k *keeper) keepBelow(need policy.AccessNeed) {
 		partial := *root
 		partial.Omitted = TooMany
 		k.note(need.Resource.Name, &partial)
+	}
+}
+
+func (k *keeper) keepUnsaved(project string) {
+	deadline := time.Now().Add(min(unsavedTime, time.Until(k.deadline)))
+	files := search.Unsaved(project, func(folder string) bool { return !k.excludes(folder) }, deadline)
+	room := int64(unsavedBytes)
+	for _, file := range files[:min(len(files), unsavedFiles)] {
+		if file.Size <= room && time.Now().Before(k.deadline) {
+			room -= file.Size
+			k.keepName(file.Name, mayChange)
+		}
 	}
 }
 

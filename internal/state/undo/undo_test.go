@@ -352,6 +352,48 @@ func TestNamedFilesAreSettledByAnotherProcess(t *testing.T) {
 	}
 }
 
+func TestUnsavedWorkOutlivesAScriptThatNoBrokerWatches(t *testing.T) {
+	w := newWorld(t, "src/edited", "src/saved", "lib/saved")
+	w.put(".gitignore", ".env\nbuild/\nlib/\n")
+	w.commitAll()
+	w.put("nested/saved", "first")
+	w.git("-C", "nested", "init")
+	w.git("-C", "nested", "add", ".")
+	unsaved := []string{".env", "nested/new", "src/edited", "src/new"}
+	for _, name := range append(unsaved, "build/out", "node_modules/x/y", "src/untouched") {
+		w.put(name, "the person's")
+	}
+	run := func(capability rawx.Capabilities) (kept []string) {
+		id := w.begin()
+		w.must(w.journal.KeepNamed([]policy.Need{policy.Access(capability, rawx.Resource{Kind: rawx.Path, Name: w.project})}))
+		w.must(errors.Join(os.RemoveAll(w.path("build")), os.RemoveAll(w.path("node_modules"))))
+		for _, name := range append(unsaved, "src/saved", "nested/saved") {
+			w.put(name, "the script's, under "+capability.String())
+		}
+		w.must(w.journal.Settle())
+		history, err := Load(w.home)
+		w.must(err)
+		files, err := history.Where(func(r Recorded) bool { return r.ID == id }).Changes()
+		w.must(err)
+		for _, file := range files {
+			kept = append(kept, strings.TrimPrefix(file.Name, w.project+"/"))
+		}
+		return kept
+	}
+	if kept := run(rawx.Action); !slices.Equal(kept, unsaved) {
+		t.Fatalf("kept %q", kept)
+	}
+	w.undo(Options{}, "1")
+	for _, name := range unsaved {
+		if content, _ := os.ReadFile(w.path(name)); string(content) != "the person's" {
+			t.Errorf("%s holds %q", name, content)
+		}
+	}
+	if kept := run(rawx.Read); kept != nil {
+		t.Errorf("a call that runs no code paid for %q", kept)
+	}
+}
+
 func TestPruningDropsTheAgentsOwnWorkFirstAndThenTheOldest(t *testing.T) {
 	w := newWorld(t, "old", "new", "mov")
 	root, size := filepath.Join(w.home, Folder), int64(len("first old"))

@@ -62,7 +62,7 @@ func Gaps() (gaps []string) {
 	obstacle := BrokerObstacle()
 	if obstacle != nil {
 		gaps = append(gaps, obstacle.Error()+". So mounts protect what exists when a call starts, two levels into the project; "+
-			"a refused write is not logged; and `remit undo` knows only the files that a call names")
+			"a refused write is not logged; and `remit undo` knows only the files that a call names, and unsaved ones")
 	}
 	if version < versionWithUnixSockets && obstacle != nil {
 		gaps = append(gaps, "this kernel cannot tell a call's own unix sockets from the machine's, so a confined call can make none")
