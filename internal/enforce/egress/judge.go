@@ -199,6 +199,15 @@ func (p *Proxy) lease(c *client, needs []policy.Need, cut func()) (release func(
 	}
 }
 
+// Admit decides and logs work that does not pass through the proxy. Until release is called, a revoke of it calls cut.
+func (p *Proxy) Admit(question Question, cut func()) (release func(), err error) {
+	c := new(client)
+	if err := p.enforce(c, question); err != nil {
+		return nil, err
+	}
+	return p.lease(c, question.Needs, cut), nil
+}
+
 // ApplyRevokes cuts the requests and tunnels that the policy no longer permits.
 func (p *Proxy) ApplyRevokes() {
 	p.mutex.Lock()

@@ -66,18 +66,7 @@ func (r *stubRun) runOutside(command *exec.Cmd) (int, error) {
 	if err := command.Start(); err != nil {
 		return 0, err
 	}
-	go receiveSignals(r.conn, func(received syscall.Signal) error {
-		switch err := command.Process.Signal(syscall.Signal(0)); {
-		case err != nil:
-			return err
-		case !sharesTerminal:
-			return syscall.Kill(-command.Process.Pid, received)
-		case received == syscall.SIGINT, received == syscall.SIGQUIT:
-			return nil
-		default:
-			return command.Process.Signal(received)
-		}
-	})
+	go receiveSignals(r.conn, func(received syscall.Signal) error { return signalOutside(command, received) })
 	err := command.Wait()
 	if command.ProcessState == nil {
 		return 0, err
@@ -86,4 +75,18 @@ func (r *stubRun) runOutside(command *exec.Cmd) (int, error) {
 		return 128 + int(status.Signal()), nil
 	}
 	return command.ProcessState.ExitCode(), nil
+}
+
+// signalOutside signals a command of [stubRun.runOutside], with its group if it has one of its own.
+func signalOutside(command *exec.Cmd, received syscall.Signal) error {
+	switch err := command.Process.Signal(syscall.Signal(0)); {
+	case err != nil:
+		return err
+	case command.SysProcAttr.Setpgid:
+		return syscall.Kill(-command.Process.Pid, received)
+	case received == syscall.SIGINT, received == syscall.SIGQUIT:
+		return nil
+	default:
+		return command.Process.Signal(received)
+	}
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 
 	"example.com/remit/internal/analysis/web"
 	"example.com/remit/internal/enforce/egress"
@@ -33,13 +35,21 @@ func relayGit(r *stubRun) (int, error) {
 		// Git LFS then asks for HTTPS, whose requests are judged.
 		return stub.NotFound, nil
 	}
-	need, err := r.call.exit.admitSSH(request)
+	need, question := r.call.exit.questionOfSSH(request)
+	permitted, cut := context.WithCancel(context.Background())
+	defer cut()
+	release, err := r.call.exit.egress.Admit(question, cut)
 	if err != nil {
 		return stub.CannotRun, nil //nolint:nilerr // The call has been told.
 	}
+	defer release()
 	person := r.call.session.keys.person()
 	line := person.SSHCommand()
-	command := exec.Command("/bin/sh", slices.Concat([]string{"-c", line + ` "$@"`, "ssh"}, request.Arguments())...)
+	command := exec.CommandContext(permitted, "/bin/sh", slices.Concat([]string{"-c", line + ` "$@"`, "ssh"}, request.Arguments())...)
+	command.Cancel = func() error {
+		r.call.Tell("git's connection to " + need.Resource.Name + " was cut, since access to it was revoked")
+		return signalOutside(command, syscall.SIGKILL)
+	}
 	command.Dir, command.Env = "/", withVariables(person.Env, "GIT_PROTOCOL")
 	if lookUp(r.Env, "GIT_PROTOCOL") == "version=2" {
 		command.Env = append(command.Env, "GIT_PROTOCOL=version=2")
@@ -55,8 +65,8 @@ func relayGit(r *stubRun) (int, error) {
 	}
 }
 
-// admitSSH decides and logs a request. The person's key is a login, so it must be lent too.
-func (e *exit) admitSSH(request git.SSHRequest) (policy.AccessNeed, error) {
+// questionOfSSH returns what a request needs. The person's key is a login, so it must be lent too.
+func (e *exit) questionOfSSH(request git.SSHRequest) (policy.AccessNeed, egress.Question) {
 	host, err := rawx.ParseHost(request.Host)
 	need := e.egress.NeedOn(egress.Target{Host: host, Port: request.PortNumber()}, rawx.Read)
 	if need.Request.Repo = web.RepoAt(request.Path); request.Writes() {
@@ -70,8 +80,7 @@ func (e *exit) admitSSH(request git.SSHRequest) (policy.AccessNeed, error) {
 		lent.Login, lent.Note = true, "SSH takes the user's key, which only a git that the call's own text names is lent"
 		question.Needs = []policy.Need{lent}
 	}
-	_, err = e.Enforce(question)
-	return need, err
+	return need, question
 }
 
 func (r *stubRun) relayPush(command *exec.Cmd, to policy.AccessNeed, url string) (int, error) {
