@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"example.com/remit/integration/harness"
 )
@@ -150,7 +151,9 @@ func devServer(t *testing.T, w *harness.World, flags ...string) (port int, isUp 
 	must(t, err)
 	port = listener.Addr().(*net.TCPAddr).Port
 	listener.Close()
-	expect(t, confined(w, fmt.Sprintf("python3 -m http.server -b 127.0.0.1 %d >/dev/null 2>&1 & echo $! > $TMPDIR/pid", port), flags...), 0)
+	// The call waits for the server, since a session is idle while a job only starts.
+	expect(t, confined(w, fmt.Sprintf(`python3 -m http.server -b 127.0.0.1 %d >/dev/null 2>&1 & echo $! > $TMPDIR/pid
+		until curl -so /dev/null --noproxy '*' 127.0.0.1:%[1]d; do kill -0 $! || exit; sleep 0.05; done`, port), flags...), 0)
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	isUp = func() bool {
 		response, err := client.Get(fmt.Sprintf("http://127.0.0.1:%d/README.md", port))
@@ -204,6 +207,16 @@ func TestIdleSessionEnds(t *testing.T) {
 	if isUp() {
 		t.Error("the server outlived its session")
 	}
+}
+
+func TestASessionWaitsForACallThatIsSlowToStart(t *testing.T) {
+	w := newWorld(t)
+	// A call is logged before it starts, and so waits for this lock.
+	log, err := os.OpenFile(filepath.Join(w.RemitHome, "audit.jsonl"), os.O_RDONLY|os.O_CREATE, 0o600)
+	must(t, err)
+	must(t, syscall.Flock(int(log.Fd()), syscall.LOCK_EX))
+	time.AfterFunc(1700*time.Millisecond, func() { log.Close() })
+	expect(t, confined(w, "echo ran", "--session", "s", "--idle", "1ms"), 0, "ran")
 }
 
 func TestRefusesToRunWithoutNamespaces(t *testing.T) {

@@ -192,6 +192,8 @@ func serveSession(options Options, file *os.File) error {
 		_ = errors.Join(os.Remove(socket), listener.Close())
 	}()
 	var calls sync.WaitGroup
+	// unanswered includes the calls that are still starting, which may take longer than the session may idle.
+	var unanswered atomic.Int64
 	accept := func(patience time.Duration) bool {
 		_ = listener.SetDeadline(time.Now().Add(patience))
 		conn, err := listener.AcceptUnix()
@@ -203,7 +205,11 @@ func serveSession(options Options, file *os.File) error {
 			s, startErr = newSession(options, listed)
 		}
 		current, currentErr := s, startErr
-		calls.Go(func() { serveCall(current, currentErr, wire.Conn{UnixConn: conn}) })
+		unanswered.Add(1)
+		calls.Go(func() {
+			defer unanswered.Add(-1)
+			serveCall(current, currentErr, wire.Conn{UnixConn: conn})
+		})
 		return true
 	}
 	for wasBusy := false; ; {
@@ -221,7 +227,7 @@ func serveSession(options Options, file *os.File) error {
 		if _, err := os.Stat(socket); err != nil {
 			break
 		}
-		if startErr == nil && !s.isOver(options.Idle) {
+		if startErr == nil && !s.hasStopped() && (unanswered.Load() > 0 || !s.isIdle(options.Idle)) {
 			continue
 		}
 		// Under the lock no new caller can connect, so none is left waiting on a session server that has gone.
@@ -253,10 +259,7 @@ func (s *session) hasStopped() bool {
 	}
 }
 
-func (s *session) isOver(idle time.Duration) bool {
-	if s.hasStopped() {
-		return true
-	}
+func (s *session) isIdle(idle time.Duration) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return len(s.running) == 0 && time.Since(time.Unix(0, s.lastUse.Load())) > idle
