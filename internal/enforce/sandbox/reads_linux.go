@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/fspath"
@@ -26,21 +27,29 @@ const mostMissedReads = 3
 // tellOfMissedReads names the files that the end of a call's output complains of, and that are there but not granted.
 func (c *runningCall) tellOfMissedReads(output []byte, stderr io.Writer) {
 	var told []string
-	for _, line := range complaints().FindAll(output, -1) {
-		for _, name := range pathsInText().FindAll(line, -1) {
-			need, isMissed := c.missedRead(string(name))
-			if !isMissed || slices.Contains(told, need.Resource.Name) || len(told) == mostMissedReads {
-				continue
-			}
-			told = append(told, need.Resource.Name)
-			request := c.request
-			request.Tool, request.Input, request.Needs = "read", analysis.Input{FilePath: need.Resource.Name}, []policy.Need{need}
-			request.IsAfterTheFact = true
-			if ruling, err := c.session.governor.Enforce(request); err == nil && ruling.Verdict != policy.Allow {
-				_, _ = io.WriteString(stderr, "remit: "+ruling.Explain()+"\n")
-			}
+	for _, name := range complainedOf(output) {
+		need, isMissed := c.missedRead(name)
+		if !isMissed || slices.Contains(told, need.Resource.Name) || len(told) == mostMissedReads {
+			continue
+		}
+		told = append(told, need.Resource.Name)
+		request := c.request
+		request.Tool, request.Input, request.Needs = "read", analysis.Input{FilePath: need.Resource.Name}, []policy.Need{need}
+		request.IsAfterTheFact = true
+		if ruling, err := c.session.governor.Enforce(request); err == nil && ruling.Verdict != policy.Allow {
+			_, _ = io.WriteString(stderr, "remit: "+ruling.Explain()+"\n")
 		}
 	}
+}
+
+// complainedOf returns the paths in programs' complaints. A refusal of Remit's own has already said what would permit it.
+func complainedOf(output []byte) (names []string) {
+	for _, line := range complaints().FindAllString(string(output), -1) {
+		if !strings.Contains(line, "Permission denied: agent:") {
+			names = append(names, pathsInText().FindAllString(line, -1)...)
+		}
+	}
+	return names
 }
 
 func (c *runningCall) missedRead(name string) (need policy.AccessNeed, isMissed bool) {
