@@ -26,6 +26,15 @@ func TestKeysInWhatIsShownWhole(t *testing.T) {
 		"!@/etc/app/.env", "!@/etc/app/server.jks", "!@/etc/apt/auth.conf.d/a.conf", "!@/etc/msmtprc", "@/etc/environment", "@/etc/app/truststore.jks")
 }
 
+func TestKeysDeepInAFolderOfThePersons(t *testing.T) {
+	w := newWorld(t, map[string]string{"PATH": "~/bin:~/.local/bin:~/api/bin:~/.tool/bin"},
+		"~/bin/old/.env", "~/bin/old/deploy.sh = TOKEN="+token, "~/bin/old/plain.sh = token=$1", "~/.local/bin/a/b/id_rsa",
+		"~/api/bin/deploy* = #!/bin/sh\nTOKEN="+token, "~/api/lib/config/prod.env", "~/api/lib/config/a.rb", "~/api/lib/node_modules/a/test.key",
+		"~/.tool/bin/tool*", "~/.tool/lib/samples/a.key")
+	w.expect("!~/bin/old/.env", "!~/bin/old/deploy.sh", "~/bin/old/plain.sh", "!~/.local/bin/a/b/id_rsa",
+		"!~/api/bin/deploy", "!~/api/lib/config/prod.env", "~/api/lib/config/a.rb", "~/api/lib/node_modules/a/test.key", "~/.tool/lib/samples/a.key")
+}
+
 func TestAScriptLosesItsCredentialsAndNothingElse(t *testing.T) {
 	w := newWorld(t, map[string]string{"PATH": "~/bin"}, "~/bin/deploy* = #!/bin/sh\nTOKEN="+token, "~/bin/common.sh = token=$1")
 	w.expect("!~/bin/deploy", "~/bin/common.sh")

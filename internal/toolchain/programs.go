@@ -161,7 +161,7 @@ func (s *survey) examineEntries(folder string) {
 	isSystem := systemFolders.holds(folder)
 	// The scripts of an installation start its own programs. Those that pip or a person has put elsewhere may start any.
 	readsScripts := folder == "/usr/local/bin" ||
-		!isSystem && path.Base(folder) != "shims" && (s.isShared(path.Dir(folder)) || !s.has(path.Dir(folder), "lib"))
+		!isSystem && path.Base(folder) != "shims" && (s.isShared(path.Dir(folder)) || !s.has(path.Dir(folder), "lib") || !s.isInstalled(folder))
 	for _, entry := range list(folder) {
 		name := path.Join(folder, entry.Name())
 		if isSystem && !readsScripts && (entry.Type() != fs.ModeSymlink || leadsToNeighbour(name)) {

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/remit/internal/policy/secret"
@@ -16,16 +17,33 @@ var settings = []place{
 	"$GOENV|$XDG_CONFIG_HOME/go/env", "$CARGO_HOME/config.toml", "$CARGO_HOME/config", "$RUSTUP_HOME/settings.toml",
 	"~/.m2/settings.xml", "~/.m2/toolchains.xml", "$GRADLE_USER_HOME/gradle.properties", "$GRADLE_USER_HOME/init.gradle", "~/.gemrc", "~/.bundle/config",
 	"~/.tool-versions", "~/.nvmrc", "$XDG_CONFIG_HOME/mise/config.toml", "$XDG_CONFIG_HOME/ccache/ccache.conf", "~/.editorconfig", "$RIPGREP_CONFIG_PATH",
-	"$SSL_CERT_FILE", "$NODE_EXTRA_CA_CERTS", "$REQUESTS_CA_BUNDLE", "$CURL_CA_BUNDLE", "$GIT_SSL_CAINFO", "$PIP_CERT",
 }
+
+// bundles hold the authorities that the person trusts.
+var bundles = []place{"$SSL_CERT_FILE", "$NODE_EXTRA_CA_CERTS", "$REQUESTS_CA_BUNDLE", "$CURL_CA_BUNDLE", "$GIT_SSL_CAINFO", "$PIP_CERT"}
 
 // largestSettings is the size past which a file is not searched for credentials.
 const largestSettings = 1 << 20
 
 func (s *survey) findSettings() {
-	for _, p := range settings {
+	for _, p := range slices.Concat(settings, bundles) {
 		s.openSettings(p.in(s.getenv))
 	}
+}
+
+// Credentials returns those that the sandbox leaves out of the person's settings. Outside it a tool may print them, as `pip config list` does.
+func Credentials(getenv func(name string) string, reveals func(key string) bool) (found []secret.Credential) {
+	for _, p := range settings {
+		name := p.in(getenv)
+		if content := readStart(name, largestSettings); content != "" {
+			shown := withoutLiterals(name, content)
+			isShown := func(credential secret.Credential) bool { return strings.Contains(shown, credential.Value) }
+			if shown != content {
+				found = append(found, slices.DeleteFunc(secret.InFile(name, content, reveals), isShown)...)
+			}
+		}
+	}
+	return found
 }
 
 func (s *survey) openSettings(name string) { s.openRedacted(name, withoutLiterals) }

@@ -11,7 +11,12 @@ import (
 // InFile returns the credentials in a secret file, bar the values of the keys that are revealed.
 func InFile(name, content string, reveals func(key string) bool) []Credential {
 	var found credentials
-	found.inFile(name, content, reveals)
+	content, wasUTF16 := fromUTF16(content)
+	if found.inFile(name, content, reveals); wasUTF16 {
+		for _, credential := range found {
+			found = append(found, credential.inUTF16())
+		}
+	}
 	return found
 }
 

@@ -1,11 +1,13 @@
 package secret
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
@@ -50,6 +52,22 @@ func TestCredentialsInOtherOutput(t *testing.T) {
 	} {
 		if got := masker.Mask(text); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestAFileInUTF16(t *testing.T) {
+	const text = "\ufeffPORT=4817\r\nAPI_KEY=k9Xw2mQ7vB4n\r\nDB_PASSWORD=sunshine\r\n"
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		file, _ := binary.Append(nil, order, utf16.Encode([]rune(text)))
+		masker := NewMasker(InFile(".env", string(file), revealsPort))
+		for _, printed := range []string{text, string(file)} {
+			if got := strings.ReplaceAll(masker.Mask(printed), "\x00", ""); !strings.HasSuffix(got, "PORT=4817\r\nAPI_KEY=[masked]\r\nDB_PASSWORD=[masked]\r\n") {
+				t.Errorf("%v: got %q", order, got)
+			}
+		}
+		if got := StandIn(".env", string(file), revealsPort); got != StandIn(".env", text, revealsPort) {
+			t.Errorf("%v: the stand-in is %q", order, got)
 		}
 	}
 }

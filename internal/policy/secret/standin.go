@@ -41,6 +41,7 @@ func StandIn(name, content string, reveals func(key string) bool) string {
 func StandInSending(name, content string, reveals func(key string) bool, sentKeys []string) (_ string, sent []Sent) {
 	var standIn strings.Builder
 	isSettings := IsPackageConfig(name)
+	content, _ = fromUTF16(content)
 	scan(name, content, func(p piece) {
 		switch {
 		case p.kind == structure, p.kind == value && reveals(p.key):

@@ -15,11 +15,13 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"example.com/remit/internal/policy/secret"
 )
 
 const (
 	// cacheVersion changes with the format of a file, and with what counts as a credential.
-	cacheVersion = "2"
+	cacheVersion = "3"
 	// cacheLifetime is how long a file stays that nothing has changed.
 	cacheLifetime = 30 * 24 * time.Hour
 	seedSize      = 32
@@ -85,6 +87,20 @@ func (f cacheFile) read(count int) [][]string {
 		}
 	}
 	return lists
+}
+
+func asPairs(credentials []secret.Credential) (pairs []string) {
+	for _, credential := range credentials {
+		pairs = append(pairs, credential.Before, credential.Value)
+	}
+	return pairs
+}
+
+func fromPairs(pairs []string) (credentials []secret.Credential) {
+	for i := 0; i+1 < len(pairs); i += 2 {
+		credentials = append(credentials, secret.Credential{Before: pairs[i], Value: pairs[i+1]})
+	}
+	return credentials
 }
 
 func (f cacheFile) locked(work func() error) error {

@@ -1,7 +1,7 @@
 // Package credentials learns the credentials that an agent's calls could print: those in secret files,
-// in their versions in git's history, in git's config and in the environment.
+// in their versions in git's history and index, in the settings of git and of the toolchains, and in the environment.
 //
-// The home caches where the secret files are, and what the history held. The files themselves are read afresh each time.
+// The home caches where the secret files are, and what git held. The files themselves are read afresh each time.
 package credentials
 
 import (
@@ -14,6 +14,7 @@ import (
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/policy/secret"
+	"example.com/remit/internal/toolchain"
 )
 
 // LargestFile is the size past which a secret file is not read.
@@ -52,7 +53,7 @@ func (s Sources) InCall() (known []secret.Credential) {
 	return append(known, s.inGitConfig(here)...)
 }
 
-// InFiles returns the credentials in the secret files, and in the config of each repository in the projects.
+// InFiles returns the credentials in the secret files, in the toolchains' settings, and in the config and index of each repository in the projects.
 func (s Sources) InFiles() (known []secret.Credential) {
 	f := newFinder(s.Policy)
 	found := s.index(f)
@@ -61,8 +62,9 @@ func (s Sources) InFiles() (known []secret.Credential) {
 	}
 	for _, repo := range found.repositories(git.Repo{}) {
 		known = append(known, secret.InText(git.ReadFile(repo.ConfigFile()))...)
+		known = append(known, s.inIndex(f, repo)...)
 	}
-	return known
+	return append(known, toolchain.Credentials(s.getenv, s.Policy.Reveals)...)
 }
 
 // inGitConfig finds the tokens in remotes' URLs, in the rules that rewrite them, and in extra headers.

@@ -51,7 +51,7 @@ func (w *world) load(session string) (*secret.Masker, error) {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	s := credentials.Sources{Home: w.Home(), Policy: p, Session: session, Dir: w.Project, Env: []string{"PATH=" + w.Path("bin") + ":" + os.Getenv("PATH")}}
+	s := credentials.Sources{Home: w.Home(), Policy: p, Session: session, Dir: w.Project, Env: []string{"PATH=" + w.Path("bin") + ":" + os.Getenv("PATH"), "HOME=" + w.Path("../home")}}
 	histories := s.Histories()
 	if _, _ = histories.Load(); !histories.IsCurrent() {
 		if w.searches++; histories.Search() != nil {
@@ -116,6 +116,37 @@ func TestHistoryIsSearchedOnlyWhereItGrew(t *testing.T) {
 		git worktree add -q --detach ../other; (cd ../other; ` + commit(".env", "detached") + ` rm .env)
 		rm -f .git/objects/$(echo $tree | sed 's|..|&/|')`)
 	w.expect("s", "root branch merge detached", "")
+}
+
+func TestWhatIsOnlyStagedIsKnown(t *testing.T) {
+	w := newWorld(t)
+	for _, label := range []string{"first", "second"} {
+		w.sh("echo TOKEN=" + dummy(label) + " >.env; echo TOKEN=" + dummy("plain") + " >notes; git add .env notes; rm .env")
+		w.expect("s", label, "plain")
+		w.sh("echo >notes; git add notes")
+		w.expect("s", label, "plain")
+	}
+}
+
+func TestTheLoginsInAToolchainsSettingsAreKnown(t *testing.T) {
+	w := newWorld(t)
+	for name, content := range map[string]string{
+		".config/pip/pip.conf":      "[global]\nindex-url = https://me:" + dummy("pip") + "@pypi.test/simple\n",
+		".cargo/config.toml":        "[registries.corp]\ntoken = \"" + dummy("cargo") + "\"\n",
+		".bundle/config":            "---\nBUNDLE_GEMS__TEST: \"me:" + dummy("bundler") + "\"\n",
+		".gemrc":                    ":sources:\n- https://me:" + dummy("gem") + "@gems.test/\n",
+		".m2/settings.xml":          "<settings><server><password>" + dummy("maven") + "</password></server></settings>",
+		".gradle/gradle.properties": "repoPassword=" + dummy("gradle") + "\n",
+		".yarnrc.yml":               "npmRegistries:\n  //npm.test:\n    npmAuthToken: " + dummy("yarn") + "\n",
+		".config/go/env":            "GOPROXY=https://me:" + dummy("go") + "@go.test\nGOFLAGS=" + dummy("flag") + "\n",
+		".nvmrc":                    dummy("version") + "\n",
+	} {
+		w.Write("../home/"+name, content)
+	}
+	w.expect("s", "pip cargo gem maven gradle yarn go", "flag version")
+	if masker, _ := w.load("s"); strings.Contains(masker.Mask("me:"+dummy("bundler")), dummy("bundler")) {
+		t.Error("Bundler's login is not known")
+	}
 }
 
 func TestAHistoryThatCannotBeReadIsTold(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/fspath"
+	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 	"example.com/remit/rawx"
@@ -58,6 +59,12 @@ func lastNamesOf(pattern string) (names []string) {
 
 func (f *finder) isSecret(name string) bool {
 	return f.policy.SecrecyOf(rawx.Resource{Kind: rawx.Path, Name: name, FoldCase: true}) != policy.NotSecret
+}
+
+// isSecretIn takes a path from the top of a work tree. It rules most out quickly.
+func (f *finder) isSecretIn(repo git.Repo, name string) bool {
+	whole := path.Join(repo.Top, name)
+	return slices.ContainsFunc(strings.Split(whole, "/"), f.mayMatch) && f.isSecret(whole)
 }
 
 // roots returns the projects, and then each other outermost file or folder that a pattern starts at.

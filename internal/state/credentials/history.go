@@ -33,9 +33,8 @@ type history struct {
 	isMoot bool
 }
 
-// history returns what the home has cached of a repository, for the patterns that bear on it.
-func (s Sources) history(f *finder, repo git.Repo) history {
-	var key []string
+// keyOf returns the parts of the policy on which the credentials in a repository depend, or nil if it can hold none.
+func (s Sources) keyOf(f *finder, repo git.Repo) (key []string) {
 	for _, pattern := range f.patterns {
 		// A work tree of the agent's may lie inside the main one, and comes and goes.
 		literal, _ := text.SplitGlob(pattern.Glob)
@@ -47,15 +46,21 @@ func (s Sources) history(f *finder, repo git.Repo) history {
 		}
 	}
 	if _, err := os.Lstat(repo.GitDir + "/HEAD"); key == nil || err != nil {
-		return history{isMoot: true}
+		return nil
 	}
 	revealed := slices.DeleteFunc(s.Policy.Listed(func(r policy.Rules) []string { return r.Secrets.Reveal }), func(key string) bool { return !s.Policy.Reveals(key) })
-	h := history{file: newCacheFile(s.Home, "history", slices.Concat([]string{repo.CommonDir}, key, revealed))}
-	if lists := h.file.read(5); lists != nil && len(lists[3])%2 == 0 && len(lists[4]) == 2 {
-		h.watched, h.stamps, h.tips, h.failure = lists[0], lists[1], lists[2], lists[4][0]
-		for pair := range slices.Chunk(lists[3], 2) {
-			h.credentials = append(h.credentials, secret.Credential{Before: pair[0], Value: pair[1]})
-		}
+	return append(key, revealed...)
+}
+
+// history returns what the home has cached of a repository, for the patterns that bear on it.
+func (s Sources) history(f *finder, repo git.Repo) history {
+	key := s.keyOf(f, repo)
+	if key == nil {
+		return history{isMoot: true}
+	}
+	h := history{file: newCacheFile(s.Home, "history", append(key, repo.CommonDir))}
+	if lists := h.file.read(5); lists != nil && len(lists[4]) == 2 {
+		h.watched, h.stamps, h.tips, h.credentials, h.failure = lists[0], lists[1], lists[2], fromPairs(lists[3]), lists[4][0]
 		if h.failure != "" && lists[4][1] != s.Session {
 			h.watched = nil
 		}
@@ -64,11 +69,7 @@ func (s Sources) history(f *finder, repo git.Repo) history {
 }
 
 func (h history) save(session string) error {
-	var pairs []string
-	for _, credential := range h.credentials {
-		pairs = append(pairs, credential.Before, credential.Value)
-	}
-	return h.file.write(h.watched, h.stamps, h.tips, pairs, []string{h.failure, session})
+	return h.file.write(h.watched, h.stamps, h.tips, asPairs(h.credentials), []string{h.failure, session})
 }
 
 func (h history) isCurrent() bool {
@@ -153,8 +154,7 @@ func (h *history) search(f *finder, objects git.Objects) error {
 	versions, err := objects.Versions(ctx, tips, h.tips, func(name string) bool {
 		answer, isKnown := isSecret[name]
 		if !isKnown {
-			whole := path.Join(objects.Repo.Top, name)
-			answer = slices.ContainsFunc(strings.Split(whole, "/"), f.mayMatch) && f.isSecret(whole)
+			answer = f.isSecretIn(objects.Repo, name)
 			isSecret[name] = answer
 		}
 		return answer
