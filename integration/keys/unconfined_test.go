@@ -38,6 +38,18 @@ func TestAnUnconfinedProgramLeavesAlone(t *testing.T) {
 	}
 }
 
+func TestWhatAnUnconfinedProgramDestroysLateCanBeUndone(t *testing.T) {
+	t.Parallel()
+	w := newStubWorld(t)
+	// The pause is longer than the one after which the broker's journal is settled.
+	w.program(w.Home+"/bin/docker", "#!/bin/sh\nsleep 1.3; echo ruined > draft; cat draft")
+	w.Write("draft", "unsaved\n")
+	w.expect("docker compose up", "ruined")
+	if w.Remit("undo"); w.Read("draft") != "unsaved\n" {
+		t.Errorf("the file holds %q", w.Read("draft"))
+	}
+}
+
 func TestAYesReachesAnUnconfinedProgram(t *testing.T) {
 	w := newStubWorld(t)
 	for _, line := range []string{"deploy go staging | cat", "deploy go staging v$(ls | wc -l)"} {

@@ -35,7 +35,7 @@ type runningCall struct {
 	policy  *policy.Policy
 	needs   []policy.Need
 	files   policy.FileAccess
-	// parent is the call whose stub asked for this one, which shares its journal and its notes.
+	// parent is the call whose stub asked for this one, which shares its notes, and under the broker its journal.
 	parent *runningCall
 	// unconfined are the commands of its text that get the user's keys, and env is what it was started with.
 	unconfined []policy.Command
@@ -105,7 +105,9 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 	s, p := c.session, used.policy
 	c.call, c.policy, c.runsCode, c.known = call, p, prepared.view.Call.RunsCode, s.knownTo(used)
 	if c.parent != nil {
-		c.journal = c.parent.journal
+		if c.journal = c.parent.journal; !HasBroker() {
+			c.journal = c.journal.Sibling()
+		}
 	} else {
 		s.keys.follow(p, call.Env)
 		if s.client == nil {
@@ -175,7 +177,7 @@ func (c *runningCall) launch(used policyInUse, call Call, prepared preparation, 
 		}
 		c.Listener.Close()
 		stopFollowing()
-		c.settle()
+		c.settle(c.journal)
 		s.views.release(found, in)
 	})
 	return nil
@@ -199,7 +201,7 @@ func (s *session) wait(c *runningCall) (int, error) {
 	if c.broker != nil {
 		c.broker.EndCall()
 	}
-	c.settle()
+	c.settle(c.journal)
 	c.tellOfStandIns(exit.StandIns, exit.Code)
 	c.mutex.Lock()
 	c.stderr = nil
@@ -216,8 +218,8 @@ func (s *session) wait(c *runningCall) (int, error) {
 	return exit.Code, err
 }
 
-func (c *runningCall) settle() {
-	if err := c.journal.Settle(); err != nil {
+func (c *runningCall) settle(journal *undo.Journal) {
+	if err := journal.Settle(); err != nil {
 		c.Tell("the record for `remit undo` is incomplete: " + err.Error())
 	}
 }

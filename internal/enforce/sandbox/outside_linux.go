@@ -20,10 +20,11 @@ import (
 // outside runs the program out of the sandbox. A git that it starts is a stub, and comes back in.
 func (run *programRun) outside(needs []policy.Need) (int, error) {
 	c := run.parent
-	if err := c.journal.KeepNamed(needs); err != nil {
+	journal := c.journal.Sibling()
+	if err := journal.KeepNamed(needs); err != nil {
 		return 0, err
 	}
-	defer c.settle()
+	defer c.settle(journal)
 	folder, err := jail.NewTempFolder(c.session.stateFolder)
 	if err != nil {
 		return 0, err

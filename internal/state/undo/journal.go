@@ -36,6 +36,8 @@ type Journal struct {
 	call    Call
 	start   func() int64
 	isNamed bool
+	// keptAt is when this process kept the files of a call that no broker watches, if it did.
+	keptAt time.Time
 
 	// folder is empty until the first change, and file is nil while nothing is being changed.
 	folder string

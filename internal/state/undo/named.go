@@ -28,6 +28,13 @@ const (
 	unsavedBytes = 64 << 20
 )
 
+// longestWait is how long a client waits for a call. One that takes longer runs in the background, while the person works on.
+const longestWait = 10 * time.Minute
+
+// Sibling begins another journal of the same call, for a program in it that no broker watches.
+// A journal's unchanged copies go when it is settled, so it must not be settled before that program has ended.
+func (j *Journal) Sibling() *Journal { return j.session.Begin(j.call) }
+
 // HasFilesToKeep reports whether [Journal.KeepNamed] may find any for a call.
 func HasFilesToKeep(needs []policy.Need) bool {
 	return policy.Has(needs, isChange) || policy.Has(needs, mayChangeAny) || policy.Has(needs, func(need policy.CommandNeed) bool { return need.Unsaved != nil })
@@ -52,7 +59,7 @@ func (j *Journal) KeepNamed(needs []policy.Need) error {
 		}
 	}
 	return j.transact(func(b *batch) error {
-		j.isNamed = true
+		j.isNamed, j.keptAt = true, time.Now()
 		k := keeper{batch: b, deadline: time.Now().Add(keepTime)}
 		defer k.folders.close()
 		for _, need := range changes {

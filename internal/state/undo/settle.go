@@ -70,13 +70,16 @@ func (j *Journal) settle() error {
 			j.session.noteLink(after.inode(), name)
 		}
 		l := line{Time: time.Now().UnixNano(), Name: raw(name), After: &after}
-		if isOpen {
+		switch {
+		case isOpen:
 			// Its writer needs no further call to change it, and may be killed with the session.
 			if stillOpen[name] = true; look.expectsWriters {
 				l.After, l.Again = nil, true
 			}
-		} else if isUnchanged(name, j.stateBefore(name), after) {
+		case isUnchanged(name, j.stateBefore(name), after):
 			l.After, l.Unchanged = nil, true
+		case !j.keptAt.IsZero() && time.Since(j.keptAt) > longestWait:
+			continue // The change may be the person's.
 		}
 		lines = append(lines, l)
 	}

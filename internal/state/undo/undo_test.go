@@ -394,6 +394,22 @@ func TestUnsavedWorkOutlivesAScriptThatNoBrokerWatches(t *testing.T) {
 	}
 }
 
+func TestAChangeDuringAVeryLongCallMayBeThePersons(t *testing.T) {
+	for took, want := range map[time.Duration]string{time.Minute: "", time.Hour: EndUnseen} {
+		w := newWorld(t, "edited", "removed")
+		id := w.call(func() error {
+			err := w.journal.KeepNamed([]policy.Need{policy.Access(rawx.Action, rawx.Resource{Kind: rawx.Path, Name: w.project})})
+			w.journal.keptAt = time.Now().Add(-took)
+			w.put("edited", "someone's")
+			return errors.Join(err, os.Remove(w.path("removed")))
+		})
+		_, left := w.undo(Options{}, id)
+		if _, err := os.Stat(w.path("removed")); err != nil || left["edited"] != want {
+			t.Errorf("after %v: %v, and left alone: %v", took, err, left)
+		}
+	}
+}
+
 func TestPruningDropsTheAgentsOwnWorkFirstAndThenTheOldest(t *testing.T) {
 	w := newWorld(t, "old", "new", "mov")
 	root, size := filepath.Join(w.home, Folder), int64(len("first old"))
