@@ -313,6 +313,7 @@ func TestUndoSparesLaterWorkInARepository(t *testing.T) {
 					w.put("a", "second")
 					w.commitAll()
 				})
+				time.Sleep(2 * clockTick) // The times of files lag the clock.
 				w.git(later...)
 				ref := map[string]string{"commit": "main", "branch": "person"}[later[0]]
 				want := w.git("rev-parse", ref)
