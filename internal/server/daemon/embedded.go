@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -66,7 +67,7 @@ func (d *daemon) embed(ctx context.Context, connect []nats.Option) (_ *broker, e
 	return b, err
 }
 
-// serverOptions lets a client with no credentials hear denials, and only on loopback.
+// serverOptions takes a client with no credentials only on loopback.
 func (d *daemon) serverOptions() (*server.Options, error) {
 	host, port, err := splitAddress(d.options.NATS)
 	if err != nil {
@@ -78,17 +79,12 @@ func (d *daemon) serverOptions() (*server.Options, error) {
 	options := &server.Options{
 		ServerName: "remit", Host: host, Port: port, NoSigs: true,
 		JetStream: true, StoreDir: file(d.governor.Home(), "nats"), JetStreamMaxMemory: 16 << 20, DisableJetStreamBanner: true,
-		Users: []*server.User{{Username: natsUser, Password: d.token}},
 	}
-	if !egress.IsLoopback(host) {
+	admission := &admission{token: d.token, isOnLoopback: egress.IsLoopback(host), user: os.Geteuid()}
+	if options.CustomClientAuthentication = admission; !admission.isOnLoopback {
 		options.TLSConfig, err = d.options.tlsConfig()
 		return options, err
 	}
-	options.NoAuthUser = "anonymous"
-	options.Users = append(options.Users, &server.User{Username: options.NoAuthUser, Permissions: &server.Permissions{
-		Publish:   &server.SubjectPermission{Deny: []string{">"}},
-		Subscribe: &server.SubjectPermission{Allow: []string{events.DeniedSubject}},
-	}})
 	return options, nil
 }
 
@@ -101,9 +97,7 @@ type serverLogger struct {
 func (serverLogger) Noticef(string, ...any) {}
 func (serverLogger) Debugf(string, ...any)  {}
 func (serverLogger) Tracef(string, ...any)  {}
-
-// Warnf is silent because the server warns at each start that the token is not hashed.
-func (serverLogger) Warnf(string, ...any) {}
+func (serverLogger) Warnf(string, ...any)   {}
 
 func (l serverLogger) Errorf(format string, args ...any) {
 	l.logger.Warn("NATS server", "said", fmt.Sprintf(format, args...))
