@@ -59,8 +59,10 @@ func (a *app) retainAudit(retention audit.Retention) error {
 	return emit(a, retention)
 }
 
+var sizeUnits = [...]string{"KB", "MB", "GB"}
+
 func parseSize(written string) (int64, error) {
-	for i, unit := range []string{"KB", "MB", "GB"} {
+	for i, unit := range sizeUnits {
 		digits, hasUnit := strings.CutSuffix(strings.ToUpper(written), unit)
 		if count, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 31); hasUnit && err == nil && count > 0 {
 			return int64(count) << (10 * (i + 1)), nil
@@ -78,7 +80,11 @@ func describeRetention(r audit.Retention) string {
 		bounds = append(bounds, fmt.Sprintf("the last %.4g day(s)", r.Age.Hours()/24))
 	}
 	if r.Size > 0 {
-		bounds = append(bounds, fmt.Sprintf("at most %.6g MB", float64(r.Size)/(1<<20)))
+		unit := 0
+		for r.Size >>= 10; r.Size%1024 == 0 && unit < len(sizeUnits)-1; r.Size >>= 10 {
+			unit++
+		}
+		bounds = append(bounds, fmt.Sprintf("at most %d %s", r.Size, sizeUnits[unit]))
 	}
 	if bounds == nil {
 		return "every entry"

@@ -108,6 +108,10 @@ func (g *Governor) UpdateAt(point audit.Point, change func(*store.Tx) (descripti
 		if err != nil || description == "" {
 			return err
 		}
-		return g.log.Append(g.withoutKnown(&audit.Entry{Point: point, Agent: g.Actor, Change: description}, Request{}, nil))
+		if err := g.log.Append(g.withoutKnown(&audit.Entry{Point: point, Agent: g.Actor, Change: description}, Request{}, nil)); err != nil {
+			return err
+		}
+		// The commit will outlast a loss of power, so its line must too.
+		return g.log.Sync()
 	})
 }

@@ -42,7 +42,7 @@ func (g *Governor) EnforceAll(requests ...Request) ([]Ruling, error) {
 		entries[i] = g.withoutKnown(request.entry(rulings[i]), request, rulings[i].policy)
 		// No approval can be made from such a line, and the line of a lasting yes would spell the name out.
 		if !rulings[i].Verdict.Passes() && entries[i].AsLogged().HidesAName() {
-			rulings[i].takesNoApproval, rulings[i].Lasting = true, policy.Leave{}
+			rulings[i].hidesAName, rulings[i].Lasting = true, policy.Leave{}
 		}
 	}
 	if len(requests) == 1 && requests[0].LogsAtStart && rulings[0].Verdict.Passes() && rulings[0].Approval == "" {

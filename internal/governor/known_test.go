@@ -66,6 +66,9 @@ func TestNoLineHoldsAKnownValue(t *testing.T) {
 			if expectMasked(t); strings.Contains(strings.ToLower(strings.Join(ruling.Lasting.Describe(), " ")), "zebra") {
 				t.Errorf("a yes would log %v", ruling.Lasting)
 			}
+			if record, _ := w.Log().Find(ruling.ID); record.HidesAName() && strings.Contains(ruling.Question(), "remit approve") {
+				t.Errorf("the prompt offers what would be refused: %s", ruling.Question())
+			}
 			_ = w.LogFailure(request, errors.New("cannot open "+value))
 			expectMasked(t)
 		})

@@ -125,7 +125,7 @@ func (r Ruling) Question() string {
 	} else {
 		lines = append(lines, text.Printable("For the rest of this session, a yes also lets it "+strings.Join(r.Lasting.Describe(), "; ")+"."))
 	}
-	if r.ID != "" && slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return o.Fix != "" }) {
+	if r.ID != "" && !r.hidesAName && slices.ContainsFunc(r.Objections, func(o policy.Objection) bool { return o.Fix != "" }) {
 		lines = append(lines, "To permit this for good: remit approve "+r.ID)
 	}
 	if notice := (Ruling{DriftedFile: r.DriftedFile}).Explain(); notice != "" {

@@ -43,6 +43,8 @@ type Ruling struct {
 	policy *policy.Policy
 	// takesNoApproval is set if no one-time approval would let the call through.
 	takesNoApproval bool
+	// hidesAName is set if the log masks a name that the call needs, so that `remit approve` refuses its line.
+	hidesAName bool
 }
 
 // IsApprovable reports whether the call is stopped, and a person's yes would let it through.
@@ -101,7 +103,7 @@ func (r Ruling) Explain() string {
 	if len(fixes) > 0 && !slices.ContainsFunc(r.Objections, policy.Objection.IsFinal) {
 		lines = append(append(lines, "The person in charge can permit this with:"), fixes...)
 	}
-	if r.ID != "" && r.Verdict == policy.Deny && r.IsApprovable() && !r.takesNoApproval {
+	if r.ID != "" && r.Verdict == policy.Deny && r.IsApprovable() && !r.takesNoApproval && !r.hidesAName {
 		lines = append(lines, "The person in charge can let this one call through with: remit approve "+r.ID+" --once")
 	}
 	if r.DriftedFile != "" {

@@ -40,6 +40,16 @@ func (l *Log) Close() error {
 	return l.closeFile()
 }
 
+// Sync flushes to disk what this process last appended.
+func (l *Log) Sync() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == nil {
+		return nil
+	}
+	return l.file.Sync()
+}
+
 func (l *Log) closeFile() error {
 	file := l.file
 	if file == nil {
