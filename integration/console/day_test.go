@@ -122,7 +122,7 @@ func TestSearchKeysReloadAndANarrowWindow(t *testing.T) {
 	b.sees("#detail .words", "cp")
 	b.expect(`(([from, to]) => from.getBoundingClientRect().x < to.getBoundingClientRect().x)(document.querySelectorAll("#rows code bdi"))`)
 
-	b.do(chromedp.EmulateViewport(600, 700), chromedp.Reload())
+	b.do(chromedp.EmulateViewport(600, 500), chromedp.Reload())
 	b.sees("#rows li:only-child", "cp")
 	b.sees("#detail .words", "cp")
 	b.expect(`document.querySelector("#detail .words").getBoundingClientRect().bottom < innerHeight`)
