@@ -17,6 +17,8 @@ import (
 const (
 	// knownLifetime spares a proxy or a server the reading of files for each request.
 	knownLifetime = time.Second
+	// walkPatience keeps a policy that grants a whole disk from holding up a call.
+	walkPatience = 250 * time.Millisecond
 	// failurePatience leaves the hook time to log a call whose store does not answer.
 	failurePatience = 500 * time.Millisecond
 )
@@ -54,7 +56,7 @@ func (g *Governor) withoutKnown(entry *audit.Entry, request Request, p *policy.P
 	if p == nil && request.Agent != "" {
 		p, err = g.PolicyFor(Request{Agent: request.Agent, Subagent: request.Subagent, Getenv: os.Getenv})
 	}
-	known = learnKnown(credentials.Sources{Home: g.home, Policy: p, Session: request.Session, Dir: entry.Dir, Env: os.Environ()})
+	known = learnKnown(credentials.Sources{Home: g.home, Policy: p, Session: request.Session, Dir: entry.Dir, Env: os.Environ(), Patience: walkPatience})
 	// Elsewhere an unknown agent simply has no secret files. A client's has, under its right name.
 	if err != nil && (request.isFromClient() || !errors.Is(err, ErrUnknownAgent)) {
 		return entry.WithoutInput().Without(known)

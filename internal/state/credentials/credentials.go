@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"example.com/remit/internal/git"
 	"example.com/remit/internal/policy"
@@ -30,6 +31,8 @@ type Sources struct {
 	// Dir is where the call runs, and Env its environment.
 	Dir string
 	Env []string
+	// Patience, if set, cuts a walk short. The files that it did not reach count only if a whole walk has found them.
+	Patience time.Duration
 }
 
 func (s Sources) getenv(name string) string {

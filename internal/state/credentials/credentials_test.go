@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/remit/internal/governor/governortest"
 	"example.com/remit/internal/policy/secret"
@@ -181,5 +182,22 @@ func TestADamagedCacheIsMadeAgain(t *testing.T) {
 	}
 	if w.expect("s", "old new", ""); w.searches != 2 {
 		t.Errorf("%d searches", w.searches)
+	}
+}
+
+func TestAWalkThatIsCutShortHidesNothingFromAWholeOne(t *testing.T) {
+	w := newWorld(t)
+	w.Write("a/b/.env", "TOKEN="+dummy("nested"))
+	p, err := w.Policy("dev")
+	if err != nil {
+		t.Fatal(err)
+	}
+	hurried := credentials.Sources{Home: w.Home(), Policy: p, Session: "s", Dir: w.Project, Patience: time.Nanosecond}
+	if known := hurried.InFiles(); len(known) != 0 {
+		t.Errorf("the walk went on, and found %v", known)
+	}
+	w.expect("s", "nested", "")
+	if hurried.Session = "later"; len(hurried.InFiles()) == 0 {
+		t.Error("what the whole walk found does not count")
 	}
 }

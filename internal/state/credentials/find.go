@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/fspath"
@@ -89,13 +90,17 @@ func (f *finder) roots() []string {
 type walk struct {
 	*finder
 	left int
+	// deadline, if set, ends it, and isCut says that it did.
+	deadline time.Time
+	isCut    bool
 	// files are the secret ones, and tops the folders that hold a .git.
 	files, tops []string
 }
 
 // visit lists a folder, and with isDeep all below it but other people's packages and what a build made.
 func (w *walk) visit(folder string, isSecret, isDeep bool) {
-	if folder == "/proc" || folder == "/sys" || folder == "/dev" || w.left <= 0 {
+	w.isCut = w.isCut || !w.deadline.IsZero() && time.Now().After(w.deadline)
+	if folder == "/proc" || folder == "/sys" || folder == "/dev" || w.left <= 0 || w.isCut {
 		return
 	}
 	entries := list(folder)

@@ -37,25 +37,54 @@ func (s Sources) index(f *finder) index {
 	for _, pattern := range f.patterns {
 		key = append(key, pattern.Glob)
 	}
-	file := newCacheFile(s.Home, "files", slices.Concat(key, s.Policy.Projects()))
-	var old index
-	if lists := file.read(5); lists != nil && len(lists[0]) == 2 {
-		old = index{parseTime(lists[0][0]), parseTime(lists[0][1]), lists[1], lists[2], lists[3], lists[4]}
-	}
-	if now := time.Now(); slices.Contains(old.sessions, s.Session) && now.After(old.made) && now.Before(old.expires) {
+	key = slices.Concat(key, s.Policy.Projects())
+	file, partFile := newCacheFile(s.Home, "files", key), newCacheFile(s.Home, "some-files", key)
+	old := readIndex(file)
+	if slices.Contains(old.sessions, s.Session) && old.isCurrent() {
 		return old
 	}
-	made := s.walk(f)
+	if s.Patience > 0 {
+		if part := readIndex(partFile); part.isCurrent() {
+			return part.with(old)
+		}
+	}
+	made, isCut := s.walk(f)
+	if isCut {
+		made.write(partFile)
+		return made.with(old)
+	}
 	others := slices.DeleteFunc(old.sessions, func(session string) bool { return session == s.Session })
 	made.sessions = slices.Concat(others[max(0, len(others)-mostSessions):], []string{s.Session})
-	// Without it the next call is slower, and no less right.
-	_ = file.write([]string{formatTime(made.made), formatTime(made.expires)}, made.sessions, made.files, made.folders, made.tops)
+	made.write(file)
 	file.pruneOthers()
 	return made
 }
 
-func (s Sources) walk(f *finder) index {
+func readIndex(file cacheFile) index {
+	if lists := file.read(5); lists != nil && len(lists[0]) == 2 {
+		return index{parseTime(lists[0][0]), parseTime(lists[0][1]), lists[1], lists[2], lists[3], lists[4]}
+	}
+	return index{}
+}
+
+// write may fail: the next call is then slower, and no less right.
+func (i index) write(file cacheFile) {
+	_ = file.write([]string{formatTime(i.made), formatTime(i.expires)}, i.sessions, i.files, i.folders, i.tops)
+}
+
+func (i index) isCurrent() bool { return time.Now().After(i.made) && time.Now().Before(i.expires) }
+
+// with adds what another walk found.
+func (i index) with(other index) index {
+	i.files, i.folders, i.tops = append(i.files, other.files...), append(i.folders, other.folders...), append(i.tops, other.tops...)
+	return i
+}
+
+func (s Sources) walk(f *finder) (made index, isCut bool) {
 	made, w := index{made: time.Now().Add(-clockSlack)}, walk{finder: f, left: mostEntries}
+	if s.Patience > 0 {
+		w.deadline = time.Now().Add(s.Patience)
+	}
 	isInProject := func(name string) bool {
 		return slices.ContainsFunc(s.Policy.Projects(), func(project string) bool { return fspath.Within(project, name) })
 	}
@@ -82,7 +111,7 @@ func (s Sources) walk(f *finder) index {
 	slices.Sort(made.folders)
 	made.folders = slices.Compact(made.folders)
 	made.expires = time.Now().Add(max(indexLifetime, lifetimeInWalks*(time.Since(made.made)-clockSlack)))
-	return made
+	return made, w.isCut
 }
 
 // currentFiles adds the secret files of the call's own folder, and of each known folder that has changed since the walk.
