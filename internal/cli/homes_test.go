@@ -87,7 +87,7 @@ func TestHomeOfTheThirdFormat(t *testing.T) {
 func TestHomeOfTheFourthFormat(t *testing.T) {
 	useHome(t, "4", []homeStep{
 		{"remit audit verify", "Entries: 6"},
-		{"remit audit retain", "1024 MB"},
+		{"remit audit retain", "1 GB"},
 		{"remit approve --list", "read from wiki.example"},
 		{"remit grants list", "acme/shop"},
 		{"remit check --agent dev --url https://api.example/v1/orders --needs read", "ALLOWED"},
