@@ -20,7 +20,9 @@ type line struct {
 	// Projects, beside Call, are the folders that the journal covers.
 	Projects []string `json:"projects,omitempty"`
 	// Named is set beside Call where the files were kept before the call started, which it may never have done.
-	Named  bool   `json:"named,omitempty"`
+	Named bool `json:"named,omitempty"`
+	// KeptAt, beside Call, is the journal's keptAt.
+	KeptAt int64  `json:"kept_at,omitempty"`
 	Name   raw    `json:"name,omitempty"`
 	Before *State `json:"before,omitempty"`
 	After  *State `json:"after,omitempty"`
@@ -36,8 +38,8 @@ type Journal struct {
 	call    Call
 	start   func() int64
 	isNamed bool
-	// keptAt is when this process kept the files of a call that no broker watches, if it did.
-	keptAt time.Time
+	// keptAt is when unsaved work was kept for a call that runs code, if it was.
+	keptAt int64
 
 	// folder is empty until the first change, and file is nil while nothing is being changed.
 	folder string
@@ -77,7 +79,7 @@ func (j *Journal) open() (err error) {
 		return err
 	}
 	if j.size == 0 {
-		if err = j.append([]line{{Time: time.Now().UnixNano(), Call: &j.call, Projects: j.session.scope.projects, Named: j.isNamed}}); err != nil {
+		if err = j.append([]line{{Time: time.Now().UnixNano(), Call: &j.call, Projects: j.session.scope.projects, Named: j.isNamed, KeptAt: j.keptAt}}); err != nil {
 			return errors.Join(err, j.close())
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
@@ -58,8 +59,11 @@ func (j *Journal) KeepNamed(needs []policy.Need) error {
 			changes = append(changes, policy.Access(rawx.Write, rawx.Resource{Kind: rawx.Path, Name: name}))
 		}
 	}
+	runsCode := policy.Has(needs, mayChangeAny)
 	return j.transact(func(b *batch) error {
-		j.isNamed, j.keptAt = true, time.Now()
+		if j.isNamed = true; runsCode {
+			j.keptAt = time.Now().UnixNano()
+		}
 		k := keeper{batch: b, deadline: time.Now().Add(keepTime)}
 		defer k.folders.close()
 		for _, need := range changes {
@@ -72,7 +76,7 @@ func (j *Journal) KeepNamed(needs []policy.Need) error {
 				return k.err
 			}
 		}
-		if policy.Has(needs, mayChangeAny) {
+		if runsCode {
 			for _, project := range j.session.scope.projects {
 				k.keepUnsaved(project)
 			}
@@ -128,11 +132,27 @@ func (k *keeper) keepUnsaved(project string) {
 	files := search.Unsaved(project, func(folder string) bool { return !k.excludes(folder) }, deadline)
 	room := int64(unsavedBytes)
 	for _, file := range files[:min(len(files), unsavedFiles)] {
-		if file.Size <= room && time.Now().Before(k.deadline) {
+		if file.Size <= room && time.Now().Before(k.deadline) && k.isAtRest(file.Name) {
 			room -= file.Size
 			k.keepName(file.Name, mayChange)
 		}
 	}
+}
+
+// isAtRest reports whether a file can be read, and no program is writing it. The changes to a
+// running server's database or log are not the call's, and a file that the call does not name must not stop it.
+func (k *keeper) isAtRest(name string) bool {
+	e, err := k.folders.entry(name)
+	if err != nil {
+		return false
+	}
+	file, err := e.open(&State{Mode: unix.S_IFREG})
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	hasWriter, _ := findWriter(file) // Where the system cannot tell, the file is kept.
+	return !hasWriter
 }
 
 // noteNewTrees notes all that is in the folders which the call has made, since its needs may name only their tops.
@@ -153,18 +173,15 @@ func (j *Journal) noteNewTrees(folders *cursor) error {
 }
 
 // Suspend leaves it to another process to settle the journal, by [Resume] with the same key.
+// An earlier call with that key stays unsettled: its end was not seen, and what has changed since may be the person's work.
 func (j *Journal) Suspend(key string) error {
 	j.session.mutex.Lock()
 	defer j.session.mutex.Unlock()
+	note := j.session.suspended(j.call.Session, key)
 	if delete(j.session.unsettled, j); j.folder == "" {
-		return nil
+		return ignoreAbsent(os.Remove(note))
 	}
-	list, err := os.OpenFile(j.session.suspended(j.call.Session, key), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err == nil {
-		_, err = list.WriteString(filepath.Base(j.folder) + "\n")
-		err = errors.Join(err, list.Close())
-	}
-	return errors.Join(err, j.close())
+	return errors.Join(os.WriteFile(note, []byte(filepath.Base(j.folder)), 0o600), j.close())
 }
 
 func (s *Session) suspended(session, key string) string {
@@ -172,19 +189,16 @@ func (s *Session) suspended(session, key string) string {
 	return filepath.Join(s.folderOf(session), "suspended-"+hex.EncodeToString(sum[:8]))
 }
 
-// Resume settles the journals of a client's session that were suspended with a key, if there are any.
+// Resume settles the journal of a client's session that was last suspended with a key, if there is one.
 func Resume(home, session, key string) error {
 	s := NewSession(home, nil)
-	list, err := os.ReadFile(s.suspended(session, key))
+	note := s.suspended(session, key)
+	name, err := os.ReadFile(note)
 	if err != nil {
 		return ignoreAbsent(err)
 	}
-	err = os.Remove(s.suspended(session, key))
-	for name := range strings.FieldsSeq(string(list)) {
-		j := s.Begin(Call{Session: session})
-		err = errors.Join(err, j.reopen(filepath.Join(s.folderOf(session), name)), j.Settle())
-	}
-	return err
+	j := s.Begin(Call{Session: session})
+	return errors.Join(os.Remove(note), j.reopen(filepath.Join(s.folderOf(session), string(name))), j.Settle())
 }
 
 func (j *Journal) reopen(folder string) error {
@@ -196,7 +210,7 @@ func (j *Journal) reopen(folder string) error {
 	b := &batch{Journal: j}
 	err = readJournal(folder, func(l line) bool {
 		if l.Call != nil {
-			j.session.scope.projects = l.Projects
+			j.session.scope.projects, j.keptAt = l.Projects, l.KeptAt
 		} else if l.Before != nil {
 			b.note(string(l.Name), l.Before)
 			b.names, j.kept = append(b.names, string(l.Name)), j.kept+l.Before.Size

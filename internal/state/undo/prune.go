@@ -94,7 +94,8 @@ func makeRoom(root string, room int64) error {
 				if kept.Copy != "" || kept.Omitted == Spoilt {
 					after, earlier := left[kept.version()], unsettled[name]
 					isOnlyMoved := after.Digest != "" && after.Digest == kept.digest(name)
-					isSpare := isOnlyMoved || written[kept.sizedFile()] || earlier != nil && earlier.left(name, kept)
+					now, _ := statPath(name) // A call whose end was not seen still has its copies of the files that it left alone.
+					isSpare := isOnlyMoved || !s.isSettled && kept.isUntouched(now) || written[kept.sizedFile()] || earlier != nil && earlier.left(name, kept)
 					copies = append(copies, keptCopy{path: s.before.Copy, size: kept.Size, call: i, isSpare: isSpare})
 					room -= kept.Size
 				}

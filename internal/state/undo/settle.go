@@ -20,7 +20,8 @@ func (j *Journal) Settle() error {
 		j.session.mutex.Unlock()
 		return nil
 	}
-	kept, err := j.kept, j.settle()
+	err := j.settle()
+	kept := max(j.kept, 0)
 	j.kept = 0
 	j.session.mutex.Unlock()
 	return errors.Join(err, pruneIfDue(j.session.root, kept))
@@ -59,6 +60,10 @@ func (j *Journal) settle() error {
 	var lines []line
 	stillOpen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(j.touched)) {
+		if j.isPlainlyUntouched(name) {
+			lines = append(lines, line{Time: time.Now().UnixNano(), Name: raw(name), Unchanged: true})
+			continue
+		}
 		after, isOpen, err := look.observe(name)
 		if err != nil {
 			continue // Its state after the call stays unknown.
@@ -78,7 +83,7 @@ func (j *Journal) settle() error {
 			}
 		case isUnchanged(name, j.stateBefore(name), after):
 			l.After, l.Unchanged = nil, true
-		case !j.keptAt.IsZero() && time.Since(j.keptAt) > longestWait:
+		case j.keptAt != 0 && time.Since(time.Unix(0, j.keptAt)) > longestWait:
 			continue // The change may be the person's.
 		}
 		lines = append(lines, l)
@@ -91,8 +96,9 @@ func (j *Journal) settle() error {
 	}
 	for _, l := range lines {
 		if name := string(l.Name); l.Unchanged {
-			if kept := j.stateBefore(name).Copy; kept != "" {
-				_ = os.Remove(kept) // It goes with the journal otherwise.
+			if kept := j.stateBefore(name); kept.Copy != "" {
+				_ = os.Remove(kept.Copy) // It goes with the journal otherwise.
+				j.kept -= kept.Size
 			}
 			delete(j.before, name)
 		} else if !stillOpen[name] {
@@ -108,6 +114,20 @@ func (j *Journal) settle() error {
 		j.folder, j.size = "", 0
 	}
 	return err
+}
+
+// coarsestTick is the longest that a file system's times stand still.
+const coarsestTick = 2 * time.Second
+
+// isPlainlyUntouched spares the reading of unsaved files and their copies, of which a call changes few.
+// A change to a file that had changed just before it was kept may not show in its stamp.
+func (j *Journal) isPlainlyUntouched(name string) bool {
+	before := j.before[name]
+	if before == nil || !before.IsFile() || before.Changed > j.keptAt-int64(coarsestTick) {
+		return false
+	}
+	now, err := statPath(name)
+	return err == nil && before.isUntouched(now)
 }
 
 // isUnchanged does not go by a file's time of modification alone, which a program can set.

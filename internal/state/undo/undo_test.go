@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -395,20 +396,76 @@ func TestUnsavedWorkOutlivesAScriptThatNoBrokerWatches(t *testing.T) {
 	}
 }
 
+// keepForCode begins a call that runs code, and that no broker watches.
+func (w *world) keepForCode() (id string) {
+	id = w.begin()
+	w.must(w.journal.KeepNamed([]policy.Need{policy.Access(rawx.Action, rawx.Resource{Kind: rawx.Path, Name: w.project})}))
+	return id
+}
+
 func TestAChangeDuringAVeryLongCallMayBeThePersons(t *testing.T) {
 	for took, want := range map[time.Duration]string{time.Minute: "", time.Hour: EndUnseen} {
 		w := newWorld(t, "edited", "removed")
-		id := w.call(func() error {
-			err := w.journal.KeepNamed([]policy.Need{policy.Access(rawx.Action, rawx.Resource{Kind: rawx.Path, Name: w.project})})
-			w.journal.keptAt = time.Now().Add(-took)
-			w.put("edited", "someone's")
-			return errors.Join(err, os.Remove(w.path("removed")))
-		})
+		id := w.begin()
+		w.journal.keptAt = time.Now().Add(-took).UnixNano()
+		w.must(w.journal.KeepNamed([]policy.Need{policy.AccessNeed{Capabilities: rawx.Write, Resource: rawx.Resource{Kind: rawx.Path, Name: w.project}, Tree: &policy.Tree{}}}))
+		w.must(w.journal.Suspend("make"))
+		w.put("edited", "someone's")
+		w.must(errors.Join(os.Remove(w.path("removed")), Resume(w.home, w.journal.call.Session, "make")))
 		_, left := w.undo(Options{}, id)
 		if _, err := os.Stat(w.path("removed")); err != nil || left["edited"] != want {
 			t.Errorf("after %v: %v, and left alone: %v", took, err, left)
 		}
 	}
+}
+
+func TestTheEndOfACallIsNotThatOfAnEarlierOneWithTheSameText(t *testing.T) {
+	w := newWorld(t, "draft")
+	interrupted := w.keepForCode()
+	w.must(w.journal.Suspend("make"))
+	w.put("draft", "the person's")
+	w.keepForCode()
+	w.must(errors.Join(w.journal.Suspend("make"), Resume(w.home, w.journal.call.Session, "make")))
+	if _, left := w.undo(Options{}, interrupted); left["draft"] != EndUnseen || w.read("draft") != "the person's" {
+		t.Errorf("the file holds %q", w.read("draft"))
+	}
+}
+
+func TestOtherProgramsFilesNeitherStopACallNorCountAsItsWork(t *testing.T) {
+	w := newWorld(t, "closed", "server.db", "draft")
+	w.must(os.Chmod(w.path("closed"), 0))
+	database, err := os.OpenFile(w.path("server.db"), os.O_WRONLY|os.O_APPEND, 0)
+	w.must(err)
+	defer database.Close()
+	id := w.keepForCode()
+	_, err = database.WriteString("a row")
+	w.put("draft", "the script's")
+	w.must(errors.Join(err, w.journal.Settle()))
+	if changed := w.changed(id); !slices.Equal(changed, []string{"draft"}) && runtime.GOOS == "linux" {
+		t.Errorf("the call changed %q", changed)
+	}
+}
+
+func TestAChangeThatKeepsSizeAndTimeIsSeenInAnOldFile(t *testing.T) {
+	w := newWorld(t, "edited", "untouched")
+	info, err := os.Stat(w.path("edited"))
+	id := w.keepForCode()
+	w.journal.keptAt += int64(2 * coarsestTick)
+	time.Sleep(2 * clockTick)
+	w.put("edited", "other edited")
+	w.must(errors.Join(err, os.Chtimes(w.path("edited"), time.Time{}, info.ModTime()), w.journal.Settle()))
+	if copies, _ := filepath.Glob(w.journal.pathOf("[0-9]*")); len(copies) != 1 || !slices.Equal(w.changed(id), []string{"edited"}) {
+		t.Errorf("the call changed %q, and has the copies %q", w.changed(id), copies)
+	}
+}
+
+func TestCopiesOfUntouchedFilesDoNotPushOutLostWork(t *testing.T) {
+	w := newWorld(t, "old", "new")
+	before := w.tree()
+	id := w.call(func() error { return w.remove("old") })
+	w.keepForCode()
+	w.must(errors.Join(w.journal.Suspend("in the background"), prune(filepath.Join(w.home, Folder), time.Time{}, int64(len("first old")))))
+	w.undoTo(before, id)
 }
 
 func TestPruningDropsTheAgentsOwnWorkFirstAndThenTheOldest(t *testing.T) {
