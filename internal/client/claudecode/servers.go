@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/git"
@@ -73,6 +74,15 @@ func (p *projectServers) sharedRemote(name string) *settings.Remote {
 	return remote
 }
 
+// isOfAnotherWorktree reports whether an override is for a server that only another checkout has. They all share the own list.
+func (p *projectServers) isOfAnotherWorktree(name string) bool {
+	repo, isFound := git.Find(p.dir)
+	return isFound && p.hasOverride(name) && p.shared.Find(serversMember, name) == nil && slices.ContainsFunc(repo.Siblings(), func(top string) bool {
+		shared, err := settings.Load(filepath.Join(top, strings.TrimPrefix(p.dir, repo.Top), sharedServers), settings.Dialect{BOM: true})
+		return err == nil && settings.RemoteOf(shared.Find(serversMember, name)) != nil
+	})
+}
+
 func (f sharedFile) Servers() (servers []settings.Server) {
 	for _, server := range f.ServerFile.Servers() {
 		if server.Remote == nil {
@@ -93,7 +103,7 @@ func (f sharedFile) WrapRemote(name, program string, arguments []string) error {
 func (f sharedFile) Save() error { return errors.Join(f.shared.Save(), f.state.Save()) }
 
 func (l ownList) Servers() []settings.Server {
-	servers := l.ServerFile.Servers()
+	servers := slices.DeleteFunc(l.ServerFile.Servers(), func(server settings.Server) bool { return l.isOfAnotherWorktree(server.Name) })
 	for i, server := range servers {
 		if l.hasOverride(server.Name) {
 			servers[i].Remote, servers[i].IsOverridable = l.sharedRemote(server.Name), true

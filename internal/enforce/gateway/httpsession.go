@@ -197,10 +197,10 @@ func (s *httpSession) send(ctx context.Context, method string, body []byte, head
 	return (&http.Client{Transport: s.remote}).Do(request)
 }
 
-// RoundTrip keeps the person's headers from a host that the server redirects to.
+// RoundTrip keeps the person's headers from a host that the server redirects to, and also the URL, which may hold a key.
 func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
-	if r.isOwnOrigin(request.URL) {
-		request = request.Clone(request.Context())
+	request = request.Clone(request.Context())
+	if request.Header.Del("Referer"); r.isOwnOrigin(request.URL) {
 		maps.Copy(request.Header, r.Header)
 	}
 	return http.DefaultTransport.RoundTrip(request)

@@ -106,7 +106,7 @@ func TestHeadersDoNotFollowARedirectToAnotherHost(t *testing.T) {
 	r := newRig(t, notesPolicy("enforce", "read"))
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return notesServer() }, nil)
 	other := r.useHandler(func(w http.ResponseWriter, request *http.Request) {
-		equal(t, request.Header.Get("X-Key"), "")
+		equal(t, request.Header.Get("X-Key")+request.Referer(), "")
 		handler.ServeHTTP(w, request)
 	})
 	r.useHandler(func(w http.ResponseWriter, request *http.Request) {

@@ -19,9 +19,18 @@ import (
 )
 
 const (
-	usesOAuth = "it uses OAuth"
-	probeWait = 4 * time.Second
+	usesOAuth     = "it uses OAuth"
+	probeWait     = 4 * time.Second
+	mostRedirects = 10
 )
+
+// prober follows redirects without naming the URL that it came from, which may hold a key.
+var prober = http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	if next.Header.Del("Referer"); len(earlier) > mostRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}}
 
 // Obstacle says why a server that is given by URL cannot be behind the gateway, or returns "".
 // An entry seldom says that its server uses OAuth, whose tokens the client keeps to itself, so Obstacle asks the server.
@@ -65,7 +74,7 @@ func offersOAuth(remote *settings.Remote) (bool, error) {
 		return false, err
 	}
 	ping.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	reply, err := http.DefaultClient.Do(ping)
+	reply, err := prober.Do(ping)
 	if err != nil {
 		return false, err
 	}
@@ -89,7 +98,7 @@ func hasMetadata(ctx context.Context, address url.URL) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := prober.Do(request)
 	if err != nil {
 		return false, err
 	}

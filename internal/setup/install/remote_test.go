@@ -17,13 +17,15 @@ import (
 // serveLogins starts a server whose paths each take another kind of login, and returns its URL.
 func serveLogins(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization")+r.Header.Get("X-Key") != "" {
+		if r.Header.Get("Authorization")+r.Header.Get("X-Key")+r.Referer() != "" {
 			t.Errorf("%s was sent a login", r.URL)
 		}
 		switch r.URL.Path {
 		case "/oauth":
 			w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="elsewhere"`)
 			w.WriteHeader(http.StatusUnauthorized)
+		case "/moved":
+			http.Redirect(w, r, "/oauth", http.StatusTemporaryRedirect)
 		case "/key":
 			w.WriteHeader(http.StatusUnauthorized)
 		case "/.well-known/oauth-protected-resource/later":
@@ -97,6 +99,7 @@ func TestWhatKeepsAServerByURLFromTheGateway(t *testing.T) {
 		`"url": "@/open"`:  "",
 		`"url": "STOPPED"`: "",
 		`"url": "@/oauth"`: "it uses OAuth",
+		`"url": "@/moved"`: "it uses OAuth",
 		`"url": "@/later"`: "it uses OAuth",
 		`"url": "@/key"`:   "it uses OAuth",
 		`"url": "@/open", "oauth": {"clientId": "c"}`:                       "it uses OAuth",
@@ -161,5 +164,22 @@ func TestASharedServerIsOverriddenOnlyWhileTheClientWouldConnectToIt(t *testing.
 		m.write("shop/.mcp.json", later)
 		m.install(client, m.project)
 		m.expect("home/.claude.json", state)
+	}
+}
+
+func TestAWorktreeWithoutAServerLeavesItsOverrideAlone(t *testing.T) {
+	m := newMachine(t, map[string]string{"shop/.mcp.json": `{"mcpServers": {"web": {"type": "http", "url": "` + serveLogins(t) + `"}}}`})
+	m.commit()
+	m.git("worktree", "add", m.path("branch"))
+	m.write("branch/.mcp.json", `{}`)
+	client, err := Find("claude-code")
+	must(t, err)
+	m.install(client, m.project)
+	m.install(client, m.path("branch"))
+	if servers, _ := client.Servers(m.project); len(servers) != 1 || servers[0].Gateway == nil {
+		t.Errorf("the servers are %v", servers)
+	}
+	if m.uninstall(client, m.path("branch")); strings.Contains(m.read("home/.claude.json"), "web") {
+		t.Error("the override outlasts Remit")
 	}
 }
