@@ -50,7 +50,7 @@ func (s *survey) hideKeysIn(top string) {
 				s.redact(name, withoutCredentials)
 			case holdsPrograms && folders[0] != top && s.resolve(name).size <= largestText:
 				// Those at the top are examined as programs.
-				s.redact(name, withoutLiterals)
+				s.redact(name, withoutKeysOfSource)
 			}
 		}
 	}
@@ -83,4 +83,14 @@ func (s *survey) hideKeysOf(prefix string) {
 			s.hideKeysOf(environments.name + "/" + entry.Name())
 		}
 	}
+}
+
+// withoutKeysOfSource takes a file for code unless its name is that of settings. Some toolchains keep their libraries' source below bin, as Flutter does.
+func withoutKeysOfSource(name, content string) string {
+	extension := path.Ext(strings.TrimPrefix(path.Base(name), "."))
+	isSettings := slices.Contains([]string{"", ".cfg", ".cnf", ".conf", ".ini", ".json", ".properties", ".toml", ".txt", ".xml", ".yaml", ".yml"}, extension)
+	if isSettings || strings.Contains(content, "\x00") {
+		return withoutLiterals(name, content)
+	}
+	return secret.RedactCode(content)
 }

@@ -35,6 +35,12 @@ func TestKeysDeepInAFolderOfThePersons(t *testing.T) {
 		"!~/api/bin/deploy", "!~/api/lib/config/prod.env", "~/api/lib/config/a.rb", "~/api/lib/node_modules/a/test.key", "~/.tool/lib/samples/a.key")
 }
 
+func TestSourceBelowAFolderOfProgramsIsShownAsItIs(t *testing.T) {
+	w := newWorld(t, map[string]string{"PATH": "~/flutter/bin"}, "~/flutter/bin/cache/scanner.dart = token = nextToken;\npassword: password,",
+		"~/flutter/bin/cache/key.dart = token = '"+token+"';", "~/flutter/bin/cache/db.ini = password = plain", "~/flutter/bin/cache/.dbrc = password = plain")
+	w.expect("~/flutter/bin/cache/scanner.dart", "!~/flutter/bin/cache/key.dart", "!~/flutter/bin/cache/db.ini", "!~/flutter/bin/cache/.dbrc")
+}
+
 func TestAScriptLosesItsCredentialsAndNothingElse(t *testing.T) {
 	w := newWorld(t, map[string]string{"PATH": "~/bin"}, "~/bin/deploy* = #!/bin/sh\nTOKEN="+token, "~/bin/common.sh = token=$1")
 	w.expect("!~/bin/deploy", "~/bin/common.sh")
