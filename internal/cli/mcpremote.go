@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/remit/internal/client/claudecode"
+	"example.com/remit/internal/enforce/gateway/discovery"
 )
 
 // remoteOptions tell the gateway of a server at a URL.
@@ -42,7 +43,7 @@ func (o *remoteOptions) resolve(dir string) (address string, header http.Header,
 	case o.urlVariable != "":
 		address, err = requiredVariable(o.urlVariable)
 	case o.sharedName != "":
-		address, shared, err = claudecode.SharedServer(dir, o.sharedName)
+		address, shared, err = claudecode.SharedServer(dir, o.sharedName, discovery.ClientArguments())
 	default:
 		address = o.url
 	}

@@ -54,16 +54,23 @@ func (p *projectServers) isListedIn(setting, name string) bool {
 	})
 }
 
-// isApproved follows the client, which asks about a shared server only in a session at the terminal.
+// takesAllServers reports whether the client, started with some arguments, connects to shared servers that no one has approved.
+// A session away from the terminal does. `claude mcp list` does not, though in a pipe it passes for one.
+func takesAllServers(arguments []string) bool {
+	return cmp.Or(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "cli") != "cli" && !slices.ContainsFunc(settings.OptionValues(arguments, "mcp"), func(verb string) bool {
+		return verb == "list" || verb == "get"
+	})
+}
+
 func (p *projectServers) isApproved(name string) bool {
-	return cmp.Or(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "cli") != "cli" || p.isListedIn("enabledMcpjsonServers", name) ||
+	return p.isListedIn("enabledMcpjsonServers", name) ||
 		slices.ContainsFunc(p.settingsLayers(), func(layer *hujson.Value) bool {
 			return settings.Decoded[bool](settings.Child(layer, "enableAllProjectMcpServers"))
 		})
 }
 
 // SharedServer returns the URL and the headers that the nearest shared file now gives a server, if the client itself would connect to it.
-func SharedServer(dir, name string) (url string, headers map[string]string, err error) {
+func SharedServer(dir, name string, clientArguments []string) (url string, headers map[string]string, err error) {
 	p, err := loadServers(dir)
 	for ; err == nil && p.shared.Find(serversMember, name) == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		p.shared, err = settings.Load(filepath.Join(filepath.Dir(dir), sharedServers), settings.Dialect{BOM: true})
@@ -75,7 +82,7 @@ func SharedServer(dir, name string) (url string, headers map[string]string, err 
 	switch {
 	case remote.Obstacle != "" || remote.UsesOAuth:
 		return "", nil, fmt.Errorf("the gateway does not connect to %q, since %s: run `remit install`", name, cmp.Or(remote.Obstacle, "it uses OAuth"))
-	case !p.isApproved(name):
+	case !p.isApproved(name) && !takesAllServers(clientArguments):
 		return "", nil, fmt.Errorf("you have not approved the server %q of %s in Claude Code", name, p.shared.Path)
 	}
 	headers = settings.Decoded[map[string]string](p.shared.Find(serversMember, name, "headers"))

@@ -135,16 +135,17 @@ func TestASharedServerIsOverriddenOnlyWhileTheClientWouldConnectToIt(t *testing.
 	m.expect("shop/.mcp.json", shared("/open"))
 	t.Setenv("KEY", "k")
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
-	expect := func(want string) {
+	expect := func(want string, clientArguments ...string) {
 		t.Helper()
-		if got := fmt.Sprint(claudecode.SharedServer(m.project+"/src", "web")); !strings.Contains(got, want) {
+		if got := fmt.Sprint(claudecode.SharedServer(m.project+"/src", "web", clientArguments)); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 	expect("you have not approved")
 	m.write(local, `{}`)
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
-	expect("/open")
+	expect("/open", "claude", "-p", "mcp list")
+	expect("you have not approved", "claude", "mcp", "list")
 	t.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
 	m.write(local, `{"enabledMcpjsonServers": ["web"]}`)
 	m.write("shop/.mcp.json", shared("/moved"))

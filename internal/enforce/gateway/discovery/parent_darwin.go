@@ -1,6 +1,11 @@
 package discovery
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
 
 // parentOf returns -1 if it cannot tell.
 func parentOf(pid int) int {
@@ -9,4 +14,10 @@ func parentOf(pid int) int {
 		return -1
 	}
 	return int(process.Eproc.Ppid)
+}
+
+// ClientArguments returns the command line of the gateway's parent, among other words, or nothing if it cannot tell.
+func ClientArguments() []string {
+	line, _ := unix.SysctlRaw("kern.procargs2", os.Getppid())
+	return strings.Split(string(line), "\x00")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strings"
 )
 
 // parentOf returns -1 if it cannot tell.
@@ -15,4 +16,10 @@ func parentOf(pid int) (parent int) {
 		return -1
 	}
 	return parent
+}
+
+// ClientArguments returns the command line of the gateway's parent, or nothing if it cannot tell.
+func ClientArguments() []string {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
+	return strings.Split(string(line), "\x00")
 }
