@@ -36,9 +36,9 @@ func TestKeysDeepInAFolderOfThePersons(t *testing.T) {
 }
 
 func TestSourceBelowAFolderOfProgramsIsShownAsItIs(t *testing.T) {
-	w := newWorld(t, map[string]string{"PATH": "~/flutter/bin"}, "~/flutter/bin/cache/scanner.dart = token = nextToken;\npassword: password,",
+	w := newWorld(t, map[string]string{"PATH": "~/flutter/bin"}, "~/flutter/bin/cache/scanner.dart = token = nextToken;\npassword: password,", "~/flutter/bin/main.dart = token = nextToken;",
 		"~/flutter/bin/cache/key.dart = token = '"+token+"';", "~/flutter/bin/cache/db.ini = password = plain", "~/flutter/bin/cache/.dbrc = password = plain")
-	w.expect("~/flutter/bin/cache/scanner.dart", "!~/flutter/bin/cache/key.dart", "!~/flutter/bin/cache/db.ini", "!~/flutter/bin/cache/.dbrc")
+	w.expect("~/flutter/bin/cache/scanner.dart", "~/flutter/bin/main.dart", "!~/flutter/bin/cache/key.dart", "!~/flutter/bin/cache/db.ini", "!~/flutter/bin/cache/.dbrc")
 }
 
 func TestAScriptLosesItsCredentialsAndNothingElse(t *testing.T) {

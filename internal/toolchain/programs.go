@@ -178,7 +178,7 @@ func (s *survey) examineEntries(folder string) {
 		case entry.Name() == ".git" || t.isFile() && entry.Name()[0] == '.':
 			s.add(name, Closed)
 		case t.isFile() && t.size <= largestText:
-			s.redact(name, withoutLiterals)
+			s.redact(name, withoutKeysOfSource)
 		}
 	}
 }
