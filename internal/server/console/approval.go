@@ -31,8 +31,12 @@ func (s shortener) offer(approval approve.Approval, err error) *offer {
 	}
 	for _, grant := range approval.Grants {
 		words := strings.Join(grant.Allowed.Names(), " + ") + " on " + s.path(slices.Concat(grant.Paths.Allow, grant.Hosts.Allow, grant.Endpoints.Allow)[0]) + grant.DescribeRequests()
-		for i, carvedOut := range slices.Concat(grant.Paths.Deny, grant.Hosts.Deny, grant.Endpoints.Deny) {
-			words += []string{" but not ", " or "}[min(i, 1)] + s.path(carvedOut)
+		var carvedOut []string
+		for _, pattern := range slices.Concat(grant.Paths.Deny, grant.Hosts.Deny, grant.Endpoints.Deny) {
+			carvedOut = append(carvedOut, s.path(pattern))
+		}
+		if carvedOut != nil {
+			words += " but not " + strings.Join(carvedOut, " or ")
 		}
 		if grant.When != "" {
 			words += ", in the sandbox"

@@ -23,20 +23,22 @@ func runCommand(ctx context.Context, t store.Trigger, firing Firing, started rec
 	ctx, cancel := context.WithTimeoutCause(ctx, commandPatience, fmt.Errorf("it was killed after %v", commandPatience))
 	defer cancel()
 	// A pipe would end with the daemon, and so lose the event, or kill the command when it complains.
-	event, eventErr := namelessFile(string(firing.Event) + "\n")
-	defer event.Close()
-	complaints, complaintsErr := namelessFile("")
-	defer complaints.Close()
-	if err := errors.Join(eventErr, complaintsErr); err != nil {
+	event, err := namelessFile(string(firing.Event) + "\n")
+	if err != nil {
 		return err
 	}
+	defer event.Close()
+	complaints, err := namelessFile("")
+	if err != nil {
+		return err
+	}
+	defer complaints.Close()
 	command := exec.CommandContext(ctx, "/bin/sh", "-c", `printf %s "$1" >"$2"; exec /bin/sh -c "$3"`, "sh", firing.ID, string(started), t.Exec)
 	command.Dir, command.Stdin, command.Stderr = t.Dir, event, complaints
 	command.Env = append(os.Environ(), "REMIT_TRIGGER="+t.ID, "REMIT_TRIGGER_NAME="+t.Name, "REMIT_TRIGGER_MESSAGE="+t.Message)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	err := command.Run()
-	if err == nil {
+	if err = command.Run(); err == nil {
 		return nil
 	}
 	err = cmp.Or(context.Cause(ctx), err)
@@ -54,6 +56,8 @@ func namelessFile(content string) (*os.File, error) {
 		return nil, err
 	}
 	removalErr := os.Remove(file.Name())
-	_, err = file.WriteAt([]byte(content), 0)
-	return file, errors.Join(removalErr, err)
+	if _, err := file.WriteAt([]byte(content), 0); err != nil || removalErr != nil {
+		return nil, errors.Join(removalErr, err, file.Close())
+	}
+	return file, nil
 }

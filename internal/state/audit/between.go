@@ -52,9 +52,9 @@ func (l *Log) Ticks(after, before uint64, agent string) iter.Seq2[Tick, error] {
 // Answered yields the ids of the calls whose approval was used between two seqs. Like Ticks, it decodes no line.
 func (l *Log) Answered(after, before uint64) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for line := range l.between(after, before) {
+		for line, err := range l.between(after, before) {
 			_, rest, isAnswer := bytes.Cut(line.text, []byte(`,"pass":"`))
-			if id, _, _ := bytes.Cut(rest, []byte(`"`)); isAnswer && !yield(string(id)) {
+			if id, _, _ := bytes.Cut(rest, []byte(`"`)); err == nil && isAnswer && !yield(string(id)) {
 				return
 			}
 		}

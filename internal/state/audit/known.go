@@ -95,7 +95,7 @@ func appendTexts(texts []string, value reflect.Value) []string {
 	case kind == reflect.Pointer:
 		return appendTexts(texts, value.Elem())
 	case kind == reflect.Struct:
-		for i := range value.NumField() {
+		for i := range value.NumField() { //nolint:modernize // Fields would also describe each field, on every call.
 			texts = appendTexts(texts, value.Field(i))
 		}
 	case kind == reflect.Slice:
