@@ -19,9 +19,9 @@ type Repo struct {
 	CommonDir string
 }
 
-// Find returns the repository that the absolute folder dir lies in.
+// Find returns the repository that the absolute folder dir lies in. With no folder there is none.
 func Find(dir string) (Repo, bool) {
-	for {
+	for dir != "" {
 		if repo, ok := At(dir); ok && !HasStandIn(dir) {
 			// A sandbox takes the name with an empty folder, which git passes over.
 			if dir != path.Dir(dir) && isEmptyFolder(repo.GitDir) {
@@ -33,10 +33,11 @@ func Find(dir string) (Repo, bool) {
 		}
 		parent := path.Dir(dir)
 		if parent == dir {
-			return Repo{}, false
+			break
 		}
 		dir = parent
 	}
+	return Repo{}, false
 }
 
 // HasStandIn reports whether dir is the temporary folder, with the empty .git that Codex's sandbox leaves there.

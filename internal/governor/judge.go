@@ -3,6 +3,7 @@ package governor
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"example.com/remit/internal/analysis/search"
 	"example.com/remit/internal/policy"
@@ -121,8 +122,9 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 			request.Offer.ClientHolds = request.ClientHolds(p)
 		}
 		listings := new(search.Listings)
-		ruling := g.decideWithToolchains(p, &request, listings)
-		if request.Opened = openedBy(ruling.Needs, ruling.Objections, ruling.Projects); request.Opened != nil {
+		ruling, inForce := g.decideWithToolchains(p, &request, listings), p
+		if opened := openedBy(ruling.Needs, ruling.Objections, ruling.Projects); opened != nil {
+			request.Opened = slices.Concat(request.Opened, opened)
 			if p, record, err = g.load(request); err != nil {
 				return Ruling{}, nil, err
 			}
@@ -130,7 +132,7 @@ func (g *Governor) loadAndDecide(request Request) (Ruling, *store.Record, error)
 			ruling = decide(p, request, listings)
 		}
 		ruling = request.withLasting(p, narrow(p, request, ruling, listings))
-		ruling.policy = p
+		ruling.policy = inForce
 		return ruling, record, nil
 	}
 	outline, record, err := g.loadOutline(request)

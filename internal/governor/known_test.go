@@ -3,6 +3,7 @@ package governor_test
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -95,5 +96,20 @@ func TestAPasswordThatNamesTheProjectHidesNoPath(t *testing.T) {
 	ruling, err := w.Enforce(governor.Request{Point: audit.Hook, Agent: "dev", Getenv: os.Getenv, Calls: calls})
 	if record, _ := w.Log().Find(ruling.ID); err != nil || !strings.HasSuffix(record.Input.FilePath, "001/project/a") {
 		t.Errorf("logged %s, %v", record.Line, err)
+	}
+}
+
+func TestAFolderIsNotSearchedForSecretsBeforeItsYes(t *testing.T) {
+	w := governortest.New(t, `agents: {dev: {mode: ask, templates: [full-access], secrets: {files: ["**/.env"]}}}`)
+	w.Write("../other/lib/Makefile", "")
+	for _, command := range []string{"echo some more words", "cd ../other/lib && make"} {
+		calls := []analysis.Call{{Tool: "Bash", Input: analysis.Input{Command: command}, Dir: w.Project}}
+		g := governor.Open(w.Home())
+		if _, err := g.Enforce(governor.Request{Point: audit.Hook, Agent: "dev", Getenv: os.Getenv, CanPrompt: true, Calls: calls}); errors.Join(err, g.Close()) != nil {
+			t.Fatal(err)
+		}
+	}
+	if searches, _ := filepath.Glob(w.Home() + "/secrets/*files-*"); len(searches) != 1 {
+		t.Errorf("the searches left %q", searches)
 	}
 }

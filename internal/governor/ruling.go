@@ -39,7 +39,7 @@ type Ruling struct {
 	// Pending is the line that is still to be logged, for a call that [Request.LogsAtStart] and that needed no approval.
 	Pending *audit.Entry `json:"-"`
 
-	// policy is the one that decided a call.
+	// policy says where a call's secret files are. It leaves out the folders that a yes would open, which may be the whole machine.
 	policy *policy.Policy
 	// takesNoApproval is set if no one-time approval would let the call through.
 	takesNoApproval bool
