@@ -94,7 +94,11 @@ func (s *Scan) follow(name string) {
 // Attachments adds the files that a text names, taken from a folder, without following their own imports.
 func (s *Scan) Attachments(text, folder, source string) {
 	for _, written := range s.Format.Imports(text) {
-		if file, ok := s.find(s.absolute(folder, written)); ok {
+		name := s.absolute(folder, written)
+		if !s.isFirstVisit("attachment", name) {
+			continue
+		}
+		if file, ok := s.find(name); ok {
 			s.need(file, source+" attaches it")
 		}
 	}

@@ -12,17 +12,34 @@ import (
 	"example.com/remit/internal/analysis/effects"
 	"example.com/remit/internal/analysis/memory"
 	"example.com/remit/internal/client/protocol"
+	"example.com/remit/internal/fspath"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/text"
 )
 
 // promptFormat is for the texts that Claude Code treats as a prompt, attaching each file that is named with "@".
+// Those are not Markdown to it, as memory files are, so it finds other names in them.
 var promptFormat = memory.Format{Imports: func(text string) (paths []string) {
-	for _, path := range mentions(text) {
-		paths = append(paths, path, strings.TrimRight(path, `.,;:?)'"`))
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	for _, mention := range slices.Concat(quotedMention().FindAllStringSubmatch(text, -1), plainMention().FindAllStringSubmatch(text, -1)) {
+		path, _, _ := strings.Cut(mention[1], "#")
+		paths = append(paths, path)
 	}
 	return paths
 }}
+
+const (
+	javaScriptSpace = `\s\v\p{Z}\x{feff}`
+	mentionStart    = `(?:^|[` + javaScriptSpace + `。、？！])@`
+)
+
+var (
+	quotedMention = text.LazyRegexp(mentionStart + `"([^"]+)"`)
+	// A plain one ends with the word's last ASCII letter, digit or underscore.
+	plainMention = text.LazyRegexp(mentionStart + `([^` + javaScriptSpace + `]*\w)`)
+)
 
 // attachedToPrompt returns the needs of what a prompt attaches, itself or by starting a skill with "/name".
 func attachedToPrompt(e *protocol.Event, getenv func(name string) string) []policy.Need {
@@ -40,7 +57,7 @@ func attachesFromPrompt(e *protocol.Event) {
 func promptNeeds(prompt, dir string, getenv func(name string) string) []policy.Need {
 	scan := memory.Scan{Format: &promptFormat, Home: getenv("HOME")}
 	scan.Attachments(prompt, dir, "the prompt")
-	if words := strings.Fields(prompt); len(words) > 0 && len(words[0]) > 1 && words[0][0] == '/' {
+	if words := strings.Fields(prompt); len(words) > 0 && words[0][0] == '/' {
 		skills, err := findSkills(words[0], []string{cmp.Or(getenv(projectVariable), dir)}, getenv)
 		if err != nil {
 			return []policy.Need{policy.Refuse(err)}
@@ -97,19 +114,26 @@ type skill struct {
 // attach adds the files that the skill names. One that says "@$ARGUMENTS" or "@$1" leaves that to its caller.
 func (s skill) attach(scan *memory.Scan, dir string, arguments []string) {
 	scan.Attachments(s.text, dir, s.file)
-	if strings.Contains(s.text, "@") {
+	for line := range strings.Lines(s.text) {
+		if !strings.Contains(line, "@") || !placeholder().MatchString(line) {
+			continue
+		}
 		for _, argument := range arguments {
-			scan.Attachments(placeholder().ReplaceAllLiteralString(s.text, strings.Trim(argument, `"'`)), dir, s.file)
+			scan.Attachments(placeholder().ReplaceAllLiteralString(line, strings.Trim(argument, `"'`)), dir, s.file)
 		}
 	}
 }
 
-var placeholder = text.LazyRegexp(`\$(ARGUMENTS(\[\d+\])?|\d+)`)
+var placeholder = text.LazyRegexp(`\$\w+(\[\d+\])?`)
 
 // findSkills returns each that may have a name: at, above and below the roots, the person's own, and their plugins'.
 func findSkills(qualified string, roots []string, getenv func(name string) string) (skills []skill, err error) {
 	qualified = strings.TrimPrefix(qualified, "/")
 	name := strings.ToLower(qualified[strings.LastIndex(qualified, ":")+1:])
+	// A prompt may also start with a path.
+	if name == "" || strings.Contains(name, "/") {
+		return nil, nil
+	}
 	search := func(folder, nestedIn string) {
 		for _, file := range skillFiles(folder, qualified) {
 			content, readErr := memory.ReadText(file)
@@ -122,12 +146,15 @@ func findSkills(qualified string, roots []string, getenv func(name string) strin
 		}
 	}
 	for _, root := range roots {
-		_ = filepath.WalkDir(root, func(folder string, entry fs.DirEntry, err error) error { // what cannot be listed is skipped
-			if owner := filepath.Dir(folder); err == nil && strings.EqualFold(entry.Name(), ".claude") && !slices.Contains(roots, owner) {
-				search(folder, owner)
-			}
-			return nil
-		})
+		// The home is no project in which a script could leave a skill, and takes too long to search.
+		if !fspath.Within(root, getenv("HOME")) {
+			_ = filepath.WalkDir(root, func(folder string, entry fs.DirEntry, err error) error { // what cannot be listed is skipped
+				if err == nil && strings.EqualFold(entry.Name(), ".claude") && !slices.Contains(roots, filepath.Dir(folder)) {
+					search(folder, filepath.Dir(folder))
+				}
+				return nil
+			})
+		}
 		for owner := root; owner != filepath.Dir(owner); owner = filepath.Dir(owner) {
 			search(filepath.Join(owner, ".claude"), "")
 		}

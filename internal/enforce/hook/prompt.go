@@ -47,9 +47,9 @@ func (o options) judgeFiles(g *governor.Governor, e *protocol.Event, needs []pol
 		return nil, nil
 	}
 	request := governor.Request{Point: audit.Hook, Agent: o.agent, Session: e.Session, Tool: e.Name, Getenv: os.Getenv, Needs: needs}
-	// The event is no call, so only a refusal is logged.
+	// The event is no call, so only a refusal is logged. One that is only observed is logged with the prompt, and not again after each batch.
 	ruling, err := g.Preview(request)
-	if err == nil && ruling.Verdict != policy.Allow {
+	if err == nil && (!ruling.Verdict.Passes() || ruling.Verdict == policy.WouldDeny && e.Name == o.protocol.Prompt) {
 		ruling, err = g.Enforce(request)
 	}
 	if err != nil || ruling.Verdict.Passes() {

@@ -3,8 +3,13 @@ package hook
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+
+	"example.com/remit/internal/governor/governortest"
+	"example.com/remit/internal/policy"
+	"example.com/remit/internal/state/audit"
 )
 
 // isHeldBack sends an event that comes before a request to the model.
@@ -34,11 +39,16 @@ func TestAPromptAttachesNoRefusedFile(t *testing.T) {
 	must(t, os.Symlink(".env", c.Path("notes")))
 	for prompt, want := range map[string]bool{
 		"see @.env.": true, "@private/a": true, `@"notes"`: true, "@lib/a": true, "/ours": true, "/team:deploy": true, "/mine x": true, "/tools:lint": true, "/show .env": true,
+		"{ @.env}": true, "看看。@.env的": true, "@.env/": true, "@.env#L1-2": true, "a\u3000@.env": true, `@"a @.env b"`: true,
+		"@.env_sample": false, "why `@.env`": false, "curl -F f=@.env": false, "@.env:12": false, "/var/log/ours": false, "/a.go:1:": false,
 		"see .env": false, "me@.env": false, "@src/a @~/notes": false, "/review .env": false, "/show src/a": false, "/": false, "": false,
 	} {
 		if got := c.isHeldBack("claude-code", "UserPromptSubmit", prompt); got != want {
 			t.Errorf("%q: held back is %v", prompt, got)
 		}
+	}
+	if c.isHeldBack("claude-code", "UserPromptSubmit", "/review "+strings.Repeat("at @babel/core/index.js:1\n", 30_000)) {
+		t.Error("a pasted log was held back")
 	}
 	for file, want := range map[string]bool{".env": true, "src/a": false} {
 		if got := c.isHeldBack("gemini", "BeforeAgent", "see @.\n--- Content from referenced files ---\nContent from @"+file+":\nx\n"); got != want {
@@ -52,6 +62,17 @@ func TestAPromptAttachesNoRefusedFile(t *testing.T) {
 	}
 }
 
+func TestASlashDoesNotSearchTheHome(t *testing.T) {
+	c := newSession(t)
+	c.Write(".env", "")
+	c.Write("../home/far/.claude/commands/review.md", "@"+c.Path(".env"))
+	for started, want := range map[string]bool{"../home/far": true, "../home": false} {
+		if t.Setenv("CLAUDE_PROJECT_DIR", c.Path(started)); c.isHeldBack("claude-code", "UserPromptSubmit", "/review") != want {
+			t.Errorf("in %s: held back is %v", started, !want)
+		}
+	}
+}
+
 func TestMemoryIsCheckedBeforeACompactionCouldLoadIt(t *testing.T) {
 	c := newSession(t)
 	t.Setenv("CLAUDE_PROJECT_DIR", c.Project)
@@ -60,5 +81,25 @@ func TestMemoryIsCheckedBeforeACompactionCouldLoadIt(t *testing.T) {
 		if c.Write("CLAUDE.md", "@"+file); c.isHeldBack("claude-code", "PostToolBatch", "") != want {
 			t.Errorf("an import of %s: held back is %v", file, !want)
 		}
+	}
+}
+
+func TestAnObservedImportIsLoggedOncePerPrompt(t *testing.T) {
+	c := session{World: governortest.New(t, strings.Replace(askingPolicy, "mode: ask", "mode: observe", 1)), t: t, agent: "dev", id: "s1"}
+	t.Setenv("CLAUDE_PROJECT_DIR", c.Project)
+	c.Write("private/a", "")
+	c.Write("CLAUDE.md", "@private/a")
+	for _, event := range []string{"UserPromptSubmit", "PostToolBatch", "PostToolBatch"} {
+		if c.isHeldBack("claude-code", event, "go") {
+			t.Errorf("%s was held back", event)
+		}
+	}
+	var logged []string
+	for record, err := range c.Log().Backward(0, audit.Filter{Verdict: policy.WouldDeny}) {
+		must(t, err)
+		logged = append(logged, record.Tool)
+	}
+	if !slices.Equal(logged, []string{"UserPromptSubmit"}) {
+		t.Errorf("logged %q", logged)
 	}
 }
