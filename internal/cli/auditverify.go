@@ -57,7 +57,7 @@ func (a *app) verifyAudit(verification audit.Verification) error {
 	} else if err != nil {
 		return err
 	}
-	entries := head.Seq + 1 - max(verification.From, 1)
+	entries := head.Seq + 1 - max(verification.From, log.First(), 1)
 	a.say("Intact. Entries: %d", entries)
 	a.say("Head: %s", head)
 	return emit(a, result{Intact: true, Entries: entries, Head: head})
