@@ -7,6 +7,7 @@ import (
 
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/store"
+	"example.com/remit/rawx"
 )
 
 // Outlook is the policies of some agents in a state that the store is not in: before a sync, or after one not made.
@@ -20,6 +21,11 @@ type Outlook struct {
 func (o Outlook) Policy(agent, subagent string) (*policy.Policy, error) {
 	p, _, err := o.governor.load(Request{Agent: agent, Subagent: subagent, Getenv: os.Getenv})
 	return p, err
+}
+
+// Shown returns the toolchains that a confined call may read under one of its policies.
+func (o Outlook) Shown(p *policy.Policy) rawx.Scope {
+	return o.governor.Toolchains(p, os.Getenv).Shown()
 }
 
 // Outline returns an agent's policy without its paths.

@@ -118,8 +118,11 @@ func (p *Policy) FileAccess(call ConfinedCall) FileAccess {
 	return FileAccess{p, a, call.Discarded, sync.OnceValue(p.closedRoots), sync.OnceValue(p.indexGrants)}
 }
 
+// ToolchainsID stands among a decision's grants for [Circumstances.Shown].
+const ToolchainsID = "toolchains"
+
 func toolchainsGrant(paths rawx.Scope) rawx.Grant {
-	return rawx.Grant{ID: "toolchains", Paths: paths, Allowed: rawx.Read}
+	return rawx.Grant{ID: ToolchainsID, Paths: paths, Allowed: rawx.Read}
 }
 
 // open adds what an approval gives. Mounts know no single name in a folder, so a call that runs no code, and thus

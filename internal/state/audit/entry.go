@@ -4,6 +4,7 @@
 package audit
 
 import (
+	"slices"
 	"time"
 
 	"example.com/remit/internal/analysis"
@@ -61,6 +62,9 @@ type Entry struct {
 
 // TrialSession is the session under which the hook logs the trial call of `remit doctor`.
 const TrialSession = "doctor"
+
+// ReadsToolchains reports whether the call read what only its sandbox showed it, so that to decide it again takes [policy.Circumstances.Shown].
+func (e *Entry) ReadsToolchains() bool { return slices.Contains(e.Grants, policy.ToolchainsID) }
 
 // IsTrial reports whether `remit doctor` made the call, to see it denied. That is nothing to alert anyone to.
 // Only at the hook is a session's name out of an agent's hands.

@@ -86,6 +86,9 @@ func Plan(g *governor.Governor, denial *audit.Entry, term Term) (Approval, error
 	}
 	logged := request.Circumstances(&p.Outline, needs)
 	circumstances := policy.Circumstances{Confinement: logged.Confinement, Unbrokered: logged.Unbrokered}
+	if denial.ReadsToolchains() {
+		circumstances.Shown = g.Toolchains(p, request.Getenv).Shown()
+	}
 	objections, err := p.Answerable(needs, circumstances)
 	switch {
 	case err != nil:

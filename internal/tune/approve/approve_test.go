@@ -17,6 +17,7 @@ import (
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/state/store"
 	"example.com/remit/internal/tune/approve"
+	"example.com/remit/internal/tune/simulate"
 )
 
 const approvalPolicy = `
@@ -220,5 +221,31 @@ func TestRevokingLeavesWhatWasGrantedSince(t *testing.T) {
 			}
 			w.expect(policy.Allow, "", "wc private/a")
 		})
+	}
+}
+
+func TestAToolchainNeedsNoGrantWhenACallIsDecidedAgain(t *testing.T) {
+	w := approvals{governortest.New(t, `agents: {dev: {sandbox: true, tools: [Bash], executables: [cat]}}`), t}
+	t.Setenv("PATH", "/usr/bin:/bin")
+	w.Write("a", "")
+	enforce := func(command string) governor.Ruling {
+		request := w.request("", command)
+		request.CanConfine = true
+		ruling, err := w.Enforce(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return ruling
+	}
+	allowed, denied := enforce("cat /usr/bin/env"), enforce("cat /usr/bin/env a")
+	simulation := simulate.New(w.Outlook([]string{"dev"}))
+	if err := simulation.AddLog(w.Log().Forward(1, audit.Filter{})); err != nil || allowed.Verdict != policy.Allow || simulation.Report().Unchanged != 2 {
+		t.Errorf("%s, and under the same policy %+v, %v", allowed.Verdict, simulation.Report(), err)
+	}
+	if _, err := approve.Denial(w.Governor, denied.ID, approve.Term{Once: true}); err != nil {
+		t.Error(err)
+	}
+	if approval, err := approve.Denial(w.Governor, denied.ID, approve.Term{}); err != nil || len(approval.Grants) != 1 {
+		t.Errorf("granted %+v, %v", approval.Grants, err)
 	}
 }

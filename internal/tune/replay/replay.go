@@ -17,6 +17,8 @@ const mostTreesKept = 10_000
 
 // Replayer decides logged calls under one policy.
 type Replayer struct {
+	// Shown, if set, returns the toolchains that a confined call may read with no grant.
+	Shown  func() rawx.Scope
 	policy *policy.Policy
 	// asIfEnforcing sets the mode aside for the clients' calls too.
 	asIfEnforcing bool
@@ -55,6 +57,9 @@ func (r *Replayer) Decide(call *audit.Entry) governor.Ruling {
 	request, needs := governor.RequestOf(call), call.Needs.Decode()
 	request.AsIfEnforcing = request.AsIfEnforcing || r.asIfEnforcing
 	circumstances := request.Circumstances(&r.policy.Outline, needs)
+	if r.Shown != nil && call.ReadsToolchains() {
+		circumstances.Shown = r.Shown()
+	}
 	for i := range needs {
 		switch need, _ := needs[i].(policy.AccessNeed); {
 		case need.Tree == nil:

@@ -7,11 +7,13 @@ import (
 	"crypto/sha256"
 	"iter"
 	"slices"
+	"sync"
 
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/state/audit"
 	"example.com/remit/internal/tune/replay"
+	"example.com/remit/rawx"
 )
 
 // These bound the memory of a run, however long the log.
@@ -164,7 +166,9 @@ func (s *Simulation) decide(record *audit.Record) (outcome, error) {
 		if err != nil {
 			return outcome{}, err
 		}
-		keep(s.replayers, mostPolicies, asked.caller, replay.New(p))
+		replayer := replay.New(p)
+		replayer.Shown = sync.OnceValue(func() rawx.Scope { return s.outlook.Shown(p) })
+		keep(s.replayers, mostPolicies, asked.caller, replayer)
 	}
 	ruling := s.replayers[asked.caller].Decide(&record.Entry)
 	result := outcome{ruling.Verdict, causeOf(ruling.Objections)}
