@@ -98,6 +98,26 @@ func TestHomeOfTheFourthFormat(t *testing.T) {
 	})
 }
 
+// The fifth format adds servers by URL that are wrapped in a client's settings, the definitions that
+// a person was shown, amendments to a large spare copy, and the time at which undo kept unsaved work.
+func TestHomeOfTheFifthFormat(t *testing.T) {
+	uninstall := func(client, from, to string) string {
+		return `mkdir -p home shop/.gemini shop/.codex && export HOME=$PWD/home && cd shop && sed "s|/srv/shop|$(pwd -P)|" "$REMIT_HOME/clients/` + from + `" >` + to +
+			` && remit uninstall ` + client + ` && tr -d '\n' <` + to
+	}
+	useHome(t, "5", []homeStep{
+		{"remit audit verify", "Entries: 2"},
+		{"remit changes 3-6dt6", "modified:   /srv/shop/notes.txt"},
+		{"remit tools accept notes --agent dev", "Accepted 1 tool"},
+		{uninstall("gemini", "gemini.json", ".gemini/settings.json"), `{"type": "http", "url": "http://127.0.0.1:1/mcp", "headers": {"X-Key": "${KEY}"}}`},
+		{uninstall("codex", "codex.toml", ".codex/config.toml"), `[mcp_servers.notes]url = "http://127.0.0.1:1/mcp"bearer_token_env_var = "KEY"`},
+		{uninstall("claude-code", "claude.json", "../home/.claude.json"), `Restored the MCP server "notes"`},
+		{`rm "$REMIT_HOME/remit.db" && remit permissions recover`, "Recovered 1002"},
+		{"remit permissions check agent:dev use tool:T1003", "ALLOWED"},
+		{"remit permissions check agent:dev use tool:T7", "DENIED"},
+	})
+}
+
 // homeStep is a line of sh, and what it must print.
 type homeStep struct{ line, want string }
 
