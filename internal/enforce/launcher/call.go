@@ -16,7 +16,6 @@ import (
 	"example.com/remit/internal/client/settings"
 	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/enforce/masking"
-	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
 	"example.com/remit/internal/policy"
 	"example.com/remit/internal/setup/project"
@@ -180,7 +179,7 @@ func (l *launch) confined(call record.Record) (func(loggedAs string) start, erro
 	preamble := l.Preamble
 	if call.HasStubs {
 		// The preamble sets PATH anew.
-		preamble += `PATH="${` + stub.PathVariable + `-}$PATH" && `
+		preamble += `PATH="${` + record.StubsVariable + `-}$PATH" && `
 	}
 	script, flags := preamble+l.Text[len(l.Preamble):], []string{"--judged", l.Command}
 	for _, file := range l.Readable {

@@ -11,6 +11,7 @@ import (
 
 	"example.com/remit/internal/analysis"
 	"example.com/remit/internal/analysis/compose"
+	"example.com/remit/internal/enforce/launcher/record"
 	"example.com/remit/internal/enforce/sandbox/jail"
 	"example.com/remit/internal/enforce/sandbox/stub"
 	"example.com/remit/internal/governor"
@@ -38,7 +39,7 @@ func (c *runningCall) withStubs(env []string) ([]string, error) {
 		return env, nil
 	}
 	prefix := strings.Join(folders, "")
-	return withVariables(env, "PATH="+prefix+cmp.Or(lookUp(env, "PATH"), jail.UsualPath), stub.PathVariable+"="+prefix), nil
+	return withVariables(env, "PATH="+prefix+cmp.Or(lookUp(env, "PATH"), jail.UsualPath), record.StubsVariable+"="+prefix), nil
 }
 
 func (c *runningCall) stubNames() (names []string) {

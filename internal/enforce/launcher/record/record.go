@@ -20,6 +20,10 @@ import (
 	"example.com/remit/internal/state/audit"
 )
 
+// StubsVariable is how the sandbox tells the launcher's script what a call's PATH must start with.
+// It is not with the stubs, whose encoding would slow each start of the hook.
+const StubsVariable = "REMIT_STUBS"
+
 const (
 	// lifetime is short, since without its record a call is only judged again.
 	lifetime = time.Minute

@@ -24,8 +24,6 @@ const (
 	Channel = 100
 	// SocketVariable names the socket for the git of a program that runs outside.
 	SocketVariable = "REMIT_STUB_SOCKET"
-	// PathVariable holds what a call's PATH must start with, for a script that sets PATH anew.
-	PathVariable = "REMIT_STUBS"
 )
 
 // Path returns the stub of a name, as the sandbox shows it.
