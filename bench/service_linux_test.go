@@ -85,7 +85,7 @@ func (s *service) load(want engine) {
 						allowed++
 					}
 				}
-				if bytes.Count(body.Bytes(), []byte(":true")) != allowed {
+				if bytes.Count(body.Bytes(), []byte(":true"))-bytes.Count(body.Bytes(), []byte(`"approvable":true`)) != allowed {
 					s.b.Errorf("%s\nwas answered %s", request, &body)
 					return
 				}
