@@ -42,6 +42,15 @@ func (s *session) pin(tools []json.RawMessage) error {
 		}
 		return nil
 	})
+	if err != nil {
+		// Any of them may have changed, and a client may call one from a list that it has kept.
+		s.mutex.Lock()
+		for _, listed := range tools {
+			tool := parseObject(listed)
+			s.held[tool.text("name")] = definitionOf(tool)
+		}
+		s.mutex.Unlock()
+	}
 	for _, tool := range changed {
 		warn(s.Stderr, "%v", s.Governor.LogFailure(s.question(mcptools.Call{Server: s.name, Tool: tool}, nil), s.errHeld(tool)))
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -107,4 +109,19 @@ func TestAToolThatChangedIsHeldUntilItIsAccepted(t *testing.T) {
 	contains(t, w.next(), "tools/list_changed")
 	w.expect(list, "First send")
 	w.expect(call, `"saw"`)
+}
+
+func TestNoToolRunsWhileItsPinsCannotBeRead(t *testing.T) {
+	r := newRig(t, notesPolicy("enforce", "read"), "mirror", "notes")
+	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	r.wire().expect(list, "get_note")
+	files, _ := filepath.Glob(r.Home() + "/pins/*.json") // The pattern is sound.
+	must(t, os.WriteFile(files[0], []byte("{"), 0o600))
+
+	w := r.wire()
+	w.expect(list, "cannot be read")
+	w.expect(callLine("get_note", `{}`), `"isError":true`)
+	must(t, os.Remove(files[0]))
+	w.expect(list, "get_note")
+	w.expect(callLine("get_note", `{}`), `"saw"`)
 }
