@@ -134,7 +134,7 @@ func meansLostSession(status int, body []byte) bool {
 
 // take passes on one message of the server's.
 func (s *httpSession) take(data []byte) {
-	switch message := serverLines(nil, io.Discard, s.remote.Stderr).parse(bytes.TrimSpace(data)).(type) {
+	switch message := s.remote.parse(bytes.TrimSpace(data)).(type) {
 	case *jsonrpc.Request:
 		s.remote.receive(message)
 	case *jsonrpc.Response:

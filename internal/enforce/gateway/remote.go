@@ -24,7 +24,9 @@ type remote struct {
 	stop     context.CancelFunc
 	endpoint *url.URL
 	incoming chan jsonrpc.Message
-	schemas  toolSchemas
+	// parse treats a bad message as it is treated on stdio.
+	parse   func(data []byte) jsonrpc.Message
+	schemas toolSchemas
 	// calls holds, by id, what cancels each call that is under way.
 	calls sync.Map
 
@@ -35,7 +37,7 @@ type remote struct {
 }
 
 func (g *Gateway) dialRemote(ctx context.Context) (_ *remote, err error) {
-	r := &remote{Gateway: g, incoming: make(chan jsonrpc.Message)}
+	r := &remote{Gateway: g, incoming: make(chan jsonrpc.Message), parse: serverLines(nil, io.Discard, g.Stderr).parse}
 	if r.endpoint, err = url.Parse(g.URL); err != nil {
 		return nil, err
 	}
